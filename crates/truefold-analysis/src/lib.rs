@@ -1,0 +1,1 @@
+//! What is known about the values of an LLVM IR function.

@@ -1,0 +1,1 @@
+//! What LLVM IR means: interpreter, translation validator and rule prover.

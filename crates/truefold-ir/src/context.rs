@@ -1,0 +1,13 @@
+//! What all the functions of a module share.
+
+use crate::intern::Interner;
+use crate::types::TypeTables;
+
+/// The shared part of a module. Its tables take additions through `&self`, from any number of threads.
+///
+/// The methods for each table are beside that table's types.
+#[derive(Default)]
+pub struct Context {
+    pub(crate) symbols: Interner<Box<[u8]>>,
+    pub(crate) types: TypeTables,
+}

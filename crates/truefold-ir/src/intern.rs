@@ -1,0 +1,173 @@
+//! An interner that many threads read and extend at once.
+
+use std::borrow::Borrow;
+use std::hash::{BuildHasher, Hash};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use rustc_hash::FxBuildHasher;
+
+/// Gives equal items the same index. Finding an item that is present takes no lock and writes no memory.
+pub(crate) struct Interner<T> {
+    items: boxcar::Vec<T>,
+    /// Ever larger open-addressed tables. An outgrown one stays, since a reader may still be probing it.
+    tables: [OnceLock<Table>; 14],
+    current: AtomicUsize,
+    /// How many entries the current table holds.
+    writer: Mutex<usize>,
+}
+
+/// A slot holds 32 bits of an item's hash above its index plus one, or zero.
+struct Table(Box<[AtomicU64]>);
+
+impl Table {
+    fn new(slots: usize) -> Self {
+        Self((0..slots).map(|_| AtomicU64::new(0)).collect())
+    }
+
+    /// The first index with this hash that `matches`, or else the empty slot that ends the search.
+    #[inline]
+    fn probe(&self, hash: u32, matches: impl Fn(usize) -> bool) -> Result<usize, &AtomicU64> {
+        let mask = self.0.len() - 1;
+        let mut at = hash as usize & mask;
+        for step in 1.. {
+            let slot = self.0[at].load(Ordering::Acquire);
+            if slot == 0 {
+                break;
+            }
+            let index = (slot as u32 - 1) as usize;
+            if (slot >> 32) as u32 == hash && matches(index) {
+                return Ok(index);
+            }
+            at = (at + step) & mask;
+        }
+        Err(&self.0[at])
+    }
+
+    fn insert(&self, entry: u64) {
+        if let Err(empty) = self.probe((entry >> 32) as u32, |_| false) {
+            empty.store(entry, Ordering::Release);
+        }
+    }
+}
+
+impl<T> Default for Interner<T> {
+    fn default() -> Self {
+        Self { items: boxcar::Vec::new(), tables: Default::default(), current: 0.into(), writer: 0.into() }
+    }
+}
+
+impl<T> Interner<T> {
+    #[inline]
+    fn table(&self) -> &Table {
+        self.tables[self.current.load(Ordering::Acquire)].get_or_init(|| Table::new(64))
+    }
+
+    /// The index of the item that equals `key`, if there is one.
+    #[inline]
+    pub fn find<K: Hash + Eq + ?Sized>(&self, key: &K) -> Option<usize>
+    where
+        T: Borrow<K>,
+    {
+        self.table().probe(hash(key), |index| self.items[index].borrow() == key).ok()
+    }
+
+    /// The index of the item that equals `key`, which `make` creates if it is new.
+    #[inline]
+    pub fn intern_with<K: Hash + Eq + ?Sized>(&self, key: &K, make: impl FnOnce() -> T) -> usize
+    where
+        T: Borrow<K>,
+    {
+        self.find(key).unwrap_or_else(|| self.insert(make()))
+    }
+
+    /// The index of `item`.
+    #[inline]
+    pub fn intern(&self, item: T) -> usize
+    where
+        T: Hash + Eq,
+    {
+        self.find(&item).unwrap_or_else(|| self.insert::<T>(item))
+    }
+
+    #[cold]
+    fn insert<K: Hash + Eq + ?Sized>(&self, item: T) -> usize
+    where
+        T: Borrow<K>,
+    {
+        let key: &K = item.borrow();
+        let hash = hash(key);
+        let mut filled = self.writer.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Ok(index) = self.table().probe(hash, |index| self.items[index].borrow() == key) {
+            return index;
+        }
+        *filled += 1;
+        if *filled * 4 > self.table().0.len() * 3 {
+            self.grow();
+        }
+        let index = self.items.push(item);
+        self.table().insert(u64::from(hash) << 32 | (index as u64 + 1));
+        index
+    }
+
+    fn grow(&self) {
+        let old = &self.table().0;
+        let new = Table::new(old.len() * 4);
+        old.iter().map(|slot| slot.load(Ordering::Relaxed)).filter(|&entry| entry != 0).for_each(|e| new.insert(e));
+        let next = self.current.load(Ordering::Relaxed) + 1;
+        self.tables[next].get_or_init(|| new);
+        self.current.store(next, Ordering::Release);
+    }
+
+    /// Adds an item with an identity of its own, which no lookup finds.
+    pub fn push_distinct(&self, item: T) -> usize {
+        self.items.push(item)
+    }
+
+    /// Changes an item in place. Lookups find it again only if it still equals what it was.
+    pub fn get_mut(&mut self, index: usize) -> &mut T {
+        self.items.get_mut(index).expect("the index came from this interner")
+    }
+
+    /// Every item with its index.
+    pub fn iter(&self) -> impl Iterator<Item = (usize, &T)> {
+        self.items.iter()
+    }
+
+    /// One more than the largest index.
+    pub fn count(&self) -> usize {
+        self.items.count()
+    }
+}
+
+impl<T> std::ops::Index<usize> for Interner<T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, index: usize) -> &T {
+        &self.items[index]
+    }
+}
+
+#[inline]
+fn hash<K: Hash + ?Sized>(key: &K) -> u32 {
+    FxBuildHasher.hash_one(key) as u32
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn threads_agree_on_indices_while_tables_grow() {
+        let interner = Interner::<u32>::default();
+        let intern_all = || (0..20_000).map(|n| interner.intern(n)).collect::<Vec<_>>();
+        let (first, second) = std::thread::scope(|scope| {
+            let other = scope.spawn(intern_all);
+            (intern_all(), other.join().unwrap())
+        });
+        assert_eq!(first, second);
+        assert_eq!(interner.count(), 20_000);
+        assert!(first.iter().enumerate().all(|(n, &index)| interner[index] == n as u32));
+    }
+}

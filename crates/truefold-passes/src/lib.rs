@@ -1,0 +1,1 @@
+//! The optimization and lowering passes of truefold.

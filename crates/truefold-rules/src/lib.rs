@@ -1,0 +1,1 @@
+//! The rule language of truefold: parser, type checker and compiler.

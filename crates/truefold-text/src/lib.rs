@@ -1,0 +1,1 @@
+//! Reader and writer for the text form of LLVM IR.

@@ -1,0 +1,1 @@
+//! An optimizer for LLVM IR with proved rewrites and no LLVM inside.
