@@ -3,6 +3,7 @@
 mod context;
 mod handle;
 mod intern;
+mod num;
 mod symbol;
 mod types;
 
@@ -10,5 +11,6 @@ mod types;
 pub use cranelift_entity as entity;
 
 pub use context::Context;
+pub use num::{Float, Int, Rounding};
 pub use symbol::Symbol;
 pub use types::{ArrayType, FloatFormat, FunctionType, StructType, TargetType, Type, TypeKind, VectorType};
