@@ -1,6 +1,7 @@
 //! What all the functions of a module share.
 
 use crate::intern::Interner;
+use crate::metadata::MetadataTables;
 use crate::types::TypeTables;
 
 /// The shared part of a module. Its tables take additions through `&self`, from any number of threads.
@@ -10,4 +11,5 @@ use crate::types::TypeTables;
 pub struct Context {
     pub(crate) symbols: Interner<Box<[u8]>>,
     pub(crate) types: TypeTables,
+    pub(crate) metadata: MetadataTables,
 }

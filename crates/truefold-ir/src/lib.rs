@@ -3,14 +3,18 @@
 mod context;
 mod handle;
 mod intern;
+pub mod metadata;
 mod num;
 mod symbol;
 mod types;
+mod value;
 
 /// Side tables indexed by handles.
 pub use cranelift_entity as entity;
 
 pub use context::Context;
+pub use metadata::{Attachments, Md, MdKind};
 pub use num::{Float, Int, Rounding};
 pub use symbol::Symbol;
 pub use types::{ArrayType, FloatFormat, FunctionType, StructType, TargetType, Type, TypeKind, VectorType};
+pub use value::Const;

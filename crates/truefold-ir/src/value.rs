@@ -1,0 +1,8 @@
+//! Values.
+
+use crate::handle;
+
+handle! {
+    /// An interned constant.
+    pub struct Const;
+}
