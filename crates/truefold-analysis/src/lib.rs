@@ -1,1 +1,5 @@
 //! What is known about the values of an LLVM IR function.
+
+mod domain;
+
+pub use domain::{Known, NoWrap, Overflow, Range, Relation, low_mask};
