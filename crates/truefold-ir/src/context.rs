@@ -1,6 +1,8 @@
 //! What all the functions of a module share.
 
+use crate::attribute::AttributeTables;
 use crate::intern::Interner;
+use crate::layout::TargetTables;
 use crate::metadata::MetadataTables;
 use crate::types::TypeTables;
 
@@ -11,5 +13,7 @@ use crate::types::TypeTables;
 pub struct Context {
     pub(crate) symbols: Interner<Box<[u8]>>,
     pub(crate) types: TypeTables,
+    pub(crate) attributes: AttributeTables,
+    pub(crate) target: TargetTables,
     pub(crate) metadata: MetadataTables,
 }

@@ -1,8 +1,10 @@
 //! LLVM IR in flat tables, with its editor, constant folder and verifier.
 
+mod attribute;
 mod context;
 mod handle;
 mod intern;
+mod layout;
 pub mod metadata;
 mod num;
 mod symbol;
@@ -12,7 +14,9 @@ mod value;
 /// Side tables indexed by handles.
 pub use cranelift_entity as entity;
 
+pub use attribute::*;
 pub use context::Context;
+pub use layout::*;
 pub use metadata::{Attachments, Md, MdKind};
 pub use num::{Float, Int, Rounding};
 pub use symbol::Symbol;
