@@ -1,1 +1,20 @@
-fn main() {}
+//! Maintenance tasks for this repository: `cargo xtask TASK`.
+
+mod intrinsics;
+
+use std::process::ExitCode;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+const USAGE: &str = "usage: cargo xtask intrinsics [LLVM_INCLUDE_DIR]
+    Regenerates the table of intrinsics. Needs llvm-tblgen-22 and LLVM's headers (default /usr/include/llvm-22).";
+
+fn main() -> ExitCode {
+    let args: Vec<String> = std::env::args().skip(1).collect();
+    let result = match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["intrinsics"] => intrinsics::regenerate("/usr/include/llvm-22"),
+        ["intrinsics", include] => intrinsics::regenerate(include),
+        _ => Err(USAGE.into()),
+    };
+    result.inspect_err(|error| eprintln!("{error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}

@@ -4,6 +4,7 @@ mod attribute;
 mod context;
 mod handle;
 mod intern;
+mod intrinsic;
 mod layout;
 pub mod metadata;
 mod num;
@@ -16,6 +17,7 @@ pub use cranelift_entity as entity;
 
 pub use attribute::*;
 pub use context::Context;
+pub use intrinsic::{Intrinsic, Overloads};
 pub use layout::*;
 pub use metadata::{Attachments, Md, MdKind};
 pub use num::{Float, Int, Rounding};
