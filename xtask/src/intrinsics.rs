@@ -100,7 +100,8 @@ fn signature(codes: &[Value]) -> Result<String> {
             _ => return Err(format!("unknown type code {code}").into()),
         });
     }
-    Ok(words.join(" "))
+    // WebAssembly's `exnref` has no code, and LLVM reads a signature of nothing else as `void ()`.
+    Ok(if words.is_empty() { "void".into() } else { words.join(" ") })
 }
 
 /// The effects that each property leaves, encoded as in the `memory` attribute.

@@ -7,7 +7,7 @@ use crate::keywords;
 
 keywords! {
     /// What may be done to memory.
-    pub enum Access {
+    pub enum MemoryAccess {
         None = "none",
         Read = "read",
         Write = "write",
@@ -15,7 +15,7 @@ keywords! {
     }
 }
 
-impl Access {
+impl MemoryAccess {
     /// Whether memory may be read.
     #[inline]
     pub const fn reads(self) -> bool {
@@ -41,40 +41,40 @@ keywords! {
     }
 }
 
-/// An [`Access`] for each [`MemoryKind`]. `&` keeps what both sides allow, and `|` what either does.
+/// An [`MemoryAccess`] for each [`MemoryKind`]. `&` keeps what both sides allow, and `|` what either does.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct MemoryEffects(u16);
 
 impl MemoryEffects {
     /// `memory(none)`
-    pub const NONE: Self = Self::all(Access::None);
+    pub const NONE: Self = Self::all(MemoryAccess::None);
     /// `memory(read)`
-    pub const READ: Self = Self::all(Access::Read);
+    pub const READ: Self = Self::all(MemoryAccess::Read);
     /// `memory(write)`
-    pub const WRITE: Self = Self::all(Access::Write);
+    pub const WRITE: Self = Self::all(MemoryAccess::Write);
     /// `memory(readwrite)`, which is what no attribute means.
-    pub const UNKNOWN: Self = Self::all(Access::ReadWrite);
+    pub const UNKNOWN: Self = Self::all(MemoryAccess::ReadWrite);
 
     /// The same access to all of memory.
-    pub const fn all(access: Access) -> Self {
+    pub const fn all(access: MemoryAccess) -> Self {
         Self(access as u16 * 0x555)
     }
 
     /// An access to one part of memory, and none to the rest.
-    pub const fn only(kind: MemoryKind, access: Access) -> Self {
+    pub const fn only(kind: MemoryKind, access: MemoryAccess) -> Self {
         Self::NONE.with(kind, access)
     }
 
     /// These effects with another access to one part.
-    pub const fn with(self, kind: MemoryKind, access: Access) -> Self {
+    pub const fn with(self, kind: MemoryKind, access: MemoryAccess) -> Self {
         let shift = 2 * kind as u16;
         Self(self.0 & !(3 << shift) | (access as u16) << shift)
     }
 
     /// The access to one part.
     #[inline]
-    pub const fn access(self, kind: MemoryKind) -> Access {
-        Access::ALL[(self.0 >> (2 * kind as u16) & 3) as usize]
+    pub const fn access(self, kind: MemoryKind) -> MemoryAccess {
+        MemoryAccess::ALL[(self.0 >> (2 * kind as u16) & 3) as usize]
     }
 
     /// Whether any memory may be read.
@@ -91,7 +91,7 @@ impl MemoryEffects {
 
     /// Whether all memory but one part is left alone.
     pub const fn touches_only(self, kind: MemoryKind) -> bool {
-        self.with(kind, Access::None).0 == 0
+        self.with(kind, MemoryAccess::None).0 == 0
     }
 
     /// The encoding: two bits for each part.
@@ -128,7 +128,7 @@ impl Display for MemoryEffects {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let default = self.access(MemoryKind::Other);
         let mut separator = "";
-        if default != Access::None || *self == Self::NONE {
+        if default != MemoryAccess::None || *self == Self::NONE {
             f.write_str(default.keyword())?;
             separator = ", ";
         }

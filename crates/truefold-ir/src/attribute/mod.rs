@@ -10,7 +10,7 @@ mod set;
 #[cfg(test)]
 mod tests;
 
-pub use effects::{Access, CaptureParts, Captures, MemoryEffects, MemoryKind};
+pub use effects::{CaptureParts, Captures, MemoryAccess, MemoryEffects, MemoryKind};
 pub use float::{DenormalKind, DenormalMode, FpClass};
 pub use kind::{AttrKind, AttrMask, AttrPayload};
 pub use list::{AttrList, Place};

@@ -35,8 +35,8 @@ fn undoing_an_edit_gives_the_same_handle() {
 #[test]
 fn payloads_display_as_in_the_text_form() {
     assert_eq!(MemoryEffects::NONE.to_string(), "none");
-    assert_eq!(MemoryEffects::only(MemoryKind::Errno, Access::Write).to_string(), "errnomem: write");
-    assert_eq!(MemoryEffects::READ.with(MemoryKind::Argument, Access::None).to_string(), "read, argmem: none");
+    assert_eq!(MemoryEffects::only(MemoryKind::Errno, MemoryAccess::Write).to_string(), "errnomem: write");
+    assert_eq!(MemoryEffects::READ.with(MemoryKind::Argument, MemoryAccess::None).to_string(), "read, argmem: none");
     let captures = Captures { other: CaptureParts::ADDRESS_IS_NULL, result: CaptureParts::all() };
     assert_eq!(captures.to_string(), "address_is_null, ret: address, provenance");
     assert_eq!((FpClass::NAN | FpClass::NEG_NORMAL | FpClass::POS_INF).to_string(), "nan pinf nnorm");
