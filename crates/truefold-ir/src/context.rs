@@ -1,6 +1,9 @@
 //! What all the functions of a module share.
 
+use crate::Bundle;
 use crate::attribute::AttributeTables;
+use crate::constant::ConstData;
+use crate::global::Globals;
 use crate::intern::Interner;
 use crate::layout::TargetTables;
 use crate::metadata::MetadataTables;
@@ -16,4 +19,8 @@ pub struct Context {
     pub(crate) attributes: AttributeTables,
     pub(crate) target: TargetTables,
     pub(crate) metadata: MetadataTables,
+    pub(crate) constants: Interner<ConstData>,
+    pub(crate) globals: Globals,
+    pub(crate) indices: Interner<Box<[u32]>>,
+    pub(crate) bundles: Interner<Box<[Bundle]>>,
 }

@@ -1,13 +1,22 @@
 //! LLVM IR in flat tables, with its editor, constant folder and verifier.
 
 mod attribute;
+mod body;
+mod constant;
 mod context;
+mod edit;
+mod flow;
+pub mod fold;
+mod global;
 mod handle;
+mod inst;
 mod intern;
 mod intrinsic;
 mod layout;
 pub mod metadata;
+mod module;
 mod num;
+pub mod pattern;
 mod symbol;
 mod types;
 mod value;
@@ -16,11 +25,18 @@ mod value;
 pub use cranelift_entity as entity;
 
 pub use attribute::*;
+pub use body::Body;
+pub use constant::{BlockLabel, ConstExpr, ConstKind, InlineAsm};
 pub use context::Context;
+pub use edit::{Builder, Change, Editor, FastMath, Position, Use};
+pub use flow::*;
+pub use global::*;
+pub use inst::*;
 pub use intrinsic::{Intrinsic, Overloads};
 pub use layout::*;
 pub use metadata::{Attachments, Md, MdKind};
+pub use module::Module;
 pub use num::{Float, Int, Rounding};
 pub use symbol::Symbol;
 pub use types::{ArrayType, FloatFormat, FunctionType, StructType, TargetType, Type, TypeKind, VectorType};
-pub use value::Const;
+pub use value::{Block, Const, Inst, Value, ValueKind};

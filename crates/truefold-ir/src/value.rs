@@ -1,8 +1,141 @@
-//! Values.
+//! Operands.
+
+use std::fmt;
+use std::num::NonZeroU32;
 
 use crate::handle;
 
 handle! {
-    /// An interned constant.
+    /// An instruction or a debug record of one [`Body`](crate::Body).
+    pub struct Inst;
+}
+
+handle! {
+    /// A basic block of one [`Body`](crate::Body).
+    pub struct Block;
+}
+
+handle! {
+    /// An interned constant. Two constants are the same exactly when their handles are equal.
     pub struct Const;
+}
+
+/// Anything that can be an operand.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Value(NonZeroU32);
+
+/// What a [`Value`] stands for.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum ValueKind {
+    /// The result of an instruction.
+    Inst(Inst),
+    /// The function's argument at this position.
+    Arg(usize),
+    /// A basic block.
+    Block(Block),
+    /// A constant, which may be a global, inline assembly or metadata.
+    Const(Const),
+}
+
+const INST: u32 = 0;
+const ARG: u32 = 1;
+const BLOCK: u32 = 2;
+const CONST: u32 = 3;
+
+impl Value {
+    #[inline]
+    const fn pack(tag: u32, index: usize) -> Self {
+        Self(NonZeroU32::new((index as u32 + 1) << 2 | tag).expect("tables fit 30 bits"))
+    }
+
+    #[inline]
+    const fn tag(self) -> u32 {
+        self.0.get() & 3
+    }
+
+    #[inline]
+    const fn index(self) -> usize {
+        (self.0.get() >> 2) as usize - 1
+    }
+
+    /// The function's argument at this position.
+    #[inline]
+    pub const fn arg(position: usize) -> Self {
+        Self::pack(ARG, position)
+    }
+
+    /// What the value stands for.
+    #[inline]
+    pub fn kind(self) -> ValueKind {
+        match self.tag() {
+            INST => ValueKind::Inst(Inst::new(self.index())),
+            ARG => ValueKind::Arg(self.index()),
+            BLOCK => ValueKind::Block(Block::new(self.index())),
+            _ => ValueKind::Const(Const::new(self.index())),
+        }
+    }
+
+    /// The instruction that computes the value.
+    #[inline]
+    pub fn as_inst(self) -> Option<Inst> {
+        (self.tag() == INST).then(|| Inst::new(self.index()))
+    }
+
+    /// The position of an argument.
+    #[inline]
+    pub fn as_arg(self) -> Option<usize> {
+        (self.tag() == ARG).then(|| self.index())
+    }
+
+    /// The block that the value names.
+    #[inline]
+    pub fn as_block(self) -> Option<Block> {
+        (self.tag() == BLOCK).then(|| Block::new(self.index()))
+    }
+
+    /// The constant that the value is.
+    #[inline]
+    pub fn as_const(self) -> Option<Const> {
+        self.is_const().then(|| Const::new(self.index()))
+    }
+
+    /// Whether the value is a constant.
+    #[inline]
+    pub fn is_const(self) -> bool {
+        self.tag() == CONST
+    }
+
+    /// The slot of an argument or an instruction, for side tables that cover both.
+    /// Arguments take the first slots, and an instruction's slot is its own index.
+    #[inline]
+    pub fn slot(self) -> Option<usize> {
+        (self.tag() <= ARG).then(|| self.index())
+    }
+}
+
+impl From<Inst> for Value {
+    #[inline]
+    fn from(inst: Inst) -> Self {
+        Self::pack(INST, inst.index())
+    }
+}
+
+impl From<Block> for Value {
+    #[inline]
+    fn from(block: Block) -> Self {
+        Self::pack(BLOCK, block.index())
+    }
+}
+
+impl From<Const> for Value {
+    #[inline]
+    fn from(constant: Const) -> Self {
+        Self::pack(CONST, constant.index())
+    }
+}
+
+impl fmt::Debug for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", ["inst", "arg", "block", "const"][self.tag() as usize], self.index())
+    }
 }

@@ -1,6 +1,7 @@
 //! The intrinsics of LLVM 22, those of every target included: their names, signatures and attributes.
 
 mod attributes;
+mod declare;
 mod generated;
 mod mangle;
 mod signature;

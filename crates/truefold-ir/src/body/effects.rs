@@ -1,0 +1,145 @@
+//! What an instruction may do besides computing its result.
+
+use crate::{AtomicOrdering, AttrKind, AttrList, Body, ConstKind, Context, Inst, Intrinsic, MemoryEffects, Opcode};
+
+impl Body {
+    /// The attributes of a call itself, and those of the function that it names.
+    #[inline]
+    pub fn call_attrs(&self, ctx: &Context, call: Inst) -> [AttrList; 2] {
+        let own = self.op(call).call().map(|call| call.attrs);
+        let declared = self.callee(ctx, call).and_then(|callee| ctx.global(callee).function()).map(|f| f.attrs);
+        [own.unwrap_or_default(), declared.unwrap_or_default()]
+    }
+
+    /// Whether a call or its callee has a function attribute.
+    pub fn call_has(&self, ctx: &Context, call: Inst, kind: AttrKind) -> bool {
+        self.call_attrs(ctx, call).into_iter().any(|list| ctx.fn_attrs(list).has(kind))
+    }
+
+    /// Whether a call or its callee has an attribute on a parameter.
+    pub fn param_has(&self, ctx: &Context, call: Inst, position: usize, kind: AttrKind) -> bool {
+        self.call_attrs(ctx, call).into_iter().any(|list| ctx.param_attrs(list, position).has(kind))
+    }
+
+    /// Whether a call or its callee has an attribute on its result.
+    pub fn result_has(&self, ctx: &Context, call: Inst, kind: AttrKind) -> bool {
+        self.call_attrs(ctx, call).into_iter().any(|list| ctx.result_attrs(list).has(kind))
+    }
+
+    /// The memory that a call may access.
+    pub fn call_effects(&self, ctx: &Context, call: Inst) -> MemoryEffects {
+        let [own, mut declared] = self.call_attrs(ctx, call).map(|list| ctx.fn_attrs(list).memory());
+        for (tag, _) in self.bundles(ctx, call) {
+            declared = declared
+                | match ctx.bytes(tag) {
+                    _ if self.intrinsic(ctx, call) == Some(Intrinsic::ASSUME) => MemoryEffects::NONE,
+                    b"ptrauth" | b"kcfi" | b"convergencectrl" | b"deactivation-symbol" => MemoryEffects::NONE,
+                    b"deopt" | b"funclet" => MemoryEffects::READ,
+                    _ => MemoryEffects::UNKNOWN,
+                };
+        }
+        own & declared
+    }
+
+    /// Whether an instruction may read memory, or order other threads' accesses as if it did.
+    pub fn may_read(&self, ctx: &Context, inst: Inst) -> bool {
+        match self.opcode(inst) {
+            Opcode::Load => true,
+            Opcode::Store => !self.is_unordered_access(inst),
+            opcode if opcode.is_call() => self.call_effects(ctx, inst).reads(),
+            opcode => always_reads_and_writes(opcode),
+        }
+    }
+
+    /// Whether an instruction may write memory, or order other threads' accesses as if it did.
+    #[inline]
+    pub fn may_write(&self, ctx: &Context, inst: Inst) -> bool {
+        match self.opcode(inst) {
+            Opcode::Store => true,
+            Opcode::Load => !self.is_unordered_access(inst),
+            opcode if opcode.is_call() => self.call_effects(ctx, inst).writes(),
+            opcode => always_reads_and_writes(opcode),
+        }
+    }
+
+    #[inline]
+    fn is_unordered_access(&self, inst: Inst) -> bool {
+        self.op(inst).access().is_some_and(|access| access.is_unordered())
+    }
+
+    /// Whether an instruction may unwind.
+    #[inline]
+    pub fn may_throw(&self, ctx: &Context, inst: Inst) -> bool {
+        match self.opcode(inst) {
+            Opcode::Resume | Opcode::CleanupRet | Opcode::CatchSwitch => true,
+            opcode => opcode.is_call() && !self.call_has(ctx, inst, AttrKind::NoUnwind),
+        }
+    }
+
+    /// Whether an instruction ends, by unwinding or otherwise. A volatile store need not.
+    #[inline]
+    pub fn will_return(&self, ctx: &Context, inst: Inst) -> bool {
+        match self.opcode(inst) {
+            Opcode::Store => !self.op(inst).access().is_some_and(|access| access.volatile),
+            opcode => !opcode.is_call() || self.call_has(ctx, inst, AttrKind::WillReturn),
+        }
+    }
+
+    /// Whether the next instruction runs whenever this one does.
+    #[inline]
+    pub fn always_continues(&self, ctx: &Context, inst: Inst) -> bool {
+        !self.opcode(inst).is_terminator() && !self.may_throw(ctx, inst) && self.will_return(ctx, inst)
+    }
+
+    /// Whether an instruction may write, unwind or never end.
+    #[inline]
+    pub fn has_side_effects(&self, ctx: &Context, inst: Inst) -> bool {
+        self.may_write(ctx, inst) || self.may_throw(ctx, inst) || !self.will_return(ctx, inst)
+    }
+
+    /// Whether an instruction can go once its result has no use.
+    #[inline]
+    pub fn is_removable(&self, ctx: &Context, inst: Inst) -> bool {
+        match self.opcode(inst) {
+            Opcode::Phi | Opcode::Alloca => true,
+            Opcode::Load => self.is_unordered_access(inst) || self.loads_a_constant(ctx, inst),
+            Opcode::Call => !self.has_side_effects(ctx, inst) || self.is_idle_intrinsic(ctx, inst),
+            opcode => opcode.is_pure(),
+        }
+    }
+
+    /// An atomic load of memory that nobody writes synchronizes with nothing.
+    fn loads_a_constant(&self, ctx: &Context, load: Inst) -> bool {
+        let variable = ctx.as_global(self.operand(load, 0)).and_then(|global| ctx.global(global).variable());
+        let atomic = |access: crate::Access| !access.volatile && access.ordering != AtomicOrdering::NotAtomic;
+        variable.is_some_and(|variable| variable.constant) && self.op(load).access().is_some_and(atomic)
+    }
+
+    /// Intrinsics that claim an effect only to stay in place, or that have none with these arguments.
+    fn is_idle_intrinsic(&self, ctx: &Context, call: Inst) -> bool {
+        let Some(intrinsic) = self.intrinsic(ctx, call) else { return false };
+        let args = self.arguments(call);
+        match intrinsic {
+            Intrinsic::STACKSAVE
+            | Intrinsic::LAUNDER_INVARIANT_GROUP
+            | Intrinsic::ALLOW_RUNTIME_CHECK
+            | Intrinsic::ALLOW_UBSAN_CHECK => true,
+            Intrinsic::LIFETIME_START | Intrinsic::LIFETIME_END => ctx.is_undef_or_poison(args[0]),
+            Intrinsic::ASSUME | Intrinsic::EXPERIMENTAL_GUARD => {
+                let says_more = intrinsic == Intrinsic::ASSUME && self.bundles(ctx, call).next().is_some();
+                !says_more && matches!(ctx.as_const(args[0]), Some(ConstKind::Int(holds)) if !holds.is_zero())
+            }
+            // A constrained operation may go unless its exceptions must be seen.
+            _ => {
+                let mode = args.last().and_then(|&last| ctx.md_as_string(ctx.as_metadata(last)?));
+                matches!(mode, Some(b"fpexcept.ignore" | b"fpexcept.maytrap"))
+            }
+        }
+    }
+}
+
+#[inline]
+fn always_reads_and_writes(opcode: Opcode) -> bool {
+    use Opcode::*;
+    matches!(opcode, Fence | CmpXchg | AtomicRmw | VaArg | CatchPad | CatchRet)
+}

@@ -1,0 +1,314 @@
+//! The one way to change a function.
+
+mod blocks;
+mod builder;
+mod order;
+mod uses;
+
+use std::ops::Deref;
+
+use crate::{Attachments, AttrList, Block, Body, Context, Flags, Inst, Intrinsic, Md, Opcode, Operation, Type, Value};
+pub use builder::{Builder, FastMath};
+pub use order::Position;
+pub use uses::Use;
+
+/// An entry of the editor's log. Worklists and caches each keep their own place in it.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Change {
+    /// A new instruction was put in a block.
+    Inserted(Inst),
+    /// An instruction's operands, flags, detail or metadata changed. What was known of its value may be false.
+    Modified(Inst),
+    /// An instruction gained flags. What was known of its value still holds.
+    Strengthened(Inst),
+    /// An instruction went to another place.
+    Moved(Inst),
+    /// An instruction lost one of its uses.
+    LostUse(Inst),
+    /// An instruction left the function.
+    Erased(Inst),
+    /// Blocks or edges changed.
+    ControlFlow,
+}
+
+/// A body that is open for change. It keeps use lists and the order of instructions, and logs each change.
+///
+/// It dereferences to the [`Body`] for reading. Dropping it makes the names that were given unique.
+pub struct Editor<'a> {
+    /// The shared part of the module.
+    pub ctx: &'a Context,
+    body: &'a mut Body,
+    uses: uses::UseLists,
+    /// By slot, a number that grows along each block.
+    order: Vec<u64>,
+    log: Vec<Change>,
+    names_mark: usize,
+}
+
+impl Deref for Editor<'_> {
+    type Target = Body;
+
+    #[inline]
+    fn deref(&self) -> &Body {
+        self.body
+    }
+}
+
+impl Drop for Editor<'_> {
+    fn drop(&mut self) {
+        self.body.make_names_unique(self.names_mark);
+    }
+}
+
+impl<'a> Editor<'a> {
+    /// Opens a body, in time proportional to its size.
+    pub fn new(ctx: &'a Context, body: &'a mut Body) -> Self {
+        let (uses, order, names_mark) = (uses::UseLists::new(body), order::number(body), body.names_mark());
+        Self { ctx, body, uses, order, log: Vec::new(), names_mark }
+    }
+
+    /// Every change since the body was opened, oldest first. Those to debug records are left out.
+    #[inline]
+    pub fn changes(&self) -> &[Change] {
+        &self.log
+    }
+
+    /// The type of any value.
+    #[inline]
+    pub fn ty(&self, value: impl Into<Value>) -> Type {
+        self.body.type_of(self.ctx, value)
+    }
+
+    /// The intrinsic that a `call` calls.
+    #[inline]
+    pub fn intrinsic_of(&self, inst: Inst) -> Option<Intrinsic> {
+        self.body.intrinsic(self.ctx, inst)
+    }
+
+    /// The attributes of the function itself.
+    pub fn function_attrs(&self) -> AttrList {
+        self.ctx.global(self.function()).function().map(|function| function.attrs).unwrap_or_default()
+    }
+
+    /// Whether an instruction has left the function.
+    #[inline]
+    pub fn is_erased(&self, inst: Inst) -> bool {
+        self.parent(inst).is_none()
+    }
+
+    /// Logs a change to `inst`, and one to the control flow if `touches_edges`.
+    #[inline]
+    fn note(&mut self, inst: Inst, change: fn(Inst) -> Change, touches_edges: bool) {
+        if !self.opcode(inst).is_pseudo() {
+            self.log.push(change(inst));
+        }
+        if touches_edges {
+            self.log.push(Change::ControlFlow);
+        }
+    }
+
+    /// Creates an instruction or a debug record exactly as given. A [`Builder`] folds constants first.
+    pub fn insert(&mut self, at: Position, op: Operation, operands: &[Value]) -> Inst {
+        let inst = self.body.new_inst(op, operands);
+        self.uses.add_inst(self.body, inst);
+        self.order.push(0);
+        self.place(inst, at);
+        self.note(inst, Change::Inserted, op.opcode.is_terminator());
+        inst
+    }
+
+    /// Inserts a copy of an instruction, with its debug location and metadata but no name.
+    pub fn insert_copy(&mut self, at: Position, original: Inst) -> Inst {
+        let operands = smallvec::SmallVec::<[Value; 8]>::from_slice(self.operands(original));
+        let copy = self.insert(at, *self.op(original), &operands);
+        self.body.set_location(copy, self.location(original));
+        self.body.set_attachments(copy, self.attachments(original));
+        copy
+    }
+
+    /// Moves an instruction. The debug records around it stay where they are.
+    pub fn move_to(&mut self, inst: Inst, at: Position) {
+        if at != Position::Before(inst) && at != Position::After(inst) {
+            self.body.unlink_inst(inst);
+            self.place(inst, at);
+            self.note(inst, Change::Moved, self.opcode(inst).is_terminator());
+        }
+    }
+
+    /// Changes one operand.
+    pub fn set_operand(&mut self, inst: Inst, position: usize, value: impl Into<Value>) {
+        let (old, new) = (self.operand(inst, position), value.into());
+        if old != new {
+            self.release(inst, position..position + 1);
+            self.body.operands_mut(inst)[position] = new;
+            self.uses.link(self.body, inst, position);
+            self.note(inst, Change::Modified, old.as_block().is_some() && self.opcode(inst).is_terminator());
+        }
+    }
+
+    /// Changes all the operands, and perhaps their number.
+    pub fn set_operands(&mut self, inst: Inst, operands: &[Value]) {
+        self.truncate_operands(inst, 0);
+        self.push_operands(inst, operands);
+    }
+
+    /// Appends operands, such as an arm of a phi, in amortized constant time each.
+    pub fn push_operands(&mut self, inst: Inst, operands: &[Value]) {
+        self.uses.push_operands(self.body, inst, operands);
+        self.note(inst, Change::Modified, self.opcode(inst).is_terminator());
+    }
+
+    /// Keeps only the first `count` operands.
+    pub fn truncate_operands(&mut self, inst: Inst, count: usize) {
+        self.release(inst, count..self.operands(inst).len());
+        let kept = &mut self.body.insts[inst.index()].operand_count;
+        *kept = (count as u32).min(*kept);
+        self.note(inst, Change::Modified, self.opcode(inst).is_terminator());
+    }
+
+    /// Exchanges two operands.
+    pub fn swap_operands(&mut self, inst: Inst, first: usize, second: usize) {
+        let (a, b) = (self.operand(inst, first), self.operand(inst, second));
+        self.set_operand(inst, first, b);
+        self.set_operand(inst, second, a);
+    }
+
+    /// Takes some of an instruction's operands out of the use lists.
+    fn release(&mut self, inst: Inst, positions: std::ops::Range<usize>) {
+        for position in positions {
+            self.uses.unlink(self.body, inst, position);
+            if let Some(operand) = self.operand(inst, position).as_inst() {
+                self.note(operand, Change::LostUse, false);
+            }
+        }
+    }
+
+    /// Changes what an instruction does. It stays a terminator, a phi or a debug record if it was one.
+    pub fn set_op(&mut self, inst: Inst, op: Operation) {
+        if *self.op(inst) != op {
+            *self.body.op_mut(inst) = op;
+            self.note(inst, Change::Modified, false);
+        }
+    }
+
+    /// Sets an instruction's flags.
+    pub fn set_flags(&mut self, inst: Inst, flags: Flags) {
+        let old = std::mem::replace(&mut self.body.op_mut(inst).flags, flags);
+        if old != flags {
+            let only_promises = flags.contains(old) && Flags::POISONING.contains(flags - old);
+            self.note(inst, if only_promises { Change::Strengthened } else { Change::Modified }, false);
+        }
+    }
+
+    /// Adds to an instruction's flags.
+    pub fn add_flags(&mut self, inst: Inst, flags: Flags) {
+        self.set_flags(inst, self.flags(inst) | flags);
+    }
+
+    /// Sets an instruction's metadata.
+    pub fn set_attachments(&mut self, inst: Inst, attachments: Attachments) {
+        if self.attachments(inst) != attachments {
+            self.body.set_attachments(inst, attachments);
+            self.note(inst, Change::Modified, false);
+        }
+    }
+
+    /// Sets an instruction's debug location.
+    pub fn set_location(&mut self, inst: Inst, location: Option<Md>) {
+        self.body.set_location(inst, location);
+    }
+
+    /// Names a block, or an instruction that has a result. A number is appended later if the name is taken.
+    pub fn set_name(&mut self, value: impl Into<Value>, name: impl AsRef<[u8]>) {
+        let value = value.into();
+        if self.ty(value) != Type::VOID {
+            self.body.set_name(value, name.as_ref());
+        }
+    }
+
+    /// Names a value after another, if that one has a name.
+    pub fn derive_name(&mut self, value: impl Into<Value>, from: impl Into<Value>, suffix: &str) {
+        if let Some(base) = self.name(from) {
+            self.set_name(value, [base, suffix.as_bytes()].concat());
+        }
+    }
+
+    /// Moves the name of `from`, if it has one, to `to`.
+    pub fn take_name(&mut self, to: impl Into<Value>, from: impl Into<Value>) {
+        self.body.move_name(from.into(), to.into());
+    }
+
+    /// Makes every use of `old` a use of `new`. Debug records follow.
+    pub fn replace_uses(&mut self, old: impl Into<Value>, new: impl Into<Value>) {
+        let (old, new) = (old.into(), new.into());
+        if old != new {
+            while let Some(used) = { self.uses(old).next() } {
+                self.set_operand(used.user, used.position, new);
+            }
+            self.replace_debug_uses(old, new);
+        }
+    }
+
+    /// Makes every debug record that describes `old` describe `new`.
+    pub fn replace_debug_uses(&mut self, old: Value, new: Value) {
+        while let Some(used) = { self.debug_uses(old).next().filter(|_| old != new) } {
+            self.set_operand(used.user, used.position, new);
+        }
+    }
+
+    /// Replaces an instruction by a value and erases it. A newer instruction with no name takes its name.
+    pub fn replace(&mut self, inst: Inst, value: impl Into<Value>) {
+        let value = value.into();
+        if value.as_inst().is_some_and(|new| new.index() > inst.index()) && self.name(value).is_none() {
+            self.take_name(value, inst);
+        }
+        self.replace_uses(inst, value);
+        self.erase(inst);
+    }
+
+    /// Takes an instruction or a debug record out of the function. Any use that is left becomes `poison`.
+    ///
+    /// It gives up its own uses at once, but its handle, operation and operands can still be read.
+    pub fn erase(&mut self, inst: Inst) {
+        if self.is_erased(inst) {
+            return;
+        }
+        if self.is_used(inst) || self.debug_uses(inst).next().is_some() {
+            let ty = self.ty(inst);
+            self.replace_uses(inst, if ty == Type::TOKEN { self.ctx.zero(ty) } else { self.ctx.poison(ty) });
+        }
+        self.release(inst, 0..self.operands(inst).len());
+        self.body.unlink_inst(inst);
+        self.note(inst, Change::Erased, self.opcode(inst).is_terminator());
+    }
+
+    /// Whether an instruction has no use, and no effect that would be missed.
+    #[inline]
+    pub fn is_dead(&self, inst: Inst) -> bool {
+        !self.is_used(inst) && self.is_removable(self.ctx, inst)
+    }
+
+    /// Erases a value's instruction if it is dead, and then each one that this leaves dead.
+    pub fn erase_if_dead(&mut self, value: impl Into<Value>) {
+        let mut pending: smallvec::SmallVec<[Inst; 8]> = value.into().as_inst().into_iter().collect();
+        while let Some(inst) = pending.pop() {
+            if !self.is_erased(inst) && self.is_dead(inst) {
+                self.erase(inst);
+                pending.extend(self.operands(inst).iter().filter_map(|operand| operand.as_inst()));
+            }
+        }
+    }
+
+    /// The blocks that branch to a block, once for each edge, the latest edge first.
+    #[inline]
+    pub fn predecessors(&self, block: Block) -> impl Iterator<Item = Block> + Clone {
+        self.users(block).filter(|&user| self.opcode(user) != Opcode::Call).filter_map(|user| self.parent(user))
+    }
+
+    /// The block that the only edge into a block comes from.
+    #[inline]
+    pub fn single_predecessor(&self, block: Block) -> Option<Block> {
+        let mut predecessors = self.predecessors(block);
+        predecessors.next().filter(|_| predecessors.next().is_none())
+    }
+}

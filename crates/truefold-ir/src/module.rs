@@ -1,0 +1,95 @@
+//! A whole module.
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{Body, Const, ConstExpr, ConstKind, Context, Editor, Global, Md, Opcode, Operation, Symbol, Type};
+
+/// A module: its shared tables, and the bodies of its functions.
+#[derive(Default)]
+pub struct Module {
+    /// What its functions share.
+    pub ctx: Context,
+    /// Its globals. Those of one kind are in the order that they are written in.
+    pub globals: Vec<Global>,
+    /// The bodies of the functions that it defines, in the order of [`Self::globals`].
+    pub bodies: Vec<Body>,
+    /// The name of the source file that it came from.
+    pub source_filename: Vec<u8>,
+    /// Its file-level inline assembly.
+    pub asm: Vec<u8>,
+    /// Its named metadata, in order.
+    pub named_metadata: Vec<(Symbol, Vec<Md>)>,
+}
+
+impl Module {
+    /// The body of a function. Takes time in proportion to the number of bodies.
+    pub fn body(&self, function: Global) -> Option<&Body> {
+        self.bodies.iter().find(|body| body.function() == function)
+    }
+
+    /// Opens each body in an editor and calls `edit`, on all threads. The results are in the order of the bodies.
+    pub fn edit_bodies<T: Send>(&mut self, edit: impl Fn(&mut Editor<'_>) -> T + Sync) -> Vec<T> {
+        let ctx = &self.ctx;
+        let edit_one = |body: &mut Body| edit(&mut Editor::new(ctx, body));
+        let results = self.bodies.par_iter_mut().with_max_len(8).map(edit_one).collect();
+        self.settle();
+        results
+    }
+
+    /// Does what editors on separate threads must leave undone: places the globals that they added, and gives a
+    /// value to the addresses of the blocks that they removed.
+    pub fn settle(&mut self) {
+        self.place_new_globals();
+        self.forget_removed_blocks();
+    }
+
+    /// Appends the unplaced globals that are in use, in order of first use, which does not depend on timing.
+    fn place_new_globals(&mut self) {
+        let ctx = &self.ctx;
+        let mut placed = vec![false; ctx.global_count()];
+        self.globals.iter().for_each(|global| placed[global.index()] = true);
+        if !placed.contains(&false) {
+            return;
+        }
+        let unplaced_in = |body: &Body| {
+            let mut found = Vec::new();
+            let mut seen = FxHashSet::default();
+            let mut pending: Vec<Const> = Vec::new();
+            for inst in body.blocks().flat_map(|block| body.items(block)) {
+                pending.extend(body.operands(inst).iter().rev().filter_map(|operand| operand.as_const()));
+                while let Some(constant) = pending.pop() {
+                    found.extend(ctx.as_global(constant).filter(|global| !placed[global.index()]));
+                    let parts = ctx.const_operands(constant);
+                    if !parts.is_empty() && seen.insert(constant) {
+                        pending.extend(parts.iter().rev());
+                    }
+                }
+            }
+            found
+        };
+        let used: Vec<Global> = self.bodies.par_iter().flat_map_iter(unplaced_in).collect();
+        self.globals.extend(used.into_iter().filter(|global| !std::mem::replace(&mut placed[global.index()], true)));
+    }
+
+    /// Turns the address of each removed block into `inttoptr (i32 1)`, as LLVM does.
+    fn forget_removed_blocks(&mut self) {
+        let removed: FxHashMap<_, FxHashSet<_>> = (self.bodies.iter_mut())
+            .map(|body| (body.function(), body.take_removed_labels()))
+            .filter(|(_, labels)| !labels.is_empty())
+            .collect();
+        if removed.is_empty() {
+            return;
+        }
+        let ctx = &mut self.ctx;
+        let is_removed = |&constant: &Const| match ctx.const_kind(constant) {
+            ConstKind::BlockAddress(function, label) => removed.get(function).is_some_and(|set| set.contains(label)),
+            _ => false,
+        };
+        for constant in ctx.constants().filter(is_removed).collect::<Vec<_>>() {
+            let op = Operation::new(Opcode::IntToPtr, ctx.const_type(constant));
+            let expr = ConstExpr { op, operands: [ctx.small_int(Type::I32, 1)].into(), in_range: None };
+            ctx.constants.get_mut(constant.index()).kind = ConstKind::Expr(Box::new(expr));
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Sequences of passes, and how they run over a module.
+
+mod parse;
+mod table;
+
+use std::ops::ControlFlow;
+
+use truefold_ir::{AttrKind, Context, Editor, Global, Module};
+
+pub use table::pass_names;
+
+/// What passes need to know besides the module.
+#[derive(Clone, Debug, Default)]
+pub struct Options {}
+
+/// A transformation of one function at a time. Functions go through it on many threads at once.
+pub trait FunctionPass: Send + Sync {
+    /// Transforms one function. A pass that works in named steps reports each to `observer`.
+    fn run(&self, editor: &mut Editor<'_>, observer: &mut Observer<'_>) -> Result<(), PassError>;
+
+    /// Whether it must run even on an `optnone` function, as a lowering must.
+    fn is_required(&self) -> bool {
+        false
+    }
+}
+
+/// Why a pass could not do its work on a function.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct PassError(pub String);
+
+/// Why a pipeline could not be built or run.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum PipelineError {
+    /// The description of the pipeline, or an option, is wrong.
+    #[error("{0}")]
+    Setup(String),
+    /// A pass failed.
+    #[error("in function @{function}: {error}")]
+    Pass {
+        /// The function's name.
+        function: String,
+        /// The cause.
+        error: PassError,
+    },
+}
+
+/// A change that a pass has just made.
+#[derive(Clone, Copy, Debug)]
+pub struct Step<'a> {
+    /// The name of the rule or procedure, or else of the pass.
+    pub name: &'a str,
+    /// What it does, in a sentence.
+    pub about: &'a str,
+}
+
+type Watch<'a> = &'a mut dyn FnMut(Step<'_>, &Editor<'_>) -> ControlFlow<()>;
+
+/// Watches the steps that passes take on one function, and may stop them. The default watches nothing.
+#[derive(Default)]
+pub struct Observer<'a> {
+    watch: Option<Watch<'a>>,
+    stopped: bool,
+    /// The length of the editor's log at the last step.
+    seen: usize,
+}
+
+impl<'a> Observer<'a> {
+    /// An observer that calls `watch` after each step, when the function is valid IR.
+    pub fn new(watch: Watch<'a>) -> Self {
+        Self { watch: Some(watch), ..Self::default() }
+    }
+
+    /// Reports a step, if the function has changed since the last.
+    #[inline]
+    pub fn report(&mut self, step: Step<'_>, editor: &Editor<'_>) {
+        if let Some(watch) = &mut self.watch
+            && std::mem::replace(&mut self.seen, editor.changes().len()) != self.seen
+            && !self.stopped
+        {
+            self.stopped = watch(step, editor).is_break();
+        }
+    }
+
+    /// Whether no more steps are wanted.
+    #[inline]
+    pub fn has_stopped(&self) -> bool {
+        self.stopped
+    }
+}
+
+/// Passes that each function goes through in turn, on one thread, while it is in cache.
+#[derive(Default)]
+pub struct Pipeline {
+    passes: Vec<(Step<'static>, Box<dyn FunctionPass>)>,
+}
+
+impl Pipeline {
+    /// Builds the pipeline that opt's `-passes=` syntax describes, for the module that `ctx` belongs to.
+    pub fn parse(description: &str, ctx: &Context, options: &Options) -> Result<Self, PipelineError> {
+        let mut pipeline = Self::default();
+        for (name, parameters) in parse::flatten(description).map_err(PipelineError::Setup)? {
+            table::add(&mut pipeline, name, &table::Setup { ctx, options, parameters })
+                .map_err(PipelineError::Setup)?;
+        }
+        Ok(pipeline)
+    }
+
+    /// Appends a pass.
+    pub fn push(&mut self, step: Step<'static>, pass: Box<dyn FunctionPass>) {
+        self.passes.push((step, pass));
+    }
+
+    /// Whether it has no pass.
+    pub fn is_empty(&self) -> bool {
+        self.passes.is_empty()
+    }
+
+    /// Runs every function of a module through the passes, on all threads.
+    pub fn run(&self, module: &mut Module) -> Result<(), PipelineError> {
+        if self.is_empty() {
+            return Ok(());
+        }
+        module.edit_bodies(|editor| self.run_function(editor, &mut Observer::default())).into_iter().collect()
+    }
+
+    /// Runs one function through the passes.
+    pub fn run_function(&self, editor: &mut Editor<'_>, observer: &mut Observer<'_>) -> Result<(), PipelineError> {
+        let optimizable = !editor.ctx.fn_attrs(editor.function_attrs()).has(AttrKind::OptNone);
+        for (step, pass) in &self.passes {
+            if (optimizable || pass.is_required()) && !observer.has_stopped() {
+                pass.run(editor, observer).map_err(|error| failure(editor.ctx, editor.function(), error))?;
+                observer.report(*step, editor);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn failure(ctx: &Context, function: Global, error: PassError) -> PipelineError {
+    PipelineError::Pass { function: String::from_utf8_lossy(ctx.global_name(function)).into_owned(), error }
+}

@@ -1,0 +1,61 @@
+//! Every pass, by name.
+
+use truefold_ir::{Context, Editor};
+
+use super::{FunctionPass, Observer, Options, PassError, Pipeline, Step};
+
+/// What a pass is built from.
+pub(crate) struct Setup<'a> {
+    pub ctx: &'a Context,
+    pub options: &'a Options,
+    /// What stood between `<` and `>`.
+    pub parameters: Vec<&'a str>,
+}
+
+struct Entry {
+    name: &'static str,
+    about: &'static str,
+    /// opt's parameters for the pass. Each may also have `no-` before it, or `=VALUE` after it.
+    parameters: &'static [&'static str],
+    build: fn(&Setup<'_>) -> Result<Box<dyn FunctionPass>, String>,
+}
+
+const PASSES: &[Entry] = &[Entry {
+    name: "verify",
+    about: "Checks that the function is valid IR.",
+    parameters: &[],
+    build: |_| Ok(Box::new(Verify)),
+}];
+
+/// The name of each pass, and what it does.
+pub fn pass_names() -> impl Iterator<Item = Step<'static>> {
+    PASSES.iter().map(|entry| Step { name: entry.name, about: entry.about })
+}
+
+pub(super) fn add(pipeline: &mut Pipeline, name: &str, setup: &Setup<'_>) -> Result<(), String> {
+    let entry = PASSES.iter().find(|entry| entry.name == name).ok_or_else(|| {
+        let names: Vec<_> = pass_names().map(|pass| pass.name).collect();
+        format!("unknown pass '{name}'; the passes are {}", names.join(", "))
+    })?;
+    for parameter in &setup.parameters {
+        let key = parameter.split_once('=').map_or(*parameter, |(key, _)| key);
+        if !entry.parameters.contains(&key.strip_prefix("no-").unwrap_or(key)) {
+            let known = if entry.parameters.is_empty() { "none".to_owned() } else { entry.parameters.join(", ") };
+            return Err(format!("unknown parameter '{parameter}' of pass '{name}'; it has {known}"));
+        }
+    }
+    pipeline.push(Step { name: entry.name, about: entry.about }, (entry.build)(setup)?);
+    Ok(())
+}
+
+struct Verify;
+
+impl FunctionPass for Verify {
+    fn run(&self, _: &mut Editor<'_>, _: &mut Observer<'_>) -> Result<(), PassError> {
+        Ok(())
+    }
+
+    fn is_required(&self) -> bool {
+        true
+    }
+}

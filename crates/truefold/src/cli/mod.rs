@@ -1,0 +1,71 @@
+//! The command line: a file for each command, and what they share.
+
+mod input;
+mod opt;
+mod output;
+mod spelling;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// An optimizer for LLVM IR with proved rewrites and no LLVM inside.
+#[derive(Parser)]
+#[command(name = "truefold", version, propagate_version = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Work on this many threads [default: one for each core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run passes on a module, as LLVM's opt does
+    Opt(opt::Args),
+}
+
+/// Why a command could not do its job, as a message that is ready to print.
+pub struct Failure(pub String);
+
+impl<E: std::error::Error> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self::new(error)
+    }
+}
+
+impl Failure {
+    /// A failure that belongs to no place in a file.
+    pub fn new(cause: impl std::fmt::Display) -> Self {
+        Self(format!("truefold: error: {cause}"))
+    }
+}
+
+pub fn main() -> ExitCode {
+    let args = spelling::normalize(std::env::args_os());
+    // opt exits with 1 on bad input. The other commands keep 1 for what they find.
+    let bad_input = ExitCode::from(if args.get(1).is_some_and(|command| command == "opt") { 1 } else { 2 });
+    let cli = match Cli::try_parse_from(args) {
+        Ok(cli) => cli,
+        Err(error) => {
+            spelling::explain(&error);
+            return if error.use_stderr() { bad_input } else { ExitCode::SUCCESS };
+        }
+    };
+    run(cli).unwrap_or_else(|Failure(message)| {
+        output::warn(&message);
+        bad_input
+    })
+}
+
+fn run(cli: Cli) -> Result<ExitCode, Failure> {
+    // The main thread is one of the pool, so that the serial parts need no hand-over.
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(cli.threads.map_or(0, usize::from))
+        .use_current_thread()
+        .build_global()?;
+    match cli.command {
+        Command::Opt(args) => opt::run(&args),
+    }
+}

@@ -1,0 +1,48 @@
+//! `truefold opt`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use truefold_passes::{Options, Pipeline};
+
+use super::{Failure, input, output};
+
+#[derive(clap::Args)]
+#[command(args_override_self = true)]
+pub struct Args {
+    /// The module, as text or bitcode; - is standard input
+    #[arg(default_value = "-")]
+    file: PathBuf,
+    /// The passes to run, such as instcombine or function(sroa,early-cse)
+    #[arg(short, long, value_name = "LIST", default_value = "", hide_default_value = true)]
+    passes: String,
+    /// Write to this file
+    #[arg(short, value_name = "FILE", default_value = "-")]
+    output: PathBuf,
+    /// Write text, not bitcode
+    #[arg(short = 'S')]
+    text: bool,
+    /// Write bitcode even to a terminal
+    #[arg(short)]
+    force: bool,
+    /// Write nothing
+    #[arg(long)]
+    disable_output: bool,
+    /// Use this target triple, whatever the module says
+    #[arg(long, value_name = "TRIPLE")]
+    mtriple: Option<String>,
+    /// Use this data layout, whatever the module says
+    #[arg(long, value_name = "LAYOUT")]
+    data_layout: Option<String>,
+}
+
+pub fn run(args: &Args) -> Result<ExitCode, Failure> {
+    let mut module = input::read_module(&args.file)?;
+    Pipeline::parse(&args.passes, &module.ctx, &Options::default())?.run(&mut module)?;
+    if !args.disable_output {
+        output::write_to(&args.output, |_| Ok(()))?;
+    }
+    // The process is about to end, and freeing each table would only delay that.
+    std::mem::forget(module);
+    Ok(ExitCode::SUCCESS)
+}

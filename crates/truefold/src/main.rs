@@ -1,0 +1,7 @@
+//! The `truefold` command.
+
+mod cli;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}
