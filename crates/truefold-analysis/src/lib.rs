@@ -1,5 +1,6 @@
 //! What is known about the values of an LLVM IR function.
 
 mod domain;
+pub mod memory;
 
 pub use domain::{Known, NoWrap, Overflow, Range, Relation, low_mask};

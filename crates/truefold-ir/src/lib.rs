@@ -4,6 +4,7 @@ mod attribute;
 mod body;
 mod constant;
 mod context;
+pub mod debug;
 mod edit;
 mod flow;
 pub mod fold;

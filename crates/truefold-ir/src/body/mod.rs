@@ -2,6 +2,7 @@
 
 mod effects;
 mod layout;
+mod memory;
 mod names;
 mod shape;
 

@@ -2,7 +2,11 @@
 
 mod blocks;
 mod builder;
+mod edges;
+mod merge;
 mod order;
+mod records;
+mod salvage;
 mod uses;
 
 use std::ops::Deref;
@@ -266,7 +270,8 @@ impl<'a> Editor<'a> {
         self.erase(inst);
     }
 
-    /// Takes an instruction or a debug record out of the function. Any use that is left becomes `poison`.
+    /// Takes an instruction or a debug record out of the function. Debug records that mention it are
+    /// [salvaged](Self::salvage), and any use that is left becomes `poison`.
     ///
     /// It gives up its own uses at once, but its handle, operation and operands can still be read.
     pub fn erase(&mut self, inst: Inst) {
@@ -274,6 +279,7 @@ impl<'a> Editor<'a> {
             return;
         }
         if self.is_used(inst) || self.debug_uses(inst).next().is_some() {
+            self.salvage(inst);
             let ty = self.ty(inst);
             self.replace_uses(inst, if ty == Type::TOKEN { self.ctx.zero(ty) } else { self.ctx.poison(ty) });
         }

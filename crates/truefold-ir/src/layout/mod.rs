@@ -3,6 +3,7 @@
 mod align;
 mod data_layout;
 mod defaults;
+mod offset;
 mod parse;
 mod size;
 mod target_type;
