@@ -3,4 +3,4 @@
 mod domain;
 pub mod memory;
 
-pub use domain::{Known, NoWrap, Overflow, Range, Relation, low_mask};
+pub use domain::{Classes, Known, NoWrap, Overflow, Range, Relation, low_mask};

@@ -6,6 +6,7 @@ mod constant;
 mod context;
 pub mod debug;
 mod edit;
+pub mod eval;
 mod flow;
 pub mod fold;
 mod global;

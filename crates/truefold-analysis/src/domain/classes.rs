@@ -159,7 +159,8 @@ impl Classes {
     }
 
     fn binary(self, other: Self, result: impl Fn((Sizes, bool), (Sizes, bool)) -> Self) -> Self {
-        other.nans() | self.unary(|size, negative| other.unary(|by, by_negative| result((size, negative), (by, by_negative))))
+        other.nans()
+            | self.unary(|size, negative| other.unary(|by, by_negative| result((size, negative), (by, by_negative))))
     }
 
     /// An operation that keeps the sign and maps zeros, denormals, normal numbers and infinities to these magnitudes.
@@ -282,10 +283,13 @@ impl Classes {
     pub fn from_int(int: &Known, signed: bool, format: FloatFormat) -> Self {
         let sizes = |most: u128| match active_bits(most) as i32 {
             0 => 0,
-            bits if bits <= format.max_exponent() || most.is_power_of_two() && bits - 1 == format.max_exponent() => NORMAL,
+            bits if bits <= format.max_exponent() || most.is_power_of_two() && bits - 1 == format.max_exponent() => {
+                NORMAL
+            }
             _ => NORMAL | INF,
         };
-        let (up, down) = if signed { (int.smax().max(0) as u128, int.smin().min(0).unsigned_abs()) } else { (int.umax(), 0) };
+        let (up, down) =
+            if signed { (int.smax().max(0) as u128, int.smin().min(0).unsigned_abs()) } else { (int.umax(), 0) };
         Self { positive: sizes(up) | if int.is_non_zero() { 0 } else { ZERO }, negative: sizes(down) }
     }
 
@@ -320,7 +324,8 @@ impl Classes {
         }
         let instead = |nan: Self, other: Self| if nan.sizes() & NAN == 0 { Self::EMPTY } else { other };
         let may_be_nan = self.sizes() & NAN != 0 && other.sizes() & NAN != 0 || (self | other).sizes() & SNAN != 0;
-        (least | instead(self, other) | instead(other, self)) & Self::either(if may_be_nan { NUMBER | NAN } else { NUMBER })
+        (least | instead(self, other) | instead(other, self))
+            & Self::either(if may_be_nan { NUMBER | NAN } else { NUMBER })
     }
 
     /// The greater of two values. See [`Classes::min`].
@@ -353,7 +358,8 @@ impl Classes {
 
     /// The classes in the set, taken one at a time, that `keep` accepts.
     pub fn filter(self, keep: impl Fn(Self) -> bool) -> Self {
-        let singles = NAMES.iter().flat_map(|name| [false, true].map(|negative| self & Self::either(name.0).with_sign(negative)));
+        let singles =
+            NAMES.iter().flat_map(|name| [false, true].map(|negative| self & Self::either(name.0).with_sign(negative)));
         singles.filter(|&single| single != Self::EMPTY && keep(single)).fold(Self::EMPTY, Self::bitor)
     }
 }

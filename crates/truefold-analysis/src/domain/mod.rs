@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod bitwise;
+mod classes;
 mod known;
 mod order;
 mod range;
@@ -9,6 +10,7 @@ mod range;
 mod tests;
 
 pub use arithmetic::{NoWrap, Overflow};
+pub use classes::Classes;
 pub use known::{Known, low_mask};
 pub use order::Relation;
 pub use range::Range;
