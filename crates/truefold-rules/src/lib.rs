@@ -1,1 +1,84 @@
 //! The rule language of truefold: parser, type checker and compiler.
+//!
+//! [`read`] turns text into [`Rule`]s, each a list of typed [`Form`]s. The prover proves those forms, and
+//! [`Table::compile`] turns the same forms into the decision tree that the combiner walks.
+
+mod error;
+mod expand;
+mod form;
+mod lower;
+mod operator;
+mod syntax;
+mod table;
+#[cfg(test)]
+mod tests;
+mod word;
+
+use rustc_hash::FxHashSet;
+
+use error::Fault;
+pub use error::{Error, Place};
+pub use form::{Classes, FlagTerm, Form, Id, Kind, LaneType, Literal, Node, Special, TypeVar, WidthRelation};
+pub use operator::{Operator, OperatorKind};
+pub use table::{Found, Table};
+pub use word::Word;
+
+/// The text of a rule file.
+#[derive(Clone, Copy, Debug)]
+pub struct Source<'a> {
+    /// The file's name, for messages.
+    pub name: &'a str,
+    /// What it holds.
+    pub text: &'a str,
+}
+
+/// The definitions that every rule file can use.
+pub const PRELUDE: Source<'static> = Source { name: "prelude.rules", text: include_str!("prelude.rules") };
+
+/// A named rule.
+#[derive(Clone, Debug)]
+pub struct Rule {
+    /// Its name.
+    pub name: String,
+    /// What it says, in a sentence.
+    pub about: String,
+    /// Its text, as written.
+    pub text: String,
+    /// Where it stands.
+    pub place: Place,
+    /// Its stated priority. Higher wins.
+    pub priority: i64,
+    /// Each of its `=>`, in order.
+    pub arms: Vec<Arm>,
+}
+
+/// One `=>` of a rule.
+#[derive(Clone, Debug)]
+pub struct Arm {
+    /// Where it stands.
+    pub place: Place,
+    /// What it means for each choice of `for` and `either`.
+    pub forms: Vec<Form>,
+}
+
+/// Parses and type-checks rule files.
+pub fn read(sources: &[Source<'_>]) -> Result<Vec<Rule>, Error> {
+    let prelude = syntax::parse(PRELUDE.text).map_err(|fault| fault.in_file(PRELUDE))?;
+    let mut names = FxHashSet::default();
+    let mut rules = Vec::new();
+    for &source in sources {
+        let mut read_file = || {
+            let file = syntax::parse(source.text)?;
+            let definitions = expand::Definitions::new(&prelude, &file)?;
+            for rule in &file.rules {
+                if !names.insert(rule.name) {
+                    return Err(Fault::new(rule.name, format!("there is already a rule named `{}`", rule.name)));
+                }
+                rules.push(lower::rule(rule, &definitions, source)?);
+            }
+            Ok(())
+        };
+        read_file().map_err(|fault| fault.in_file(source))?;
+    }
+    Ok(rules)
+}

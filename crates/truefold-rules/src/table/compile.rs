@@ -1,0 +1,164 @@
+//! Ranking forms, and merging their tests into a tree.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::Test;
+use super::variants::{MAX_TWISTS, Variant, small_literal, variants};
+use crate::{Arm, Error, Form, Id, Kind, Rule};
+
+/// A form with what decides between it and the others that match. Less wins.
+struct Candidate<'a> {
+    rank: Rank<'a>,
+    rule: &'a Rule,
+    arm: &'a Arm,
+    form: &'a Form,
+    variants: Vec<Variant>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank<'a> {
+    makes_instructions: bool,
+    priority: Reverse<i64>,
+    growth: isize,
+    specificity: Reverse<usize>,
+    name: &'a str,
+}
+
+#[derive(Default)]
+struct TreeNode {
+    /// The rank of each form that ends here, with its registers, best first.
+    leaves: Vec<(usize, Vec<u8>)>,
+    children: BTreeMap<Test, TreeNode>,
+}
+
+pub(super) fn compile(rules: &[Rule]) -> Result<Vec<u8>, Error> {
+    let mut candidates = Vec::new();
+    for rule in rules {
+        add_candidates(rule, &mut candidates)?;
+    }
+    candidates.sort_by_key(|candidate| candidate.rank);
+
+    let mut root = TreeNode::default();
+    // For each arm, the rule that always wins over it, or `None` once some variant of it can fire.
+    let mut hidden_by = BTreeMap::new();
+    for (rank, candidate) in candidates.iter().enumerate() {
+        for variant in &candidate.variants {
+            let winner = root.insert(rank, variant, |earlier| covers(candidates[earlier].form, candidate.form));
+            let verdict = hidden_by.entry((&candidate.rule.name, candidate.arm.place.line, candidate.arm.place.column));
+            let (_, so_far) = verdict.or_insert((candidate.arm, winner));
+            *so_far = so_far.and(winner);
+        }
+    }
+    if let Some((arm, winner)) = hidden_by.into_values().find_map(|(arm, winner)| Some((arm, winner?))) {
+        let winner = candidates[winner].rule;
+        let cause = format!("this can never fire: `{}` at {} always wins", winner.name, winner.place);
+        return Err(Error { place: arm.place.clone(), cause });
+    }
+    Ok(write(&candidates, &root))
+}
+
+fn add_candidates<'a>(rule: &'a Rule, candidates: &mut Vec<Candidate<'a>>) -> Result<(), Error> {
+    let first = candidates.len();
+    for arm in &rule.arms {
+        for form in &arm.forms {
+            let cause = format!("more than {MAX_TWISTS} operators here match either way round; mark some `.ordered`");
+            let variants = variants(form).ok_or_else(|| Error { place: arm.place.clone(), cause })?;
+            let matched = form.nodes.iter().filter(|node| matches!(node.kind, Kind::Match { .. })).count();
+            let own = Rank {
+                makes_instructions: form.cost > 0,
+                priority: Reverse(rule.priority),
+                growth: form.cost as isize - matched as isize,
+                specificity: Reverse(variants[0].tests.len() + form.conditions.len()),
+                name: &rule.name,
+            };
+            // Within a rule, what is written first for a pattern is tried first.
+            let earlier = candidates[first..].iter().rfind(|other| other.variants[0].tests == variants[0].tests);
+            let rank = earlier.map_or(own, |earlier| own.max(earlier.rank));
+            candidates.push(Candidate { rank, rule, arm, form, variants });
+        }
+    }
+    Ok(())
+}
+
+/// Whether `first` applies to whatever passes its tests and suits the types of `second`.
+fn covers(first: &Form, second: &Form) -> bool {
+    let tested = |id: usize| first.nodes[id].kind != Kind::Equal || small_literal(first, id as Id).is_some();
+    let same_types = first.types == second.types && first.relations == second.relations;
+    first.conditions.is_empty() && (0..first.matched).all(tested) && same_types
+}
+
+impl TreeNode {
+    /// Adds a variant, unless a better form on its path always wins. That one's rank is then returned.
+    fn insert(&mut self, rank: usize, variant: &Variant, always_wins: impl Fn(usize) -> bool) -> Option<usize> {
+        let mut node = Some(&*self);
+        let mut tests = variant.tests.iter();
+        while let Some(here) = node {
+            let mut earlier = here.leaves.iter().map(|&(earlier, _)| earlier).filter(|&earlier| earlier != rank);
+            if let Some(winner) = earlier.find(|&earlier| always_wins(earlier)) {
+                return Some(winner);
+            }
+            node = tests.next().and_then(|test| here.children.get(test));
+        }
+        let end = variant.tests.iter().fold(self, |node, test| node.children.entry(*test).or_default());
+        end.leaves.push((rank, variant.registers.clone()));
+        None
+    }
+
+    /// Writes the subtree, and returns its place and its best rank.
+    fn write(&self, out: &mut Writer) -> (u32, u32) {
+        let children: Vec<_> = self.children.iter().map(|(&test, child)| (test, child.write(out))).collect();
+        let leaves: Vec<_> = self.leaves.iter().map(|(rank, registers)| [*rank as u32, out.bytes(registers)]).collect();
+        let mut branches = Vec::new();
+        let same_switch = |a: &Test, b: &Test| a.kind == Test::KEY && (a.kind, a.register) == (b.kind, b.register);
+        for group in children.chunk_by(|(a, _), (b, _)| same_switch(a, b)) {
+            let (Test { kind, register, mut argument }, (mut target, _)) = group[0];
+            if kind == Test::KEY {
+                let edges = group.iter().flat_map(|&(test, (child, _))| [test.argument.into(), child]);
+                (argument, target) = (group.len() as u16, out.words(edges));
+            }
+            let best = group.iter().map(|&(_, (_, best))| best).min();
+            branches.push((best, [u32::from(kind) | u32::from(register) << 8 | u32::from(argument) << 16, target]));
+        }
+        branches.sort_unstable();
+        let best = leaves.iter().map(|[rank, _]| *rank).chain(branches.iter().filter_map(|&(best, _)| best)).min();
+        let header = [best.unwrap_or(u32::MAX), leaves.len() as u32, branches.len() as u32];
+        let entries = leaves.into_iter().chain(branches.into_iter().map(|(_, branch)| branch)).flatten();
+        (out.words(header.into_iter().chain(entries)), header[0])
+    }
+}
+
+struct Writer(Vec<u8>);
+
+impl Writer {
+    /// Appends words, and returns the index of the first.
+    fn words(&mut self, words: impl IntoIterator<Item = u32>) -> u32 {
+        self.0.resize(self.0.len().next_multiple_of(4), 0);
+        let start = self.0.len() / 4;
+        self.0.extend(words.into_iter().flat_map(u32::to_le_bytes));
+        start as u32
+    }
+
+    /// Appends bytes, and returns the offset of the first.
+    fn bytes(&mut self, bytes: &[u8]) -> u32 {
+        self.0.extend_from_slice(bytes);
+        (self.0.len() - bytes.len()) as u32
+    }
+
+    fn encoded(&mut self, value: &impl serde::Serialize) -> u32 {
+        self.bytes(&postcard::to_allocvec(value).expect("forms hold only plain data"))
+    }
+}
+
+fn write(candidates: &[Candidate<'_>], root: &TreeNode) -> Vec<u8> {
+    let mut out = Writer(vec![0; 12 + 8 * candidates.len()]);
+    let mut header = vec![candidates.len() as u32, root.write(&mut out).0];
+    let mut headings = BTreeMap::new();
+    for Candidate { rule, form, .. } in candidates {
+        header.push(*headings.entry(&rule.name).or_insert_with(|| out.encoded(&(&rule.name, &rule.about))));
+        header.push(out.encoded(form));
+    }
+    header.push(candidates.partition_point(|candidate| !candidate.rank.makes_instructions) as u32);
+    out.0.splice(..4 * header.len(), header.into_iter().flat_map(u32::to_le_bytes));
+    out.0
+}

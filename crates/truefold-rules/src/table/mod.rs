@@ -1,0 +1,88 @@
+//! Rules compiled to one flat table: a decision tree whose leaves are forms.
+//!
+//! The table is little-endian words. It starts with the number of forms, the place of the tree's root, and for
+//! each form, best first, the byte offsets of its rule's heading and of the form itself; then how many forms make no
+//! instruction. A node of the tree is the best form below it, its numbers of leaves and of branches, then two words for each of those.
+
+mod compile;
+mod variants;
+mod walk;
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use crate::{Error, Form, Operator, Rule};
+pub use walk::Found;
+
+/// A test of the value in a register. Matching an operator loads its operands into the next free registers.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+struct Test {
+    kind: u8,
+    register: u8,
+    argument: u16,
+}
+
+impl Test {
+    /// The argument is the value's key: an operator, or one of the kinds of constant below.
+    const KEY: u8 = 0;
+    /// The value is in the argument's register too.
+    const SAME: u8 = 1;
+    /// The value is an integer constant whose lanes are poison or the argument: 0, 1 or -1.
+    const SMALL: u8 = 2;
+    /// The value's lanes are `i1`.
+    const BOOL: u8 = 3;
+    /// The instruction has the argument's flags.
+    const FLAGS: u8 = 4;
+    /// The instruction has one use.
+    const ONCE: u8 = 5;
+
+    const NUMBER: u16 = 250;
+    const SPECIAL: u16 = 251;
+}
+
+/// Compiled rules. Forms are decoded when they are first needed, so opening a table costs next to nothing.
+pub struct Table {
+    bytes: Cow<'static, [u8]>,
+    forms: Box<[OnceLock<Box<Form>>]>,
+}
+
+impl Table {
+    /// Compiles rules to the bytes of a table. Refuses a rule that can never fire because another always wins.
+    pub fn compile(rules: &[Rule]) -> Result<Vec<u8>, Error> {
+        compile::compile(rules)
+    }
+
+    /// Opens bytes that [`Self::compile`] of this version made.
+    pub fn open(bytes: Cow<'static, [u8]>) -> Self {
+        let mut table = Self { bytes, forms: Box::default() };
+        table.forms = (0..table.word(0)).map(|_| OnceLock::new()).collect();
+        table
+    }
+
+    #[inline]
+    fn word(&self, index: usize) -> usize {
+        u32::from_le_bytes(self.bytes.as_chunks().0[index]) as usize
+    }
+
+    fn decode<'a, T: serde::Deserialize<'a>>(&'a self, pointer: usize) -> T {
+        postcard::from_bytes(&self.bytes[self.word(pointer)..]).expect("the compiler wrote it")
+    }
+
+    /// A form, by rank.
+    #[inline]
+    pub fn form(&self, rank: usize) -> &Form {
+        self.forms[rank].get_or_init(|| self.decode(3 + 2 * rank))
+    }
+
+    /// The name and the sentence of the rule that a form belongs to.
+    pub fn heading(&self, rank: usize) -> (&str, &str) {
+        self.decode(2 + 2 * rank)
+    }
+}
+
+impl Operator {
+    /// The operator that [`Word::Is`](crate::Word::Is) names by this number.
+    pub fn from_literal(number: i64) -> Self {
+        Self(number as u16)
+    }
+}
