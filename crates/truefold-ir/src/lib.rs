@@ -21,7 +21,9 @@ mod num;
 pub mod pattern;
 mod symbol;
 mod types;
+mod upgrade;
 mod value;
+mod verify;
 
 /// Side tables indexed by handles.
 pub use cranelift_entity as entity;
@@ -41,4 +43,6 @@ pub use module::Module;
 pub use num::{Float, Int, Rounding};
 pub use symbol::Symbol;
 pub use types::{ArrayType, FloatFormat, FunctionType, StructType, TargetType, Type, TypeKind, VectorType};
+pub use upgrade::upgrade;
 pub use value::{Block, Const, Inst, Value, ValueKind};
+pub use verify::{VerifyError, verify, verify_input};

@@ -373,6 +373,11 @@ impl Context {
         Type::pack(tag::TARGET, self.types.targets.intern(target))
     }
 
+    /// Whether any target extension type has been made.
+    pub(crate) fn has_target_types(&self) -> bool {
+        self.types.targets.count() > 0
+    }
+
     /// The parts of a function type.
     ///
     /// # Panics

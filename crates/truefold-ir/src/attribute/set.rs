@@ -5,7 +5,7 @@ use std::borrow::Borrow;
 use smallvec::SmallVec;
 
 use super::{AllocKind, AttrKind, AttrMask, Attribute, Captures, FpClass, MemoryEffects};
-use crate::{Align, Context, Int, Symbol, Type, TypeKind};
+use crate::{Align, Context, Int, Symbol, Type};
 
 /// An interned set of attributes, empty by default. [`Context::attrs`] gives its contents.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Default, Debug)]
@@ -220,22 +220,8 @@ impl Context {
             (Align.into(), self.scalar_type(ty).is_ptr()),
             (NoUndef.into(), ty != Type::VOID),
             (Range.into(), attrs.range().map(|(lower, _)| lower.width()) == self.lane_width(ty)),
-            (NoFpClass.into(), attrs.has(NoFpClass) && self.holds_only_floats(ty)),
+            (NoFpClass.into(), attrs.has(NoFpClass) && self.takes_fast_math(ty)),
         ];
         attrs.kinds & needs.into_iter().filter(|(_, met)| !met).fold(AttrMask::EMPTY, |all, (kinds, _)| all | kinds)
-    }
-
-    /// Whether `nofpclass` and fast-math flags suit a value of this type: a float, a vector of floats, nested arrays
-    /// of these, or a literal structure whose fields all have one such scalar or vector type.
-    pub fn holds_only_floats(&self, mut ty: Type) -> bool {
-        if let TypeKind::Struct(Some(body)) = self.type_kind(ty) {
-            let uniform =
-                |&first| body.fields.iter().all(|&field| field == first) && self.scalar_type(first).is_float();
-            return !ty.is_identified_struct() && body.fields.first().is_some_and(uniform);
-        }
-        while let TypeKind::Array(array) = self.type_kind(ty) {
-            ty = array.element;
-        }
-        self.scalar_type(ty).is_float()
     }
 }

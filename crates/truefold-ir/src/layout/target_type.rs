@@ -1,6 +1,8 @@
 //! What is known about each `target("...")` type.
 
-use crate::{Context, TargetType, Type, VectorType};
+use rustc_hash::FxHashSet;
+
+use crate::{Context, TargetType, Type, TypeKind, VectorType};
 
 /// How a target type may be used.
 #[derive(Clone, Copy, Debug)]
@@ -59,5 +61,22 @@ impl Context {
             can_be_lane: uses & LANE != 0,
             is_token_like: uses & TOKEN != 0,
         }
+    }
+
+    /// Whether a type is or holds a target type that passes a test.
+    pub(crate) fn holds_target_type(&self, ty: Type, test: impl Fn(TargetTypeInfo) -> bool) -> bool {
+        if !self.has_target_types() {
+            return false;
+        }
+        let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
+        while let Some(ty) = pending.pop() {
+            match self.type_kind(ty) {
+                TypeKind::Target(target) if test(self.target_type_info(target)) => return true,
+                TypeKind::Array(array) => pending.push(array.element),
+                TypeKind::Struct(Some(body)) if seen.insert(ty) => pending.extend(&body.fields),
+                _ => {}
+            }
+        }
+        false
     }
 }

@@ -10,6 +10,7 @@ mod load;
 mod map;
 mod node;
 mod schema;
+mod survey;
 
 use std::num::NonZeroU32;
 use std::sync::OnceLock;

@@ -1,0 +1,74 @@
+//! The verifier. What it accepts, passes may rely on.
+//!
+//! Constants and metadata nodes are checked table by table, whether they are in use or not, which takes no marks and
+//! no stack and splits evenly over threads. Only if one is bad does [`reach`] find out whether the module uses it.
+
+#[macro_use]
+mod fault;
+
+mod attachment;
+mod attribute;
+mod body;
+mod bundle;
+mod call;
+mod constant;
+mod convergence;
+mod debug_expression;
+mod debug_node;
+mod debug_use;
+mod exception;
+mod function;
+mod function_attribute;
+mod global;
+mod inline_asm;
+mod intrinsic;
+mod named;
+mod operation;
+mod reach;
+mod statepoint;
+mod tail_call;
+mod target_intrinsic;
+mod tbaa;
+mod vector_intrinsic;
+
+use rayon::prelude::*;
+
+pub use fault::VerifyError;
+
+use crate::Module;
+use fault::{Check, Locate};
+
+/// Checks every rule of the language. The error is the same at any number of threads.
+pub fn verify(module: &Module) -> Result<(), VerifyError> {
+    let ctx = &module.ctx;
+    let (constants, all_constants_valid) = constant::survey(ctx);
+    let units = named::listed_units(module);
+    if !all_constants_valid || ctx.par_nodes().any(|md| debug_node::check(ctx, md, &units).is_err()) {
+        reach::check_all_in_use(module, &units)?;
+    }
+    global::check_all(module, &constants)?;
+    named::check_all(module)?;
+    let new_checker = || body::Memory::new(ctx, &constants);
+    let check = |memory: &mut body::Memory<'_>, body| body::check(memory, body).err();
+    module.bodies.par_iter().map_init(new_checker, check).find_map_first(|error| error).map_or(Ok(()), Err)
+}
+
+/// Verifies a module that has just been read. As in `opt`, debug information that is invalid or of another version
+/// is stripped, and then the result is a warning that says why.
+pub fn verify_input(module: &mut Module) -> Result<Option<VerifyError>, VerifyError> {
+    let version = named::debug_info_version(module);
+    if version != named::DEBUG_INFO_VERSION {
+        let stripped = module.strip_debug_info();
+        verify(module)?;
+        return Ok(
+            stripped.then(|| VerifyError::new(format_args!("debug information of version {version} is ignored")))
+        );
+    }
+    match verify(module) {
+        Err(warning) if warning.is_in_debug_info() => {
+            module.strip_debug_info();
+            verify(module).map(|()| Some(warning))
+        }
+        result => result.map(|()| None),
+    }
+}
