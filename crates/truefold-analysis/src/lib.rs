@@ -1,6 +1,8 @@
 //! What is known about the values of an LLVM IR function.
 
 mod domain;
+mod facts;
 pub mod memory;
 
 pub use domain::{Classes, Known, NoWrap, Overflow, Range, Relation, low_mask};
+pub use facts::{Facts, can_create_poison, propagates_poison};

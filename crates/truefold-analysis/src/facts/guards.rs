@@ -1,0 +1,242 @@
+//! An index from each value to the branches and assumptions whose conditions say something about it.
+//!
+//! An entry is only a hint of where to look. What it says is read from the instruction as it then is.
+
+use smallvec::SmallVec;
+use truefold_ir::{Block, Dominators, Editor, Inst, Intrinsic, Opcode, Value};
+
+use super::cache::{Fact, Point};
+use super::condition;
+use crate::low_mask;
+
+/// The most guards that are tried for one value, and the most dominators that are tried when it has more.
+const MAX_GUARDS: usize = 24;
+/// How far an assumption reaches back through its block.
+const LOOK_AHEAD: usize = 15;
+
+/// A branch or an assumption, and the value that its condition has.
+pub(super) type Holding = SmallVec<[(Inst, bool); 4]>;
+
+pub(super) struct Guards {
+    /// By slot, one more than the place of a value's newest entry.
+    heads: Vec<u32>,
+    /// A guard, and the next older entry for the same value.
+    entries: Vec<(Inst, u32)>,
+    has_assumptions: bool,
+    flow: Option<Flow>,
+}
+
+pub(super) struct Flow {
+    pub tree: Dominators,
+    /// For each block, whether it is first entered only from its immediate dominator.
+    has_one_entry: Vec<bool>,
+}
+
+impl Flow {
+    fn new(editor: &Editor<'_>) -> Self {
+        let mut flow = Self { tree: Dominators::new(editor), has_one_entry: vec![true; editor.block_count()] };
+        for from in editor.blocks() {
+            for to in editor.successors(from) {
+                flow.has_one_entry[to.index()] &= flow.keeps_one_entry(from, to);
+            }
+        }
+        flow
+    }
+
+    fn keeps_one_entry(&self, from: Block, to: Block) -> bool {
+        self.tree.immediate(to) == Some(from) || self.tree.dominates(to, from)
+    }
+
+    /// Whether all that is known stays true if this edge exists.
+    fn allows(&self, from: Block, to: Block) -> bool {
+        let same_dominators = self.tree.immediate(to).is_some_and(|above| self.tree.dominates(above, from));
+        !self.tree.is_reachable(from)
+            || same_dominators && (!self.has_one_entry[to.index()] || self.keeps_one_entry(from, to))
+    }
+
+    /// The value that a branch's condition has whenever `block` runs.
+    #[inline]
+    fn truth_in(&self, editor: &Editor<'_>, branch: Inst, block: Block) -> Option<bool> {
+        let (home, (_, yes, no)) = (editor.parent(branch)?, editor.conditional_branch(branch)?);
+        let leads = |to: Block| {
+            self.tree.dominates(to, block) && self.has_one_entry[to.index()] && self.tree.immediate(to) == Some(home)
+        };
+        if yes == no { None } else { leads(yes).then_some(true).or_else(|| leads(no).then_some(false)) }
+    }
+}
+
+fn is_assumption(editor: &Editor<'_>, inst: Inst) -> bool {
+    editor.intrinsic_of(inst) == Some(Intrinsic::ASSUME)
+}
+
+/// The condition of a conditional branch or of an assumption.
+pub(super) fn condition_of(editor: &Editor<'_>, guard: Inst) -> Value {
+    editor.arguments(guard)[0]
+}
+
+impl Guards {
+    pub fn new(editor: &Editor<'_>) -> Self {
+        let mut guards = Self { heads: vec![0; editor.slot_count()], entries: Vec::new(), has_assumptions: false, flow: None };
+        if editor.ctx.find_global(Intrinsic::ASSUME.name()).is_some() {
+            editor.all_insts().for_each(|inst| guards.register(editor, inst, &mut |_| {}));
+        } else {
+            let terminators = editor.blocks().filter_map(|block| editor.terminator(block));
+            terminators.for_each(|inst| guards.register(editor, inst, &mut |_| {}));
+        }
+        guards
+    }
+
+    pub fn grow(&mut self, editor: &Editor<'_>) {
+        self.heads.resize(editor.slot_count(), 0);
+        self.flow.take_if(|flow| flow.has_one_entry.len() != editor.block_count());
+    }
+
+    #[inline]
+    pub fn flow(&mut self, editor: &Editor<'_>) -> &Flow {
+        self.flow.get_or_insert_with(|| Flow::new(editor))
+    }
+
+    pub fn forget_flow(&mut self) {
+        self.flow = None;
+    }
+
+    /// Takes note of a new or changed instruction, and reports each value that has a new guard.
+    #[inline]
+    pub fn update(&mut self, editor: &Editor<'_>, inst: Inst, mut report: impl FnMut(Value)) {
+        if editor.opcode(inst).is_terminator() {
+            let from = editor.block_of(inst);
+            self.flow.take_if(|flow| !editor.successors(from).all(|to| flow.allows(from, to)));
+        }
+        self.register(editor, inst, &mut report);
+        if self.concern(inst.into()) {
+            let guards: SmallVec<[Inst; 4]> = self.of(inst.into()).take(MAX_GUARDS).collect();
+            guards.into_iter().for_each(|guard| self.register(editor, guard, &mut report));
+        }
+    }
+
+    #[inline]
+    fn register(&mut self, editor: &Editor<'_>, guard: Inst, report: &mut impl FnMut(Value)) {
+        let assumes = is_assumption(editor, guard);
+        if !assumes && editor.conditional_branch(guard).is_none() {
+            return;
+        }
+        self.has_assumptions |= assumes;
+        let mut add = |subject: Value| {
+            if let Some(slot) = subject.slot().filter(|_| !self.of(subject).take(MAX_GUARDS).any(|old| old == guard)) {
+                self.entries.push((guard, self.heads[slot]));
+                self.heads[slot] = self.entries.len() as u32;
+                report(subject);
+            }
+        };
+        condition::each_subject(editor, condition_of(editor, guard), &mut add);
+        editor.bundles(editor.ctx, guard).filter_map(|(_, operands)| operands.first().copied()).for_each(add);
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    /// Whether any guard may say something about a value.
+    #[inline]
+    pub fn concern(&self, value: Value) -> bool {
+        value.slot().is_some_and(|slot| self.heads[slot] != 0)
+    }
+
+    fn of(&self, value: Value) -> impl Iterator<Item = Inst> {
+        let entry = |link: u32| link.checked_sub(1).map(|index| self.entries[index as usize]);
+        let first = value.slot().and_then(|slot| entry(self.heads[slot]));
+        std::iter::successors(first, move |&(_, next)| entry(next)).map(|(guard, _)| guard)
+    }
+
+    /// Whether a guard may say more at `at` about what `inst` is computed from than it does at `inst`.
+    #[inline]
+    pub fn may_tell_more(&self, editor: &Editor<'_>, inst: Inst, at: Inst, depth: u8) -> bool {
+        (self.has_assumptions || editor.parent(inst) != editor.parent(at)) && self.concern_operands(editor, inst, depth)
+    }
+
+    fn concern_operands(&self, editor: &Editor<'_>, inst: Inst, depth: u8) -> bool {
+        let deeper = |value: Value| depth > 1 && value.as_inst().is_some_and(|inst| self.concern_operands(editor, inst, depth - 1));
+        (editor.opcode(inst).is_pure() || editor.intrinsic_of(inst).is_some())
+            && editor.arguments(inst).iter().take(3).any(|&operand| self.concern(operand) || deeper(operand))
+    }
+
+    /// The guards of a value that have been passed, or are sure to be, when a point is reached.
+    pub fn holding(&mut self, editor: &Editor<'_>, value: Value, point: Point) -> Holding {
+        let mut holding = Holding::new();
+        let Some(block) = editor.parent(point.at).filter(|_| self.concern(value)) else { return holding };
+        self.flow(editor);
+        let Some(flow) = self.flow.as_ref().filter(|flow| flow.tree.is_reachable(block)) else { return holding };
+        let mut guards = self.of(value);
+        for guard in guards.by_ref().take(MAX_GUARDS) {
+            let truth = match editor.parent(guard) {
+                Some(home) if is_assumption(editor, guard) => {
+                    let before = if home == block { editor.comes_before(guard, point.at) } else { flow.tree.dominates(home, block) };
+                    (before || home == block && point.depth.is_some() && leads_to(editor, point.at, guard)).then_some(true)
+                }
+                _ => flow.truth_in(editor, guard, block),
+            };
+            holding.extend(truth.map(|truth| (guard, truth)));
+        }
+        if guards.next().is_some() {
+            let above = std::iter::successors(flow.tree.immediate(block), |&below| flow.tree.immediate(below));
+            let branches = above.take(MAX_GUARDS).filter_map(|home| editor.terminator(home));
+            holding.extend(branches.filter_map(|branch| Some((branch, flow.truth_in(editor, branch, block)?))));
+        }
+        holding
+    }
+
+    /// Adds to a fact about `value` what its guards say at a point.
+    pub fn narrow(&mut self, editor: &Editor<'_>, fact: &mut Fact, value: Value, point: Point) {
+        for (guard, truth) in self.holding(editor, value, point) {
+            *fact = condition::assuming(editor, fact, value, condition_of(editor, guard), truth);
+            let Fact::Int(known) = fact else { continue };
+            for (tag, operands) in editor.bundles(editor.ctx, guard).filter(|(_, operands)| operands.first() == Some(&value)) {
+                match (editor.ctx.bytes(tag), operands) {
+                    (b"nonnull", _) => *known = known.non_zero(),
+                    (b"align", &[_, align]) => {
+                        let align = editor.ctx.as_int(align).filter(|align| align.is_power_of_two());
+                        *known = known.with_bits(low_mask(align.map_or(0, |align| align.trailing_zeros())), 0);
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+}
+
+/// Whether `at` is sure to be followed by an assumption in its block, and does more than compute that one's condition.
+/// An assumption must not be used to fold itself away.
+fn leads_to(editor: &Editor<'_>, at: Inst, assumption: Inst) -> bool {
+    let mut serving = SmallVec::<[Inst; 8]>::from_slice(&[assumption]);
+    for inst in editor.insts_before(assumption).take(LOOK_AHEAD) {
+        if !editor.always_continues(editor.ctx, inst) {
+            return false;
+        }
+        let only_serves = editor.is_used(inst) && editor.users(inst).all(|user| serving.contains(&user));
+        if only_serves || condition_of(editor, assumption) == inst.into() {
+            serving.push(inst);
+        }
+        if inst == at {
+            return serving.last() != Some(&at);
+        }
+    }
+    false
+}
+
+/// Whether an instruction's behaviour is undefined if this operand is zero or null.
+pub(super) fn needs_non_zero(editor: &Editor<'_>, user: Inst, position: usize) -> bool {
+    use truefold_ir::AttrKind::{NoUndef, NonNull};
+    let value = editor.operand(user, position);
+    match editor.opcode(user) {
+        Opcode::Load | Opcode::Store => {
+            position + 1 == editor.operands(user).len()
+                && editor.op(user).access().is_some_and(|access| !access.volatile)
+                && !crate::memory::null_is_valid(editor, editor.ty(value))
+        }
+        opcode if opcode.is_call() && (1..=editor.arguments(user).len()).contains(&position) => {
+            [NonNull, NoUndef].into_iter().all(|kind| editor.param_has(editor.ctx, user, position - 1, kind))
+        }
+        opcode => opcode.is_int_division() && position == 1,
+    }
+}

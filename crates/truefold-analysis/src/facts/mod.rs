@@ -1,0 +1,168 @@
+//! What is known about the values of one function, cached and kept true as the function is edited.
+
+mod cache;
+mod condition;
+mod float;
+mod guards;
+mod implication;
+mod int;
+mod order;
+mod poison;
+mod stated;
+mod transfer;
+
+use truefold_ir::{Change, Dominators, Editor, Inst, Opcode, Value, pattern};
+
+use crate::{Classes, Known, Overflow, Relation};
+use cache::{Aspect, Cache, Fact, Point};
+use guards::Guards;
+pub use poison::{can_create_poison, propagates_poison};
+
+/// The analyses of one function. Each query first catches up with the editor's log.
+///
+/// A fact about a value holds unless the value is poison, and in every lane of a vector. Where a query takes an
+/// instruction `at`, the fact holds just before it: dominating branches and assumptions count.
+pub struct Facts {
+    cache: Cache,
+    guards: Guards,
+    /// How much of the editor's log has been read.
+    cursor: usize,
+}
+
+impl Facts {
+    /// Indexes the function's conditions. Everything else is worked out when it is asked for.
+    pub fn new(editor: &Editor<'_>) -> Self {
+        Self { cache: Cache::new(editor), guards: Guards::new(editor), cursor: editor.changes().len() }
+    }
+
+    #[inline]
+    fn catch_up(&mut self, editor: &Editor<'_>) {
+        if self.cursor != editor.changes().len() {
+            self.read_log(editor);
+        }
+    }
+
+    fn read_log(&mut self, editor: &Editor<'_>) {
+        let changes = &editor.changes()[self.cursor..];
+        self.cursor += changes.len();
+        self.cache.grow(editor);
+        self.guards.grow(editor);
+        let mut last = None;
+        for &change in changes {
+            if let Change::Inserted(inst) | Change::Modified(inst) | Change::Strengthened(inst) | Change::Moved(inst) = change
+                && last.replace(inst) != Some(inst)
+                && !editor.is_erased(inst)
+            {
+                self.cache.recheck(editor, inst);
+                self.guards.update(editor, inst, |subject| self.cache.recheck_some_users(editor, subject));
+            }
+        }
+        self.settle(editor, true);
+    }
+
+    /// A value of which more is known than when it was last asked about. Its users may now simplify.
+    #[inline]
+    pub fn next_improved(&mut self, editor: &Editor<'_>) -> Option<Value> {
+        self.catch_up(editor);
+        self.cache.improved.pop()
+    }
+
+    /// The dominator tree. All that it says is true, but it need not have noticed that edges were removed.
+    pub fn dominators(&mut self, editor: &Editor<'_>) -> &Dominators {
+        self.catch_up(editor);
+        &self.guards.flow(editor).tree
+    }
+
+    /// Has the dominator tree built anew when it is next needed, so that it notices removed edges.
+    pub fn forget_dominators(&mut self) {
+        self.guards.forget_flow();
+    }
+
+    /// The bits and bounds of an integer or a pointer, unless it is wider than [`Known::MAX_WIDTH`]. Never empty.
+    #[inline]
+    pub fn known(&mut self, editor: &Editor<'_>, value: Value, at: Inst) -> Option<Known> {
+        self.catch_up(editor);
+        match self.fact(editor, value, Aspect::Value, Point::query(at)) {
+            Fact::Int(known) if known.is_empty() => Some(Known::any(known.width())),
+            Fact::Int(known) => Some(known),
+            _ => None,
+        }
+    }
+
+    /// The classes that a floating-point value may be in. Never empty.
+    pub fn fp_classes(&mut self, editor: &Editor<'_>, value: Value, at: Inst) -> Classes {
+        self.catch_up(editor);
+        Some(self.classes(editor, value, Point::query(at))).filter(|&set| set != Classes::EMPTY).unwrap_or(Classes::ANY)
+    }
+
+    /// How many of an integer's highest bits equal its sign bit, at least.
+    pub fn sign_bits(&mut self, editor: &Editor<'_>, value: Value, at: Inst) -> u32 {
+        self.known(editor, value, at).map_or(1, |known| known.sign_bits())
+    }
+
+    /// Whether an integer is not zero, or a pointer not null.
+    pub fn is_non_zero(&mut self, editor: &Editor<'_>, value: Value, at: Inst) -> bool {
+        self.known(editor, value, at).is_some_and(|known| known.is_non_zero())
+            || editor.ctx.as_int(value).is_some_and(|int| !int.is_zero())
+            || self.is_used_as_non_zero(editor, value, at)
+    }
+
+    /// Whether an integer's sign bit is clear.
+    pub fn is_non_negative(&mut self, editor: &Editor<'_>, value: Value, at: Inst) -> bool {
+        self.known(editor, value, at).is_some_and(|known| known.is_non_negative())
+    }
+
+    /// Whether an integer's sign bit is set.
+    pub fn is_negative(&mut self, editor: &Editor<'_>, value: Value, at: Inst) -> bool {
+        self.known(editor, value, at).is_some_and(|known| known.is_negative())
+    }
+
+    /// Whether an integer has exactly one bit set, or with `or_zero` at most one.
+    pub fn is_power_of_two(&mut self, editor: &Editor<'_>, value: Value, or_zero: bool, at: Inst) -> bool {
+        self.known(editor, value, at).is_some_and(|known| known.is_power_of_two(or_zero))
+    }
+
+    /// Whether no bit is set in both integers.
+    pub fn no_common_bits(&mut self, editor: &Editor<'_>, a: Value, b: Value, at: Inst) -> bool {
+        let apart = |(a, b): (Known, Known)| a.possible_ones() & b.possible_ones() == 0;
+        self.known(editor, a, at).zip(self.known(editor, b, at)).is_some_and(apart)
+            || [(a, b), (b, a)].into_iter().any(|(a, b)| {
+                let inverted = |mask| Some(editor.matches(mask, pattern::not(pattern::any))?);
+                let mut masks = factors(editor, a).filter_map(inverted);
+                masks.any(|mask| factors(editor, b).any(|other| other == mask) && self.is_not_undef(editor, mask, at))
+            })
+    }
+
+    /// Whether the true result of `add`, `sub` or `mul` lies outside the type.
+    pub fn overflow(&mut self, editor: &Editor<'_>, opcode: Opcode, signed: bool, [a, b]: [Value; 2], at: Inst) -> Overflow {
+        let Some((x, y)) = self.known(editor, a, at).zip(self.known(editor, b, at)) else { return Overflow::Maybe };
+        match opcode {
+            Opcode::Add => x.add_overflow(&y, signed),
+            Opcode::Mul => x.mul_overflow(&y, signed),
+            Opcode::Sub if signed => x.sub_overflow(&y, true),
+            Opcode::Sub => match self.relation(editor, a, b, at).decides(Relation::ULT) {
+                Some(true) => Overflow::AlwaysLow,
+                Some(false) => Overflow::Never,
+                None => Overflow::Maybe,
+            },
+            _ => Overflow::Maybe,
+        }
+    }
+
+    /// Whether `add`, `sub`, `mul` or `shl` could be marked `nsw`, or `nuw` if not `signed`.
+    pub fn never_overflows(&mut self, editor: &Editor<'_>, opcode: Opcode, signed: bool, [a, b]: [Value; 2], at: Inst) -> bool {
+        if opcode != Opcode::Shl {
+            return self.overflow(editor, opcode, signed, [a, b], at) == Overflow::Never;
+        }
+        self.known(editor, a, at).zip(self.known(editor, b, at)).is_some_and(|(value, amount)| {
+            let room = if signed { value.sign_bits() - 1 } else { value.leading_zeros() };
+            amount.umax().min((value.width() - 1).into()) <= room.into()
+        })
+    }
+}
+
+/// A value, and the operands of the `and` that it is. Each has all of its set bits.
+fn factors(editor: &Editor<'_>, value: Value) -> impl Iterator<Item = Value> {
+    let operands = editor.defined_by(value, Opcode::And).map_or(&[][..], |and| editor.operands(and));
+    operands.iter().copied().chain([value])
+}
