@@ -9,8 +9,8 @@ use std::collections::BinaryHeap;
 
 use truefold_ir::{Editor, Inst, Opcode, Value};
 
-use super::{Facts, stated};
 use super::poison::Taint;
+use super::{Facts, stated};
 use crate::{Classes, Known};
 
 /// After this many changes a fact is no longer improved.
@@ -269,7 +269,8 @@ impl Facts {
         slot.queued = false;
         slot.changes = slot.changes.saturating_add((editor.operands(inst).len() > MANY_OPERANDS).into());
         let changes = slot.changes;
-        let mut new = if changes < MAX_CHANGES { self.at_definition(editor, node) } else { Fact::any(editor, node.0, node.1) };
+        let mut new =
+            if changes < MAX_CHANGES { self.at_definition(editor, node) } else { Fact::any(editor, node.0, node.1) };
         if !self.cache.pending.is_empty() {
             self.solve_pending(editor);
             self.cache.slot(node).queued = true;

@@ -128,7 +128,8 @@ impl Learner<'_, '_> {
         let Some(inst) = value.as_inst().filter(|_| depth > 0) else { return fact };
         for (position, &operand) in traceable(self.editor, inst).iter().enumerate() {
             if mentions(self.editor, operand, self.subject, depth - 1) {
-                let before = if operand == self.subject { fact } else { Fact::any(self.editor, operand, Aspect::Value) };
+                let before =
+                    if operand == self.subject { fact } else { Fact::any(self.editor, operand, Aspect::Value) };
                 if let Some(after) = self.undo(inst, position, before, result) {
                     fact = self.given_result(fact, operand, after, depth - 1);
                 }
@@ -143,23 +144,35 @@ impl Learner<'_, '_> {
         let other = editor.arguments(inst).get(1 - position).copied();
         match (operand, result) {
             (Fact::Int(operand), Fact::Int(result)) if !operand.is_empty() && !result.is_empty() => {
-                let other = match other.filter(|other| other.is_const()).map(|c| of_constant(editor, c, Aspect::Value)) {
+                let other = match other.filter(|other| other.is_const()).map(|c| of_constant(editor, c, Aspect::Value))
+                {
                     Some(Fact::Int(known)) if !known.is_empty() => known,
                     _ => Known::any(operand.width()),
                 };
                 undo_int(editor, inst, position, &operand, &other, &result).map(Fact::Int)
             }
-            (Fact::Float(_), Fact::Float(result)) if editor.opcode(inst) == Opcode::FNeg => Some(Fact::Float(result.neg())),
+            (Fact::Float(_), Fact::Float(result)) if editor.opcode(inst) == Opcode::FNeg => {
+                Some(Fact::Float(result.neg()))
+            }
             (Fact::Float(_), Fact::Float(result)) if editor.opcode(inst) == Opcode::Call => {
                 Some(Fact::Float(result.with_sign(false).copy_sign(Classes::ANY)))
             }
-            (Fact::Float(operand), Fact::Int(result)) => undo_float_test(editor, inst, position, operand, &result).map(Fact::Float),
+            (Fact::Float(operand), Fact::Int(result)) => {
+                undo_float_test(editor, inst, position, operand, &result).map(Fact::Float)
+            }
             _ => None,
         }
     }
 }
 
-fn undo_int(editor: &Editor<'_>, inst: Inst, position: usize, operand: &Known, other: &Known, result: &Known) -> Option<Known> {
+fn undo_int(
+    editor: &Editor<'_>,
+    inst: Inst,
+    position: usize,
+    operand: &Known,
+    other: &Known,
+    result: &Known,
+) -> Option<Known> {
     let (op, any) = (editor.op(inst), Known::any(operand.width()));
     let at_least_one = |known: Known| if result.is_non_zero() { known.non_zero() } else { known };
     let amount = || other.constant().filter(|&amount| amount < any.width().into());
@@ -172,9 +185,13 @@ fn undo_int(editor: &Editor<'_>, inst: Inst, position: usize, operand: &Known, o
         Opcode::Sub if position == 0 => result.add(other, op.flags.into()),
         Opcode::Sub => other.sub(result, op.flags.into()),
         Opcode::Xor => result.xor(other),
-        Opcode::And => any.with_bits(result.zeros() & other.ones(), result.ones()).with_unsigned(result.umin(), u128::MAX),
+        Opcode::And => {
+            any.with_bits(result.zeros() & other.ones(), result.ones()).with_unsigned(result.umin(), u128::MAX)
+        }
         Opcode::Or => any.with_bits(result.zeros(), result.ones() & other.zeros()).with_unsigned(0, result.umax()),
-        Opcode::Shl => at_least_one(amount().map_or(any, |by| any.with_bits(result.zeros() >> by, result.ones() >> by))),
+        Opcode::Shl => {
+            at_least_one(amount().map_or(any, |by| any.with_bits(result.zeros() >> by, result.ones() >> by)))
+        }
         Opcode::LShr | Opcode::AShr => {
             at_least_one(amount().map_or(any, |by| any.with_bits(result.zeros() << by, result.ones() << by)))
         }
@@ -191,12 +208,19 @@ fn undo_int(editor: &Editor<'_>, inst: Inst, position: usize, operand: &Known, o
 }
 
 /// The classes of a float that give this result of `fcmp`, `llvm.is.fpclass` or `bitcast`.
-fn undo_float_test(editor: &Editor<'_>, inst: Inst, position: usize, operand: Classes, result: &Known) -> Option<Classes> {
+fn undo_float_test(
+    editor: &Editor<'_>,
+    inst: Inst,
+    position: usize,
+    operand: Classes,
+    result: &Known,
+) -> Option<Classes> {
     let (ctx, op, args) = (editor.ctx, editor.op(inst), editor.arguments(inst));
     let format = ctx.scalar_type(editor.ty(args[position])).float_format()?;
     if op.opcode == Opcode::BitCast {
         let has_sign = result.is_negative() || result.is_non_negative();
-        return (has_sign && super::float::sign_is_top_bit(format, result.width())).then(|| operand.with_sign(result.is_negative()));
+        return (has_sign && super::float::sign_is_top_bit(format, result.width()))
+            .then(|| operand.with_sign(result.is_negative()));
     }
     let truth = result.constant().filter(|_| ctx.scalar_type(op.ty) == Type::I1)? == 1;
     let Some(predicate) = op.predicate() else {
@@ -207,9 +231,18 @@ fn undo_float_test(editor: &Editor<'_>, inst: Inst, position: usize, operand: Cl
     let wanted = if truth { predicate } else { predicate.inverse() }.outcomes();
     let (other, flush) = (args[1 - position], ctx.denormal_mode(editor.function_attrs(), format).input);
     Some(operand.filter(|class| {
-        let outcomes = match ctx.as_float(other).filter(|bound| !bound.is_denormal() || flush == truefold_ir::DenormalKind::Ieee) {
+        let outcomes = match ctx
+            .as_float(other)
+            .filter(|bound| !bound.is_denormal() || flush == truefold_ir::DenormalKind::Ieee)
+        {
             Some(bound) => class.flushed(flush).outcomes_with(bound),
-            None if other == args[position] => if class.never(FpClass::NAN) { Predicate::EQUAL } else { Predicate::UNORDERED },
+            None if other == args[position] => {
+                if class.never(FpClass::NAN) {
+                    Predicate::EQUAL
+                } else {
+                    Predicate::UNORDERED
+                }
+            }
             None => class.flushed(flush).outcomes(Classes::ANY),
         };
         outcomes & wanted != 0

@@ -18,7 +18,8 @@ fn format_of(editor: &Editor<'_>, value: Value) -> Option<FloatFormat> {
 }
 
 fn mode_of(editor: &Editor<'_>, value: Value) -> DenormalMode {
-    format_of(editor, value).map_or(DenormalMode::DYNAMIC, |format| editor.ctx.denormal_mode(editor.function_attrs(), format))
+    format_of(editor, value)
+        .map_or(DenormalMode::DYNAMIC, |format| editor.ctx.denormal_mode(editor.function_attrs(), format))
 }
 
 impl Facts {
@@ -40,8 +41,12 @@ impl Facts {
             (_, Some(Intrinsic::FABS)) => return arg(0).abs(),
             (_, Some(Intrinsic::COPYSIGN)) => arg(0).copy_sign(arg(1)),
             (_, Some(Intrinsic::ARITHMETIC_FENCE | Intrinsic::VECTOR_REVERSE)) => arg(0),
-            (Opcode::SIToFP | Opcode::UIToFP | Opcode::BitCast, _) => self.made_from_int(editor, inst, point).unwrap_or(Classes::ANY),
-            _ => self.arithmetic(editor, inst, point).map_or(Classes::ANY, |exact| exact.flushed(mode_of(editor, inst.into()).output)),
+            (Opcode::SIToFP | Opcode::UIToFP | Opcode::BitCast, _) => {
+                self.made_from_int(editor, inst, point).unwrap_or(Classes::ANY)
+            }
+            _ => self
+                .arithmetic(editor, inst, point)
+                .map_or(Classes::ANY, |exact| exact.flushed(mode_of(editor, inst.into()).output)),
         };
         if op.flags.contains(Flags::NSZ) { classes.with_either_zero() } else { classes }
     }
@@ -50,7 +55,8 @@ impl Facts {
         let (opcode, format) = (editor.opcode(inst), format_of(editor, inst.into())?);
         let Fact::Int(int) = self.fact(editor, editor.operand(inst, 0), Aspect::Value, point) else {
             let finite = Classes::ANY.without(FpClass::NAN | FpClass::SUBNORMAL | FpClass::NEG_ZERO);
-            return (opcode != Opcode::BitCast).then(|| if opcode == Opcode::UIToFP { finite.with_sign(false) } else { finite });
+            return (opcode != Opcode::BitCast)
+                .then(|| if opcode == Opcode::UIToFP { finite.with_sign(false) } else { finite });
         };
         if int.is_empty() {
             return Some(Classes::EMPTY);
@@ -61,7 +67,8 @@ impl Facts {
         if !sign_is_top_bit(format, int.width()) {
             return None;
         }
-        let exponent = int.mask() >> 1 & !crate::low_mask(format.precision() - u32::from(format != FloatFormat::X86Fp80));
+        let exponent =
+            int.mask() >> 1 & !crate::low_mask(format.precision() - u32::from(format != FloatFormat::X86Fp80));
         let mut classes = Classes::ANY;
         if format != FloatFormat::X86Fp80 {
             let finite = if int.zeros() & exponent != 0 { FpClass::NAN | FpClass::INF } else { FpClass::empty() };
@@ -98,7 +105,9 @@ impl Facts {
                 Intrinsic::MAXIMUM => arg(0).max(arg(1), false),
                 Intrinsic::MINNUM | Intrinsic::MINIMUMNUM => arg(0).min(arg(1), true),
                 Intrinsic::MAXNUM | Intrinsic::MAXIMUMNUM => arg(0).max(arg(1), true),
-                Intrinsic::POWI if arg(0).never(FpClass::NEGATIVE) || editor.ctx.as_int(args[1]).is_some_and(|n| !n.bit(0)) => {
+                Intrinsic::POWI
+                    if arg(0).never(FpClass::NEGATIVE) || editor.ctx.as_int(args[1]).is_some_and(|n| !n.bit(0)) =>
+                {
                     Classes::ANY.without(FpClass::NEGATIVE)
                 }
                 Intrinsic::FLOOR
@@ -116,7 +125,8 @@ impl Facts {
     /// The outcomes, as the bits of a predicate, that an `fcmp` with these flags can have without being poison.
     pub fn float_outcomes(&mut self, editor: &Editor<'_>, flags: Flags, a: Value, b: Value, at: Inst) -> u8 {
         let flush = mode_of(editor, a).input;
-        let [left, right] = [a, b].map(|value| self.fp_classes(editor, value, at).without(ruled_out_by(flags)).flushed(flush));
+        let [left, right] =
+            [a, b].map(|value| self.fp_classes(editor, value, at).without(ruled_out_by(flags)).flushed(flush));
         let exact = editor.ctx.as_float(b).filter(|&bound| Classes::of(bound) == right);
         let outcomes = exact.map_or(left.outcomes(right), |bound| left.outcomes_with(bound));
         if a == b { outcomes & (Predicate::EQUAL | Predicate::UNORDERED) } else { outcomes }

@@ -76,7 +76,8 @@ pub(super) fn condition_of(editor: &Editor<'_>, guard: Inst) -> Value {
 
 impl Guards {
     pub fn new(editor: &Editor<'_>) -> Self {
-        let mut guards = Self { heads: vec![0; editor.slot_count()], entries: Vec::new(), has_assumptions: false, flow: None };
+        let mut guards =
+            Self { heads: vec![0; editor.slot_count()], entries: Vec::new(), has_assumptions: false, flow: None };
         if editor.ctx.find_global(Intrinsic::ASSUME.name()).is_some() {
             editor.all_insts().for_each(|inst| guards.register(editor, inst, &mut |_| {}));
         } else {
@@ -156,7 +157,9 @@ impl Guards {
     }
 
     fn concern_operands(&self, editor: &Editor<'_>, inst: Inst, depth: u8) -> bool {
-        let deeper = |value: Value| depth > 1 && value.as_inst().is_some_and(|inst| self.concern_operands(editor, inst, depth - 1));
+        let deeper = |value: Value| {
+            depth > 1 && value.as_inst().is_some_and(|inst| self.concern_operands(editor, inst, depth - 1))
+        };
         (editor.opcode(inst).is_pure() || editor.intrinsic_of(inst).is_some())
             && editor.arguments(inst).iter().take(3).any(|&operand| self.concern(operand) || deeper(operand))
     }
@@ -171,8 +174,13 @@ impl Guards {
         for guard in guards.by_ref().take(MAX_GUARDS) {
             let truth = match editor.parent(guard) {
                 Some(home) if is_assumption(editor, guard) => {
-                    let before = if home == block { editor.comes_before(guard, point.at) } else { flow.tree.dominates(home, block) };
-                    (before || home == block && point.depth.is_some() && leads_to(editor, point.at, guard)).then_some(true)
+                    let before = if home == block {
+                        editor.comes_before(guard, point.at)
+                    } else {
+                        flow.tree.dominates(home, block)
+                    };
+                    (before || home == block && point.depth.is_some() && leads_to(editor, point.at, guard))
+                        .then_some(true)
                 }
                 _ => flow.truth_in(editor, guard, block),
             };
@@ -191,7 +199,9 @@ impl Guards {
         for (guard, truth) in self.holding(editor, value, point) {
             *fact = condition::assuming(editor, fact, value, condition_of(editor, guard), truth);
             let Fact::Int(known) = fact else { continue };
-            for (tag, operands) in editor.bundles(editor.ctx, guard).filter(|(_, operands)| operands.first() == Some(&value)) {
+            for (tag, operands) in
+                editor.bundles(editor.ctx, guard).filter(|(_, operands)| operands.first() == Some(&value))
+            {
                 match (editor.ctx.bytes(tag), operands) {
                     (b"nonnull", _) => *known = known.non_zero(),
                     (b"align", &[_, align]) => {

@@ -32,7 +32,8 @@ impl Facts {
     /// Each `undef` that both depend on is taken to be one value.
     pub fn implies(&mut self, editor: &Editor<'_>, condition: Value, truth: bool, other: Value) -> Option<bool> {
         self.catch_up(editor);
-        (editor.ty(condition) == editor.ty(other)).then(|| self.follows(editor, (condition, truth), other, LOGIC_DEPTH))?
+        (editor.ty(condition) == editor.ty(other))
+            .then(|| self.follows(editor, (condition, truth), other, LOGIC_DEPTH))?
     }
 
     /// The value that a boolean has at `at`, if dominating branches or assumptions settle it.
@@ -40,10 +41,18 @@ impl Facts {
         self.catch_up(editor);
         let compared = editor.matches(condition, compare(any, any)).map(|(_, left, _)| left);
         let guards = self.guards.holding(editor, compared.unwrap_or(condition), Point::query(at));
-        guards.into_iter().find_map(|(guard, truth)| self.implies(editor, condition_of(editor, guard), truth, condition))
+        guards
+            .into_iter()
+            .find_map(|(guard, truth)| self.implies(editor, condition_of(editor, guard), truth, condition))
     }
 
-    fn follows(&mut self, editor: &Editor<'_>, (premise, truth): (Value, bool), other: Value, depth: u32) -> Option<bool> {
+    fn follows(
+        &mut self,
+        editor: &Editor<'_>,
+        (premise, truth): (Value, bool),
+        other: Value,
+        depth: u32,
+    ) -> Option<bool> {
         if premise == other {
             return Some(truth);
         }
@@ -57,11 +66,13 @@ impl Facts {
         };
         from_parts.or_else(|| match logic(editor, other) {
             Some(Logic::Not(inner)) => self.follows(editor, (premise, truth), inner, depth).map(|holds| !holds),
-            Some(Logic::Both(both, a, b)) => match [a, b].map(|part| self.follows(editor, (premise, truth), part, depth)) {
-                parts if parts.contains(&Some(!both)) => Some(!both),
-                [Some(_), Some(_)] => Some(both),
-                _ => None,
-            },
+            Some(Logic::Both(both, a, b)) => {
+                match [a, b].map(|part| self.follows(editor, (premise, truth), part, depth)) {
+                    parts if parts.contains(&Some(!both)) => Some(!both),
+                    [Some(_), Some(_)] => Some(both),
+                    _ => None,
+                }
+            }
             None => match as_icmp(editor, other) {
                 Some((how, a, b)) => {
                     let relation = self.given_compare(editor, premise, truth, Claim { a, b, at: other.as_inst()? });
@@ -74,7 +85,8 @@ impl Facts {
 
     /// How two integers can stand where a condition is `truth`.
     pub(super) fn under(&mut self, editor: &Editor<'_>, condition: Value, truth: bool, claim: Claim) -> Relation {
-        let (mut parts, mut relation) = (smallvec::SmallVec::<[_; 4]>::from_slice(&[(condition, truth)]), Relation::all());
+        let (mut parts, mut relation) =
+            (smallvec::SmallVec::<[_; 4]>::from_slice(&[(condition, truth)]), Relation::all());
         for _ in 0..4 * LOGIC_DEPTH {
             let Some((part, truth)) = parts.pop() else { break };
             match logic(editor, part) {
@@ -87,7 +99,13 @@ impl Facts {
     }
 
     /// How two integers can stand where `premise`, if it is an `icmp`, is `truth`.
-    fn given_compare(&mut self, editor: &Editor<'_>, premise: Value, truth: bool, Claim { a, b, at }: Claim) -> Relation {
+    fn given_compare(
+        &mut self,
+        editor: &Editor<'_>,
+        premise: Value,
+        truth: bool,
+        Claim { a, b, at }: Claim,
+    ) -> Relation {
         let Some((how, x, y)) = as_icmp(editor, premise).filter(|&(_, x, _)| editor.ty(x) == editor.ty(a)) else {
             return Relation::all();
         };
@@ -108,8 +126,10 @@ impl Facts {
             first => first.then(given).then(link(y, b)),
         };
         let mut relation = through(x, given, y) & through(y, given.swapped(), x);
-        if let (Fact::Int(any), Some(Fact::Int(bound))) = (Fact::any(editor, a, Aspect::Value), b.is_const().then(|| super::stated::of_constant(editor, b, Aspect::Value)))
-            && let Fact::Int(known) = assuming(editor, &Fact::Int(any), a, premise, truth)
+        if let (Fact::Int(any), Some(Fact::Int(bound))) = (
+            Fact::any(editor, a, Aspect::Value),
+            b.is_const().then(|| super::stated::of_constant(editor, b, Aspect::Value)),
+        ) && let Fact::Int(known) = assuming(editor, &Fact::Int(any), a, premise, truth)
             && !known.is_empty()
             && !bound.is_empty()
         {
@@ -143,7 +163,8 @@ fn by_ranges(editor: &Editor<'_>, given: Relation, (x, y): (Value, Value), (a, b
 fn float_follows(editor: &Editor<'_>, premise: Value, truth: bool, other: Value) -> Option<bool> {
     let (how, a, b) = editor.matches(other, compare(any, any))?;
     let mut outcomes = Predicate::FTrue.outcomes();
-    if let Some((given, x, y)) = editor.matches(premise, compare(any, any)).filter(|(how, ..)| !how.predicate.is_int()) {
+    if let Some((given, x, y)) = editor.matches(premise, compare(any, any)).filter(|(how, ..)| !how.predicate.is_int())
+    {
         let given = if truth { given.predicate } else { given.predicate.inverse() };
         match editor.ctx.as_float(y).zip(editor.ctx.as_float(b)) {
             _ if (x, y) == (a, b) => outcomes = given.outcomes(),
@@ -151,15 +172,19 @@ fn float_follows(editor: &Editor<'_>, premise: Value, truth: bool, other: Value)
             Some((limit, bound)) if x == a && limit.is_normal() && bound.is_normal() => {
                 let side = if limit.compare(bound)?.is_lt() { Predicate::LESS } else { Predicate::GREATER };
                 let beyond = given.outcomes() & (side ^ Predicate::FOne.outcomes()) != 0;
-                outcomes = given.outcomes() & Predicate::UNORDERED | if beyond { Predicate::FOrd.outcomes() } else { side };
+                outcomes =
+                    given.outcomes() & Predicate::UNORDERED | if beyond { Predicate::FOrd.outcomes() } else { side };
             }
             _ => {}
         }
     }
-    if let (Some(bound), Fact::Float(classes)) = (editor.ctx.as_float(b), assuming(editor, &Fact::Float(Classes::ANY), a, premise, truth))
+    if let (Some(bound), Fact::Float(classes)) =
+        (editor.ctx.as_float(b), assuming(editor, &Fact::Float(Classes::ANY), a, premise, truth))
         && !bound.is_denormal()
     {
-        outcomes &= classes.flushed(editor.ctx.denormal_mode(editor.function_attrs(), bound.format()).input).outcomes_with(bound);
+        outcomes &= classes
+            .flushed(editor.ctx.denormal_mode(editor.function_attrs(), bound.format()).input)
+            .outcomes_with(bound);
     }
     let holds = how.predicate.outcomes();
     if outcomes & !holds == 0 { Some(true) } else { (outcomes & holds == 0).then_some(false) }

@@ -70,7 +70,9 @@ impl Facts {
             return Ok(known);
         }
         let idiom = self.lowest_bit_idiom(editor, op.opcode, (x, &a), y, point);
-        Ok(idiom.or_else(|| self.lowest_bit_idiom(editor, op.opcode, (y, &b), x, point)).map_or(known, |more| known.meet(&more)))
+        Ok(idiom
+            .or_else(|| self.lowest_bit_idiom(editor, op.opcode, (y, &b), x, point))
+            .map_or(known, |more| known.meet(&more)))
     }
 
     /// Whether every use of a value sees the same number.
@@ -79,12 +81,19 @@ impl Facts {
     }
 
     /// `x & -x`, `x ^ (x - 1)` and the like, which depend on where the lowest set bit of `x` is.
-    fn lowest_bit_idiom(&mut self, editor: &Editor<'_>, opcode: Opcode, (x, a): (Value, &Known), y: Value, point: Point) -> Option<Known> {
+    fn lowest_bit_idiom(
+        &mut self,
+        editor: &Editor<'_>,
+        opcode: Opcode,
+        (x, a): (Value, &Known),
+        y: Value,
+        point: Point,
+    ) -> Option<Known> {
         let negated = editor.matches(y, neg(same(x))).is_some();
         let decremented = editor.matches(y, binary(Opcode::Add, same(x), int_where(Int::is_all_ones))).is_some();
-        let odd_apart = editor.matches(y, commuted(Opcode::Add, same(x), any)).is_some_and(|((), step)| {
-            editor.ctx.as_int(step).is_some_and(|step| step.bit(0))
-        });
+        let odd_apart = editor
+            .matches(y, commuted(Opcode::Add, same(x), any))
+            .is_some_and(|((), step)| editor.ctx.as_int(step).is_some_and(|step| step.bit(0)));
         if !(negated || odd_apart) || !self.is_one_value(editor, x, point) {
             return None;
         }
@@ -106,12 +115,18 @@ impl Facts {
             let (classes, any) = (self.classes(editor, from, point), Known::any(width));
             return match op.opcode {
                 _ if classes == Classes::EMPTY && op.opcode != Opcode::BitCast => Err(Stop::Empty),
-                Opcode::BitCast if sign_is_top_bit(format, width) => Ok(classes.sign().map_or(any, |sign| any.with_sign(sign))),
+                Opcode::BitCast if sign_is_top_bit(format, width) => {
+                    Ok(classes.sign().map_or(any, |sign| any.with_sign(sign)))
+                }
                 Opcode::BitCast => Err(Stop::Unknown),
                 _ => {
                     let most = low_mask(format.max_exponent() as u32 + 1).min(i128::MAX as u128) as i128;
                     let least = if classes.never(FpClass::NEG_NORMAL) { 0 } else { !most };
-                    Ok(if op.opcode == Opcode::FPToUI && most >= any.smax() { any } else { any.with_signed(least, most) })
+                    Ok(if op.opcode == Opcode::FPToUI && most >= any.smax() {
+                        any
+                    } else {
+                        any.with_signed(least, most)
+                    })
                 }
             };
         }
@@ -125,8 +140,10 @@ impl Facts {
             Opcode::ZExt | Opcode::PtrToInt | Opcode::PtrToAddr | Opcode::IntToPtr => source.zext(width),
             Opcode::BitCast if source.width() == width => source,
             Opcode::BitCast if width % source.width() == 0 => {
-                let repeated = |bits: u128| (0..width / source.width()).fold(0, |all, lane| all | bits << (lane * source.width()));
-                Known::from_bits(width, repeated(source.zeros()), repeated(source.ones())).with_unsigned(source.umin(), u128::MAX)
+                let repeated =
+                    |bits: u128| (0..width / source.width()).fold(0, |all, lane| all | bits << (lane * source.width()));
+                Known::from_bits(width, repeated(source.zeros()), repeated(source.ones()))
+                    .with_unsigned(source.umin(), u128::MAX)
             }
             _ => return Err(Stop::Unknown),
         })
@@ -174,8 +191,10 @@ impl Facts {
     fn call(&mut self, editor: &Editor<'_>, inst: Inst, width: u32, point: Point) -> Step {
         let (ctx, args) = (editor.ctx, editor.arguments(inst));
         let Some(id) = editor.intrinsic_of(inst) else {
-            let may_return = editor.call_attrs(ctx, inst).iter().any(|&list| ctx.attr_kinds(list).contains(AttrKind::Returned));
-            let returned = (0..args.len()).find(|&at| may_return && editor.param_has(ctx, inst, at, AttrKind::Returned));
+            let may_return =
+                editor.call_attrs(ctx, inst).iter().any(|&list| ctx.attr_kinds(list).contains(AttrKind::Returned));
+            let returned =
+                (0..args.len()).find(|&at| may_return && editor.param_has(ctx, inst, at, AttrKind::Returned));
             let returned = returned.map(|at| args[at]).filter(|&arg| editor.ty(arg) == editor.ty(inst));
             return self.int(editor, returned.ok_or(Stop::Unknown)?, point);
         };
@@ -201,7 +220,8 @@ impl Facts {
                 pointer.and(&mask.not().zext(width).not())
             }
             Intrinsic::FSHL | Intrinsic::FSHR => {
-                let (high, low, amount) = (arg(0)?, arg(1)?, arg(2)?.constant().map(|by| (by % u128::from(width)) as u32));
+                let (high, low, amount) =
+                    (arg(0)?, arg(1)?, arg(2)?.constant().map(|by| (by % u128::from(width)) as u32));
                 let shifted = |by| high.funnel_left(&low, if id == Intrinsic::FSHL { by } else { width - by });
                 let known = amount.map_or(Known::any(width), shifted);
                 let rotates = args[0] == args[1] && self.is_one_value(editor, args[0], point);

@@ -49,7 +49,8 @@ impl Facts {
         self.guards.grow(editor);
         let mut last = None;
         for &change in changes {
-            if let Change::Inserted(inst) | Change::Modified(inst) | Change::Strengthened(inst) | Change::Moved(inst) = change
+            if let Change::Inserted(inst) | Change::Modified(inst) | Change::Strengthened(inst) | Change::Moved(inst) =
+                change
                 && last.replace(inst) != Some(inst)
                 && !editor.is_erased(inst)
             {
@@ -134,7 +135,14 @@ impl Facts {
     }
 
     /// Whether the true result of `add`, `sub` or `mul` lies outside the type.
-    pub fn overflow(&mut self, editor: &Editor<'_>, opcode: Opcode, signed: bool, [a, b]: [Value; 2], at: Inst) -> Overflow {
+    pub fn overflow(
+        &mut self,
+        editor: &Editor<'_>,
+        opcode: Opcode,
+        signed: bool,
+        [a, b]: [Value; 2],
+        at: Inst,
+    ) -> Overflow {
         let Some((x, y)) = self.known(editor, a, at).zip(self.known(editor, b, at)) else { return Overflow::Maybe };
         match opcode {
             Opcode::Add => x.add_overflow(&y, signed),
@@ -150,7 +158,14 @@ impl Facts {
     }
 
     /// Whether `add`, `sub`, `mul` or `shl` could be marked `nsw`, or `nuw` if not `signed`.
-    pub fn never_overflows(&mut self, editor: &Editor<'_>, opcode: Opcode, signed: bool, [a, b]: [Value; 2], at: Inst) -> bool {
+    pub fn never_overflows(
+        &mut self,
+        editor: &Editor<'_>,
+        opcode: Opcode,
+        signed: bool,
+        [a, b]: [Value; 2],
+        at: Inst,
+    ) -> bool {
         if opcode != Opcode::Shl {
             return self.overflow(editor, opcode, signed, [a, b], at) == Overflow::Never;
         }

@@ -16,7 +16,8 @@ impl Facts {
     pub fn relation(&mut self, editor: &Editor<'_>, a: Value, b: Value, at: Inst) -> Relation {
         let by_shape = self.by_shape(editor, a, b, at, MAX_STEPS);
         // Each use of an `undef` may differ, so a value that is one stands in no relation to itself.
-        let is_sure = by_shape != Relation::all() && self.is_not_undef(editor, a, at) && self.is_not_undef(editor, b, at);
+        let is_sure =
+            by_shape != Relation::all() && self.is_not_undef(editor, a, at) && self.is_not_undef(editor, b, at);
         self.by_facts(editor, a, b, at) & if is_sure { by_shape } else { Relation::all() }
     }
 
@@ -69,9 +70,12 @@ impl Facts {
             let mut arm = |arm| self.by_shape(editor, arm, b, at, steps - 1);
             return Some(arm(args[1])).filter(|yes| !yes.is_all()).map_or(Relation::all(), |yes| yes | arm(args[2]));
         }
-        let is_operator = opcode.is_int_binary() || opcode == Opcode::GetElementPtr || editor.intrinsic_of(inst).is_some();
+        let is_operator =
+            opcode.is_int_binary() || opcode == Opcode::GetElementPtr || editor.intrinsic_of(inst).is_some();
         let mut relation = Relation::all();
-        for position in (0..2).filter(|&position| is_operator && args.len() == 2 && editor.ty(args[position]) == editor.ty(a)) {
+        for position in
+            (0..2).filter(|&position| is_operator && args.len() == 2 && editor.ty(args[position]) == editor.ty(a))
+        {
             let onward = self.by_shape(editor, args[position], b, at, steps - 1);
             if !onward.is_all() {
                 relation &= self.to_operand(editor, inst, position, at).unwrap_or(Relation::all()).then(onward);
@@ -90,14 +94,18 @@ impl Facts {
         let moved = when(other.is_non_zero(), Relation::NE);
         let signed_step = when(other.smin() >= 0, Relation::SGE) & when(other.smax() <= 0, Relation::SLE);
         let scaled = |unit: u128| when(this.is_non_zero() && !other.contains(unit), Relation::NE);
-        let never = |overflow: fn(&Known, &Known, bool) -> Overflow, signed| overflow(&this, &other, signed) == Overflow::Never;
+        let never =
+            |overflow: fn(&Known, &Known, bool) -> Overflow, signed| overflow(&this, &other, signed) == Overflow::Never;
         Some(match (op.opcode, position) {
             (Opcode::Add, _) => {
-                moved & when(nuw || never(Known::add_overflow, false), Relation::UGE) & when(nsw || never(Known::add_overflow, true), signed_step)
+                moved
+                    & when(nuw || never(Known::add_overflow, false), Relation::UGE)
+                    & when(nsw || never(Known::add_overflow, true), signed_step)
             }
             (Opcode::Sub, 0) => moved & when(nuw, Relation::ULE) & when(nsw, signed_step.swapped()),
             (Opcode::GetElementPtr, 0) => {
-                let is_bytes = op.detail == truefold_ir::Detail::Gep(truefold_ir::Type::I8) && other.width() <= editor.ctx.index_width(op.ty);
+                let is_bytes = op.detail == truefold_ir::Detail::Gep(truefold_ir::Type::I8)
+                    && other.width() <= editor.ctx.index_width(op.ty);
                 when(is_bytes, moved) & when(nuw, Relation::UGE)
             }
             (Opcode::Xor, _) => moved,
@@ -124,14 +132,23 @@ impl Facts {
     }
 
     /// Two results of the same operator with one operand in common stand much as their other operands do.
-    fn by_common_operator(&mut self, editor: &Editor<'_>, a: Value, b: Value, at: Inst, steps: u32) -> Option<Relation> {
+    fn by_common_operator(
+        &mut self,
+        editor: &Editor<'_>,
+        a: Value,
+        b: Value,
+        at: Inst,
+        steps: u32,
+    ) -> Option<Relation> {
         let (first, second) = (a.as_inst()?, b.as_inst()?);
         let opcode = Some(editor.opcode(first)).filter(|&opcode| opcode == editor.opcode(second))?;
         let flags = editor.flags(first) & editor.flags(second);
         let (x, y, shared) = match (opcode, editor.operands(first), editor.operands(second)) {
             (Opcode::ZExt | Opcode::SExt, &[x], &[y]) if editor.ty(x) == editor.ty(y) => (x, y, x),
             (_, &[x, shared], &[y, other]) if opcode.is_int_binary() && shared == other => (x, y, shared),
-            (_, &[shared, x], &[other, y] | &[y, other]) | (_, &[x, shared], &[other, y]) if opcode.is_commutative() && shared == other => {
+            (_, &[shared, x], &[other, y] | &[y, other]) | (_, &[x, shared], &[other, y])
+                if opcode.is_commutative() && shared == other =>
+            {
                 (x, y, shared)
             }
             _ => return None,
@@ -146,12 +163,23 @@ impl Facts {
             Opcode::Xor => (true, false, false),
             Opcode::Or => [flags.contains(Flags::DISJOINT); 3].into(),
             Opcode::Shl => (nuw || nsw, nuw, nsw),
-            Opcode::Mul if shared.is_non_zero() => (nuw || nsw || shared.ones() & 1 != 0, nuw, nsw && shared.is_non_negative()),
+            Opcode::Mul if shared.is_non_zero() => {
+                (nuw || nsw || shared.ones() & 1 != 0, nuw, nsw && shared.is_non_negative())
+            }
             Opcode::LShr | Opcode::AShr if flags.contains(Flags::EXACT) => (true, true, opcode == Opcode::AShr),
             _ => return None,
         };
-        let orders = [(one_to_one, Relation::EQ), (unsigned, Relation::ULT), (unsigned, Relation::UGT), (signed, Relation::SLT), (signed, Relation::SGT)];
-        let kept = orders.into_iter().filter(|&(kept, _)| kept).filter_map(|(_, order)| Some(if inner.decides(order)? { order } else { !order }));
+        let orders = [
+            (one_to_one, Relation::EQ),
+            (unsigned, Relation::ULT),
+            (unsigned, Relation::UGT),
+            (signed, Relation::SLT),
+            (signed, Relation::SGT),
+        ];
+        let kept = orders
+            .into_iter()
+            .filter(|&(kept, _)| kept)
+            .filter_map(|(_, order)| Some(if inner.decides(order)? { order } else { !order }));
         Some(kept.fold(Relation::all(), |all, order| all & order))
     }
 }

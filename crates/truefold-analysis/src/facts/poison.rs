@@ -24,15 +24,66 @@ fn is_arithmetic(id: Intrinsic) -> bool {
     use Intrinsic as I;
     matches!(
         id,
-        I::ABS | I::CTLZ | I::CTTZ | I::CTPOP | I::BSWAP | I::BITREVERSE | I::FSHL | I::FSHR
-            | I::UMIN | I::UMAX | I::SMIN | I::SMAX | I::UCMP | I::SCMP | I::PTRMASK
-            | I::UADD_SAT | I::SADD_SAT | I::USUB_SAT | I::SSUB_SAT | I::USHL_SAT | I::SSHL_SAT
-            | I::UADD_WITH_OVERFLOW | I::SADD_WITH_OVERFLOW | I::USUB_WITH_OVERFLOW | I::SSUB_WITH_OVERFLOW
-            | I::UMUL_WITH_OVERFLOW | I::SMUL_WITH_OVERFLOW | I::FPTOUI_SAT | I::FPTOSI_SAT
-            | I::FABS | I::COPYSIGN | I::SQRT | I::FMA | I::FMULADD | I::CANONICALIZE | I::IS_FPCLASS | I::LDEXP
-            | I::MINNUM | I::MAXNUM | I::MINIMUM | I::MAXIMUM | I::MINIMUMNUM | I::MAXIMUMNUM
-            | I::FLOOR | I::CEIL | I::TRUNC | I::RINT | I::NEARBYINT | I::ROUND | I::ROUNDEVEN
-            | I::SIN | I::COS | I::POW | I::POWI | I::EXP | I::EXP2 | I::EXP10 | I::LOG | I::LOG2 | I::LOG10
+        I::ABS
+            | I::CTLZ
+            | I::CTTZ
+            | I::CTPOP
+            | I::BSWAP
+            | I::BITREVERSE
+            | I::FSHL
+            | I::FSHR
+            | I::UMIN
+            | I::UMAX
+            | I::SMIN
+            | I::SMAX
+            | I::UCMP
+            | I::SCMP
+            | I::PTRMASK
+            | I::UADD_SAT
+            | I::SADD_SAT
+            | I::USUB_SAT
+            | I::SSUB_SAT
+            | I::USHL_SAT
+            | I::SSHL_SAT
+            | I::UADD_WITH_OVERFLOW
+            | I::SADD_WITH_OVERFLOW
+            | I::USUB_WITH_OVERFLOW
+            | I::SSUB_WITH_OVERFLOW
+            | I::UMUL_WITH_OVERFLOW
+            | I::SMUL_WITH_OVERFLOW
+            | I::FPTOUI_SAT
+            | I::FPTOSI_SAT
+            | I::FABS
+            | I::COPYSIGN
+            | I::SQRT
+            | I::FMA
+            | I::FMULADD
+            | I::CANONICALIZE
+            | I::IS_FPCLASS
+            | I::LDEXP
+            | I::MINNUM
+            | I::MAXNUM
+            | I::MINIMUM
+            | I::MAXIMUM
+            | I::MINIMUMNUM
+            | I::MAXIMUMNUM
+            | I::FLOOR
+            | I::CEIL
+            | I::TRUNC
+            | I::RINT
+            | I::NEARBYINT
+            | I::ROUND
+            | I::ROUNDEVEN
+            | I::SIN
+            | I::COS
+            | I::POW
+            | I::POWI
+            | I::EXP
+            | I::EXP2
+            | I::EXP10
+            | I::LOG
+            | I::LOG2
+            | I::LOG10
     )
 }
 
@@ -50,11 +101,14 @@ pub fn propagates_poison(editor: &Editor<'_>, inst: Inst, position: usize) -> bo
 pub fn can_create_poison(editor: &Editor<'_>, inst: Inst, with_claims: bool) -> bool {
     let (ctx, op, args) = (editor.ctx, editor.op(inst), editor.arguments(inst));
     let may_reach = |index: Value, limit: Option<u32>| {
-        let is_bad = |part| ctx.as_int(part).map_or(ctx.const_operands(part).is_empty(), |n| n.clamped(u32::MAX) >= limit.unwrap_or(0));
+        let is_bad = |part| {
+            ctx.as_int(part).map_or(ctx.const_operands(part).is_empty(), |n| n.clamped(u32::MAX) >= limit.unwrap_or(0))
+        };
         index.as_const().is_none_or(|index| ctx.any_part(index, is_bad))
     };
     let lanes = || ctx.as_vector(editor.ty(args[0])).map(|vector| vector.lanes);
-    if with_claims && (op.flags.intersects(Flags::POISONING) || op.opcode == Opcode::Call && makes_claims(editor, inst)) {
+    if with_claims && (op.flags.intersects(Flags::POISONING) || op.opcode == Opcode::Call && makes_claims(editor, inst))
+    {
         return true;
     }
     match op.opcode {
@@ -88,7 +142,9 @@ fn needs_plain_value(editor: &Editor<'_>, user: Inst, position: usize) -> bool {
         Opcode::Store => position == 1,
         Opcode::Ret => ctx.result_attrs(editor.function_attrs()).has(AttrKind::NoUndef),
         opcode if opcode.is_call() => {
-            position == 0 || position <= editor.arguments(user).len() && editor.param_has(ctx, user, position - 1, AttrKind::NoUndef)
+            position == 0
+                || position <= editor.arguments(user).len()
+                    && editor.param_has(ctx, user, position - 1, AttrKind::NoUndef)
         }
         _ => false,
     }
@@ -124,19 +180,28 @@ impl Facts {
             return true;
         }
         let divides = |user, position| taint == Taint::POISON && editor.opcode(user).is_int_division() && position == 1;
-        self.has_sure_use(editor, value, at, true, |user, position| needs_plain_value(editor, user, position) || divides(user, position))
-            || taint == Taint::POISON && !editor.ty(value).is_vector() && {
-                let guards = self.guards.holding(editor, value, Point::query(at));
-                guards.into_iter().any(|(guard, _)| spreads(editor, value, condition_of(editor, guard), MAX_DEPTH))
-            }
+        self.has_sure_use(editor, value, at, true, |user, position| {
+            needs_plain_value(editor, user, position) || divides(user, position)
+        }) || taint == Taint::POISON && !editor.ty(value).is_vector() && {
+            let guards = self.guards.holding(editor, value, Point::query(at));
+            guards.into_iter().any(|(guard, _)| spreads(editor, value, condition_of(editor, guard), MAX_DEPTH))
+        }
     }
 
     /// Whether a value has a use that passes `test` and has run before `at`, or with `or_soon` is sure to run after.
-    fn has_sure_use(&mut self, editor: &Editor<'_>, value: Value, at: Inst, or_soon: bool, test: impl Fn(Inst, usize) -> bool) -> bool {
+    fn has_sure_use(
+        &mut self,
+        editor: &Editor<'_>,
+        value: Value,
+        at: Inst,
+        or_soon: bool,
+        test: impl Fn(Inst, usize) -> bool,
+    ) -> bool {
         let Some(block) = editor.parent(at).filter(|_| value.slot().is_some()) else { return false };
         let follows = |user| {
             let run = std::iter::once(at).chain(editor.insts_after(at)).take(MAX_USES);
-            run.take_while(|&inst| editor.always_continues(editor.ctx, inst)).any(|inst| editor.insts_after(inst).next() == Some(user))
+            run.take_while(|&inst| editor.always_continues(editor.ctx, inst))
+                .any(|inst| editor.insts_after(inst).next() == Some(user))
         };
         editor.uses(value).take(MAX_USES).filter(|used| test(used.user, used.position)).any(|used| {
             match editor.block_of(used.user) {
@@ -177,9 +242,13 @@ impl Facts {
         if !self.taint(editor, cause, anywhere).contains(Taint::POISON) || spreads(editor, cause, effect, MAX_DEPTH) {
             return true;
         }
-        let Some(inst) = cause.as_inst().filter(|&inst| depth > 0 && !can_create_poison(editor, inst, true)) else { return false };
-        let keeps_lanes = propagates_poison(editor, inst, 0) && !mixes_lanes(editor, inst) || editor.opcode(inst) == Opcode::ExtractValue;
-        keeps_lanes && editor.arguments(inst).iter().all(|&operand| self.poison_reaches(editor, operand, effect, depth - 1))
+        let Some(inst) = cause.as_inst().filter(|&inst| depth > 0 && !can_create_poison(editor, inst, true)) else {
+            return false;
+        };
+        let keeps_lanes = propagates_poison(editor, inst, 0) && !mixes_lanes(editor, inst)
+            || editor.opcode(inst) == Opcode::ExtractValue;
+        keeps_lanes
+            && editor.arguments(inst).iter().all(|&operand| self.poison_reaches(editor, operand, effect, depth - 1))
     }
 }
 
@@ -199,5 +268,7 @@ fn spreads(editor: &Editor<'_>, cause: Value, effect: Value, depth: u32) -> bool
         return spreads(editor, cause, call.into(), depth - 1);
     }
     let mut operands = editor.operands(inst).iter().enumerate().take(4);
-    operands.any(|(position, &operand)| propagates_poison(editor, inst, position) && spreads(editor, cause, operand, depth - 1))
+    operands.any(|(position, &operand)| {
+        propagates_poison(editor, inst, position) && spreads(editor, cause, operand, depth - 1)
+    })
 }

@@ -35,7 +35,9 @@ fn of_other_constant(editor: &Editor<'_>, value: Value, aspect: Aspect) -> Fact 
         }
         (_, ConstKind::Float(float)) => Fact::Float(Classes::of(*float)),
         (Fact::Int(any), ConstKind::Zero) => Fact::Int(Known::exactly(any.width(), 0)),
-        (Fact::Int(any), _) if !editor.ty(value).is_vector() => Fact::Int(of_address(editor, constant, any).unwrap_or(any)),
+        (Fact::Int(any), _) if !editor.ty(value).is_vector() => {
+            Fact::Int(of_address(editor, constant, any).unwrap_or(any))
+        }
         (any, _) => any,
     }
 }

@@ -54,11 +54,14 @@ impl Facts {
         let [yes, no] = [true, false].map(|truth| {
             let arm = editor.operand(select, if truth { 1 } else { 2 });
             let fact = self.fact(editor, arm, Aspect::Value, point);
-            let narrowed = if arm.is_const() { fact } else { condition::assuming(editor, &fact, arm, condition, truth) };
+            let narrowed =
+                if arm.is_const() { fact } else { condition::assuming(editor, &fact, arm, condition, truth) };
             if narrowed == fact || self.taint(editor, arm, point).contains(Taint::UNDEF) {
                 return fact;
             }
-            condition::each_subject(editor, condition, |part| part.as_inst().into_iter().for_each(|inst| self.cache.watch(inst)));
+            condition::each_subject(editor, condition, |part| {
+                part.as_inst().into_iter().for_each(|inst| self.cache.watch(inst))
+            });
             narrowed
         });
         yes.join(&no)

@@ -35,6 +35,11 @@ impl Body {
         Some(&rest[..u32::from_ne_bytes(*length) as usize])
     }
 
+    /// Whether anything in the body has ever been given a name.
+    pub fn has_names(&self) -> bool {
+        !self.names.is_empty()
+    }
+
     /// Names an argument, an instruction or a block. An empty name makes it numbered. The caller keeps names unique.
     #[inline]
     pub fn set_name(&mut self, value: impl Into<Value>, name: &[u8]) {

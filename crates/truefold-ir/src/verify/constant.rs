@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
-use super::{Check, inline_asm, operation};
-use crate::{Const, ConstKind, Context, GlobalData, GlobalKind, Intrinsic, Opcode, Type, TypeKind};
+use super::{Check, VerifyError, inline_asm, operation};
+use crate::{Const, ConstExpr, ConstKind, Context, GlobalData, GlobalKind, Intrinsic, Opcode, Type, TypeKind};
 
 /// What bodies need to know of a constant, in one flat table.
 #[derive(Clone, Copy)]
@@ -79,6 +79,14 @@ pub fn check_role(role: Role) -> Check {
     }
 }
 
+/// Checks the operands of a constant expression, as a reader must before it folds one.
+pub fn verify_expression(ctx: &Context, expr: &ConstExpr) -> Result<(), VerifyError> {
+    let (opcode, parts) = (expr.op.opcode, &expr.operands);
+    require!(opcode.is_pure() && opcode != Opcode::Freeze, "'{opcode}' cannot be a constant expression");
+    let types: SmallVec<[Type; 8]> = parts.iter().map(|&part| ctx.const_type(part)).collect();
+    operation::check(ctx, &expr.op, &types, |at| parts[at].into())
+}
+
 /// Checks one constant against those that it is directly made of.
 pub fn check(ctx: &Context, constant: Const) -> Check {
     let (ty, parts) = (ctx.const_type(constant), ctx.const_operands(constant));
@@ -102,12 +110,7 @@ pub fn check(ctx: &Context, constant: Const) -> Check {
             ty == Type::ptr(ctx.global(*global).address_space)
         }
         ConstKind::BlockAddress(function, _) => ty.is_ptr() && is_function(*function),
-        ConstKind::Expr(expr) => {
-            let opcode = expr.op.opcode;
-            require!(opcode.is_pure() && opcode != Opcode::Freeze, "'{opcode}' cannot be a constant expression");
-            operation::check(ctx, &expr.op, &types().collect::<SmallVec<[Type; 8]>>(), |at| parts[at].into())?;
-            expr.op.ty == ty
-        }
+        ConstKind::Expr(expr) => verify_expression(ctx, expr).map(|()| expr.op.ty == ty)?,
         ConstKind::PtrAuth(parts) => {
             let [pointer, key, discriminator, address, symbol] = parts.map(|part| ctx.const_type(part));
             let numbers = ctx.as_int(parts[1]).and(ctx.as_int(parts[2])).is_some();

@@ -33,6 +33,7 @@ mod vector_intrinsic;
 
 use rayon::prelude::*;
 
+pub use constant::verify_expression;
 pub use fault::VerifyError;
 
 use crate::Module;

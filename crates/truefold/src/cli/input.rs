@@ -20,6 +20,15 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Failure> {
 
 /// Reads and verifies a module.
 pub fn read_module(path: &Path) -> Result<Module, Failure> {
-    read_bytes(path)?;
-    Err(Failure::new("no reader is wired in"))
+    let bytes = read_bytes(path)?;
+    let mut module = if truefold_bitcode::is_bitcode(&bytes) {
+        truefold_bitcode::read(&bytes).map_err(|error| Failure::new(format!("{}: {error}", path.display())))?
+    } else {
+        return Err(Failure::new("no reader is wired in"));
+    };
+    drop(bytes);
+    if let Some(warning) = truefold_ir::verify_input(&mut module)? {
+        super::output::warn(&format!("truefold: warning: {warning}"));
+    }
+    Ok(module)
 }

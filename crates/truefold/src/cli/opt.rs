@@ -40,7 +40,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let mut module = input::read_module(&args.file)?;
     Pipeline::parse(&args.passes, &module.ctx, &Options::default())?.run(&mut module)?;
     if !args.disable_output {
-        output::write_to(&args.output, |_| Ok(()))?;
+        output::write_to(&args.output, |out| truefold_bitcode::write(&module, out))?;
     }
     // The process is about to end, and freeing each table would only delay that.
     std::mem::forget(module);
