@@ -87,7 +87,7 @@ impl<'a> FunctionWriter<'a> {
     fn instruction(&mut self, body: &'a Body, inst: Inst) -> Result {
         let (mut op, operands) = (*body.op(inst), body.operands(inst));
         let code = instruction::code(&op).ok_or_else(|| error!("`{}` stands in a block", op.opcode))?;
-        if let Some(call) = op.call().filter(|call| operands.len() > 1 + call.arg_count as usize) {
+        if let Some(call) = op.call().filter(|call| call.bundles.is_some() || code != CALL) {
             let bundled = self.bundles(body, inst)?;
             self.scope.exits = operands.len() - 1 - call.arg_count as usize - bundled;
         }
