@@ -3,6 +3,7 @@
 //! [`read`] turns text into [`Rule`]s, each a list of typed [`Form`]s. The prover proves those forms, and
 //! [`Table::compile`] turns the same forms into the decision tree that the combiner walks.
 
+mod emit;
 mod error;
 mod expand;
 mod form;
@@ -20,7 +21,7 @@ use error::Fault;
 pub use error::{Error, Place};
 pub use form::{Classes, FlagTerm, Form, Id, Kind, LaneType, Literal, Node, Special, TypeVar, WidthRelation};
 pub use operator::{Operator, OperatorKind};
-pub use table::{Found, Table};
+pub use table::Table;
 pub use word::Word;
 
 /// The text of a rule file.

@@ -74,6 +74,8 @@ words! {
     WorthResizing = "worth_resizing" "ab>1",
     /// Hint: the `not` of a value folds away.
     FreeToInvert = "free_to_invert" "a>1",
+    /// Hint: the `not` of a value folds away, and takes another `not` with it.
+    ShedsNot = "sheds_not" "a>1",
     /// Hint: the result has no more instructions than the rewrite leaves dead.
     NoGrowth = "no_growth" ">1",
     /// In a result: a value, frozen unless it is known not to be `undef`, so that it can be used twice.

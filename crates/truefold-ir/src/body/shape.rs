@@ -80,6 +80,11 @@ impl Body {
         (data.ty == signature && data.function().is_some()).then_some(global)
     }
 
+    /// Whether an instruction is a `musttail` call, which must stay just before the `ret` of its value.
+    pub fn is_must_tail(&self, inst: Inst) -> bool {
+        self.op(inst).call().is_some_and(|call| call.tail == crate::TailKind::MustTail)
+    }
+
     /// The intrinsic that a `call` calls.
     #[inline]
     pub fn intrinsic(&self, ctx: &Context, inst: Inst) -> Option<Intrinsic> {

@@ -47,6 +47,7 @@ pub struct Editor<'a> {
     order: Vec<u64>,
     log: Vec<Change>,
     names_mark: usize,
+    probe: Option<Inst>,
 }
 
 impl Deref for Editor<'_> {
@@ -68,7 +69,7 @@ impl<'a> Editor<'a> {
     /// Opens a body, in time proportional to its size.
     pub fn new(ctx: &'a Context, body: &'a mut Body) -> Self {
         let (uses, order, names_mark) = (uses::UseLists::new(body), order::number(body), body.names_mark());
-        Self { ctx, body, uses, order, log: Vec::new(), names_mark }
+        Self { ctx, body, uses, order, log: Vec::new(), names_mark, probe: None }
     }
 
     /// Every change since the body was opened, oldest first. Those to debug records are left out.
@@ -119,6 +120,22 @@ impl<'a> Editor<'a> {
         self.place(inst, at);
         self.note(inst, Change::Inserted, op.opcode.is_terminator());
         inst
+    }
+
+    /// An instruction to ask questions about without creating it: it is in no block and uses nothing. There is
+    /// one such, which each call overwrites, and it has at most three operands.
+    pub fn probe(&mut self, op: Operation, operands: &[Value]) -> Inst {
+        let probe = *self.probe.get_or_insert_with(|| {
+            let probe = self.body.new_inst(op, &[self.ctx.bool(false).into(); 3]);
+            self.uses.add_inst(self.body, probe);
+            self.order.push(0);
+            probe
+        });
+        assert!(operands.len() <= 3);
+        let data = &mut self.body.insts[probe.index()];
+        (data.op, data.operand_count) = (op, operands.len() as u32);
+        self.body.operands_mut(probe).copy_from_slice(operands);
+        probe
     }
 
     /// Inserts a copy of an instruction, with its debug location and metadata but no name.

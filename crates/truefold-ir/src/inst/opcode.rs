@@ -105,6 +105,20 @@ keywords! {
 }
 
 impl Opcode {
+    /// The opcodes that are [pure](Self::is_pure).
+    pub const PURE: &[Self] = Self::span(Self::FNeg, Self::InsertValue);
+    /// The operators with two operands.
+    pub const BINARY: &[Self] = Self::span(Self::Add, Self::FRem);
+    /// The integer operators with two operands.
+    pub const INT_BINARY: &[Self] = Self::span(Self::Add, Self::Xor);
+    /// The conversions.
+    pub const CASTS: &[Self] = Self::span(Self::Trunc, Self::AddrSpaceCast);
+
+    /// The opcodes from one to another.
+    pub const fn span(first: Self, last: Self) -> &'static [Self] {
+        Self::ALL.split_at(last as usize + 1).0.split_at(first as usize).1
+    }
+
     #[inline]
     fn between(self, first: Self, last: Self) -> bool {
         (first..=last).contains(&self)

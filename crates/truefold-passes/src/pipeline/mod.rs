@@ -4,14 +4,19 @@ mod parse;
 mod table;
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 use truefold_ir::{AttrKind, Context, Editor, Global, Module};
 
+use crate::Catalogue;
 pub use table::pass_names;
 
 /// What passes need to know besides the module.
 #[derive(Clone, Debug, Default)]
-pub struct Options {}
+pub struct Options {
+    /// The folds that the combiner uses.
+    pub catalogue: Arc<Catalogue>,
+}
 
 /// A transformation of one function at a time. Functions go through it on many threads at once.
 pub trait FunctionPass: Send + Sync {
@@ -63,6 +68,7 @@ pub struct Observer<'a> {
     stopped: bool,
     /// The length of the editor's log at the last step.
     seen: usize,
+    warnings: Vec<String>,
 }
 
 impl<'a> Observer<'a> {
@@ -80,6 +86,23 @@ impl<'a> Observer<'a> {
         {
             self.stopped = watch(step, editor).is_break();
         }
+    }
+
+    /// Whether anyone listens to reports.
+    #[inline]
+    pub fn is_watching(&self) -> bool {
+        self.watch.is_some()
+    }
+
+    /// Notes that a pass did less than it should have. The function is right all the same.
+    pub fn warn(&mut self, warning: String) {
+        self.warnings.push(warning);
+    }
+
+    /// The warnings so far, each with the name of the editor's function.
+    pub fn take_warnings(&mut self, editor: &Editor<'_>) -> Vec<String> {
+        let name = || String::from_utf8_lossy(editor.ctx.global_name(editor.function()));
+        self.warnings.drain(..).map(|warning| format!("in function @{}: {warning}", name())).collect()
     }
 
     /// Whether no more steps are wanted.
@@ -116,12 +139,16 @@ impl Pipeline {
         self.passes.is_empty()
     }
 
-    /// Runs every function of a module through the passes, on all threads.
-    pub fn run(&self, module: &mut Module) -> Result<(), PipelineError> {
+    /// Runs every function of a module through the passes, on all threads. Returns their warnings.
+    pub fn run(&self, module: &mut Module) -> Result<Vec<String>, PipelineError> {
         if self.is_empty() {
-            return Ok(());
+            return Ok(Vec::new());
         }
-        module.edit_bodies(|editor| self.run_function(editor, &mut Observer::default())).into_iter().collect()
+        let outcomes = module.edit_bodies(|editor| {
+            let mut observer = Observer::default();
+            self.run_function(editor, &mut observer).map(|()| observer.take_warnings(editor))
+        });
+        Ok(outcomes.into_iter().collect::<Result<Vec<_>, _>>()?.concat())
     }
 
     /// Runs one function through the passes.

@@ -3,6 +3,7 @@
 use truefold_ir::{Context, Editor};
 
 use super::{FunctionPass, Observer, Options, PassError, Pipeline, Step};
+use crate::combine::{Combine, Goal};
 
 /// What a pass is built from.
 pub(crate) struct Setup<'a> {
@@ -20,12 +21,27 @@ struct Entry {
     build: fn(&Setup<'_>) -> Result<Box<dyn FunctionPass>, String>,
 }
 
-const PASSES: &[Entry] = &[Entry {
-    name: "verify",
-    about: "Checks that the function is valid IR.",
-    parameters: &[],
-    build: |_| Ok(Box::new(Verify)),
-}];
+const PASSES: &[Entry] = &[
+    Entry {
+        name: "instcombine",
+        about: "Rewrites instructions to fewer and more canonical ones.",
+        // One run always reaches the fixed point, so these change nothing.
+        parameters: &["verify-fixpoint", "max-iterations"],
+        build: |setup| Ok(Box::new(Combine { catalogue: setup.options.catalogue.clone(), goal: Goal::Combine })),
+    },
+    Entry {
+        name: "instsimplify",
+        about: "Replaces instructions by values that exist already.",
+        parameters: &[],
+        build: |setup| Ok(Box::new(Combine { catalogue: setup.options.catalogue.clone(), goal: Goal::Simplify })),
+    },
+    Entry {
+        name: "verify",
+        about: "Checks that the function is valid IR.",
+        parameters: &[],
+        build: |_| Ok(Box::new(Verify)),
+    },
+];
 
 /// The name of each pass, and what it does.
 pub fn pass_names() -> impl Iterator<Item = Step<'static>> {

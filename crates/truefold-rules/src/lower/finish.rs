@@ -4,7 +4,7 @@ use truefold_ir::Opcode;
 
 use super::{Lowering, types};
 use crate::error::{Checked, Fault};
-use crate::{Classes, Form, Id, Kind, Node, Operator, OperatorKind, TypeVar};
+use crate::{Classes, Form, Id, Kind, Node, Operator, OperatorKind, TypeVar, Word};
 
 const SELECT: Operator = Operator::of_opcode(Opcode::Select);
 const FREEZE: Operator = Operator::of_opcode(Opcode::Freeze);
@@ -41,6 +41,11 @@ impl<'a> Lowering<'a> {
             Kind::Value => self.is_literal_operand(arg),
             kind => matches!(kind, Kind::Literal(_)),
         };
+        if let Kind::Word(word) = node.kind {
+            let asks_of_type = matches!(word, Word::Width | Word::IsScalar | Word::IsLegal | Word::WorthResizing);
+            return (node.args.contains(&0) && !asks_of_type && word != Word::OneUse)
+                .then_some("only the type and the uses of the root can be asked about");
+        }
         let op = node.operator()?;
         if node.args.iter().any(|arg| gives_pair(arg) != takes_pair) || id == 0 && op.gives_pair() {
             Some("an overflow intrinsic goes in `wrapped(...)` or `overflowed(...)`, which take nothing else")

@@ -12,7 +12,6 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use crate::{Error, Form, Operator, Rule};
-pub use walk::Found;
 
 /// A test of the value in a register. Matching an operator loads its operands into the next free registers.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
@@ -77,6 +76,11 @@ impl Table {
     /// The name and the sentence of the rule that a form belongs to.
     pub fn heading(&self, rank: usize) -> (&str, &str) {
         self.decode(2 + 2 * rank)
+    }
+
+    /// The name of each form's rule.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        (0..self.forms.len()).map(|rank| self.heading(rank).0)
     }
 }
 

@@ -34,8 +34,9 @@ fn can_twist(form: &Form, id: Id) -> bool {
         let condition = form.node(node.args[0]);
         return condition.name.is_empty() && condition.operator().is_some_and(|op| op.predicate().is_some());
     }
-    // The combiner keeps a constant on the right, so a pattern with one has one order.
-    op.commuted().is_some() && node.args[0] != node.args[1] && !node.args[..2].iter().any(|&arg| is_constant(form, arg))
+    // The combiner keeps a constant on the right. Simplification alone leaves it where it is.
+    let has_constant = || node.args[..2].iter().any(|&arg| is_constant(form, arg));
+    op.commuted().is_some() && node.args[0] != node.args[1] && (form.cost == 0 || !has_constant())
 }
 
 fn is_constant(form: &Form, id: Id) -> bool {
@@ -82,7 +83,7 @@ fn lay_out(form: &Form, twisted: u64) -> Variant {
 fn orient(form: &Form, id: Id, mut op: Operator, twist: bool, inverted: bool) -> (Operator, Vec<Id>) {
     let mut args = form.node(id).args.clone();
     if let Some(commuted) = op.commuted() {
-        if twist || is_constant(form, args[0]) && !is_constant(form, args[1]) {
+        if twist != (is_constant(form, args[0]) && !is_constant(form, args[1])) {
             args.swap(0, 1);
             op = commuted;
         }

@@ -11,14 +11,6 @@ const REGISTERS: usize = 4 * MAX_MATCHED;
 const NO_KEY: u16 = u16::MAX;
 const UNKNOWN_KEY: u16 = u16::MAX - 1;
 
-/// A form that matches, and what it matched.
-pub struct Found {
-    /// The form's rank in its table.
-    pub rank: usize,
-    /// The value of each node of the pattern. Those past the pattern's end mean nothing.
-    pub values: [Value; MAX_MATCHED],
-}
-
 struct Walk<'w, 'a, F> {
     table: &'w Table,
     words: &'w [[u8; 4]],
@@ -27,12 +19,13 @@ struct Walk<'w, 'a, F> {
     keys: [u16; REGISTERS],
     /// Only forms of a lower rank are still of interest.
     limit: usize,
-    best: Option<Found>,
     accept: F,
 }
 
 impl Table {
-    /// The best form, of a rank below `limit`, whose pattern an instruction has and which `accept` agrees to.
+    /// Offers `accept` forms of a rank below `limit` whose pattern an instruction has, with the value of each of the
+    /// pattern's nodes. The last one that it accepts is the best.
+    ///
     /// The tree checks a pattern's shape; types, constants and conditions are for `accept` to check.
     #[inline]
     pub fn find(
@@ -41,12 +34,11 @@ impl Table {
         inst: Inst,
         limit: usize,
         accept: impl FnMut(usize, &Form, &[Value]) -> bool,
-    ) -> Option<Found> {
+    ) {
         let (words, root) = (self.bytes.as_chunks().0, Value::from(inst));
         let (values, keys) = ([root; REGISTERS], [UNKNOWN_KEY; REGISTERS]);
-        let mut walk = Walk { table: self, words, editor, values, keys, limit, best: None, accept };
+        let mut walk = Walk { table: self, words, editor, values, keys, limit, accept };
         walk.visit(self.word(1), 1);
-        walk.best
     }
 
     /// How many forms make no instruction. They rank before all others.
@@ -138,7 +130,7 @@ impl<F: FnMut(usize, &Form, &[Value]) -> bool> Walk<'_, '_, F> {
             *value = self.values[usize::from(register) % REGISTERS];
         }
         if (self.accept)(rank, form, &values[..form.matched]) {
-            (self.limit, self.best) = (rank, Some(Found { rank, values }));
+            self.limit = rank;
         }
     }
 }

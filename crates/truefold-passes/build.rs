@@ -1,0 +1,35 @@
+//! Compiles the built-in rules to their table, so that a run of the optimizer parses none of them.
+
+use std::error::Error;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::{env, fs};
+
+use truefold_rules::{Source, Table};
+
+fn compile() -> Result<(), Box<dyn Error>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir("rules")? {
+        let path = entry?.path();
+        if path.extension().is_some_and(|extension| extension == "rules") {
+            files
+                .push((path.file_name().unwrap_or_default().to_string_lossy().into_owned(), fs::read_to_string(path)?));
+        }
+    }
+    files.sort();
+    let sources: Vec<_> = files.iter().map(|(name, text)| Source { name, text }).collect();
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    fs::write(out.join("rules.table"), Table::compile(&truefold_rules::read(&sources)?)?)?;
+    Ok(fs::write(out.join("sources.rs"), format!("&{sources:?}"))?)
+}
+
+fn main() -> ExitCode {
+    println!("cargo::rerun-if-changed=rules");
+    compile().map_or_else(
+        |error| {
+            eprintln!("{error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}

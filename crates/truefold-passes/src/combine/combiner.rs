@@ -1,0 +1,217 @@
+//! The loop that takes one function to its fixed point.
+
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+use truefold_analysis::Facts;
+use truefold_ir::{Block, Const, Context, DenormalMode, Editor, FloatFormat, Inst, Opcode, Operation, Value, fold};
+
+use super::worklist::Worklist;
+use super::{Catalogue, Procedure, Rewrite, Stage};
+use crate::{Observer, Step};
+
+/// After this many rewrites in a row of one instruction, besides one for each operand, folds are going in circles.
+const MAX_AGE: u32 = 500;
+/// The same for a whole function, for each instruction that it starts with.
+const REWRITES_PER_INST: usize = 100;
+/// How many of the last rewrites before a limit are named.
+const NAMED_REWRITES: u32 = 24;
+
+const ERASE: Step<'static> = Step { name: "dead_code", about: "An instruction with no use and no effect goes." };
+
+/// How far the combiner goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Goal {
+    /// Only replaces instructions by values that exist.
+    Simplify,
+    /// Uses every fold.
+    Combine,
+}
+
+/// One function while it is being combined.
+pub(crate) struct Combiner<'e, 'a> {
+    pub ctx: &'a Context,
+    pub ed: &'e mut Editor<'a>,
+    pub facts: Facts,
+    pub(super) catalogue: &'e Catalogue,
+    pub(super) worklist: Worklist,
+    /// Edges that are never taken. The blocks stay, since the combiner keeps the control flow as it is.
+    pub(super) dead_edges: FxHashSet<(Block, Block)>,
+    /// By block, whether it never runs.
+    pub(super) dead_blocks: Vec<bool>,
+    /// Whether the function keeps denormals, as the proofs of rules assume.
+    pub(super) keeps_denormals: bool,
+    goal: Goal,
+}
+
+impl<'e, 'a> Combiner<'e, 'a> {
+    pub fn new(ed: &'e mut Editor<'a>, catalogue: &'e Catalogue, goal: Goal) -> Self {
+        let (ctx, attrs) = (ed.ctx, ed.function_attrs());
+        let is_ieee = |format| ctx.denormal_mode(attrs, format) == DenormalMode::IEEE;
+        Self {
+            ctx,
+            facts: Facts::new(ed),
+            ed,
+            catalogue,
+            worklist: Worklist::default(),
+            dead_edges: FxHashSet::default(),
+            dead_blocks: Vec::new(),
+            keeps_denormals: is_ieee(FloatFormat::Single) && is_ieee(FloatFormat::Double),
+            goal,
+        }
+    }
+
+    /// Applies folds until none fires.
+    pub fn run(&mut self, observer: &mut Observer<'_>) {
+        self.start();
+        let mut budget = (self.ed.slot_count() + 100) * REWRITES_PER_INST;
+        let mut circling = Vec::new();
+        while let Some((inst, age)) = self.worklist.pop() {
+            if self.ed.parent(inst).is_none_or(|block| self.is_dead_block(block)) {
+                continue;
+            }
+            let left = (MAX_AGE + self.ed.operands(inst).len() as u32).saturating_sub(age);
+            let fired = if left > 0 { self.visit(inst) } else { None };
+            if let Some(fold) = fired {
+                self.worklist.catch_up(self.ed, age + 1);
+                budget -= 1;
+                if left <= NAMED_REWRITES || budget <= NAMED_REWRITES as usize {
+                    circling.push(self.step(fold).name);
+                }
+                if observer.is_watching() {
+                    observer.report(self.step(fold), self.ed);
+                }
+                if budget == 0 || observer.has_stopped() {
+                    break;
+                }
+            }
+            self.revisit_improved();
+        }
+        if !circling.is_empty() {
+            circling.sort_unstable();
+            circling.dedup();
+            observer.warn(format!("stopped folds that undo each other: {}", circling.join(", ")));
+        }
+    }
+
+    fn start(&mut self) {
+        let order = self.facts.dominators(self.ed).reverse_postorder().to_vec();
+        self.dead_blocks = vec![true; self.ed.block_count()];
+        order.iter().for_each(|block| self.dead_blocks[block.index()] = false);
+        if self.goal == Goal::Combine {
+            self.empty_unreachable_blocks();
+        }
+        // Dead code goes first, users before operands, so that it spoils no test for a single use.
+        for &block in order.iter().rev() {
+            let mut next = self.ed.last_item(block);
+            while let Some(inst) = next {
+                next = self.ed.prev_item(inst);
+                if self.ed.is_dead(inst) {
+                    self.ed.erase(inst);
+                }
+            }
+        }
+        self.worklist.fill(self.ed, order.iter().flat_map(|&block| self.ed.insts(block)));
+    }
+
+    #[inline]
+    fn revisit_improved(&mut self) {
+        while let Some(improved) = self.facts.next_improved(self.ed) {
+            self.worklist.push_users(self.ed, improved);
+        }
+    }
+
+    /// Whether a block never runs.
+    #[inline]
+    pub(super) fn is_dead_block(&self, block: Block) -> bool {
+        self.dead_blocks.get(block.index()).is_some_and(|&dead| dead)
+    }
+
+    fn step(&self, fold: Fold) -> Step<'e> {
+        match fold {
+            Fold::Erase => ERASE,
+            Fold::Procedure(procedure) => procedure.step(),
+            Fold::Rule(rank) => {
+                let (name, about) = self.catalogue.rules.heading(rank);
+                Step { name, about }
+            }
+        }
+    }
+
+    /// Applies the first fold that fires on an instruction.
+    #[inline]
+    fn visit(&mut self, inst: Inst) -> Option<Fold> {
+        if self.ed.is_dead(inst) {
+            self.ed.erase(inst);
+            return Some(Fold::Erase);
+        }
+        let (fold, rewrite) = self.first_fold(inst, self.goal)?;
+        if let Rewrite::Replace(value) = rewrite {
+            // Only unreachable code can be its own value.
+            let value = if value == inst.into() { self.ctx.poison(self.ed.ty(inst)).into() } else { value };
+            let only_knows_value = matches!(fold, Fold::Procedure(procedure) if procedure.stage == Stage::Simplify);
+            if !only_knows_value || self.ed.is_removable(self.ctx, inst) {
+                self.ed.replace(inst, value);
+            } else {
+                self.ed.replace_uses(inst, value);
+            }
+        }
+        Some(fold)
+    }
+
+    #[inline]
+    fn first_fold(&mut self, inst: Inst, goal: Goal) -> Option<(Fold, Rewrite)> {
+        let opcode = self.ed.opcode(inst);
+        let intrinsic = self.ed.intrinsic_of(inst);
+        let [before, after] = self.catalogue.procedures(opcode, intrinsic);
+        // What stays for its effects is not simplified again.
+        let is_used = self.ed.is_used(inst);
+        let wanted = |p: &&Procedure| if p.stage == Stage::Simplify { is_used } else { goal == Goal::Combine };
+        let try_procedure = |this: &mut Self, procedure: &'static Procedure| {
+            let changes = this.ed.changes().len();
+            let rewrite = (procedure.run)(this, inst);
+            let may_change = rewrite.is_some() && procedure.stage != Stage::Simplify;
+            debug_assert!(may_change || this.ed.changes().len() == changes, "{} made a stray change", procedure.name);
+            Some((Fold::Procedure(procedure), rewrite?))
+        };
+        if let Some(found) = before.filter(wanted).find_map(|procedure| try_procedure(self, procedure)) {
+            return Some(found);
+        }
+        if (opcode.is_pure() || intrinsic.is_some())
+            && is_used
+            && let Some((rank, value)) = self.apply_rule(inst, inst, goal)
+        {
+            return Some((Fold::Rule(rank), value.into()));
+        }
+        after.filter(wanted).find_map(|procedure| try_procedure(self, procedure))
+    }
+
+    /// An existing value that can replace an instruction. Nothing is changed.
+    pub fn simplify(&mut self, inst: Inst) -> Option<Value> {
+        match self.first_fold(inst, Goal::Simplify)? {
+            (_, Rewrite::Replace(value)) if value != inst.into() => Some(value),
+            _ => None,
+        }
+    }
+
+    /// An existing value that an operation would give, if it were created before `at`. Nothing is changed.
+    /// The operation is pure, and has at most three operands.
+    pub(super) fn simplify_operation(&mut self, op: Operation, operands: &[Value], at: Inst) -> Option<Value> {
+        if let Some(constants) = operands.iter().map(|v| v.as_const()).collect::<Option<SmallVec<[Const; 3]>>>() {
+            return fold::operation_in(self.ctx, self.ed.function_attrs(), &op, &constants).map(Value::from);
+        }
+        let probe = self.ed.probe(op, operands);
+        if let Some((_, value)) = self.apply_rule(probe, at, Goal::Simplify) {
+            return Some(value);
+        }
+        let predicate = op.predicate().filter(|_| op.opcode == Opcode::ICmp)?;
+        let truth = self.facts.compare(self.ed, predicate, operands[0], operands[1], at)?;
+        Some(self.ctx.small_int(op.ty, truth.into()).into())
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Fold {
+    Erase,
+    Procedure(&'static Procedure),
+    Rule(usize),
+}

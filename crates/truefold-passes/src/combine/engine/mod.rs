@@ -1,0 +1,93 @@
+//! Running rules: the table finds a pattern's shape, and this checks the rest and builds the result.
+
+mod lanes;
+mod plan;
+mod words;
+
+use smallvec::SmallVec;
+use truefold_analysis::Facts;
+use truefold_ir::eval::Outcome;
+use truefold_ir::{Context, Editor, Inst, Type, Value};
+use truefold_rules::{Form, Id, Kind};
+
+use super::{Combiner, Goal};
+
+impl Combiner<'_, '_> {
+    /// Finds the best rule for `root`, with the facts that hold at `at`, and builds its result before `at`.
+    /// Returns the form's rank with the result.
+    #[inline]
+    pub(super) fn apply_rule(&mut self, root: Inst, at: Inst, goal: Goal) -> Option<(usize, Value)> {
+        let (catalogue, ed, facts) = (self.catalogue, &*self.ed, &mut self.facts);
+        let limit = if goal == Goal::Simplify { catalogue.rules.simplification_count() } else { usize::MAX };
+        let mut best = None;
+        catalogue.rules.find(ed, root, limit, |rank, form, values| {
+            if !self.keeps_denormals && depends_on_denormals(form) || !catalogue.allows_rule(rank) {
+                return false;
+            }
+            let plan = Match::new(ed, facts, form, values, at).and_then(|mut found| found.plan());
+            plan.map(|plan| best = Some((rank, plan))).is_some()
+        });
+        let (rank, plan) = best?;
+        Some((rank, plan.carry_out(self.ed, at)))
+    }
+}
+
+/// Whether a form compares floats or computes with float constants, which flushing denormals would change.
+fn depends_on_denormals(form: &Form) -> bool {
+    let is_float = |&arg: &Id| form.types[usize::from(form.node(arg).ty)].classes == truefold_rules::Classes::FLOAT;
+    form.nodes.iter().any(|node| {
+        node.operator()
+            .is_some_and(|op| (node.is_constant || op.predicate().is_some()) && node.args.iter().any(is_float))
+    })
+}
+
+/// A pattern whose shape and types have matched.
+struct Match<'m, 'a> {
+    ctx: &'a Context,
+    ed: &'m Editor<'a>,
+    facts: &'m mut Facts,
+    form: &'m Form,
+    values: &'m [Value],
+    at: Inst,
+    types: SmallVec<[Type; 8]>,
+    /// How many lanes must be looked at: one unless some constant's lanes differ.
+    lanes: usize,
+    /// What each word answered in each lane, since a rule that names an answer twice means the same one.
+    answers: SmallVec<[(Id, usize, Outcome); 2]>,
+}
+
+impl<'m, 'a> Match<'m, 'a> {
+    #[inline]
+    fn new(ed: &'m Editor<'a>, facts: &'m mut Facts, form: &'m Form, values: &'m [Value], at: Inst) -> Option<Self> {
+        let ctx = ed.ctx;
+        let mut types: SmallVec<[Type; 8]> = SmallVec::new();
+        let mut lanes = 1;
+        for (node, &value) in form.nodes.iter().zip(values) {
+            let full = ed.ty(value);
+            // An overflow intrinsic is typed as its first field.
+            let pair = full.is_struct() && matches!(node.kind, Kind::Match { op, .. } if op.gives_pair());
+            let ty = ctx.scalar_type(if pair { ctx.member_type(full, 0)? } else { full });
+            // Types are numbered in the order of the nodes.
+            match types.get(usize::from(node.ty)) {
+                Some(&earlier) => (earlier == ty).then_some(())?,
+                None => types.push(form.types[types.len()].admits(ty).then_some(ty)?),
+            }
+            if node.is_constant && full.is_vector() {
+                lanes = lanes.max(value.as_const().map_or(0, |constant| ctx.const_operands(constant).len()));
+            }
+        }
+        for var in &form.types[types.len()..] {
+            types.push(var.fixed?.ty());
+        }
+        let answers = SmallVec::new();
+        form.widths_agree(ctx, &types).then_some(Self { ctx, ed, facts, form, values, at, types, lanes, answers })
+    }
+
+    fn value(&self, id: Id) -> Value {
+        self.values[usize::from(id)]
+    }
+
+    fn lane_type(&self, id: Id) -> Type {
+        self.types[usize::from(self.form.node(id).ty)]
+    }
+}

@@ -1,0 +1,180 @@
+//! What the combiner answers to each word of a condition. The prover assumes no more than is written at [`Word`].
+
+use smallvec::{SmallVec, smallvec};
+use truefold_analysis::Known;
+use truefold_ir::eval::{NoValue, Outcome};
+use truefold_ir::{Flags, FpClass, Int, Opcode, Type, Value};
+use truefold_rules::{Id, Kind, Node, Operator, OperatorKind, Word};
+
+use super::Match;
+use crate::combine::{inversion, widths};
+
+impl Match<'_, '_> {
+    /// The answer of the word at node `id`, in one lane.
+    pub(super) fn ask(&mut self, word: Word, id: Id, lane: usize) -> Outcome {
+        let (ed, at, args) = (self.ed, self.at, &self.form.node(id).args[..]);
+        let width = self.lane_type(id).int_width().unwrap_or(1);
+        let mut bound = |read: fn(&Known) -> u128, unknown: fn(u32) -> Int| -> Outcome {
+            let value = self.operand(args[0], lane)?;
+            Ok(self.facts.known(ed, value, at).map_or_else(|| unknown(width), |known| known.int(read(&known))).into())
+        };
+        let truth = match word {
+            Word::Width => return count(width, self.ctx.lane_width(self.lane_type(args[0])).ok_or(NoValue::Unknown)?),
+            Word::Zeros => return bound(Known::zeros, Int::zero),
+            Word::Ones => return bound(Known::ones, Int::zero),
+            Word::MinUnsigned => return bound(Known::umin, Int::zero),
+            Word::MaxUnsigned => return bound(Known::umax, Int::all_ones),
+            Word::MinSigned => return bound(|known| known.smin() as u128 & known.mask(), Int::signed_min),
+            Word::MaxSigned => return bound(|known| known.smax() as u128 & known.mask(), Int::signed_max),
+            Word::SignBits => return bound(|known| known.sign_bits().into(), Int::one),
+            Word::Known => self.is_known(args[0], lane)?,
+            Word::Fits => self.fits(args[0], lane)?,
+            Word::Disjoint => self.operands(args, lane).map(|[a, b]| self.facts.no_common_bits(ed, a, b, at))?,
+            Word::Pow2 | Word::Pow2OrZero => {
+                let value = self.operand(args[0], lane)?;
+                self.facts.is_power_of_two(ed, value, word == Word::Pow2OrZero, at)
+            }
+            Word::NotPoison => self.operand(args[0], lane).is_ok_and(|value| self.facts.is_not_poison(ed, value, at)),
+            Word::NotUndef => self.is_not_undef(args[0]),
+            Word::Implies => {
+                let [premise, conclusion] = self.operands(&[args[0], args[2]], lane)?;
+                let (given, wanted) = (self.truth(args[1], lane)?, self.truth(args[3], lane)?);
+                ed.ty(premise) == ed.ty(conclusion)
+                    && self.facts.implies(ed, premise, given, conclusion) == Some(wanted)
+            }
+            Word::ImpliesPoison => self.operands(args, lane).map(|[a, b]| self.facts.implies_poison(ed, a, b))?,
+            Word::Never => {
+                let classes = FpClass::from_bits_truncate(self.int(args[1], lane)?.low_word() as _);
+                let value = self.operand(args[0], lane)?;
+                self.facts.fp_classes(ed, value, at).never(classes)
+            }
+            _ => self.hint(word, args, lane)?,
+        };
+        Ok(truth.into())
+    }
+
+    fn hint(&mut self, word: Word, args: &[Id], lane: usize) -> Outcome<bool> {
+        let ed = self.ed;
+        Ok(match word {
+            Word::OneUse => self.operand(args[0], lane).map(|value| !value.is_const() && ed.has_one_use(value))?,
+            Word::IsConst => self.operand(args[0], lane)?.is_const(),
+            Word::IsScalar => !ed.ty(self.value(if self.form.is_matched(args[0]) { args[0] } else { 0 })).is_vector(),
+            Word::IsSame => self.operands(args, lane).map(|[a, b]| a == b)?,
+            Word::Is => {
+                let operator = Operator::from_literal(self.int(args[1], lane)?.low_word() as i64);
+                operator.computes(ed, self.operand(args[0], lane)?)
+            }
+            Word::IsLegal => widths::is_legal(self.ctx, self.lane_type(args[0])),
+            Word::WorthResizing => widths::worth_resizing(self.ctx, self.lane_type(args[0]), self.lane_type(args[1])),
+            Word::FreeToInvert => inversion::gain(ed, self.operand(args[0], lane)?).is_some(),
+            Word::ShedsNot => inversion::gain(ed, self.operand(args[0], lane)?) == Some(inversion::Gain::ShedsNot),
+            Word::NoGrowth => self.made_count() <= self.dying_count(),
+            _ => return Err(NoValue::Unknown),
+        })
+    }
+
+    /// A matched value, or a constant with one lane of a constant node in all the lanes of `shape`.
+    fn shaped_operand(&mut self, id: Id, lane: usize, shape: Type) -> Outcome<Value> {
+        if !self.form.node(id).is_constant {
+            return if self.form.is_matched(id) { Ok(self.value(id)) } else { Err(NoValue::Unknown) };
+        }
+        let constant = self.lane_as(id, lane, self.ctx.with_scalar_type(shape, self.lane_type(id)));
+        constant.filter(|&constant| !self.ctx.is_poison(constant)).map(Value::from).ok_or(NoValue::Poison)
+    }
+
+    fn operand(&mut self, id: Id, lane: usize) -> Outcome<Value> {
+        self.shaped_operand(id, lane, Type::I1)
+    }
+
+    fn operands(&mut self, ids: &[Id], lane: usize) -> Outcome<[Value; 2]> {
+        let variable = ids.iter().find(|&&id| self.form.is_matched(id) && !self.form.node(id).is_constant);
+        let shape = variable.map_or(Type::I1, |&id| self.ed.ty(self.value(id)));
+        Ok([self.shaped_operand(ids[0], lane, shape)?, self.shaped_operand(ids[1], lane, shape)?])
+    }
+
+    pub(super) fn is_not_undef(&mut self, id: Id) -> bool {
+        self.form.node(id).is_constant
+            || self.form.is_matched(id) && self.facts.is_not_undef(self.ed, self.value(id), self.at)
+    }
+
+    fn is_known(&mut self, id: Id, lane: usize) -> Outcome<bool> {
+        let node = self.form.node(id);
+        if node.is_constant {
+            return self.truth(id, lane);
+        }
+        if self.form.is_matched(id) {
+            return Ok(self.facts.known(self.ed, self.value(id), self.at).is_some_and(|known| known.is_non_zero())
+                || self.facts.truth_at(self.ed, self.value(id), self.at) == Some(true));
+        }
+        let predicate = node.operator().and_then(Operator::predicate).ok_or(NoValue::Unknown)?;
+        let [a, b] = self.operands(&node.args, lane)?;
+        Ok(self.facts.compare(self.ed, predicate, a, b, self.at) == Some(true))
+    }
+
+    fn fits(&mut self, id: Id, lane: usize) -> Outcome<bool> {
+        let Node { kind: Kind::Apply { op, flags }, args, is_constant, .. } = self.form.node(id) else {
+            return Err(NoValue::Unknown);
+        };
+        if *is_constant {
+            args.iter().try_for_each(|&arg| self.evaluate(arg, lane).map(drop))?;
+            return match self.evaluate(id, lane) {
+                Err(NoValue::Poison) => Ok(false),
+                outcome => outcome.map(|_| true),
+            };
+        }
+        let OperatorKind::Opcode(opcode) = op.kind() else { return Ok(false) };
+        let operands = self.operands(&[args[0], args[args.len() - 1]], lane)?;
+        let to = self.lane_type(id).int_width().unwrap_or(0);
+        Ok(self.flags(flags).iter().all(|flag| self.keeps_promise(opcode, flag, operands, to)))
+    }
+
+    /// Whether one flag never makes an operation poison. `to` is the width of its result.
+    fn keeps_promise(&mut self, opcode: Opcode, flag: Flags, [a, b]: [Value; 2], to: u32) -> bool {
+        use Opcode::*;
+        let (ed, at, facts) = (self.ed, self.at, &mut *self.facts);
+        match opcode {
+            Add | Sub | Mul | Shl => facts.never_overflows(ed, opcode, flag == Flags::NSW, [a, b], at),
+            Or => facts.no_common_bits(ed, a, b, at),
+            ZExt | UIToFP => facts.is_non_negative(ed, a, at),
+            Trunc => facts.known(ed, a, at).is_some_and(|known| {
+                let spare = if flag == Flags::NSW { known.sign_bits() - 1 } else { known.leading_zeros() };
+                spare + to >= known.width()
+            }),
+            LShr | AShr => (facts.known(ed, a, at).zip(facts.known(ed, b, at)))
+                .is_some_and(|(value, amount)| amount.umax() <= value.trailing_zeros().into()),
+            _ => false,
+        }
+    }
+
+    /// How many instructions the result makes, less its casts to the type that their operand has.
+    fn made_count(&self) -> usize {
+        let is_idle_cast = |id: Id| {
+            let node = self.form.node(id);
+            let casts = matches!(node.operator().map(Operator::kind), Some(OperatorKind::Opcode(op)) if op.is_cast());
+            casts && self.lane_type(id) == self.lane_type(node.args[0])
+        };
+        let reached = self.form.reachable(self.form.result, Node::is_built);
+        (0..reached.len())
+            .filter(|&id| reached[id] && self.form.nodes[id].is_built() && !is_idle_cast(id as Id))
+            .count()
+    }
+
+    /// How many matched instructions the rewrite leaves dead.
+    fn dying_count(&self) -> usize {
+        let reused = self.form.reachable(self.form.result, Node::is_built);
+        let mut dying: SmallVec<[Value; 8]> = smallvec![self.value(0)];
+        let candidates = (1..self.form.matched).filter(|&id| !reused[id] && self.form.nodes[id].operator().is_some());
+        // An instruction that the pattern names twice may come before one of its users.
+        for value in candidates.clone().chain(candidates).map(|id| self.values[id]) {
+            if !dying.contains(&value) && self.ed.users(value).all(|user| dying.contains(&user.into())) {
+                dying.push(value);
+            }
+        }
+        dying.len()
+    }
+}
+
+/// A number at a width, or poison if it does not fit as unsigned.
+fn count(width: u32, number: u32) -> Outcome {
+    if width < 32 && number >> width != 0 { Err(NoValue::Poison) } else { Ok(Int::new(width, number.into()).into()) }
+}

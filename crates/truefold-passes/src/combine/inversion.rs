@@ -1,0 +1,128 @@
+//! Computing the `not` of a value without an instruction for it.
+
+use smallvec::SmallVec;
+use truefold_ir::pattern::{any, logical, not};
+use truefold_ir::{Detail, Editor, Flags, Inst, Intrinsic, Opcode, Position, Value};
+
+/// How deep into an expression a `not` is pushed.
+const MAX_DEPTH: u32 = 6;
+
+/// What inverting a value costs.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Gain {
+    /// The inverse has as many instructions.
+    Even,
+    /// The inverse does without a `not`.
+    ShedsNot,
+}
+
+/// What is gained if the one user of a value takes its inverse, unless that costs an instruction.
+pub(super) fn gain(ed: &Editor<'_>, value: Value) -> Option<Gain> {
+    gain_within(ed, value, false, MAX_DEPTH)
+}
+
+/// The same where every user of the value will take its inverse.
+pub(super) fn gain_for_all_users(ed: &Editor<'_>, value: Value) -> Option<Gain> {
+    gain_within(ed, value, true, MAX_DEPTH)
+}
+
+fn gain_within(ed: &Editor<'_>, value: Value, replaced: bool, depth: u32) -> Option<Gain> {
+    if let Some(constant) = value.as_const() {
+        return (!ed.ctx.may_be_poison_itself(constant) && is_plain(ed, value)).then_some(Gain::Even);
+    }
+    if ed.matches(value, not(any)).is_some() {
+        return Some(Gain::ShedsNot);
+    }
+    let inst = value.as_inst().filter(|&inst| depth > 0 && (replaced || ed.has_one_use(inst)))?;
+    let below = if ed.opcode(inst) == Opcode::Phi { 0 } else { depth - 1 };
+    let operand = |position: usize| gain_within(ed, ed.operand(inst, position), false, below);
+    match inverted_operands(ed, inst)? {
+        Needs::Either => operand(1).or_else(|| operand(0)),
+        Needs::All(mut positions) => {
+            positions.try_fold(Gain::Even, |gain, position| Some(gain.max(operand(position)?)))
+        }
+    }
+}
+
+fn is_plain(ed: &Editor<'_>, constant: Value) -> bool {
+    let is_lane = |lane: Value| ed.ctx.as_int(lane).is_some() || ed.ctx.is_undef_or_poison(lane);
+    let lanes = constant.as_const().map_or(&[][..], |constant| ed.ctx.const_operands(constant));
+    is_lane(constant)
+        || ed.ty(constant).is_vector() && !lanes.is_empty() && lanes.iter().all(|&lane| is_lane(lane.into()))
+}
+
+/// The operands that must be inverted for an instruction's inverse.
+enum Needs {
+    Either,
+    All(std::iter::StepBy<std::ops::Range<usize>>),
+}
+
+fn inverted_operands(ed: &Editor<'_>, inst: Inst) -> Option<Needs> {
+    let (positions, step) = match ed.opcode(inst) {
+        Opcode::Add | Opcode::Xor => return Some(Needs::Either),
+        Opcode::ICmp | Opcode::FCmp => (0..0, 1),
+        Opcode::Sub | Opcode::AShr | Opcode::SExt | Opcode::Trunc => (0..1, 1),
+        Opcode::ZExt if ed.flags(inst).contains(Flags::NNEG) => (0..1, 1),
+        Opcode::And | Opcode::Or => (0..2, 1),
+        Opcode::Select if ed.matches(inst, logical(Opcode::And)).is_some() => (0..2, 1),
+        Opcode::Select if ed.matches(inst, logical(Opcode::Or)).is_some() => (0..3, 2),
+        Opcode::Select => (1..3, 1),
+        Opcode::Phi => (0..ed.operands(inst).len(), 2),
+        _ => (opposite_extreme(ed.intrinsic_of(inst)?).map(|_| 1..3)?, 1),
+    };
+    Some(Needs::All(positions.step_by(step)))
+}
+
+fn opposite_extreme(id: Intrinsic) -> Option<Intrinsic> {
+    Some(match id {
+        Intrinsic::UMIN => Intrinsic::UMAX,
+        Intrinsic::UMAX => Intrinsic::UMIN,
+        Intrinsic::SMIN => Intrinsic::SMAX,
+        Intrinsic::SMAX => Intrinsic::SMIN,
+        _ => return None,
+    })
+}
+
+/// Builds, before `at`, the inverse of a value that has a gain.
+pub(super) fn invert(ed: &mut Editor<'_>, value: Value, at: Inst) -> Value {
+    invert_within(ed, value, at, MAX_DEPTH)
+}
+
+fn invert_within(ed: &mut Editor<'_>, value: Value, at: Inst, depth: u32) -> Value {
+    if let Some(inverse) = ed.matches(value, not(any)) {
+        return inverse;
+    }
+    let Some((inst, needs)) = value.as_inst().and_then(|inst| Some((inst, inverted_operands(ed, inst)?))) else {
+        return ed.before(at).not(value);
+    };
+    let (op, mut operands) = (*ed.op(inst), SmallVec::<[Value; 4]>::from_slice(ed.operands(inst)));
+    let below = depth.saturating_sub(1);
+    let positions = match needs {
+        Needs::All(positions) => positions,
+        Needs::Either => {
+            if gain_within(ed, operands[1], false, below).is_some() {
+                operands.swap(0, 1);
+            }
+            (0..1).step_by(1)
+        }
+    };
+    let joins = [Opcode::And, Opcode::Or].map(|opcode| ed.matches(inst, logical(opcode)).is_some());
+    positions.for_each(|position| operands[position] = invert_within(ed, operands[position], at, below));
+    let (ctx, intrinsic) = (ed.ctx, ed.intrinsic_of(inst).and_then(opposite_extreme));
+    let mut build = ed.before(at);
+    match (op.opcode, &operands[..]) {
+        (Opcode::Add, &[a, b]) => build.sub(a, b),
+        (Opcode::Sub, &[a, b]) => build.add(a, b),
+        (Opcode::And, &[a, b]) => build.or(a, b),
+        (Opcode::Or, &[a, b]) => build.and(a, b),
+        (Opcode::ZExt, &[a]) => build.sext(a, op.ty),
+        (Opcode::Select, &[a, b, _]) if joins[0] => build.select(a, ctx.small_int(op.ty, -1), b),
+        (Opcode::Select, &[a, _, b]) if joins[1] => build.select(a, b, ctx.zero(op.ty)),
+        (Opcode::Phi, _) => ed.builder(Position::Before(inst), ed.location(inst)).insert(op, &operands).into(),
+        _ if let Some(id) = intrinsic => build.intrinsic(Flags::NONE, id, &[op.ty], &operands[1..]).into(),
+        _ if let Some(predicate) = op.predicate() => {
+            build.build(op.with_detail(Detail::Compare(predicate.inverse())), &operands)
+        }
+        _ => build.build(op.with_flags(Flags::NONE), &operands),
+    }
+}

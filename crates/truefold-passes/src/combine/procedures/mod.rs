@@ -1,0 +1,21 @@
+//! The procedures, by topic. Each file lists its own.
+
+mod constants;
+mod dead_paths;
+mod operand_order;
+mod sink_not;
+
+use super::Procedure;
+
+/// Within a stage, procedures are tried in this order.
+const TOPICS: &[&[Procedure]] = &[
+    constants::PROCEDURES,
+    operand_order::PROCEDURES,
+    dead_paths::PROCEDURES,
+    sink_not::PROCEDURES,
+    // One topic a line.
+];
+
+pub(super) fn all() -> impl Iterator<Item = &'static Procedure> {
+    TOPICS.iter().copied().flatten()
+}
