@@ -1,0 +1,145 @@
+//! The SMT solver: a separate program, started on first need and kept for later queries.
+
+mod process;
+mod script;
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use rustc_hash::FxHashMap;
+use truefold_ir::Int;
+
+use crate::term::{Model, Op, Program, Term};
+use process::{Process, Silence};
+use script::{Detail, Script, is_costly};
+
+/// How long a solver may overrun its time limit before it is taken to hang.
+const GRACE: Duration = Duration::from_secs(2);
+const SETUP: &str = "(set-option :rewriter.hi_fp_unspecified true)";
+
+/// What the solver says of a formula.
+pub enum Answer {
+    /// It holds for these values, as far as the solver knows the functions in it.
+    Sat(Model),
+    /// It never holds.
+    Unsat,
+    /// No answer, for this reason.
+    Unknown(String),
+}
+
+/// A solver program.
+pub struct Solver {
+    program: PathBuf,
+    process: Option<Process>,
+}
+
+impl Solver {
+    /// A solver that is not running yet.
+    pub fn new(program: PathBuf) -> Self {
+        Self { program, process: None }
+    }
+
+    /// Asks whether `goal` can hold.
+    pub fn solve(&mut self, goal: Term<'_>, timeout: Duration) -> Answer {
+        if goal.is_false() {
+            return Answer::Unsat;
+        }
+        let is_rounded = |term: &Term<'_>| matches!(term.op(), Op::Float(..));
+        let costly: Vec<_> = Term::parts(&[goal], |_| true).into_iter().filter(|&term| is_costly(term)).collect();
+        if (costly.iter().any(is_rounded) || costly.iter().any(|term| term.op() != Op::Mul || term.width() > 16))
+            && let Answer::Unsat = self.run(goal, &[], Detail::Abstract, timeout / 4)
+        {
+            return Answer::Unsat;
+        }
+        self.run(goal, &[], Detail::Exact, timeout)
+    }
+
+    /// Asks whether `goal` can hold for all values of the source's choices, which are `choices`.
+    pub fn solve_for_all<'t>(&mut self, goal: Term<'t>, choices: &[Term<'t>], timeout: Duration) -> Answer {
+        if !Script::can_quantify(goal) {
+            return Answer::Unknown("the source has too many choices".into());
+        }
+        self.run(goal, choices, Detail::Exact, timeout)
+    }
+
+    fn run<'t>(&mut self, goal: Term<'t>, universal: &[Term<'t>], detail: Detail, timeout: Duration) -> Answer {
+        let script = Script::new(goal, universal, detail);
+        let floats = if script.has_floats { "fpa2bv simplify" } else { "" };
+        let tactic = match universal {
+            [] => format!("(then simplify {floats} propagate-values solve-eqs elim-uncnstr simplify bit-blast sat)"),
+            _ => format!("(then simplify {floats} bv)"),
+        };
+        let answer = self.check(&script.text, &tactic, timeout).and_then(|sat| match sat {
+            true if detail == Detail::Exact => self.model(goal, &script.variables).map(Answer::Sat),
+            true => Ok(Answer::Sat(Model::default())),
+            false => Ok(Answer::Unsat),
+        });
+        answer.unwrap_or_else(Answer::Unknown)
+    }
+
+    /// Whether the assertions in `text` can hold, by one of Z3's tactics. They stay in force until the next query.
+    pub fn check(&mut self, text: &str, tactic: &str, timeout: Duration) -> Result<bool, String> {
+        let start = if self.process.is_some() { "(pop)" } else { SETUP };
+        let limit = timeout.as_millis().clamp(1, u32::MAX.into());
+        let reply = self.ask(&format!("{start}(push)\n{text}(check-sat-using (try-for {tactic} {limit}))"), timeout)?;
+        match reply.trim() {
+            "sat" => Ok(true),
+            "unsat" => Ok(false),
+            "unknown" => Err("the solver ran out of time".into()),
+            other => Err(self.fail(&format!("answered `{}`", other.lines().next().unwrap_or("").escape_debug()))),
+        }
+    }
+
+    fn ask(&mut self, commands: &str, timeout: Duration) -> Result<String, String> {
+        let process = match &mut self.process {
+            Some(process) => process,
+            None => match Process::start(&self.program) {
+                Ok(process) => self.process.insert(process),
+                Err(error) => return Err(self.fail(&format!("cannot be started: {error}"))),
+            },
+        };
+        process.ask(commands, Instant::now() + timeout + GRACE).map_err(|silence| match silence {
+            Silence::Died => self.fail("stopped without an answer"),
+            Silence::Hung => self.fail("did not answer in time, and was stopped"),
+        })
+    }
+
+    /// Ends the process, and describes what it did.
+    fn fail(&mut self, what: &str) -> String {
+        self.process = None;
+        format!("the solver `{}` {what}", self.program.display())
+    }
+
+    fn model<'t>(&mut self, goal: Term<'t>, variables: &[Term<'t>]) -> Result<Model, String> {
+        let mut model = Model::default();
+        if variables.is_empty() {
+            return Ok(model);
+        }
+        let names: String = variables.iter().map(|term| format!(" t{}", term.index())).collect();
+        let reply = self.ask(&format!("(get-value ({names}))"), GRACE)?;
+        let words = reply.split(['(', ')', ' ', '\n']).filter(|word| !word.is_empty());
+        let values = variables.iter().zip(words.skip(1).step_by(2));
+        let values: FxHashMap<_, _> =
+            values.filter_map(|(&term, word)| Some((term, parse(word, term.width())?))).collect();
+        if values.len() < variables.len() {
+            return Err(self.fail("gave values that cannot be read"));
+        }
+        Program::new(&[goal]).run(|term, symbol, args| match values.get(&term) {
+            Some(value) => model.get_or(symbol, args, || value.clone()),
+            None => Int::zero(term.width()),
+        });
+        Ok(model)
+    }
+}
+
+fn parse(word: &str, width: u32) -> Option<Int> {
+    match (word, word.split_at_checked(2)?) {
+        ("true" | "false", _) => Some(Int::new(width, (word == "true").into())),
+        (_, ("#x", digits)) => Int::from_hex(width, digits.as_bytes()),
+        (_, ("#b", digits)) if digits.len() == width as usize => {
+            let ones = (0..width).zip(digits.bytes().rev()).filter(|&(_, digit)| digit == b'1');
+            Some(ones.fold(Int::zero(width), |value, (index, _)| value | Int::one_bit(width, index)))
+        }
+        _ => None,
+    }
+}
