@@ -45,7 +45,7 @@ pub use symbol::Symbol;
 pub use types::{ArrayType, FloatFormat, FunctionType, StructType, TargetType, Type, TypeKind, VectorType};
 pub use upgrade::upgrade;
 pub use value::{Block, Const, Inst, Value, ValueKind};
-pub use verify::{VerifyError, verify, verify_expression, verify_input};
+pub use verify::{VerifyError, verify, verify_body, verify_expression, verify_input};
 
 /// How deep the readers let types and constants nest. Code that walks one may recurse.
 pub const MAX_NESTING: usize = 256;

@@ -297,6 +297,12 @@ impl Type {
         self.is_array() || self.is_struct()
     }
 
+    /// Whether this is made of other types, or could be: anything but a scalar or a simple keyword.
+    #[inline]
+    pub fn is_compound(self) -> bool {
+        self.tag() >= tag::VECTOR
+    }
+
     /// Whether this is a function type.
     #[inline]
     pub fn is_function(self) -> bool {

@@ -50,7 +50,8 @@ impl Step {
     }
 }
 
-fn argument_count(operation: u64) -> usize {
+/// How many elements of an expression follow an operation as its arguments.
+pub fn argument_count(operation: u64) -> usize {
     use op::*;
     match operation {
         FRAGMENT | CONVERT | EXTRACT_SEXT | EXTRACT_ZEXT | BREGX => 2,

@@ -3,7 +3,7 @@
 mod expression;
 mod location;
 
-pub use expression::{Expression, Fragment, Step, op};
+pub use expression::{Expression, Fragment, Step, argument_count, op};
 
 use crate::metadata::{Field, NodeKind};
 use crate::{Context, Md};

@@ -66,6 +66,12 @@ impl Attachments {
     pub fn is_empty(self) -> bool {
         self == Self::NONE
     }
+
+    /// A small number for side tables. The empty list's is zero.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
 }
 
 type List = SmallVec<[(MdKind, Md); 8]>;

@@ -89,7 +89,7 @@ impl Checker<'_, '_> {
 
     #[inline]
     pub fn summary(&self, constant: Const) -> Summary {
-        self.constants[constant.index()]
+        self.constants.get(constant.index()).copied().unwrap_or_else(|| constant::summarize(self.ctx, constant))
     }
 
     pub fn type_of(&self, value: Value) -> Type {

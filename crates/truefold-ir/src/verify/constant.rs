@@ -28,8 +28,11 @@ pub enum Role {
 /// Sums up every constant of a context, and tells whether they are all valid.
 pub fn survey(ctx: &Context) -> (Vec<Summary>, bool) {
     let all = || (0..ctx.const_count()).into_par_iter().with_min_len(4096).map(Const::new);
-    let summary = |constant| Summary { ty: ctx.const_type(constant), role: role(ctx, constant) };
-    (all().map(summary).collect(), all().all(|constant| check(ctx, constant).is_ok()))
+    (all().map(|constant| summarize(ctx, constant)).collect(), all().all(|constant| check(ctx, constant).is_ok()))
+}
+
+pub fn summarize(ctx: &Context, constant: Const) -> Summary {
+    Summary { ty: ctx.const_type(constant), role: role(ctx, constant) }
 }
 
 fn role(ctx: &Context, constant: Const) -> Role {

@@ -36,7 +36,7 @@ use rayon::prelude::*;
 pub use constant::verify_expression;
 pub use fault::VerifyError;
 
-use crate::Module;
+use crate::{Body, Context, Module};
 use fault::{Check, Locate};
 
 /// Checks every rule of the language. The error is the same at any number of threads.
@@ -52,6 +52,12 @@ pub fn verify(module: &Module) -> Result<(), VerifyError> {
     let new_checker = || body::Memory::new(ctx, &constants);
     let check = |memory: &mut body::Memory<'_>, body| body::check(memory, body).err();
     module.bodies.par_iter().map_init(new_checker, check).find_map_first(|error| error).map_or(Ok(()), Err)
+}
+
+/// Checks one body, while others may be changing. It leaves globals and the insides of constants and debug nodes to
+/// [`verify`].
+pub fn verify_body(ctx: &Context, body: &Body) -> Result<(), VerifyError> {
+    body::check(&mut body::Memory::new(ctx, &[]), body)
 }
 
 /// Verifies a module that has just been read. As in `opt`, debug information that is invalid or of another version

@@ -67,8 +67,8 @@ pub(super) fn add(pipeline: &mut Pipeline, name: &str, setup: &Setup<'_>) -> Res
 struct Verify;
 
 impl FunctionPass for Verify {
-    fn run(&self, _: &mut Editor<'_>, _: &mut Observer<'_>) -> Result<(), PassError> {
-        Ok(())
+    fn run(&self, editor: &mut Editor<'_>, _: &mut Observer<'_>) -> Result<(), PassError> {
+        truefold_ir::verify_body(editor.ctx, editor).map_err(|error| PassError(error.cause().to_owned()))
     }
 
     fn is_required(&self) -> bool {

@@ -39,8 +39,16 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let mut module = input::read_module(&args.file)?;
     Pipeline::parse(&args.passes, &module.ctx, &Options::default())?.run(&mut module)?;
+    if let Err(error) = truefold_ir::verify(&module) {
+        let fault = truefold_text::describe_fault(&module, &error);
+        return Err(Failure::new(format!("the passes left a module that is not valid: {fault}")));
+    }
     if !args.disable_output {
-        output::write_to(&args.output, |out| truefold_bitcode::write(&module, out))?;
+        let identifier = if args.file.as_os_str() == "-" { "<stdin>".as_ref() } else { args.file.as_os_str() };
+        output::write_to(&args.output, |out| match args.text {
+            true => truefold_text::write_module(&module, identifier.as_encoded_bytes(), out),
+            false => truefold_bitcode::write(&module, out),
+        })?;
     }
     // The process is about to end, and freeing each table would only delay that.
     std::mem::forget(module);

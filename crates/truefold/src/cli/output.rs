@@ -13,9 +13,9 @@ pub fn warn(message: &str) {
 }
 
 /// Sends what `write` produces to a file, or for `-` to standard output. A file is replaced only once it is complete.
-pub fn write_to(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+pub fn write_to(path: &Path, write: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>) -> Result<(), Failure> {
     let result = if path == Path::new("-") {
-        let mut out = io::stdout().lock();
+        let mut out = io::stdout();
         write(&mut out).and_then(|()| out.flush())
     } else if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
         File::create(path).and_then(|mut device| write(&mut device))
@@ -30,7 +30,7 @@ pub fn write_to(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()
     }
 }
 
-fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+fn replace(path: &Path, write: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>) -> io::Result<()> {
     // A link stays a link: the file behind it is replaced.
     let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let create = |path: &Path| File::create_new(path);

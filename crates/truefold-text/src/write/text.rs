@@ -1,0 +1,176 @@
+//! A buffer of output, and the spelling of numbers, names and strings.
+
+use std::fmt;
+use std::io::Write;
+
+/// Bytes being put together. Each method returns the buffer, so that a line reads from left to right.
+#[derive(Default)]
+pub(super) struct Text(pub Vec<u8>);
+
+const HEX: &[u8; 16] = b"0123456789ABCDEF";
+
+/// For each byte, whether a name may hold it without quotes.
+static IN_BARE_NAME: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0u8;
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'_');
+        byte += 1;
+    }
+    table
+};
+
+/// The digits of a number below 100,000,000, one to a byte, with the most significant in the lowest.
+#[inline]
+fn eight_digits(number: u64) -> u64 {
+    let fours = (number / 10_000) | ((number % 10_000) << 32);
+    let hundreds = ((fours * 10_486) >> 20) & 0x7f_0000_007f;
+    let twos = hundreds | ((fours - hundreds * 100) << 16);
+    let tens = ((twos * 103) >> 10) & 0x000f_000f_000f_000f;
+    tens | ((twos - tens * 10) << 8)
+}
+
+impl Text {
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    #[inline(always)]
+    pub fn put(&mut self, text: impl AsRef<[u8]>) -> &mut Self {
+        self.0.extend_from_slice(text.as_ref());
+        self
+    }
+
+    #[inline(always)]
+    pub fn put_if(&mut self, condition: bool, text: impl AsRef<[u8]>) -> &mut Self {
+        if condition { self.put(text) } else { self }
+    }
+
+    /// The first `len` of `bytes`. A copy of a fixed size is a move or two, where any other is a call.
+    #[inline(always)]
+    pub fn put_prefix<const N: usize>(&mut self, bytes: &[u8; N], len: usize) -> &mut Self {
+        let end = self.len() + len;
+        self.0.extend_from_slice(bytes);
+        self.0.truncate(end);
+        self
+    }
+
+    #[inline]
+    pub fn number(&mut self, number: impl Into<u64>) -> &mut Self {
+        let number = number.into();
+        if number >= 100_000_000 {
+            return self.long_number(number);
+        }
+        let digits = eight_digits(number);
+        let leading_zeros = (digits | 1 << 56).trailing_zeros() / 8;
+        let ascii = (digits | u64::from_le_bytes([b'0'; 8])) >> (8 * leading_zeros);
+        self.put_prefix(&ascii.to_le_bytes(), 8 - leading_zeros as usize)
+    }
+
+    #[cold]
+    fn long_number(&mut self, number: u64) -> &mut Self {
+        self.put(itoa::Buffer::new().format(number))
+    }
+
+    #[inline]
+    pub fn signed(&mut self, number: i64) -> &mut Self {
+        self.put_if(number < 0, "-").number(number.unsigned_abs())
+    }
+
+    /// The low `digits` hexadecimal digits of a number.
+    pub fn hex(&mut self, number: u64, digits: u32) -> &mut Self {
+        self.0.extend((0..digits).rev().map(|at| HEX[(number >> (4 * at)) as usize & 15]));
+        self
+    }
+
+    /// For what is too rare to deserve code of its own.
+    pub fn display(&mut self, value: impl fmt::Display) -> &mut Self {
+        write!(self.0, "{value}").expect("a vector takes any bytes");
+        self
+    }
+
+    /// Any bytes, between quotes.
+    pub fn quoted(&mut self, bytes: &[u8]) -> &mut Self {
+        let is_plain = |byte: u8| matches!(byte, b' '..=b'~') & (byte != b'"') & (byte != b'\\');
+        self.put("\"");
+        // A test with no early exit is done many bytes at a time.
+        if bytes.iter().fold(true, |all, &byte| all & is_plain(byte)) {
+            return self.put(bytes).put("\"");
+        }
+        for &byte in bytes {
+            match byte {
+                _ if is_plain(byte) => self.put([byte]),
+                b'\\' => self.put("\\\\"),
+                _ => self.escape(byte),
+            };
+        }
+        self.put("\"")
+    }
+
+    fn escape(&mut self, byte: u8) -> &mut Self {
+        self.put([b'\\', HEX[usize::from(byte >> 4)], HEX[usize::from(byte & 15)]])
+    }
+
+    /// The name of a value, a type or a comdat, without its sigil.
+    pub fn name(&mut self, name: &[u8]) -> &mut Self {
+        let bare = name.first().is_some_and(|first| !first.is_ascii_digit())
+            && name.iter().all(|&byte| IN_BARE_NAME[usize::from(byte)]);
+        if bare { self.put(name) } else { self.quoted(name) }
+    }
+
+    /// `!name`, which has escapes where other names have quotes.
+    pub fn metadata_name(&mut self, name: &[u8]) -> &mut Self {
+        self.put("!");
+        for (at, &byte) in name.iter().enumerate() {
+            let bare = (IN_BARE_NAME[usize::from(byte)] || byte == b'$') && !(at == 0 && byte.is_ascii_digit());
+            if bare {
+                self.put([byte])
+            } else {
+                self.escape(byte)
+            };
+        }
+        self
+    }
+
+    /// Items with `, ` between them.
+    #[inline]
+    pub fn list<T>(&mut self, items: impl IntoIterator<Item = T>, mut put: impl FnMut(&mut Self, T)) -> &mut Self {
+        for (at, item) in items.into_iter().enumerate() {
+            put(self.put_if(at > 0, ", "), item);
+        }
+        self
+    }
+
+    /// ` addrspace(N)`
+    pub fn address_space(&mut self, space: u32) -> &mut Self {
+        self.put(" addrspace(").number(space).put(")")
+    }
+
+    /// Only a string attribute's key can hold bytes that are not ASCII.
+    pub fn into_string(self) -> String {
+        String::from_utf8_lossy(&self.0).into_owned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_have_the_digits_that_the_standard_library_gives() {
+        let near_powers = (0..20).flat_map(|power| [10u64.pow(power) - 1, 10u64.pow(power)]);
+        for number in (0..20_000).chain((0..100_000_000).step_by(9_973)).chain(near_powers).chain([u64::MAX]) {
+            assert_eq!(Text::default().number(number).0, number.to_string().as_bytes());
+        }
+        assert_eq!(Text::default().signed(i64::MIN).0, i64::MIN.to_string().as_bytes());
+    }
+
+    #[test]
+    fn odd_names_are_quoted_or_escaped() {
+        assert_eq!(Text::default().name(b"a.b-c_1").0, b"a.b-c_1");
+        assert_eq!(Text::default().name(b"1a").0, br#""1a""#);
+        assert_eq!(Text::default().name(b"a\"\\\n\xff").0, br#""a\22\\\0A\FF""#);
+        assert_eq!(Text::default().metadata_name(b"1 $2").0, br"!\31\20$2");
+    }
+}
