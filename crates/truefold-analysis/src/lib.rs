@@ -3,6 +3,8 @@
 mod domain;
 mod facts;
 pub mod memory;
+mod uniformity;
 
 pub use domain::{Classes, Known, NoWrap, Overflow, Range, Relation, low_mask};
 pub use facts::{Facts, can_create_poison, propagates_poison};
+pub use uniformity::{Spread, Uniformity};

@@ -16,6 +16,10 @@ pub use table::pass_names;
 pub struct Options {
     /// The folds that the combiner uses.
     pub catalogue: Arc<Catalogue>,
+    /// The back end's level of optimization, from 0 to 3.
+    pub codegen_opt_level: u8,
+    /// Those of `amdgpu-codegenprepare`.
+    pub amdgpu: crate::AmdGpuOptions,
 }
 
 /// A transformation of one function at a time. Functions go through it on many threads at once.

@@ -23,6 +23,12 @@ struct Entry {
 
 const PASSES: &[Entry] = &[
     Entry {
+        name: "amdgpu-codegenprepare",
+        about: "Rewrites division and other arithmetic into what AMD's GPUs do well.",
+        parameters: &[],
+        build: |setup| Ok(Box::new(crate::amdgpu::CodegenPrepare::new(setup.ctx, setup.options)?)),
+    },
+    Entry {
         name: "instcombine",
         about: "Rewrites instructions to fewer and more canonical ones.",
         // One run always reaches the fixed point, so these change nothing.
@@ -34,6 +40,20 @@ const PASSES: &[Entry] = &[
         about: "Replaces instructions by values that exist already.",
         parameters: &[],
         build: |setup| Ok(Box::new(Combine { catalogue: setup.options.catalogue.clone(), goal: Goal::Simplify })),
+    },
+    Entry {
+        name: "atomic-expand",
+        about: "Rewrites the atomics that the target has no instruction for.",
+        parameters: &[],
+        build: |setup| {
+            Ok(Box::new(crate::atomic::AtomicExpand(crate::target::Targets::new(setup.ctx, setup.options)?)))
+        },
+    },
+    Entry {
+        name: "lower-atomic",
+        about: "Turns atomics into plain code, for programs with one thread.",
+        parameters: &[],
+        build: |_| Ok(Box::new(crate::atomic::LowerAtomic)),
     },
     Entry {
         name: "verify",

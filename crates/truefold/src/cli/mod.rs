@@ -4,6 +4,7 @@ mod input;
 mod opt;
 mod output;
 mod spelling;
+mod target;
 
 use std::process::ExitCode;
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use truefold_passes::{Options, Pipeline};
+use truefold_passes::Pipeline;
 
 use super::{Failure, input, output};
 
@@ -34,11 +34,14 @@ pub struct Args {
     /// Use this data layout, whatever the module says
     #[arg(long, value_name = "LAYOUT")]
     data_layout: Option<String>,
+    #[command(flatten)]
+    target: super::target::Flags,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let mut module = input::read_module(&args.file)?;
-    Pipeline::parse(&args.passes, &module.ctx, &Options::default())?.run(&mut module)?;
+    args.target.target().apply(&mut module);
+    Pipeline::parse(args.target.pipeline(&args.passes), &module.ctx, &args.target.options())?.run(&mut module)?;
     if let Err(error) = truefold_ir::verify(&module) {
         let fault = truefold_text::describe_fault(&module, &error);
         return Err(Failure::new(format!("the passes left a module that is not valid: {fault}")));
