@@ -48,6 +48,10 @@ words! {
     Pow2 = "pow2" "a>1",
     /// Fact: at most one bit is set.
     Pow2OrZero = "pow2_or_zero" "a>1",
+    /// Fact: no set bit is above a clear one.
+    LowMask = "low_mask" "a>1",
+    /// Fact: no set bit is below a clear one.
+    HighMask = "high_mask" "a>1",
     /// Fact: a value is not poison.
     NotPoison = "not_poison" "t>1",
     /// Fact: a value is not `undef`.
@@ -60,6 +64,8 @@ words! {
     Never = "never" "f4>1",
     /// Hint: a value has one use.
     OneUse = "one_use" "t>1",
+    /// Hint: a phi uses a value.
+    FeedsPhi = "feeds_phi" "t>1",
     /// Hint: a value is a constant of any kind.
     IsConst = "is_const" "t>1",
     /// Hint: a value is no vector.

@@ -46,6 +46,31 @@ impl Facts {
             .find_map(|(guard, truth)| self.implies(editor, condition_of(editor, guard), truth, condition))
     }
 
+    /// The dominating branches' and assumptions' conditions that concern a value, each with its truth at `at`.
+    pub fn conditions_on<'e>(
+        &mut self,
+        editor: &'e Editor<'_>,
+        value: Value,
+        at: Inst,
+    ) -> impl Iterator<Item = (Value, bool)> + 'e {
+        self.catch_up(editor);
+        let guards = self.guards.holding(editor, value, Point::query(at));
+        guards.into_iter().map(|(guard, truth)| (condition_of(editor, guard), truth))
+    }
+
+    /// How two integers or pointers can stand to each other in the lanes where `condition` is `truth`.
+    pub fn relation_given(
+        &mut self,
+        editor: &Editor<'_>,
+        condition: Value,
+        truth: bool,
+        [a, b]: [Value; 2],
+        at: Inst,
+    ) -> Relation {
+        self.catch_up(editor);
+        self.under(editor, condition, truth, Claim { a, b, at })
+    }
+
     fn follows(
         &mut self,
         editor: &Editor<'_>,

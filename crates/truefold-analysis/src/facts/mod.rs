@@ -6,6 +6,7 @@ mod float;
 mod guards;
 mod implication;
 mod int;
+mod masks;
 mod order;
 mod poison;
 mod stated;

@@ -9,6 +9,9 @@ use truefold_rules::{Id, Kind, Node, Operator, OperatorKind, Word};
 use super::Match;
 use crate::combine::{inversion, widths};
 
+/// How many users of a value a hint looks at.
+const MAX_USERS: usize = 16;
+
 impl Match<'_, '_> {
     /// The answer of the word at node `id`, in one lane.
     pub(super) fn ask(&mut self, word: Word, id: Id, lane: usize) -> Outcome {
@@ -34,6 +37,8 @@ impl Match<'_, '_> {
                 let value = self.operand(args[0], lane)?;
                 self.facts.is_power_of_two(ed, value, word == Word::Pow2OrZero, at)
             }
+            Word::LowMask => self.operand(args[0], lane).map(|value| self.facts.is_low_mask(ed, value, at))?,
+            Word::HighMask => self.operand(args[0], lane).map(|value| self.facts.is_high_mask(ed, value, at))?,
             Word::NotPoison => self.operand(args[0], lane).is_ok_and(|value| self.facts.is_not_poison(ed, value, at)),
             Word::NotUndef => self.is_not_undef(args[0]),
             Word::Implies => {
@@ -57,6 +62,10 @@ impl Match<'_, '_> {
         let ed = self.ed;
         Ok(match word {
             Word::OneUse => self.operand(args[0], lane).map(|value| !value.is_const() && ed.has_one_use(value))?,
+            Word::FeedsPhi => {
+                let value = self.operand(args[0], lane)?;
+                !value.is_const() && ed.users(value).take(MAX_USERS).any(|user| ed.opcode(user) == Opcode::Phi)
+            }
             Word::IsConst => self.operand(args[0], lane)?.is_const(),
             Word::IsScalar => !ed.ty(self.value(if self.form.is_matched(args[0]) { args[0] } else { 0 })).is_vector(),
             Word::IsSame => self.operands(args, lane).map(|[a, b]| a == b)?,

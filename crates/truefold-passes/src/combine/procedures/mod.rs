@@ -1,5 +1,6 @@
 //! The procedures, by topic. Each file lists its own.
 
+mod compare;
 mod constants;
 mod dead_paths;
 mod operand_order;
@@ -13,6 +14,7 @@ const TOPICS: &[&[Procedure]] = &[
     operand_order::PROCEDURES,
     dead_paths::PROCEDURES,
     sink_not::PROCEDURES,
+    compare::PROCEDURES,
     // One topic a line.
 ];
 

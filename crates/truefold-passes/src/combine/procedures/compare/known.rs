@@ -1,0 +1,51 @@
+//! Compares in the light of the analyses and of their users.
+
+use truefold_analysis::{Range, Relation};
+use truefold_ir::pattern::{any, compare, int, same};
+use truefold_ir::{Inst, Opcode, Predicate};
+
+use crate::combine::procedures::sink_not::users_can_invert;
+use crate::combine::{Combiner, Rewrite};
+
+pub(super) fn known_compare(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
+    let (how, left, right) = cx.ed.matches(inst, compare(any, any))?;
+    // The rules make more of these.
+    (!cx.ctx.is_undef_or_poison(left) && !cx.ctx.is_undef_or_poison(right)).then_some(())?;
+    let truth = cx.facts.relation_to_fold(cx.ed, how, left, right, inst).decides(how.predicate.into())?;
+    Some(cx.ctx.small_int(cx.ed.ty(inst), truth.into()).into())
+}
+
+pub(super) fn canonical_predicate(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
+    let predicate = cx.ed.op(inst).predicate()?;
+    // An order with a constant becomes strict by a change of the constant.
+    let is_loose_order = predicate != predicate.strict() && !cx.ed.operand(inst, 1).is_const();
+    ((predicate == Predicate::Ne || is_loose_order) && users_can_invert(cx.ed, inst.into(), None)).then_some(())?;
+    cx.invert_compare(inst);
+    Some(Rewrite::Done)
+}
+
+pub(super) fn last_value_left(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
+    let (how, value, bound) =
+        cx.ed.matches(inst, compare(any, int)).filter(|(how, ..)| !how.predicate.is_equality())?;
+    let passing = Range::satisfying(how.predicate.into(), bound);
+    let (predicate, only) = cx.facts.conditions_on(cx.ed, value, inst).find_map(|(condition, truth)| {
+        let (given, (), limit) = cx.ed.matches(condition, compare(same(value), int))?;
+        let possible = Range::satisfying(if truth { given } else { given.inverse() }.predicate.into(), limit);
+        [(Predicate::Eq, passing.clone()), (Predicate::Ne, passing.clone().complement())].into_iter().find_map(
+            |(predicate, side)| match possible.intersection(&side)?.as_compare()? {
+                (Relation::EQ, only, _) => Some((predicate, only)),
+                _ => None,
+            },
+        )
+    })?;
+    // Targets branch well on a sign, and a select between the compared values is a minimum or a maximum.
+    let tests_sign = matches!(how.predicate, Predicate::Slt if bound.is_zero())
+        || matches!(how.predicate, Predicate::Sgt if bound.is_all_ones());
+    let wants_order = |user| match cx.ed.opcode(user) {
+        Opcode::Br => tests_sign,
+        opcode => opcode == Opcode::Select && cx.ed.operands(user)[1..].contains(&value),
+    };
+    (!cx.ed.users(inst).any(wants_order)).then_some(())?;
+    let only = cx.ctx.int(cx.ed.ty(value), only);
+    Some(cx.ed.before(inst).icmp(predicate, value, only).into())
+}

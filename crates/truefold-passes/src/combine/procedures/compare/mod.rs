@@ -1,0 +1,86 @@
+//! Integer compares: what the analyses say of them, and the idioms whose types or users a rule cannot name.
+
+mod known;
+mod logic;
+mod narrow;
+mod selects;
+
+use truefold_ir::Opcode;
+
+use crate::combine::{On, Procedure, Stage};
+
+const ICMP: On = On::Opcodes(&[Opcode::ICmp]);
+const JUNCTIONS: On = On::Opcodes(&[Opcode::And, Opcode::Or, Opcode::Select]);
+
+pub(super) const PROCEDURES: &[Procedure] = &[
+    Procedure {
+        name: "known_compare",
+        about: "A compare whose outcome the analyses know is a constant.",
+        on: ICMP,
+        stage: Stage::Simplify,
+        run: known::known_compare,
+    },
+    Procedure {
+        name: "canonical_predicate",
+        about: "A compare whose users can all take its inverse is `eq` or a strict order.",
+        on: ICMP,
+        stage: Stage::Normalize,
+        run: known::canonical_predicate,
+    },
+    Procedure {
+        name: "last_value_left",
+        about: "An order that one value alone passes or fails, after a branch on the same value, is an equality.",
+        on: ICMP,
+        stage: Stage::Normalize,
+        run: known::last_value_left,
+    },
+    Procedure {
+        name: "known_in_both_arms",
+        about: "A compare of a select is known if it is known for each arm.",
+        on: ICMP,
+        stage: Stage::Simplify,
+        run: selects::known_in_both_arms,
+    },
+    Procedure {
+        name: "compare_each_arm",
+        about: "A compare goes into the arms of a select, where one of them then needs none.",
+        on: ICMP,
+        stage: Stage::Combine,
+        run: selects::compare_each_arm,
+    },
+    Procedure {
+        name: "compare_low_part",
+        about: "A value that is shifted to the top is compared in the type of the bits that are left.",
+        on: ICMP,
+        stage: Stage::Combine,
+        run: narrow::compare_low_part,
+    },
+    Procedure {
+        name: "wide_sum_check",
+        about: "A test of whether a wide sum fits the type of its terms is a test for overflow there.",
+        on: ICMP,
+        stage: Stage::Normalize,
+        run: narrow::wide_sum_check,
+    },
+    Procedure {
+        name: "wide_product_check",
+        about: "A test of whether a wide product fits the type of its factors is a test for overflow there.",
+        on: ICMP,
+        stage: Stage::Combine,
+        run: narrow::wide_product_check,
+    },
+    Procedure {
+        name: "equal_in_adjacent_parts",
+        about: "Two values are compared in two adjacent runs of bits at once.",
+        on: JUNCTIONS,
+        stage: Stage::Combine,
+        run: logic::equal_in_adjacent_parts,
+    },
+    Procedure {
+        name: "join_distant_compares",
+        about: "Two compares that a rule can join are regrouped to stand side by side.",
+        on: JUNCTIONS,
+        stage: Stage::Combine,
+        run: logic::join_distant_compares,
+    },
+];

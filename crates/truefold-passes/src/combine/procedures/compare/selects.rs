@@ -1,0 +1,72 @@
+//! Compares of selects, arm by arm.
+
+use truefold_ir::pattern::{any, select};
+use truefold_ir::{Editor, Inst, Intrinsic, Opcode, Operation, Value};
+
+use crate::combine::{Combiner, Rewrite};
+
+/// A compare as two, one for each way that a condition goes.
+struct Split {
+    select: Inst,
+    condition: Value,
+    /// The operands where the condition is true, and where it is false.
+    operands: [[Value; 2]; 2],
+}
+
+/// The split of a compare on its operand at `position`. A select on the same condition opposite is split too.
+fn split(ed: &Editor<'_>, compare: Inst, position: usize) -> Option<Split> {
+    let chosen = ed.defined_by(ed.operand(compare, position), Opcode::Select)?;
+    let condition = ed.operand(chosen, 0);
+    let [left, right] = [0, 1].map(|side| {
+        let value = ed.operand(compare, side);
+        match ed.matches(value, select(any, any, any)) {
+            Some((on, yes, no)) if on == condition => [yes, no],
+            _ => [value; 2],
+        }
+    });
+    Some(Split { select: chosen, condition, operands: [[left[0], right[0]], [left[1], right[1]]] })
+}
+
+/// The existing values that the two compares have, where they are chosen.
+fn outcomes(cx: &mut Combiner<'_, '_>, compare: Inst, split: &Split) -> [Option<Value>; 2] {
+    let op = *cx.ed.op(compare);
+    [(true, split.operands[0]), (false, split.operands[1])].map(|(truth, [a, b])| {
+        cx.simplify_operation(op, &[a, b], compare).or_else(|| {
+            (cx.ed.ty(split.condition) == op.ty).then_some(())?;
+            let relation = cx.facts.relation_given(cx.ed, split.condition, truth, [a, b], compare);
+            Some(cx.ctx.small_int(op.ty, relation.decides(op.predicate()?.into())?.into()).into())
+        })
+    })
+}
+
+pub(super) fn known_in_both_arms(cx: &mut Combiner<'_, '_>, compare: Inst) -> Option<Rewrite> {
+    (0..2).find_map(|position| {
+        let split = split(cx.ed, compare, position)?;
+        let [yes, no] = outcomes(cx, compare, &split);
+        let choice = Operation::new(Opcode::Select, cx.ed.ty(compare));
+        let value = if yes == no { yes } else { cx.simplify_operation(choice, &[split.condition, yes?, no?], compare) };
+        value.map(Rewrite::from)
+    })
+}
+
+pub(super) fn compare_each_arm(cx: &mut Combiner<'_, '_>, compare: Inst) -> Option<Rewrite> {
+    (0..2).find_map(|position| {
+        let split = split(cx.ed, compare, position)?;
+        let outcomes = outcomes(cx, compare, &split);
+        let is_free = |arm: &usize| outcomes[*arm].is_some() || tests_three_way(cx.ed, split.operands[*arm]);
+        let needed = if cx.ed.has_one_use(split.select) { 1 } else { 2 };
+        ((0..2).filter(is_free).count() >= needed).then_some(())?;
+        let (op, weights) = (*cx.ed.op(compare), cx.ed.attachments(split.select));
+        let mut build = cx.ed.before(compare);
+        let [yes, no] = [0, 1].map(|arm| outcomes[arm].unwrap_or_else(|| build.build(op, &split.operands[arm])));
+        let choice = build.insert(Operation::new(Opcode::Select, op.ty), &[split.condition, yes, no]);
+        cx.ed.set_attachments(choice, weights);
+        Some(choice.into())
+    })
+}
+
+/// Whether a compare of these would take the place of a three-way compare.
+fn tests_three_way(ed: &Editor<'_>, [left, right]: [Value; 2]) -> bool {
+    let intrinsic = left.as_inst().and_then(|call| ed.intrinsic_of(call));
+    matches!(intrinsic, Some(Intrinsic::UCMP | Intrinsic::SCMP)) && ed.has_one_use(left) && right.is_const()
+}
