@@ -43,7 +43,7 @@ pub use module::Module;
 pub use num::{Float, Int, Rounding};
 pub use symbol::Symbol;
 pub use types::{ArrayType, FloatFormat, FunctionType, StructType, TargetType, Type, TypeKind, VectorType};
-pub use upgrade::upgrade;
+pub use upgrade::{UndeclaredCall, declare_called_intrinsics, upgrade};
 pub use value::{Block, Const, Inst, Value, ValueKind};
 pub use verify::{VerifyError, verify, verify_body, verify_expression, verify_input};
 

@@ -27,3 +27,7 @@ pub(crate) const NAMES: &[(&str, u16)] = &[
 pub(crate) fn name(conv: CallingConv) -> Option<&'static str> {
     NAMES.iter().find(|&&(_, number)| number == conv.0).map(|&(name, _)| name)
 }
+
+pub(crate) fn from_name(word: &[u8]) -> Option<CallingConv> {
+    NAMES.iter().find(|(name, _)| name.as_bytes() == word).map(|&(_, number)| CallingConv(number))
+}

@@ -52,4 +52,15 @@ impl Context {
     pub fn set_triple(&mut self, triple: Triple) {
         self.target.triple = triple;
     }
+
+    /// Replaces the target or the data layout, as `opt`'s flags do. A module left with no layout gets its target's.
+    pub fn retarget(&mut self, triple: Option<Triple>, layout: Option<DataLayout>) {
+        if let Some(triple) = triple {
+            self.set_triple(triple);
+        }
+        let implied = || self.layout().text().is_empty().then(|| DataLayout::for_triple(self.triple()))?;
+        if let Some(layout) = layout.or_else(implied) {
+            self.set_layout(layout);
+        }
+    }
 }

@@ -1,9 +1,11 @@
 //! Reading the user's files.
 
+use std::error::Error;
 use std::io::Read;
 use std::path::Path;
 
-use truefold_ir::Module;
+use truefold_ir::{DataLayout, Module, Triple, VerifyError};
+use truefold_text::ReadOptions;
 
 use super::Failure;
 
@@ -18,17 +20,35 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Failure> {
     read.map_err(|error| Failure::new(format!("cannot read {}: {error}", path.display())))
 }
 
-/// Reads and verifies a module.
+/// Reads and verifies a module, from text or bitcode.
+#[allow(dead_code)]
 pub fn read_module(path: &Path) -> Result<Module, Failure> {
-    let bytes = read_bytes(path)?;
-    let mut module = if truefold_bitcode::is_bitcode(&bytes) {
-        truefold_bitcode::read(&bytes).map_err(|error| Failure::new(format!("{}: {error}", path.display())))?
-    } else {
-        return Err(Failure::new("no reader is wired in"));
+    read_module_for(path, None, None)
+}
+
+/// As [`read_module`], with a target or a data layout in place of the module's own.
+pub fn read_module_for(path: &Path, triple: Option<&str>, layout: Option<&str>) -> Result<Module, Failure> {
+    let options = ReadOptions {
+        name: if path == Path::new("-") { "<stdin>".into() } else { path.display().to_string() },
+        triple: triple.filter(|text| !text.is_empty()).map(Triple::normalize),
+        layout: layout.filter(|text| !text.is_empty()).map(DataLayout::parse).transpose()?,
     };
-    drop(bytes);
-    if let Some(warning) = truefold_ir::verify_input(&mut module)? {
-        super::output::warn(&format!("truefold: warning: {warning}"));
+    let bytes = read_bytes(path)?;
+    let (module, warning) = if truefold_bitcode::is_bitcode(&bytes) {
+        read_bitcode(bytes, &options).map_err(|error| Failure(format!("{}: error: {error}", options.name)))?
+    } else {
+        truefold_text::read(&bytes, &options).map_err(|error| Failure(error.to_string()))?
+    };
+    if let Some(warning) = warning {
+        super::output::warn(&format!("{}: warning: ignoring invalid debug info: {warning}", options.name));
     }
     Ok(module)
+}
+
+fn read_bitcode(bytes: Vec<u8>, options: &ReadOptions) -> Result<(Module, Option<VerifyError>), Box<dyn Error>> {
+    let mut module = truefold_bitcode::read(&bytes)?;
+    drop(bytes);
+    module.ctx.retarget(options.triple.clone(), options.layout.clone());
+    let warning = truefold_ir::verify_input(&mut module)?;
+    Ok((module, warning))
 }

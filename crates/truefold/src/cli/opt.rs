@@ -39,7 +39,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
-    let mut module = input::read_module(&args.file)?;
+    let mut module = input::read_module_for(&args.file, args.mtriple.as_deref(), args.data_layout.as_deref())?;
     args.target.target().apply(&mut module);
     Pipeline::parse(args.target.pipeline(&args.passes), &module.ctx, &args.target.options())?.run(&mut module)?;
     if let Err(error) = truefold_ir::verify(&module) {

@@ -1,0 +1,362 @@
+//! The parser's state, and the steps that all its rules share.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::Mutex;
+
+use rustc_hash::FxHashMap;
+use truefold_ir::metadata::MdBatch;
+use truefold_ir::{Align, BlockLabel, ComdatKind, Const, Context, Global, Inst, MAX_NESTING, Md, MdKind, Symbol, Type};
+
+use super::attributes::Group;
+use super::lexer::{Kind, Lexer, Token};
+
+/// An error, before its line and column are worked out.
+#[derive(Debug)]
+pub(super) struct Fault {
+    pub offset: usize,
+    pub message: String,
+}
+
+pub(super) type Result<T> = std::result::Result<T, Box<Fault>>;
+
+#[cold]
+#[inline(never)]
+pub(super) fn fault(offset: usize, message: impl fmt::Display) -> Box<Fault> {
+    Box::new(Fault { offset, message: message.to_string() })
+}
+
+/// Fails at `offset` unless `holds`.
+#[inline]
+pub(super) fn ensure(holds: bool, offset: usize, message: impl fmt::Display) -> Result<()> {
+    if holds { Ok(()) } else { Err(fault(offset, message)) }
+}
+
+/// What follows the sigil of a value, a block or a type.
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub(super) enum Key<'a> {
+    Number(u32),
+    Name(Cow<'a, [u8]>),
+}
+
+impl fmt::Display for Key<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::Name(name) => name.escape_ascii().fmt(f),
+        }
+    }
+}
+
+/// What the top level of the module defines. It is filled stage by stage, and only read within a stage.
+#[derive(Default)]
+pub(super) struct Scope<'a> {
+    pub types: FxHashMap<Key<'a>, Type>,
+    pub comdats: FxHashMap<Symbol, ComdatKind>,
+    pub groups: FxHashMap<u32, Group>,
+    pub globals: FxHashMap<Key<'a>, (Const, Type)>,
+    /// The numbered metadata, by slot.
+    pub nodes: Vec<Option<Md>>,
+    /// The slots of metadata numbers that are too large to be their own.
+    pub far_slots: Mutex<FxHashMap<u32, usize>>,
+    /// The blocks that the numbered metadata names.
+    pub block_addresses: Vec<BlockName<'a>>,
+}
+
+/// A function, the name of a block in it, the label that its address goes by, and the offset of the name.
+pub(super) type BlockName<'a> = (Global, Key<'a>, Option<BlockLabel>, usize);
+
+/// What a parser met that can only be settled once the whole module is read. The `usize`s are offsets.
+#[derive(Default)]
+pub(super) struct Notes<'a> {
+    pub custom_kinds: Vec<MdKind>,
+    pub block_addresses: Vec<BlockName<'a>>,
+    pub undeclared_intrinsics: Vec<(Cow<'a, [u8]>, Inst, usize)>,
+    pub debug_record: Option<usize>,
+    pub debug_intrinsic: Option<usize>,
+}
+
+/// Parses one entity, or one run of metadata nodes.
+pub(super) struct Parser<'a, 's> {
+    pub lexer: Lexer<'a>,
+    pub ctx: &'s Context,
+    pub scope: &'s Scope<'a>,
+    /// Where nodes go while the numbered ones have no handles yet.
+    pub batch: Option<MdBatch>,
+    pub notes: Notes<'a>,
+    /// Whether a body notes where each instruction starts.
+    pub keeps_offsets: bool,
+    depth: usize,
+}
+
+impl<'a, 's> Parser<'a, 's> {
+    pub fn new(source: &'a [u8], offset: usize, ctx: &'s Context, scope: &'s Scope<'a>) -> Self {
+        Self {
+            lexer: Lexer::new(source, offset),
+            ctx,
+            scope,
+            batch: None,
+            notes: Notes::default(),
+            keeps_offsets: false,
+            depth: 0,
+        }
+    }
+
+    #[inline]
+    pub fn kind(&self) -> Kind {
+        self.lexer.token.kind
+    }
+
+    /// The offset of the current token.
+    #[inline]
+    pub fn here(&self) -> usize {
+        self.lexer.token.start
+    }
+
+    /// Returns the current token and moves past it.
+    #[inline]
+    pub fn next(&mut self) -> Token {
+        let token = self.lexer.token;
+        self.lexer.advance();
+        token
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub fn expected(&self, what: impl fmt::Display) -> Box<Fault> {
+        let text = self.lexer.text();
+        let found = text[..text.len().min(40)].escape_ascii();
+        match self.kind() {
+            Kind::Invalid(flaw) => fault(self.here(), flaw.message()),
+            Kind::End => fault(self.here(), format_args!("expected {what}, but the file ends")),
+            _ => fault(self.here(), format_args!("expected {what}, found '{found}'")),
+        }
+    }
+
+    #[inline]
+    pub fn take(&mut self, kind: Kind, what: &str) -> Result<Token> {
+        if self.kind() == kind { Ok(self.next()) } else { Err(self.expected(what)) }
+    }
+
+    #[inline]
+    pub fn at(&self, mark: u8) -> bool {
+        self.kind() == Kind::Mark(mark)
+    }
+
+    #[inline]
+    fn advance_if(&mut self, found: bool) -> bool {
+        if found {
+            self.lexer.advance();
+        }
+        found
+    }
+
+    #[inline]
+    pub fn eat_kind(&mut self, kind: Kind) -> bool {
+        self.advance_if(self.kind() == kind)
+    }
+
+    #[inline]
+    pub fn eat(&mut self, mark: u8) -> bool {
+        self.advance_if(self.at(mark))
+    }
+
+    #[inline]
+    pub fn expect(&mut self, mark: u8) -> Result<()> {
+        if self.eat(mark) { Ok(()) } else { Err(self.expected_mark(mark)) }
+    }
+
+    #[cold]
+    fn expected_mark(&self, mark: u8) -> Box<Fault> {
+        self.expected(format_args!("'{}'", char::from(mark)))
+    }
+
+    /// The current keyword; empty if the token is none.
+    #[inline]
+    pub fn word(&self) -> &'a [u8] {
+        if self.kind() == Kind::Word { self.lexer.text() } else { &[] }
+    }
+
+    #[inline]
+    pub fn eat_word(&mut self, word: &str) -> bool {
+        self.advance_if(self.word() == word.as_bytes())
+    }
+
+    #[inline]
+    pub fn expect_word(&mut self, word: &str) -> Result<()> {
+        if self.eat_word(word) { Ok(()) } else { Err(self.expected(format_args!("'{word}'"))) }
+    }
+
+    /// Takes the current keyword if `meaning` knows it.
+    #[inline]
+    pub fn keyword<T>(&mut self, meaning: impl FnOnce(&[u8]) -> Option<T>) -> Option<T> {
+        let found = if self.kind() == Kind::Word { meaning(self.lexer.text()) } else { None };
+        self.advance_if(found.is_some());
+        found
+    }
+
+    #[inline]
+    pub fn expect_keyword<T>(&mut self, meaning: impl FnOnce(&[u8]) -> Option<T>, what: &str) -> Result<T> {
+        self.keyword(meaning).ok_or_else(|| self.expected(what))
+    }
+
+    /// Takes `name:` or `name :`, and returns the name.
+    #[inline]
+    pub fn field_name(&mut self) -> Option<&'a [u8]> {
+        let text = self.lexer.text();
+        if self.eat_kind(Kind::Label) {
+            return Some(&text[..text.len() - 1]);
+        }
+        let spaced = self.kind() == Kind::Word && self.lexer.peek().kind == Kind::Mark(b':');
+        (self.advance_if(spaced) && self.eat(b':')).then_some(text)
+    }
+
+    /// An unsigned number no larger than `max`.
+    #[inline]
+    pub fn unsigned(&mut self, max: u64) -> Result<u64> {
+        let number = match (self.kind(), self.lexer.text()) {
+            (Kind::Number, _) => Some(self.lexer.token.number),
+            (Kind::HexInt, [b'u', _, _, hex @ ..]) => u64::from_str_radix(&String::from_utf8_lossy(hex), 16).ok(),
+            _ => None,
+        };
+        let number = number.filter(|&number| number <= max);
+        self.advance_if(number.is_some());
+        number.ok_or_else(|| self.expected(format_args!("a number from 0 to {max}")))
+    }
+
+    #[inline]
+    pub fn u32(&mut self) -> Result<u32> {
+        Ok(self.unsigned(u32::MAX.into())? as u32)
+    }
+
+    /// A signed number from `min` to `max`.
+    pub fn signed(&mut self, min: i64, max: i64) -> Result<i64> {
+        let number = match self.kind() {
+            Kind::Number => i64::try_from(self.lexer.token.number).ok(),
+            Kind::Negative => 0i64.checked_sub_unsigned(self.lexer.token.number),
+            _ => None,
+        };
+        let number = number.filter(|number| (min..=max).contains(number));
+        self.advance_if(number.is_some());
+        number.ok_or_else(|| self.expected(format_args!("a number from {min} to {max}")))
+    }
+
+    /// A number of bytes to align to.
+    #[inline]
+    pub fn alignment(&mut self) -> Result<Align> {
+        let at = self.here();
+        let align = Align::from_bytes(self.unsigned(u64::MAX)?);
+        align.ok_or_else(|| fault(at, "an alignment must be a power of two, and at most 4294967296"))
+    }
+
+    pub fn string(&mut self) -> Result<Cow<'a, [u8]>> {
+        let token = self.take(Kind::String, "a string")?;
+        Ok(self.lexer.spelling(token))
+    }
+
+    pub fn symbol(&mut self) -> Result<Symbol> {
+        Ok(self.ctx.symbol(self.string()?))
+    }
+
+    /// The name or number in a token that has one.
+    #[inline]
+    pub fn key(&self, token: Token) -> Key<'a> {
+        match token.kind {
+            Kind::LocalNumber | Kind::GlobalNumber | Kind::LabelNumber => Key::Number(token.number as u32),
+            _ => Key::Name(self.lexer.spelling(token)),
+        }
+    }
+
+    /// The name or number that a token defines, where `next` is the lowest free number. An empty name takes that.
+    #[inline]
+    pub fn new_key(&self, token: Option<Token>, next: &mut u64) -> Result<Key<'a>> {
+        let at = token.map_or(self.here(), |token| token.start);
+        let number = match token.map(|token| self.key(token)) {
+            Some(Key::Name(name)) if !name.is_empty() => {
+                ensure(!name.contains(&0), at, "a name cannot hold a zero byte")?;
+                return Ok(Key::Name(name));
+            }
+            Some(Key::Number(number)) => number,
+            _ => *next as u32,
+        };
+        ensure(u64::from(number) >= *next, at, format_args!("numbers must rise: this one must be {next} or more"))?;
+        *next = u64::from(number) + 1;
+        Ok(Key::Number(number))
+    }
+
+    /// Items with commas between, up to and including `close`.
+    #[inline]
+    pub fn list(&mut self, close: u8, mut item: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        if self.eat(close) {
+            return Ok(());
+        }
+        loop {
+            item(self)?;
+            if !self.eat(b',') {
+                return self.expect(close);
+            }
+        }
+    }
+
+    pub fn parenthesized<T>(&mut self, inside: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.expect(b'(')?;
+        let inside = inside(self)?;
+        self.expect(b')')?;
+        Ok(inside)
+    }
+
+    /// Runs a rule that may come back to itself.
+    #[inline]
+    pub fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        ensure(self.depth < MAX_NESTING, self.here(), format_args!("nested more than {MAX_NESTING} deep"))?;
+        self.depth += 1;
+        let result = rule(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// Moves past a bracket and all up to its partner.
+    pub fn skip_brackets(&mut self) -> Result<()> {
+        let mut depth = 0usize;
+        loop {
+            match self.kind() {
+                Kind::Mark(b'(' | b'{') => depth += 1,
+                _ if depth == 0 => return Err(self.expected("'('")),
+                Kind::Mark(b')' | b'}') => depth -= 1,
+                Kind::End | Kind::Invalid(_) => return Err(self.expected("a closing bracket")),
+                _ => {}
+            }
+            self.next();
+            if depth == 0 {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Checks that an entity took all the text up to `end`, and no more.
+    pub fn finish(&self, end: usize) -> Result<()> {
+        if self.here() == end { Ok(()) } else { Err(self.expected("a top-level entity")) }
+    }
+
+    /// Fails at `offset` unless two types are the same.
+    #[inline]
+    pub fn same_type(&self, found: Type, wanted: Type, offset: usize) -> Result<()> {
+        if found == wanted { Ok(()) } else { Err(self.wrong_type(found, self.show(wanted), offset)) }
+    }
+
+    #[cold]
+    pub fn wrong_type(&self, found: Type, wanted: impl fmt::Display, offset: usize) -> Box<Fault> {
+        fault(offset, format_args!("expected {wanted}, but the type here is {}", self.show(found)))
+    }
+
+    /// Fails at `offset`, where a value of type `found` is, unless `holds`.
+    #[inline]
+    pub fn require(&self, holds: bool, found: Type, wanted: &str, offset: usize) -> Result<()> {
+        if holds { Ok(()) } else { Err(self.wrong_type(found, wanted, offset)) }
+    }
+
+    #[cold]
+    pub fn show(&self, ty: Type) -> String {
+        format!("'{}'", crate::type_text(self.ctx, ty))
+    }
+}
