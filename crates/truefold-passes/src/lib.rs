@@ -2,6 +2,7 @@
 
 mod amdgpu;
 mod atomic;
+mod cleanup;
 mod combine;
 mod pipeline;
 mod target;

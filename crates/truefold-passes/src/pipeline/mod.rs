@@ -9,6 +9,7 @@ use std::sync::Arc;
 use truefold_ir::{AttrKind, Context, Editor, Global, Module};
 
 use crate::Catalogue;
+pub(crate) use table::Setup;
 pub use table::pass_names;
 
 /// What passes need to know besides the module.

@@ -3,6 +3,7 @@
 use truefold_ir::{Context, Editor};
 
 use super::{FunctionPass, Observer, Options, PassError, Pipeline, Step};
+use crate::cleanup::{self, CfgSettings, Cleanup};
 use crate::combine::{Combine, Goal};
 
 /// What a pass is built from.
@@ -12,6 +13,16 @@ pub(crate) struct Setup<'a> {
     /// What stood between `<` and `>`.
     pub parameters: Vec<&'a str>,
 }
+
+impl Setup<'_> {
+    /// Whether a parameter was last given as `name` rather than as `no-name`.
+    pub fn is_on(&self, name: &str, default: bool) -> bool {
+        let last = self.parameters.iter().rfind(|given| given.strip_prefix("no-").unwrap_or(given) == name);
+        last.map_or(default, |&given| given == name)
+    }
+}
+
+const CLEANUP: Step<'static> = Step { name: "cleanup", about: "Runs the passes that a front end's output needs." };
 
 struct Entry {
     name: &'static str,
@@ -56,6 +67,39 @@ const PASSES: &[Entry] = &[
         build: |_| Ok(Box::new(crate::atomic::LowerAtomic)),
     },
     Entry {
+        name: "dce",
+        about: "Erases instructions that have no use and no effect.",
+        parameters: &[],
+        build: |_| Ok(Box::new(Cleanup::Dce)),
+    },
+    Entry {
+        name: "mem2reg",
+        about: "Turns allocas that are only loaded and stored into SSA values.",
+        parameters: &[],
+        build: |_| Ok(Box::new(Cleanup::Mem2Reg)),
+    },
+    Entry {
+        name: "sroa",
+        about: "Cuts allocas into scalars and vectors, and turns those into SSA values.",
+        parameters: &["preserve-cfg", "modify-cfg"],
+        build: |setup| Ok(Box::new(Cleanup::Sroa { may_add_blocks: !setup.is_on("preserve-cfg", false) })),
+    },
+    Entry {
+        name: "early-cse",
+        about: "Reuses what was computed or loaded before, and erases stores that are overwritten.",
+        parameters: &["simplify", "memssa"],
+        build: |setup| {
+            let simplifications = setup.is_on("simplify", true).then(|| setup.options.catalogue.clone());
+            Ok(Box::new(Cleanup::EarlyCse { simplifications }))
+        },
+    },
+    Entry {
+        name: "simplifycfg",
+        about: "Removes and merges blocks and branches.",
+        parameters: CfgSettings::PARAMETERS,
+        build: |setup| Ok(Box::new(Cleanup::SimplifyCfg(CfgSettings::new(setup)?))),
+    },
+    Entry {
         name: "verify",
         about: "Checks that the function is valid IR.",
         parameters: &[],
@@ -65,10 +109,17 @@ const PASSES: &[Entry] = &[
 
 /// The name of each pass, and what it does.
 pub fn pass_names() -> impl Iterator<Item = Step<'static>> {
-    PASSES.iter().map(|entry| Step { name: entry.name, about: entry.about })
+    PASSES.iter().map(|entry| Step { name: entry.name, about: entry.about }).chain([CLEANUP])
 }
 
 pub(super) fn add(pipeline: &mut Pipeline, name: &str, setup: &Setup<'_>) -> Result<(), String> {
+    if name == CLEANUP.name {
+        if let Some(parameter) = setup.parameters.first() {
+            return Err(format!("unknown parameter '{parameter}' of pass '{name}'; it has none"));
+        }
+        let mut passes = super::parse::flatten(cleanup::PIPELINE)?.into_iter();
+        return passes.try_for_each(|(name, parameters)| add(pipeline, name, &Setup { parameters, ..*setup }));
+    }
     let entry = PASSES.iter().find(|entry| entry.name == name).ok_or_else(|| {
         let names: Vec<_> = pass_names().map(|pass| pass.name).collect();
         format!("unknown pass '{name}'; the passes are {}", names.join(", "))

@@ -1,0 +1,184 @@
+//! Terminators that compare one value with constants: a `switch`, or a branch on an equality. Neighbours that test
+//! the same value decide each other, or merge into one switch.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+use truefold_ir::{Block, Inst, Opcode, Predicate, Value};
+
+use super::edges::{Copies, distinct};
+use super::{Cfg, require};
+
+/// A switch is not copied into several predecessors if its ways times their number exceed this.
+const MAX_COPIED_WAYS: usize = 128;
+
+/// One way out of a [`Dispatch`].
+#[derive(Clone, Copy)]
+pub(super) struct Way {
+    pub target: Block,
+    pub weight: u64,
+}
+
+pub(super) struct Dispatch {
+    pub value: Value,
+    pub cases: SmallVec<[(Value, Way); 4]>,
+    pub default: Way,
+    /// If not, each weight is one.
+    pub is_weighted: bool,
+}
+
+impl Dispatch {
+    fn total_weight(&self) -> u64 {
+        self.cases.iter().fold(self.default.weight, |sum, (_, way)| sum.saturating_add(way.weight))
+    }
+}
+
+impl Cfg<'_, '_> {
+    fn dispatched_value(&self, block: Block) -> Option<Value> {
+        let end = self.end(block);
+        if self.ed.opcode(end) == Opcode::Switch {
+            return Some(self.ed.operand(end, 0));
+        }
+        let compare = self.ed.defined_by(self.ed.conditional_branch(end)?.0, Opcode::ICmp)?;
+        let is_test =
+            self.ed.op(compare).predicate()?.is_equality() && self.ctx.as_int(self.ed.operand(compare, 1)).is_some();
+        (is_test && self.ed.has_one_use(compare)).then(|| self.ed.operand(compare, 0))
+    }
+
+    pub(super) fn dispatch(&self, block: Block) -> Option<Dispatch> {
+        let (value, end) = (self.dispatched_value(block)?, self.end(block));
+        let weights = self.ed.weights(end);
+        let way = |index: usize, target| Way { target, weight: weights.as_ref().map_or(1, |weights| weights[index]) };
+        let (cases, default) = if let Some((condition, yes, no)) = self.ed.conditional_branch(end) {
+            let compare = condition.as_inst()?;
+            let mut ways = [way(0, yes), way(1, no)];
+            ways.rotate_left(usize::from(self.ed.op(compare).predicate()? == Predicate::Ne));
+            ([(self.ed.operand(compare, 1), ways[0])].into_iter().collect(), ways[1])
+        } else {
+            let cases = self.ed.cases(end).enumerate().map(|(index, (case, target))| (case, way(index + 1, target)));
+            (cases.collect(), way(0, self.ed.operand(end, 1).as_block()?))
+        };
+        Some(Dispatch { value, cases, default, is_weighted: weights.is_some() })
+    }
+
+    /// Ends a block in a switch. Targets that are new to it are those of `via`.
+    pub(super) fn set_dispatch(&mut self, block: Block, dispatch: &Dispatch, via: Block) -> Inst {
+        let cases = dispatch.cases.iter().flat_map(|&(case, way)| [case, way.target.into()]);
+        let operands: Vec<Value> = [dispatch.value, dispatch.default.target.into()].into_iter().chain(cases).collect();
+        let switch = self.rewire(block, Opcode::Switch, &operands, via, &Copies::default());
+        if dispatch.is_weighted {
+            let ways = [dispatch.default].into_iter().chain(dispatch.cases.iter().map(|&(_, way)| way));
+            self.ed.set_weights(switch, &ways.map(|way| way.weight).collect::<Vec<_>>());
+        }
+        switch
+    }
+
+    /// Drops the cases of a block's terminator that cannot happen.
+    pub(super) fn retain_cases(
+        &mut self,
+        block: Block,
+        mut is_possible: impl FnMut(Value, Block) -> bool,
+    ) -> Option<()> {
+        let mut dispatch = self.dispatch(block)?;
+        let before = dispatch.cases.len();
+        dispatch.cases.retain(|&mut (case, way)| is_possible(case, way.target));
+        require(dispatch.cases.len() < before)?;
+        if dispatch.cases.is_empty() {
+            self.ed.jump_instead(block, dispatch.default.target);
+        } else {
+            self.set_dispatch(block, &dispatch, block);
+        }
+        Some(())
+    }
+
+    pub(super) fn fold_dispatch(&mut self, block: Block) -> Option<()> {
+        let value = self.dispatched_value(block)?;
+        let tests_same = |&from: &Block| from != block && self.dispatched_value(from) == Some(value);
+        let from = self.ed.predecessors(block).find(tests_same)?;
+        let is_only = self.ed.predecessors(block).all(|other| other == from);
+        if is_only && self.decide_by(from, block).is_some() {
+            return Some(());
+        }
+        let condition = self.ed.operand(self.end(block), 0);
+        require(self.contents(block).all(|inst| condition == inst.into() && condition != value))?;
+        let ways = self.ed.successors(block).count();
+        require(ways <= 2 || is_only || ways * self.ed.predecessors(block).count() <= MAX_COPIED_WAYS)?;
+        self.merge_dispatches(from, block)
+    }
+
+    /// Uses what the only predecessor has found out about the value.
+    fn decide_by(&mut self, from: Block, block: Block) -> Option<()> {
+        let earlier = self.dispatch(from)?;
+        let (here, elsewhere): (Vec<&(Value, Way)>, Vec<_>) =
+            earlier.cases.iter().partition(|(_, way)| way.target == block);
+        if earlier.default.target == block {
+            let excluded: FxHashSet<Value> = elsewhere.iter().map(|(case, _)| *case).collect();
+            return self.retain_cases(block, |case, _| !excluded.contains(&case));
+        }
+        let &[&(known, _)] = &here[..] else { return None };
+        let later = self.dispatch(block)?;
+        let way = later.cases.iter().find(|(case, _)| *case == known).map_or(later.default, |&(_, way)| way);
+        self.ed.jump_instead(block, way.target);
+        Some(())
+    }
+
+    /// Makes `from` go straight to where `block` would send it.
+    fn merge_dispatches(&mut self, from: Block, block: Block) -> Option<()> {
+        require(!self.goes_to(block, block))?;
+        let own = distinct(self.ed.successors(from));
+        for target in distinct(self.ed.successors(block)) {
+            let is_shared = own.binary_search_by_key(&target.index(), |block| block.index()).is_ok();
+            if is_shared && !self.phis_agree(target, from, block) {
+                self.split_edges(block, target, "switch.edge");
+            }
+        }
+        let (mut merged, later) = (self.dispatch(from)?, self.dispatch(block)?);
+        let ways: FxHashMap<Value, Way> = later.cases.iter().copied().collect();
+        for (case, way) in merged.cases.iter_mut().filter(|(_, way)| way.target == block) {
+            way.target = ways.get(case).unwrap_or(&later.default).target;
+        }
+        merged.is_weighted |= later.is_weighted;
+        if merged.default.target == block {
+            let decided: FxHashSet<Value> = merged.cases.iter().map(|&(case, _)| case).collect();
+            let mut rest = later;
+            rest.cases.retain(|(case, _)| !decided.contains(case));
+            let (total, share) = (rest.total_weight(), merged.default.weight);
+            let scaled = |way: Way, factor: u64| Way { weight: way.weight.saturating_mul(factor), ..way };
+            merged.cases.iter_mut().for_each(|(_, way)| *way = scaled(*way, total));
+            merged.cases.extend(rest.cases.iter().map(|&(case, way)| (case, scaled(way, share))));
+            merged.default = scaled(rest.default, share);
+        }
+        self.set_dispatch(from, &merged, block);
+        Some(())
+    }
+
+    /// A block after a switch that only compares the value again, for a phi, becomes a case of the switch.
+    pub(super) fn compare_after_switch(&mut self, block: Block) -> Option<()> {
+        let compare = self.contents(block).next().filter(|&first| self.ed.opcode(first) == Opcode::ICmp)?;
+        let from =
+            self.ed.single_predecessor(block).filter(|&from| self.ed.opcode(self.end(from)) == Opcode::Switch)?;
+        let predicate = self.ed.op(compare).predicate().filter(|predicate| predicate.is_equality())?;
+        let (value, constant) = (self.ed.operand(compare, 0), self.ed.operand(compare, 1));
+        require(self.contents(block).nth(1).is_none() && self.ctx.as_int(constant).is_some())?;
+        let mut dispatch = self.dispatch(from).filter(|dispatch| dispatch.value == value)?;
+        let result = |is_equal: bool| Value::from(self.ctx.bool(is_equal == (predicate == Predicate::Eq)));
+        let (equal, unequal) = (result(true), result(false));
+        let case = dispatch.cases.iter().find(|(case, _)| *case == constant);
+        if dispatch.default.target != block || case.is_some() {
+            let is_equal = case.is_some_and(|(_, way)| way.target == block);
+            self.ed.replace(compare, if is_equal { equal } else { unequal });
+            return Some(());
+        }
+        let next = self.jump_target(block)?;
+        let phi = self.phi_of(next, self.ed.single_user(compare)?.into()).filter(|_| self.ed.has_one_use(compare))?;
+        self.ed.replace(compare, unequal);
+        let edge = self.ed.add_block("switch.edge", Some(block));
+        let location = self.ed.location(self.end(from));
+        self.ed.builder(truefold_ir::Position::End(edge), location).jump(next);
+        self.ed.copy_edge(edge, next, block);
+        self.set_arms(phi, edge, equal);
+        dispatch.default.weight = dispatch.default.weight.div_ceil(2);
+        dispatch.cases.push((constant, Way { target: edge, ..dispatch.default }));
+        self.set_dispatch(from, &dispatch, from);
+        Some(())
+    }
+}

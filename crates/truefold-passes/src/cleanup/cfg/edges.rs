@@ -1,0 +1,170 @@
+//! Changing where a block goes, with the phis in step.
+
+use smallvec::SmallVec;
+use truefold_ir::{Block, Inst, MdKind, Opcode, Operation, Position, Type, Value};
+
+use super::Cfg;
+
+pub(super) type Blocks = SmallVec<[Block; 8]>;
+pub(super) type Insts = SmallVec<[Inst; 8]>;
+
+/// The values that stand for those of a block, in a copy of it.
+#[derive(Default)]
+pub(super) struct Copies(pub SmallVec<[(Value, Value); 8]>);
+
+impl Copies {
+    pub fn of(&self, value: Value) -> Value {
+        self.0.iter().find(|&&(original, _)| original == value).map_or(value, |&(_, copy)| copy)
+    }
+}
+
+/// Each block once, in the order of their creation.
+pub(super) fn distinct(blocks: impl Iterator<Item = Block>) -> Blocks {
+    let mut blocks: Blocks = blocks.collect();
+    blocks.sort_unstable_by_key(|block| block.index());
+    blocks.dedup();
+    blocks
+}
+
+impl Cfg<'_, '_> {
+    pub(super) fn phis(&self, block: Block) -> Insts {
+        self.ed.phis(block).collect()
+    }
+
+    pub(super) fn has_phis(&self, block: Block) -> bool {
+        self.ed.phis(block).next().is_some()
+    }
+
+    pub(super) fn goes_to(&self, from: Block, to: Block) -> bool {
+        self.ed.successors(from).any(|next| next == to)
+    }
+
+    pub(super) fn jump_target(&self, block: Block) -> Option<Block> {
+        self.ed.jump_target(self.end(block))
+    }
+
+    pub(super) fn branch(&self, block: Block) -> Option<(Value, Block, Block)> {
+        self.ed.conditional_branch(self.end(block))
+    }
+
+    /// Whether a block holds nothing but its terminator and debug records.
+    pub(super) fn is_bare(&self, block: Block) -> bool {
+        self.ed.insts_before(self.end(block)).next().is_none()
+    }
+
+    /// The instructions of a block, less its terminator.
+    pub(super) fn contents(&self, block: Block) -> impl Iterator<Item = Inst> + Clone {
+        self.ed.insts(block).filter(|&inst| !self.ed.opcode(inst).is_terminator())
+    }
+
+    /// Whether the phis of `to` take the same values from two blocks.
+    pub(super) fn phis_agree(&self, to: Block, first: Block, second: Block) -> bool {
+        self.ed.phis(to).all(|phi| self.ed.incoming_from(phi, first) == self.ed.incoming_from(phi, second))
+    }
+
+    /// Whether a value of `block` is used only there, or by phis on the edges that leave it.
+    pub(super) fn is_local(&self, inst: Inst, block: Block) -> bool {
+        self.ed.uses(inst).all(|used| match self.ed.opcode(used.user) {
+            Opcode::Phi => self.ed.operand(used.user, used.position + 1) == block.into(),
+            _ => self.ed.parent(used.user) == Some(block),
+        })
+    }
+
+    /// Gives `block` a new terminator. A block that it did not go to before is one that `via` goes to, and the phis
+    /// there take the copies of what they take from `via`.
+    pub(super) fn rewire(
+        &mut self,
+        block: Block,
+        opcode: Opcode,
+        operands: &[Value],
+        via: Block,
+        copies: &Copies,
+    ) -> Inst {
+        let old = self.end(block);
+        let mut targets: Blocks = operands.iter().filter_map(|operand| operand.as_block()).collect();
+        targets.sort_unstable_by_key(|target| target.index());
+        for edges in targets.chunk_by(|a, b| a == b) {
+            for phi in self.phis(edges[0]) {
+                let present = self.ed.incoming(phi).filter(|&(_, from)| from == block).count();
+                let own = self.ed.incoming_from(phi, block);
+                if let Some(value) = own.or_else(|| Some(copies.of(self.ed.incoming_from(phi, via)?))) {
+                    (present..edges.len()).for_each(|_| self.ed.add_incoming(phi, value, block));
+                }
+            }
+        }
+        // A back edge that `block` takes over brings its loop's metadata along.
+        let looping = self.ctx.attachment(self.ed.attachments(self.end(via)), MdKind::LOOP);
+        let new = self.ed.narrow_terminator(block, opcode, operands);
+        if looping.is_some() {
+            self.ed.set_attachments(new, self.ctx.with_attachment(self.ed.attachments(new), MdKind::LOOP, looping));
+        }
+        self.copy_attachment(new, old, MdKind::UNPREDICTABLE);
+        new
+    }
+
+    /// Gives a conditional branch, a switch or a select one kind of metadata of another.
+    pub(super) fn copy_attachment(&mut self, to: Inst, from: Inst, kind: MdKind) {
+        let md = self.ctx.attachment(self.ed.attachments(from), kind);
+        if md.is_some() && self.ed.operands(to).len() > 1 {
+            self.ed.set_attachments(to, self.ctx.with_attachment(self.ed.attachments(to), kind, md));
+        }
+    }
+
+    /// Points the edges from `from` to `old` at `new`, and returns their number. The caller sees to the phis.
+    pub(super) fn retarget(&mut self, from: Block, old: Block, new: Block) -> usize {
+        let (end, mut count) = (self.end(from), 0);
+        for position in 0..self.ed.operands(end).len() {
+            if self.ed.operand(end, position) == old.into() {
+                self.ed.set_operand(end, position, new);
+                count += 1;
+            }
+        }
+        count
+    }
+
+    /// Puts a block on the edges from `from` to `to`.
+    pub(super) fn split_edges(&mut self, from: Block, to: Block, name: &str) -> Block {
+        let middle = self.ed.add_block(name, Some(to));
+        self.retarget(from, to, middle);
+        self.ed.keep_arms(from, to, 1);
+        self.ed.rename_incoming(to, from, middle);
+        let location = self.ed.location(self.end(from));
+        self.ed.builder(Position::End(middle), location).jump(to);
+        middle
+    }
+
+    /// A new block that holds only `unreachable`.
+    pub(super) fn add_dead_end(&mut self, name: &str, before: Block) -> Block {
+        let block = self.ed.add_block(name, Some(before));
+        self.ed.insert(Position::End(block), Operation::new(Opcode::Unreachable, Type::VOID), &[]);
+        block
+    }
+
+    pub(super) fn is_dead_end(&self, block: Block) -> bool {
+        self.ed.first_non_phi(block).is_some_and(|first| self.ed.opcode(first) == Opcode::Unreachable)
+    }
+
+    /// Copies what a block holds between its phis and its terminator to a place, folding constants on the way.
+    pub(super) fn copy_contents(&mut self, block: Block, at: Inst, copies: &mut Copies) -> Insts {
+        let is_content = |&item: &Inst| self.ed.opcode(item) != Opcode::Phi && !self.ed.opcode(item).is_terminator();
+        let mut made = Insts::new();
+        for item in self.ed.items(block).filter(is_content).collect::<Insts>() {
+            let operands: SmallVec<[Value; 4]> = self.ed.operands(item).iter().map(|&value| copies.of(value)).collect();
+            let constants: Option<SmallVec<[_; 4]>> = operands.iter().map(|value| value.as_const()).collect();
+            let folded = constants.filter(|_| self.ed.opcode(item).is_pure()).and_then(|constants| {
+                truefold_ir::fold::operation_in(self.ctx, self.ed.function_attrs(), self.ed.op(item), &constants)
+            });
+            let copy = folded.map(Value::from).unwrap_or_else(|| {
+                let copy = self.ed.insert_copy(Position::Before(at), item);
+                operands.iter().enumerate().for_each(|(position, &value)| self.ed.set_operand(copy, position, value));
+                self.ed.take_name(copy, item);
+                made.extend((!self.ed.is_record(copy)).then_some(copy));
+                copy.into()
+            });
+            if !self.ed.is_record(item) {
+                copies.0.push((item.into(), copy));
+            }
+        }
+        made
+    }
+}

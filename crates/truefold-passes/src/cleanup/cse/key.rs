@@ -1,0 +1,127 @@
+//! When two instructions compute the same.
+
+use smallvec::SmallVec;
+use truefold_ir::{
+    AttrKind, Call, Detail, Editor, Flags, Inst, Intrinsic, Opcode, Operation, Predicate, TailKind, Type, Value,
+    ValueKind, pattern,
+};
+
+/// When an instruction's result can be taken from an earlier one with the same [`Key`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reuse {
+    Always,
+    /// A call that only reads memory, or only writes it.
+    UntilWrite,
+    Never,
+}
+
+#[inline]
+pub(super) fn reuse(editor: &Editor<'_>, inst: Inst) -> Reuse {
+    match editor.opcode(inst) {
+        Opcode::Call => call_reuse(editor, inst),
+        opcode if opcode.is_pure() => Reuse::Always,
+        _ => Reuse::Never,
+    }
+}
+
+fn call_reuse(editor: &Editor<'_>, call: Inst) -> Reuse {
+    let ctx = editor.ctx;
+    let effects = editor.call_effects(ctx, call);
+    let modes =
+        editor.arguments(call).iter().rev().take(2).filter_map(|&mode| ctx.md_as_string(ctx.as_metadata(mode)?));
+    if effects.reads() && effects.writes() {
+        // A constrained operation is a function of its operands, unless it depends on the environment or shows in it.
+        let is_constrained = editor.intrinsic_of(call).is_some() && modes.clone().any(|m| m.starts_with(b"fpexcept."));
+        let is_free =
+            is_constrained && !modes.clone().any(|mode| matches!(mode, b"fpexcept.strict" | b"round.dynamic"));
+        return if is_free { Reuse::Always } else { Reuse::Never };
+    }
+    // A coroutine may resume on another thread, where a call that reads no memory gives another thread's address.
+    let may_migrate = ctx.fn_attrs(editor.function_attrs()).has(AttrKind::PresplitCoroutine);
+    let is_pinned = editor.op(call).call().is_some_and(|call| call.tail == TailKind::MustTail);
+    match editor.ty(call) {
+        _ if may_migrate || is_pinned || editor.call_has(ctx, call, AttrKind::NoMerge) => Reuse::Never,
+        Type::TOKEN => Reuse::Never,
+        _ if effects.reads() || effects.writes() => Reuse::UntilWrite,
+        Type::VOID => Reuse::UntilWrite,
+        _ if editor.call_has(ctx, call, AttrKind::StrictFp) => Reuse::UntilWrite,
+        _ => Reuse::Always,
+    }
+}
+
+/// What equal keys leave open about calls.
+pub(super) fn can_stand_in(editor: &Editor<'_>, earlier: Inst, inst: Inst) -> bool {
+    let Some((first, second)) = editor.op(earlier).call().zip(editor.op(inst).call()) else { return true };
+    editor.ctx.common_attrs(first.attrs, second.attrs).is_some()
+        && (editor.parent(earlier) == editor.parent(inst) || !editor.call_has(editor.ctx, inst, AttrKind::Convergent))
+}
+
+/// An instruction less its flags and attributes, with operands that commute in one order.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Key {
+    op: Operation,
+    operands: SmallVec<[Value; 4]>,
+}
+
+/// Any order will do, since keys are only compared for equality.
+fn rank(value: Value) -> (bool, usize) {
+    match value.kind() {
+        ValueKind::Const(constant) => (true, constant.index()),
+        _ => (false, value.slot().unwrap_or(0)),
+    }
+}
+
+impl Key {
+    pub fn of(editor: &Editor<'_>, inst: Inst) -> Self {
+        let mut op = editor.op(inst).with_flags(Flags::NONE);
+        let mut operands = SmallVec::from_slice(editor.operands(inst));
+        let mut sort = |at: usize| {
+            let swaps = rank(operands[at]) > rank(operands[at + 1]);
+            operands.swap(at, at + usize::from(swaps));
+            swaps
+        };
+        match op.detail {
+            Detail::Compare(predicate) if sort(0) => op.detail = Detail::Compare(predicate.swapped()),
+            Detail::Call(call) => {
+                op.detail = Detail::Call(Call { attrs: Default::default(), tail: TailKind::None, ..call });
+                editor.intrinsic_of(inst).filter(|&intrinsic| commutes(intrinsic)).map(|_| sort(1));
+            }
+            Detail::None if op.opcode.is_commutative() => _ = sort(0),
+            Detail::None if op.opcode == Opcode::Select => return Self::of_select(editor, op, &operands),
+            _ => {}
+        }
+        Self { op, operands }
+    }
+
+    /// Looks through a negated condition, and into a compare whose flags add no poison.
+    fn of_select(editor: &Editor<'_>, mut op: Operation, operands: &[Value]) -> Self {
+        let (mut condition, mut yes, mut no) = (operands[0], operands[1], operands[2]);
+        if editor.ty(condition) == Type::I1
+            && let Some(inner) = editor.matches(condition, pattern::not(pattern::any))
+        {
+            (condition, yes, no) = (inner, no, yes);
+        }
+        let compare = condition.as_inst().filter(|&compare| editor.flags(compare).is_empty());
+        let Some((compare, mut predicate)) = compare.and_then(|c| Some((c, editor.op(c).predicate()?))) else {
+            return Self { op, operands: SmallVec::from_slice(&[condition, yes, no]) };
+        };
+        let (mut left, mut right) = (editor.operand(compare, 0), editor.operand(compare, 1));
+        if rank(left) > rank(right) {
+            (left, right, predicate) = (right, left, Predicate::swapped(predicate));
+        }
+        if predicate.inverse() < predicate {
+            (yes, no, predicate) = (no, yes, predicate.inverse());
+        }
+        op.detail = Detail::Compare(predicate);
+        Self { op, operands: SmallVec::from_slice(&[left, right, yes, no]) }
+    }
+}
+
+/// Whether an intrinsic's first two arguments can be exchanged.
+fn commutes(intrinsic: Intrinsic) -> bool {
+    use Intrinsic as I;
+    matches!(intrinsic, I::SMIN | I::SMAX | I::UMIN | I::UMAX | I::SADD_SAT | I::UADD_SAT | I::FMA | I::FMULADD)
+        || matches!(intrinsic, I::MINNUM | I::MAXNUM | I::MINIMUM | I::MAXIMUM | I::MINIMUMNUM | I::MAXIMUMNUM)
+        || matches!(intrinsic, I::SADD_WITH_OVERFLOW | I::UADD_WITH_OVERFLOW | I::SMUL_FIX | I::SMUL_FIX_SAT)
+        || matches!(intrinsic, I::SMUL_WITH_OVERFLOW | I::UMUL_WITH_OVERFLOW | I::UMUL_FIX | I::UMUL_FIX_SAT)
+}

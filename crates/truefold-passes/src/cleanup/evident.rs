@@ -1,0 +1,37 @@
+//! What a value's own definition shows, for the passes that run before any analysis is worth its cost.
+
+use truefold_analysis::memory::null_is_valid;
+use truefold_ir::{AttrKind, ConstKind, Editor, Flags, Linkage, MdKind, Opcode, Value, ValueKind};
+
+/// Whether an argument or a call has an attribute, or a load has the metadata that means the same.
+fn is_marked(editor: &Editor<'_>, value: Value, attribute: AttrKind, metadata: MdKind) -> bool {
+    let ctx = editor.ctx;
+    match value.kind() {
+        ValueKind::Arg(position) => ctx.param_attrs(editor.function_attrs(), position).has(attribute),
+        ValueKind::Inst(inst) if editor.opcode(inst).is_call() => editor.result_has(ctx, inst, attribute),
+        ValueKind::Inst(inst) => ctx.attachment(editor.attachments(inst), metadata).is_some(),
+        _ => false,
+    }
+}
+
+pub(super) fn is_never_poison(editor: &Editor<'_>, value: Value) -> bool {
+    use ConstKind::{Float, Global, Int, Undef, Zero};
+    matches!(editor.ctx.as_const(value), Some(Int(_) | Float(_) | Zero | Global(_) | Undef))
+        || value.as_inst().is_some_and(|inst| matches!(editor.opcode(inst), Opcode::Alloca | Opcode::Freeze))
+        || is_marked(editor, value, AttrKind::NoUndef, MdKind::NOUNDEF)
+}
+
+pub(super) fn is_never_null(editor: &Editor<'_>, pointer: Value) -> bool {
+    let ctx = editor.ctx;
+    let in_bounds = |&pointer: &Value| {
+        let gep = editor.defined_by(pointer, Opcode::GetElementPtr)?;
+        editor.flags(gep).contains(Flags::INBOUNDS).then(|| editor.operand(gep, 0))
+    };
+    let is_object = |base: Value| {
+        editor.defined_by(base, Opcode::Alloca).is_some()
+            || ctx.as_global(base).is_some_and(|global| ctx.global(global).linkage != Linkage::ExternWeak)
+            || is_marked(editor, base, AttrKind::NonNull, MdKind::NONNULL)
+            || is_marked(editor, base, AttrKind::Dereferenceable, MdKind::DEREFERENCEABLE)
+    };
+    !null_is_valid(editor, editor.ty(pointer)) && std::iter::successors(Some(pointer), in_bounds).take(6).any(is_object)
+}
