@@ -1,5 +1,6 @@
 //! The procedures, by topic. Each file lists its own.
 
+mod bits;
 mod compare;
 mod constants;
 mod dead_paths;
@@ -15,6 +16,12 @@ const TOPICS: &[&[Procedure]] = &[
     dead_paths::PROCEDURES,
     sink_not::PROCEDURES,
     compare::PROCEDURES,
+    bits::known::PROCEDURES,
+    bits::demanded::PROCEDURES,
+    bits::resize::PROCEDURES,
+    bits::shifted::PROCEDURES,
+    bits::permutation::PROCEDURES,
+    bits::flags::PROCEDURES,
     // One topic a line.
 ];
 
