@@ -33,11 +33,12 @@ impl Checker<'_, '_> {
             require!(made, "a \"convergencectrl\" bundle needs the token of a convergence intrinsic");
         }
         let intrinsic = body.intrinsic(ctx, call);
-        let needs_token = !matches!(intrinsic, Some(ENTRY | ANCHOR)) && body.call_has(ctx, call, AttrKind::Convergent);
-        require!(
-            token.is_some() == needs_token,
-            "here every convergent call but an entry or an anchor takes a token, and no other does"
-        );
+        if matches!(intrinsic, Some(ENTRY | ANCHOR)) {
+            require!(token.is_none(), "an entry or an anchor takes no token");
+        } else {
+            let uncontrolled = token.is_none() && body.call_has(ctx, call, AttrKind::Convergent);
+            require!(!uncontrolled, "in a function that uses tokens, every convergent call takes one");
+        }
         require!(
             first_in_block || !matches!(intrinsic, Some(ENTRY | LOOP)),
             "this must be the first convergent call of its block"

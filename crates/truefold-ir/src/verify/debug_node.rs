@@ -1,7 +1,5 @@
 //! Debug nodes, each checked against the nodes that it refers to directly.
 
-use rustc_hash::FxHashSet;
-
 use super::{Check, Locate, debug_expression};
 use crate::metadata::NodeKind::{self, *};
 use crate::metadata::dwarf::{ENCODING, FLAG, MACINFO, SUBPROGRAM_FLAG, TAG};
@@ -170,14 +168,14 @@ fn kind_of(ctx: &Context, md: Option<Md>) -> Kinds {
     ctx.node(md).map_or(if md.as_symbol().is_some() { STRING } else { CONSTANT }, |node| 1 << node.kind() as u32)
 }
 
-/// Checks any metadata. `units` are those that `!llvm.dbg.cu` lists.
+/// Checks any metadata.
 #[inline]
-pub fn check(ctx: &Context, md: Md, units: &FxHashSet<Md>) -> Check {
+pub fn check(ctx: &Context, md: Md) -> Check {
     let Some(node) = ctx.node(md).filter(|node| node.kind() != Tuple) else { return Ok(()) };
-    check_node(ctx, md, node, units).at_node(md).in_debug_info()
+    check_node(ctx, md, node).at_node(md).in_debug_info()
 }
 
-fn check_node(ctx: &Context, md: Md, node: Node<'_>, units: &FxHashSet<Md>) -> Check {
+fn check_node(ctx: &Context, md: Md, node: Node<'_>) -> Check {
     let kind = node.kind();
     for &(field, allowed) in fields(kind) {
         require!(kind_of(ctx, node.get(field)) & allowed != 0, "the '{field}' of a {kind} is not valid");
@@ -205,7 +203,7 @@ fn check_node(ctx: &Context, md: Md, node: Node<'_>, units: &FxHashSet<Md>) -> C
         DerivedType => check_derived_type(ctx, node),
         CompositeType => check_composite_type(ctx, node),
         Subprogram => check_subprogram(ctx, md, node),
-        CompileUnit => check_unit(ctx, node, units.contains(&md)),
+        CompileUnit => check_unit(ctx, node),
         GlobalVariableExpression => match [Field::Var, Field::Expr].map(|field| ctx.node(node.get(field)?)) {
             [Some(variable), Some(expression)] => debug_expression::check(expression)?.check_fragment(ctx, variable),
             _ => Ok(()),
@@ -311,9 +309,8 @@ fn check_subprogram(ctx: &Context, md: Md, node: Node<'_>) -> Check {
     Ok(())
 }
 
-fn check_unit(ctx: &Context, node: Node<'_>, is_listed: bool) -> Check {
+fn check_unit(ctx: &Context, node: Node<'_>) -> Check {
     require!(node.is_distinct(), "a DICompileUnit must be distinct");
-    require!(is_listed, "a DICompileUnit is missing from !llvm.dbg.cu");
     let named = node.get(Field::File).and_then(|file| ctx.node(file)?.get(Field::Filename)).is_some();
     require!(named, "the file of a DICompileUnit needs a name");
     let items = |field| {

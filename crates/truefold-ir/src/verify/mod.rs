@@ -43,9 +43,8 @@ use fault::{Check, Locate};
 pub fn verify(module: &Module) -> Result<(), VerifyError> {
     let ctx = &module.ctx;
     let (constants, all_constants_valid) = constant::survey(ctx);
-    let units = named::listed_units(module);
-    if !all_constants_valid || ctx.par_nodes().any(|md| debug_node::check(ctx, md, &units).is_err()) {
-        reach::check_all_in_use(module, &units)?;
+    if !all_constants_valid || ctx.par_nodes().any(|md| debug_node::check(ctx, md).is_err()) {
+        reach::check_all_in_use(module)?;
     }
     global::check_all(module, &constants)?;
     named::check_all(module)?;

@@ -1,6 +1,6 @@
 //! Named metadata and module flags.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::{Check, Locate};
 use crate::metadata::{Node, NodeKind};
@@ -19,10 +19,6 @@ const MIN: u64 = 8;
 fn nodes_named<'a>(module: &'a Module, name: &str) -> impl Iterator<Item = Md> + use<'a> {
     let name = module.ctx.find_symbol(name);
     module.named_metadata.iter().filter(move |list| Some(list.0) == name).flat_map(|list| list.1.iter().copied())
-}
-
-pub fn listed_units(module: &Module) -> FxHashSet<Md> {
-    nodes_named(module, "llvm.dbg.cu").collect()
 }
 
 /// The version that the module's flags claim, or zero.

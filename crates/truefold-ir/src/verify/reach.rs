@@ -1,7 +1,5 @@
 //! Finds the first bad constant or metadata node that a module uses. This runs only once one is known to exist.
 
-use rustc_hash::FxHashSet;
-
 use super::{Check, Locate, constant, debug_node};
 use crate::metadata::MdMap;
 use crate::{Body, Const, ConstKind, Context, Detail, GlobalData, GlobalKind, Inst, Md, Module};
@@ -13,16 +11,15 @@ enum Item {
 
 struct Walk<'a> {
     ctx: &'a Context,
-    units: &'a FxHashSet<Md>,
     constants: Vec<bool>,
     nodes: MdMap<bool>,
     pending: Vec<Item>,
 }
 
-pub fn check_all_in_use(module: &Module, units: &FxHashSet<Md>) -> Check {
+pub fn check_all_in_use(module: &Module) -> Check {
     let ctx = &module.ctx;
     let constants = vec![false; ctx.const_count()];
-    let mut walk = Walk { ctx, units, constants, nodes: MdMap::default(), pending: Vec::new() };
+    let mut walk = Walk { ctx, constants, nodes: MdMap::default(), pending: Vec::new() };
     for &global in &module.globals {
         walk.global(ctx.global(global)).in_global(ctx, global)?;
     }
@@ -68,7 +65,7 @@ impl Walk<'_> {
                     }
                 }
                 Item::Metadata(md) if !std::mem::replace(self.nodes.entry(md), true) => {
-                    debug_node::check(ctx, md, self.units)?;
+                    debug_node::check(ctx, md)?;
                     self.pending.extend(ctx.md_as_constant(md).map(Item::Constant));
                     self.pending
                         .extend(ctx.node(md).into_iter().flat_map(|node| node.references()).map(Item::Metadata));

@@ -102,7 +102,9 @@ impl Numbering<'_> {
                 None => out.put("0"),
             },
             FieldType::Extent if let Some(int) = self.int_in(md) => out.unsigned_int(int),
-            FieldType::Bound if let Some(int) = self.int_in(md) => out.int(int),
+            FieldType::Bound if let Some(int) = self.int_in(md).filter(|_| node.kind() != NodeKind::SubrangeType) => {
+                out.int(int)
+            }
             FieldType::ExpressionBound if let Some(bound) = self.signed_constant_in(md) => out.signed(bound),
             _ => return self.nullable_metadata(out, md),
         };
