@@ -3,5 +3,8 @@
 
 mod decide;
 mod meaning;
+mod prove;
 mod solver;
 mod term;
+
+pub use prove::{Prover, RuleVerdict};

@@ -10,6 +10,11 @@ macro_rules! words {
         pub enum Word { $($(#[$doc])* $variant,)* }
 
         impl Word {
+            /// Its name in a rule.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name,)* }
+            }
+
             /// The word with this name, and its signature, in the notation of operators.
             pub(crate) fn named(name: &str) -> Option<(Self, &'static str)> {
                 match name {
@@ -86,4 +91,16 @@ words! {
     NoGrowth = "no_growth" ">1",
     /// In a result: a value, frozen unless it is known not to be `undef`, so that it can be used twice.
     Pinned = "pinned" "t>t",
+}
+
+impl Word {
+    /// Whether it says something about values. Facts are listed between `Width` and the first hint.
+    pub fn is_fact(self) -> bool {
+        (Self::Zeros as u8..Self::OneUse as u8).contains(&(self as u8))
+    }
+
+    /// Whether it only says if a rewrite pays.
+    pub fn is_hint(self) -> bool {
+        (Self::OneUse as u8..Self::Pinned as u8).contains(&(self as u8))
+    }
 }

@@ -1,9 +1,8 @@
 //! The loop that takes one function to its fixed point.
 
 use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
 use truefold_analysis::Facts;
-use truefold_ir::{Block, Const, Context, DenormalMode, Editor, FloatFormat, Inst, Opcode, Operation, Value, fold};
+use truefold_ir::{Block, Context, DenormalMode, Editor, FloatFormat, Inst, Opcode, Operation, Value};
 
 use super::worklist::Worklist;
 use super::{Catalogue, Procedure, Rewrite, Stage};
@@ -194,11 +193,12 @@ impl<'e, 'a> Combiner<'e, 'a> {
     }
 
     /// An existing value that an operation would give, if it were created before `at`. Nothing is changed.
-    /// The operation is pure, and has at most three operands.
+    /// The operation is pure, or the call of an intrinsic that is.
     pub(super) fn simplify_operation(&mut self, op: Operation, operands: &[Value], at: Inst) -> Option<Value> {
-        if let Some(constants) = operands.iter().map(|v| v.as_const()).collect::<Option<SmallVec<[Const; 3]>>>() {
-            return fold::operation_in(self.ctx, self.ed.function_attrs(), &op, &constants).map(Value::from);
+        if operands.iter().all(|operand| operand.is_const()) {
+            return super::procedures::constants::folded(self.ed, &op, operands).map(Value::from);
         }
+        (operands.len() <= 3).then_some(())?;
         let probe = self.ed.probe(op, operands);
         if let Some((_, value)) = self.apply_rule(probe, at, Goal::Simplify) {
             return Some(value);

@@ -3,6 +3,8 @@
 mod input;
 mod opt;
 mod output;
+mod prove;
+mod rule_files;
 mod spelling;
 mod target;
 
@@ -25,6 +27,8 @@ struct Cli {
 enum Command {
     /// Run passes on a module, as LLVM's opt does
     Opt(opt::Args),
+    /// Prove the built-in rules, or your own
+    Prove(prove::Args),
 }
 
 /// Why a command could not do its job, as a message that is ready to print.
@@ -68,5 +72,6 @@ fn run(cli: Cli) -> Result<ExitCode, Failure> {
         .build_global()?;
     match cli.command {
         Command::Opt(args) => opt::run(&args),
+        Command::Prove(args) => prove::run(&args),
     }
 }

@@ -11,6 +11,7 @@ use truefold_ir::{Context, Editor, Inst, Type, Value};
 use truefold_rules::{Form, Id, Kind};
 
 use super::{Combiner, Goal};
+pub(super) use plan::weights_of;
 
 impl Combiner<'_, '_> {
     /// Finds the best rule for `root`, with the facts that hold at `at`, and builds its result before `at`.

@@ -113,7 +113,8 @@ impl Plan {
     }
 }
 
-fn weights_of(editor: &Editor<'_>, select: Inst) -> Attachments {
+/// The metadata of a select that holds for another on the same condition.
+pub(in crate::combine) fn weights_of(editor: &Editor<'_>, select: Inst) -> Attachments {
     editor
         .ctx
         .filter_attachments(editor.attachments(select), |kind, _| matches!(kind, MdKind::PROF | MdKind::UNPREDICTABLE))

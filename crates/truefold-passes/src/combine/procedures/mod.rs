@@ -1,11 +1,16 @@
 //! The procedures, by topic. Each file lists its own.
 
 mod bits;
+mod address_difference;
 mod compare;
-mod constants;
+pub(super) mod constants;
 mod dead_paths;
+mod negation;
 mod operand_order;
+mod reassociate;
 mod sink_not;
+mod through_phi;
+mod through_select;
 
 use super::Procedure;
 
@@ -22,6 +27,11 @@ const TOPICS: &[&[Procedure]] = &[
     bits::shifted::PROCEDURES,
     bits::permutation::PROCEDURES,
     bits::flags::PROCEDURES,
+    address_difference::PROCEDURES,
+    reassociate::PROCEDURES,
+    negation::PROCEDURES,
+    through_select::PROCEDURES,
+    through_phi::PROCEDURES,
     // One topic a line.
 ];
 

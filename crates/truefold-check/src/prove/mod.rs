@@ -1,0 +1,166 @@
+//! Proves rules: the same typed forms that the combiner runs.
+
+mod advice;
+mod counterexample;
+mod encode;
+mod instances;
+mod operators;
+mod reals;
+#[cfg(test)]
+mod tests;
+mod undef;
+mod words;
+
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use rayon::prelude::*;
+use truefold_rules::{Arm, Form, Place, Rule};
+
+use crate::decide::{Decision, Effort, decide};
+use crate::solver::Solver;
+use crate::term::Terms;
+use encode::Encoding;
+use instances::{Level, Sort};
+use undef::Scenario;
+
+/// `undef` is tried at this many of the narrowest types, where its choices can be searched.
+const UNDEF_LEVELS: usize = 3;
+
+/// What is known about a rule. A later variant is worse.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum RuleVerdict {
+    /// It is proved at every type that was tried.
+    Proved,
+    /// It needs `reassoc`, `arcp`, `contract` or `afn`, and is proved over the real numbers.
+    ProvedOverReals,
+    /// It is proved at types narrower than this many bits. At the others it held for every input that was tried.
+    ProvedBelow(std::cmp::Reverse<u32>),
+    /// No counterexample was found, but neither was a proof at any type, for this reason.
+    Undecided(String),
+    /// It is wrong or can never apply. The text gives the place and a counterexample.
+    Wrong(String),
+}
+
+/// Proves rules. It keeps its solvers running between calls.
+pub struct Prover {
+    solver: Option<PathBuf>,
+    max_width: u32,
+    timeout: Duration,
+    idle: Mutex<Vec<Solver>>,
+}
+
+/// What is known about one form.
+struct Finding {
+    verdict: RuleVerdict,
+    /// Whether its conditions were shown to be impossible at every type.
+    is_vacuous: bool,
+}
+
+impl Prover {
+    /// A prover that tries types up to `max_width` bits, or the narrowest that a rule applies at if that is wider.
+    /// Without a solver, only what can be run on every input is proved. `timeout` limits each query.
+    pub fn new(solver: Option<PathBuf>, max_width: u32, timeout: Duration) -> Self {
+        Self { solver, max_width, timeout, idle: Mutex::default() }
+    }
+
+    /// Proves that each result of a rule refines its pattern, and that its conditions can hold.
+    pub fn prove(&self, rule: &Rule) -> RuleVerdict {
+        rule.arms.par_iter().map(|arm| self.prove_arm(arm)).reduce(|| RuleVerdict::Proved, worse)
+    }
+
+    fn prove_arm(&self, arm: &Arm) -> RuleVerdict {
+        let findings: Vec<_> = arm.forms.par_iter().map(|form| self.prove_form(form, &arm.place)).collect();
+        if findings.iter().all(|finding| finding.is_vacuous) {
+            return RuleVerdict::Wrong(format!("{}: its conditions can never hold", arm.place));
+        }
+        findings.into_iter().map(|finding| finding.verdict).fold(RuleVerdict::Proved, worse)
+    }
+
+    fn prove_form(&self, form: &Form, place: &Place) -> Finding {
+        let idle = || self.idle.lock().expect("no thread panics while it holds the lock");
+        let mut solver = idle().pop().or_else(|| self.solver.clone().map(Solver::new));
+        let mut finding = if form.is_over_reals() {
+            Finding { verdict: reals::prove(form, solver.as_mut(), self.timeout), is_vacuous: false }
+        } else {
+            self.prove_at_each_type(form, solver.as_mut())
+        };
+        if let RuleVerdict::Wrong(text) | RuleVerdict::Undecided(text) = &mut finding.verdict {
+            *text = format!("{place}: {text}");
+        }
+        idle().extend(solver);
+        finding
+    }
+
+    fn prove_at_each_type(&self, form: &Form, mut solver: Option<&mut Solver>) -> Finding {
+        let effort = Effort { exhaustive_steps: 1 << 17, samples: 24, timeout: self.timeout };
+        let scenarios = undef::scenarios(form);
+        let (mut verdict, mut applied, mut proved_levels) = (RuleVerdict::Proved, false, 0);
+        for (depth, Level { width, instances }) in instances::levels(form).into_iter().enumerate() {
+            if applied && width > instances::reach(form, self.max_width) {
+                break;
+            }
+            for sorts in &instances {
+                applied = applied || can_apply(form, sorts, effort, solver.as_deref_mut());
+                let cases =
+                    std::iter::once(&Scenario::Defined).chain(scenarios.iter().filter(|_| depth < UNDEF_LEVELS));
+                for &scenario in cases {
+                    // Once the solver has given up, it would only do so again at a wider type.
+                    let (effort, solver) = match verdict {
+                        RuleVerdict::Proved => (effort, solver.as_deref_mut()),
+                        _ => (Effort { samples: 400, ..effort }, None),
+                    };
+                    match check(form, sorts, scenario, effort, solver) {
+                        Ok(None) => {}
+                        Ok(Some(_)) if scenario != Scenario::Defined && depth > 0 => {}
+                        Ok(Some(reason)) if proved_levels == 0 => {
+                            verdict = worse(verdict, RuleVerdict::Undecided(reason))
+                        }
+                        Ok(Some(_)) => verdict = worse(verdict, RuleVerdict::ProvedBelow(std::cmp::Reverse(width))),
+                        Err(counterexample) => {
+                            return Finding { verdict: RuleVerdict::Wrong(counterexample), is_vacuous: false };
+                        }
+                    }
+                }
+            }
+            proved_levels += usize::from(verdict == RuleVerdict::Proved);
+        }
+        Finding { verdict, is_vacuous: !applied }
+    }
+}
+
+/// The worse of two verdicts, or the first of two that are as bad.
+fn worse(first: RuleVerdict, second: RuleVerdict) -> RuleVerdict {
+    use RuleVerdict::{Undecided, Wrong};
+    match (&first, &second) {
+        (Wrong(_), Wrong(_)) | (Undecided(_), Undecided(_)) => first,
+        _ => first.max(second),
+    }
+}
+
+/// Checks a form at one choice of types. Gives why it is not proved, if it is not; an error is a counterexample.
+fn check(
+    form: &Form,
+    sorts: &[Sort],
+    scenario: Scenario,
+    effort: Effort,
+    solver: Option<&mut Solver>,
+) -> Result<Option<String>, String> {
+    let terms = Terms::default();
+    let Some(encoding) = Encoding::new(&terms, form, sorts, scenario) else {
+        return Ok(Some("an operator has no model at these types".into()));
+    };
+    match decide(encoding.claim, effort, solver) {
+        Decision::Proved => Ok(None),
+        Decision::Tested(reason) | Decision::Unknown(reason) => Ok(Some(reason)),
+        Decision::Refuted(model) => Err(counterexample::describe(&encoding, model)),
+    }
+}
+
+/// Whether the conditions may hold at these types, as far as is known.
+fn can_apply(form: &Form, sorts: &[Sort], effort: Effort, solver: Option<&mut Solver>) -> bool {
+    let terms = Terms::default();
+    let encoding = Encoding::new(&terms, form, sorts, Scenario::Defined);
+    encoding.is_none_or(|encoding| !matches!(decide(!encoding.applies, effort, solver), Decision::Proved))
+}
