@@ -7,7 +7,7 @@ use super::Facts;
 use super::cache::{Aspect, Fact, Point};
 use super::condition::{Logic, assuming, logic};
 use super::guards::condition_of;
-use crate::{Classes, Range, Relation};
+use crate::{Classes, Known, Range, Relation};
 
 /// How many `and`s, `or`s and `not`s are looked through, on both sides together.
 const LOGIC_DEPTH: u32 = 6;
@@ -68,7 +68,10 @@ impl Facts {
         at: Inst,
     ) -> Relation {
         self.catch_up(editor);
-        self.under(editor, condition, truth, Claim { a, b, at })
+        match a.is_const() {
+            true => self.under(editor, condition, truth, Claim { a: b, b: a, at }).swapped(),
+            false => self.under(editor, condition, truth, Claim { a, b, at }),
+        }
     }
 
     fn follows(
@@ -151,6 +154,7 @@ impl Facts {
             first => first.then(given).then(link(y, b)),
         };
         let mut relation = through(x, given, y) & through(y, given.swapped(), x);
+        relation &= by_masks(editor, given, (x, y), (a, b)).unwrap_or(Relation::all());
         if let (Fact::Int(any), Some(Fact::Int(bound))) = (
             Fact::any(editor, a, Aspect::Value),
             b.is_const().then(|| super::stated::of_constant(editor, b, Aspect::Value)),
@@ -182,6 +186,25 @@ fn by_ranges(editor: &Editor<'_>, given: Relation, (x, y): (Value, Value), (a, b
     let orders = [Relation::EQ, Relation::ULT, Relation::UGT, Relation::SLT, Relation::SGT];
     let impossible = orders.into_iter().filter(|&order| !range.intersects(&Range::satisfying(order, bound)));
     Some(impossible.fold(Relation::all(), |all, order| all - order))
+}
+
+/// How `a` stands to the constant `b`, if `x` stands as `given` to the constant `y` and both are bits of one value.
+fn by_masks(editor: &Editor<'_>, given: Relation, (x, y): (Value, Value), (a, b): (Value, Value)) -> Option<Relation> {
+    let known = |constant| Known::of(editor.matches(constant, int)?);
+    let (limit, bound) = (known(y)?, known(b)?);
+    let any_bits = Known::any(limit.width());
+    let split = |value| {
+        let masked =
+            editor.matches(value, binary(Opcode::And, any, any)).and_then(|(base, mask)| Some((base, known(mask)?)));
+        masked.unwrap_or((value, Known::exactly(limit.width(), limit.mask())))
+    };
+    let ((base, tested), (other_base, asked)) = (split(x), split(a));
+    (base == other_base).then_some(())?;
+    let bits_under = |mask: &Known, seen: Known| any_bits.with_bits(seen.zeros() & mask.ones(), seen.ones());
+    let seen = Some(any_bits.and(&tested).constrained(given, &limit)).filter(|seen| !seen.is_empty())?;
+    let relation = bits_under(&tested, seen).and(&asked).relation(&bound);
+    let could_be_equal = bits_under(&asked, bound).and(&tested).relation(&limit).intersects(given);
+    Some(if could_be_equal { relation } else { relation - Relation::EQ })
 }
 
 /// What a test of a float says about an `fcmp` of it.

@@ -1,7 +1,7 @@
 //! Values whose set bits are all at one end.
 
 use truefold_ir::pattern::{any, binary, int_where, neg, not};
-use truefold_ir::{Editor, Inst, Int, Intrinsic, Opcode, Value};
+use truefold_ir::{ConstKind, Editor, Inst, Int, Intrinsic, Opcode, Value};
 
 use super::Facts;
 
@@ -29,7 +29,12 @@ impl Facts {
         let Some(inst) = value.as_inst().filter(|_| steps > 0) else {
             let is_low = |mask: &Int| mask.is_zero() || mask.is_mask();
             let is_mask = |mask: &Int| if end == End::Low { is_low(mask) } else { is_low(&!mask) };
-            return editor.matches(value, int_where(is_mask)).is_some();
+            let is_lane =
+                |lane: Value| editor.ctx.is_poison(lane) || editor.matches(lane, int_where(is_mask)).is_some();
+            return match editor.ctx.as_const(value) {
+                Some(ConstKind::Aggregate(lanes)) => lanes.iter().all(|&lane| is_lane(lane.into())),
+                _ => is_lane(value),
+            };
         };
         let less_one =
             |value| editor.matches(value, binary(Opcode::Add, any, int_where(Int::is_all_ones))).map(|(x, ())| x);

@@ -154,7 +154,12 @@ impl<'a> Lowering<'a> {
                 Literal::Int(value) => int(value.wrapping_neg()),
                 _ => float(-literal.float(truefold_ir::FloatFormat::Double).to_f64()),
             };
-            return self.literal(negated, expr);
+            let id = self.literal(negated, expr)?;
+            // In `-1: type(x)` the type was given to the `1`.
+            if expr.args[0].form == Notation::Typed {
+                self.same_type(id, operand, expr)?;
+            }
+            return Ok(id);
         }
         let mut insert = |position, literal| self.literal(literal, expr).map(|id| args.insert(position, id));
         let (truth, falsehood) = ((Literal::Int(-1), types::BOOL), (Literal::Int(0), types::BOOL));

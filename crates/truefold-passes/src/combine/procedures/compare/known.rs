@@ -2,7 +2,7 @@
 
 use truefold_analysis::{Range, Relation};
 use truefold_ir::pattern::{any, compare, int, same};
-use truefold_ir::{Inst, Opcode, Predicate};
+use truefold_ir::{Detail, Inst, Opcode, Predicate};
 
 use crate::combine::procedures::sink_not::users_can_invert;
 use crate::combine::{Combiner, Rewrite};
@@ -48,4 +48,16 @@ pub(super) fn last_value_left(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<R
     (!cx.ed.users(inst).any(wants_order)).then_some(())?;
     let only = cx.ctx.int(cx.ed.ty(value), only);
     Some(cx.ed.before(inst).icmp(predicate, value, only).into())
+}
+
+pub(super) fn exchange_succeeded(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
+    let (_, a, b) = cx.ed.matches(inst, compare(any, any)).filter(|(how, ..)| how.predicate == Predicate::Eq)?;
+    let exchange = [(a, b), (b, a)].into_iter().find_map(|(found, expected)| {
+        let field = cx.ed.defined_by(found, Opcode::ExtractValue)?;
+        let exchange = cx.ed.defined_by(cx.ed.operand(field, 0), Opcode::CmpXchg)?;
+        (cx.ed.operand(exchange, 1) == expected
+            && matches!(cx.ed.op(exchange).detail, Detail::CmpXchg { weak: false, .. }))
+        .then_some(exchange)
+    })?;
+    Some(cx.ed.before(inst).extract_value(exchange, &[1]).into())
 }

@@ -1,5 +1,6 @@
 //! Integer compares: what the analyses say of them, and the idioms whose types or users a rule cannot name.
 
+mod bits;
 mod known;
 mod logic;
 mod narrow;
@@ -82,5 +83,33 @@ pub(super) const PROCEDURES: &[Procedure] = &[
         on: JUNCTIONS,
         stage: Stage::Combine,
         run: logic::join_distant_compares,
+    },
+    Procedure {
+        name: "compare_packed_lanes",
+        about: "A vector that is compared as one integer needs no repeated lanes, extension, `not` or compare of its own.",
+        on: ICMP,
+        stage: Stage::Combine,
+        run: bits::compare_packed_lanes,
+    },
+    Procedure {
+        name: "compare_float_bits",
+        about: "The bits of an infinity or a zero are tested as a class, and a sign before the conversion that keeps it.",
+        on: ICMP,
+        stage: Stage::Combine,
+        run: bits::compare_float_bits,
+    },
+    Procedure {
+        name: "choose_before_comparing",
+        about: "A select that is a minimum, a maximum or a magnitude is made one before its compare can change.",
+        on: ICMP,
+        stage: Stage::Normalize,
+        run: selects::choose_before_comparing,
+    },
+    Procedure {
+        name: "exchange_succeeded",
+        about: "A strong `cmpxchg` has found the value that it expected if it succeeded.",
+        on: ICMP,
+        stage: Stage::Combine,
+        run: known::exchange_succeeded,
     },
 ];

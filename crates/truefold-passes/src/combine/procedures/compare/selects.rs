@@ -3,7 +3,7 @@
 use truefold_ir::pattern::{any, select};
 use truefold_ir::{Editor, Inst, Intrinsic, Opcode, Operation, Value};
 
-use crate::combine::{Combiner, Rewrite};
+use crate::combine::{Combiner, Goal, Rewrite};
 
 /// A compare as two, one for each way that a condition goes.
 struct Split {
@@ -69,4 +69,14 @@ pub(super) fn compare_each_arm(cx: &mut Combiner<'_, '_>, compare: Inst) -> Opti
 fn tests_three_way(ed: &Editor<'_>, [left, right]: [Value; 2]) -> bool {
     let intrinsic = left.as_inst().and_then(|call| ed.intrinsic_of(call));
     matches!(intrinsic, Some(Intrinsic::UCMP | Intrinsic::SCMP)) && ed.has_one_use(left) && right.is_const()
+}
+
+pub(super) fn choose_before_comparing(cx: &mut Combiner<'_, '_>, compare: Inst) -> Option<Rewrite> {
+    let user = cx.ed.single_user(compare).filter(|&user| cx.ed.opcode(user) == Opcode::Select)?;
+    let (subject, is_order) = (cx.ed.operand(compare, 0), !cx.ed.op(compare).predicate()?.is_equality());
+    (is_order && cx.ed.operands(user)[1..].contains(&subject) && cx.ed.parent(user) == cx.ed.parent(compare))
+        .then_some(())?;
+    let (_, value) = cx.apply_rule(user, user, Goal::Combine)?;
+    cx.ed.replace(user, value);
+    Some(Rewrite::Done)
 }
