@@ -1,17 +1,21 @@
 //! Maintenance tasks for this repository: `cargo xtask TASK`.
 
 mod intrinsics;
+mod test;
 
 use std::process::ExitCode;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const USAGE: &str = "usage: cargo xtask intrinsics [LLVM_INCLUDE_DIR]
+const USAGE: &str = "cargo xtask test [FLAGS OF truefold prove]
+    Runs every test and proof. Installs Z3 under target/ with pip if it is not on the PATH.
+cargo xtask intrinsics [LLVM_INCLUDE_DIR]
     Regenerates the table of intrinsics. Needs llvm-tblgen-22 and LLVM's headers (default /usr/include/llvm-22).";
 
 fn main() -> ExitCode {
     let args: Vec<String> = std::env::args().skip(1).collect();
     let result = match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["test", ref flags @ ..] => test::run(flags),
         ["intrinsics"] => intrinsics::regenerate("/usr/include/llvm-22"),
         ["intrinsics", include] => intrinsics::regenerate(include),
         _ => Err(USAGE.into()),

@@ -1,5 +1,6 @@
 //! The command line: a file for each command, and what they share.
 
+mod folds;
 mod input;
 mod opt;
 mod output;

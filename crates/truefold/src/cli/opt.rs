@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use truefold_passes::Pipeline;
+use truefold_passes::{Options, Pipeline};
 
 use super::{Failure, input, output};
 
@@ -35,13 +35,17 @@ pub struct Args {
     #[arg(long, value_name = "LAYOUT")]
     data_layout: Option<String>,
     #[command(flatten)]
+    folds: super::folds::Flags,
+    #[command(flatten)]
     target: super::target::Flags,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let mut module = input::read_module_for(&args.file, args.mtriple.as_deref(), args.data_layout.as_deref())?;
     args.target.target().apply(&mut module);
-    Pipeline::parse(args.target.pipeline(&args.passes), &module.ctx, &args.target.options())?.run(&mut module)?;
+    let options = Options { catalogue: args.folds.catalogue()?, ..args.target.options() };
+    let warnings = Pipeline::parse(args.target.pipeline(&args.passes), &module.ctx, &options)?.run(&mut module)?;
+    warnings.iter().for_each(|warning| output::warn(&format!("truefold: warning: {warning}")));
     if let Err(error) = truefold_ir::verify(&module) {
         let fault = truefold_text::describe_fault(&module, &error);
         return Err(Failure::new(format!("the passes left a module that is not valid: {fault}")));

@@ -1,7 +1,7 @@
 //! The procedures, by topic. Each file lists its own.
 
-mod bits;
 mod address_difference;
+mod bits;
 mod compare;
 pub(super) mod constants;
 mod dead_paths;
