@@ -79,7 +79,7 @@ impl Division {
         let words = pair.map(|operand| b.resize(operand, Type::I32, self.signed));
         if bits <= EXACT_BITS && dividend_bits <= DIVIDEND_BITS + u32::from(self.signed) {
             let mad = if function.gpu.has_mad() { MAD } else { Intrinsic::FMA };
-            let result = self.through_floats(b, words, mad);
+            let result = self.through_floats(b, words, mad, Flags::FAST.when(width <= 32));
             let result = self.state_width(b, result, bits + u32::from(grows));
             return Some(b.resize(result, ty, self.signed));
         }
@@ -97,8 +97,8 @@ impl Division {
     }
 
     /// Truncates `x * rcp(y)`, which is the quotient or one short of it, and then looks at what is left.
-    fn through_floats(self, b: &mut Builder<'_, '_>, [x, y]: [Value; 2], mad: Intrinsic) -> Value {
-        let (ctx, fast) = (b.ctx(), Flags::FAST);
+    fn through_floats(self, b: &mut Builder<'_, '_>, [x, y]: [Value; 2], mad: Intrinsic, fast: Flags) -> Value {
+        let ctx = b.ctx();
         let mut step = word(ctx, 1);
         if self.signed {
             let signs = b.xor(x, y);

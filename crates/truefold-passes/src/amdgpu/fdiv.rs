@@ -27,7 +27,8 @@ fn expand(function: &mut Function<'_>, editor: &mut Editor<'_>, inst: Inst) -> O
     if !applies || function.options.disable_fdiv_expansion || !lanes::is_countable(ctx, ty) {
         return None;
     }
-    let division = Division { gpu: function.gpu, flags, ulps, flushes: flushes_floats(editor) };
+    let division =
+        Division { gpu: function.gpu, flags, ulps, flushes: flushes_floats(editor), strict: function.options.strict };
     let b = &mut editor.before(inst);
     let [dividends, divisors] = [dividend, divisor].map(|operand| lanes::split(b, operand));
     let radicands = root.map(|root| lanes::split(b, root.radicand));
@@ -58,6 +59,7 @@ struct Division<'a> {
     flags: Flags,
     ulps: f64,
     flushes: bool,
+    strict: bool,
 }
 
 impl Division<'_> {
@@ -78,7 +80,7 @@ impl Division<'_> {
         // Working around the first generation's `frexp` costs more than a full division with a slow `fma`.
         let is_slow =
             self.gpu.has_fract_bug() && !self.gpu.has_fast_fma() && !flags.contains(Flags::NNAN | Flags::NINF);
-        if self.ulps < PRODUCT_ULPS && !flags.contains(Flags::AFN) || is_slow {
+        if is_slow || self.strict && self.ulps < PRODUCT_ULPS && !flags.contains(Flags::AFN) {
             return None;
         }
         let (divisor, divisor_exponent) = self.take_apart(b, y);

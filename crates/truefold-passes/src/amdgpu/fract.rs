@@ -1,6 +1,7 @@
 //! OpenCL's `fract`: `min(x - floor(x), c)`, where `c` is the last number below 1.
 //!
-//! The instruction gives a NaN for a NaN or an infinity, and `minnum` gives `c`. So those must be ruled out.
+//! The instruction gives a NaN for a NaN or an infinity, and `minnum` gives `c`. So a NaN must be ruled out.
+//! Like opt, the pass rules out an infinity only when it is asked to be strict.
 
 use truefold_ir::pattern::{any, compare, float, intrinsic, same, select};
 use truefold_ir::{Editor, Flags, Float, FpClass, Inst, Intrinsic, Opcode, Predicate, Type, Value};
@@ -66,10 +67,11 @@ fn source(function: &Function<'_>, editor: &Editor<'_>, minimum: Inst) -> Option
     (matches && has_instruction && lanes::is_countable(editor.ctx, ty)).then_some(x)
 }
 
-/// Whether `result`, which comes from `minimum`, is poison or unused whenever `x` is infinite.
+/// Whether an infinite `x` may be ignored. Strictly, `result`, which comes from `minimum`, must be poison or unused then.
 fn infinity_is_moot(function: &mut Function<'_>, editor: &Editor<'_>, x: Value, minimum: Inst, result: Inst) -> bool {
     let difference = editor.arguments(minimum)[0].as_inst().map_or(Flags::NONE, |inst| editor.flags(inst));
-    editor.flags(minimum).contains(Flags::NNAN)
+    !function.options.strict
+        || editor.flags(minimum).contains(Flags::NNAN)
         || difference.intersects(Flags::NNAN | Flags::NINF)
         || function.is_never(editor, x, FpClass::INF, result)
         || editor.uses(result).all(|used| {

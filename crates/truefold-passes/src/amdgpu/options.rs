@@ -19,6 +19,9 @@ pub struct AmdGpuOptions {
     pub disable_fdiv_expansion: bool,
     /// Whether to widen small uniform loads from constant memory.
     pub widen_constant_loads: bool,
+    /// Whether to forgo two liberties that opt takes: `fract` of what may be infinite, and an `fdiv` with an error
+    /// of up to 2.5 ulps where less is allowed.
+    pub strict: bool,
 }
 
 impl Default for AmdGpuOptions {
@@ -32,6 +35,7 @@ impl Default for AmdGpuOptions {
             disable_idiv_expansion: false,
             disable_fdiv_expansion: false,
             widen_constant_loads: false,
+            strict: false,
         }
     }
 }

@@ -4,9 +4,9 @@ use truefold_ir::{
     Builder, DenormalKind, Editor, Flags, FloatFormat, FpClass, Inst, Intrinsic, Predicate, Type, Value,
 };
 
+use super::Function;
 use super::lanes::{call, number, word};
 use super::sqrt::is_tiny;
-use super::{Function, allowed_ulps};
 
 /// A square root that may be fused with the division that is its only user.
 #[derive(Clone, Copy)]
@@ -23,10 +23,7 @@ impl Root {
         let root_flags = editor.flags(root);
         let fuses = (root_flags & editor.flags(division)).contains(Flags::CONTRACT)
             && editor.intrinsic_of(root) == Some(Intrinsic::SQRT)
-            && editor.has_one_use(root)
-            && (editor.ctx.scalar_type(editor.ty(root)) == Type::DOUBLE
-                || root_flags.contains(Flags::AFN)
-                || allowed_ulps(editor, root) >= 1.0);
+            && editor.has_one_use(root);
         fuses.then(|| Self { radicand: editor.arguments(root)[0], division, root_flags })
     }
 

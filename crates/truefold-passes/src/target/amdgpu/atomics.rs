@@ -40,6 +40,8 @@ impl Atomics for AmdGpu<'_> {
                 let adds_doubles = kind == Kind::Rmw(AtomicOp::FAdd) && atomic.ty == Type::DOUBLE;
                 if adds_doubles && self.0.has("flat-buffer-global-fadd-f64-inst") {
                     TEST_EVERY_SPACE
+                } else if question.changes_nothing() {
+                    Strategy::Custom(add_zero)
                 } else {
                     TEST_FOR_SCRATCH
                 }
@@ -67,6 +69,11 @@ impl Question<'_, '_> {
 
     fn promises(&self, name: &str) -> bool {
         self.atomic.has_metadata(self.editor, name)
+    }
+
+    fn changes_nothing(&self) -> bool {
+        matches!(self.atomic.kind, Kind::Rmw(AtomicOp::Sub | AtomicOp::Or | AtomicOp::Xor))
+            && self.editor.ctx.is_zero(self.atomic.value(self.editor))
     }
 
     fn may_reach_scratch(&self) -> bool {
@@ -120,9 +127,7 @@ impl Question<'_, '_> {
             USubCond if bits != 32 || !self.has("gfx12-insts") => Strategy::CompareExchange,
             USubSat if bits != 32 || !self.has("gfx10-3-insts") => Strategy::CompareExchange,
             _ if self.memory_takes_integers() => native_if(bits >= 32),
-            Sub | Or | Xor if bits >= 32 && self.editor.ctx.is_zero(self.atomic.value(self.editor)) => {
-                Strategy::Custom(add_zero)
-            }
+            _ if bits >= 32 && self.changes_nothing() => Strategy::Custom(add_zero),
             _ => Strategy::CompareExchange,
         }
     }
