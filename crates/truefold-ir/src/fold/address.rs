@@ -93,6 +93,24 @@ impl Folder<'_> {
         })
     }
 
+    /// Gives a `getelementptr` of many addresses a vector for each index, but a scalar for each field.
+    pub(super) fn spread_indices(self, expr: &mut ConstExpr) {
+        let (ctx, ty) = (self.ctx, expr.op.ty);
+        let (Detail::Gep(source), true) = (expr.op.detail, ty.is_vector()) else { return };
+        let mut outer: Option<Type> = None;
+        for index in &mut expr.operands[1..] {
+            let is_field = outer.is_some_and(Type::is_struct);
+            *index = match (is_field, self.ty(*index).is_vector()) {
+                (true, true) => ctx.splat_value(*index),
+                (false, false) => ctx.splat(ctx.with_scalar_type(ty, self.ty(*index)), *index),
+                _ => None,
+            }
+            .unwrap_or(*index);
+            let step = ctx.as_int(*index).filter(|_| is_field).map_or(0, Int::low_word);
+            outer = outer.map_or(Some(source), |outer| ctx.member_type(outer, step));
+        }
+    }
+
     /// The canonical form of an address: one `getelementptr` of `i8`, with all the flags that are sure to hold.
     fn byte_offset(self, mut base: Const, mut offset: Int, mut flags: Flags, in_range: Option<(Int, Int)>) -> Const {
         let (ctx, ty, width) = (self.ctx, self.ty(base), offset.width());

@@ -73,11 +73,15 @@ impl Folder<'_> {
     fn regroup(self, value: Const, to: Type) -> Option<Const> {
         let (ctx, lane_type) = (self.ctx, self.ctx.scalar_type(to));
         let width = lane_type.int_width().or(lane_type.float_format().map(FloatFormat::width))?;
-        if ctx.as_int(value).is_some_and(Int::is_all_ones) {
+        if self.scalar(value).is_some_and(|scalar| scalar.bits().is_all_ones()) {
             return self.outcome(to, Ok(Scalar::from_bits(lane_type, Int::all_ones(width))));
         }
         let count = |ty: Type| if ty.is_vector() { ctx.fixed_lanes(ty) } else { Some(1) };
         let (old_count, new_count) = (count(self.ty(value))?, count(to)?);
+        if !self.uses_layout && !self.ty(value).is_vector() && self.scalar(value).is_some() && new_count > 1 {
+            let vector = ctx.splat(ctx.vector_type(self.ty(value), 1), value)?;
+            return Some(self.unfolded(Operation::new(Opcode::BitCast, to), &[vector]));
+        }
         if !self.uses_layout || u64::from(new_count) * u64::from(width) > 1 << 16 {
             return None;
         }

@@ -70,6 +70,8 @@ impl Folder<'_> {
         let lane = |at: u32| match ctx.as_int(ctx.member(mask, at.into())?).and_then(|index| index.to_u64()) {
             Some(index) if index < count => ctx.member(first, index),
             Some(index) => ctx.member(second, index - count),
+            // Readers make what LLVM's do, which is less than they may.
+            None if !self.uses_layout => Some(ctx.undef(ctx.scalar_type(op.ty))),
             None => Some(ctx.poison(ctx.scalar_type(op.ty))),
         };
         Some(ctx.aggregate(op.ty, &(0..ctx.fixed_lanes(op.ty)?).map(lane).collect::<Option<Consts>>()?))

@@ -34,10 +34,13 @@ pub fn operation_in(ctx: &Context, function: AttrList, op: &Operation, operands:
 }
 
 /// The constant that a reader makes of an expression. Only what holds in every data layout is folded.
-pub fn expression(ctx: &Context, expr: ConstExpr) -> Const {
+pub fn expression(ctx: &Context, mut expr: ConstExpr) -> Const {
     let folder = Folder { ctx, mode: DenormalMode::IEEE, uses_layout: false };
     let folded = if expr.in_range.is_some() { None } else { folder.fold(&expr.op, &expr.operands) };
-    folded.unwrap_or_else(|| ctx.constant(expr.op.ty, ConstKind::Expr(Box::new(expr))))
+    folded.unwrap_or_else(|| {
+        folder.spread_indices(&mut expr);
+        ctx.constant(expr.op.ty, ConstKind::Expr(Box::new(expr)))
+    })
 }
 
 /// A constant with each expression in it folded as far as the data layout allows.

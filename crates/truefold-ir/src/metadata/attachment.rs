@@ -122,6 +122,11 @@ impl Context {
         if list.is_empty() { &[] } else { &self.metadata.attachments[list.0 as usize - 1] }
     }
 
+    /// Every list that has been interned so far, used or not, in no reliable order.
+    pub(crate) fn attachment_lists(&self) -> impl Iterator<Item = Attachments> + use<> {
+        (1..=self.metadata.attachments.count() as u32).map(Attachments)
+    }
+
     /// The entries of a list in the order that writers use.
     pub fn attachments_in_order(&self, list: Attachments) -> impl Iterator<Item = (MdKind, Md)> {
         let mut list = List::from_slice(self.attachments(list));

@@ -2,10 +2,11 @@
 
 use smallvec::SmallVec;
 
-use crate::metadata::dwarf;
+use super::targets::Expansion;
+use crate::debug::{Expression, Step, op};
 use crate::{
-    Access, Align, AtomicOp, AtomicOrdering, AttrSet, Call, DebugRecord, Detail, Editor, Flags, Global, Inst, Md,
-    MdKind, Opcode, Operation, Place, RecordKind, Type, Value,
+    Access, Align, AtomicOp, AtomicOrdering, AttrSet, Builder, Call, DebugRecord, Detail, Editor, Flags, Global, Inst,
+    Md, MdKind, Opcode, Operation, Place, RecordKind, Type, Value,
 };
 
 type Values = SmallVec<[Value; 8]>;
@@ -17,8 +18,10 @@ pub(super) enum Rewrite {
     Callee,
     /// It does nothing any more.
     Erase,
-    /// The callee has more parameters, for which zero keeps the old meaning.
-    AddZeros,
+    /// The callee takes and gives the same bits as other types, and zero keeps the old meaning of any new parameter.
+    Adapt,
+    /// Other code computes its result.
+    Expand(Expansion),
     /// The callee returns a literal structure in place of a named one.
     LiteralResult,
     /// The size is gone, and only an `alloca` has a lifetime.
@@ -41,7 +44,12 @@ impl Rewrite {
         match self {
             Self::Callee => return editor.set_operand(call, 0, editor.ctx.global_address(new_callee())),
             Self::Erase => {}
-            Self::AddZeros => add_zeros(editor, call, new_callee(), args),
+            Self::Adapt => adapt(editor, call, new_callee(), &args),
+            Self::Expand(expansion) => {
+                let ty = editor.ty(call);
+                let Some(result) = expansion.build(&mut editor.before(call), &args, ty) else { return };
+                editor.replace_uses(call, result);
+            }
             Self::LiteralResult => literal_result(editor, call, new_callee(), &args),
             Self::Lifetime => lifetime(editor, call, new_callee(), args[1]),
             Self::Alignment { argument, pointers } => alignment(editor, call, new_callee(), argument, pointers),
@@ -53,15 +61,23 @@ impl Rewrite {
     }
 }
 
-fn add_zeros(editor: &mut Editor<'_>, call: Inst, callee: Global, mut args: Values) {
-    let ctx = editor.ctx;
+fn adapt(editor: &mut Editor<'_>, call: Inst, callee: Global, args: &[Value]) {
+    let (ctx, ty) = (editor.ctx, editor.ty(call));
     let signature = ctx.signature(ctx.global(callee).ty);
-    args.extend(signature.params().iter().skip(args.len()).map(|&ty| Value::from(ctx.zero(ty))));
-    let new = editor.before(call).call(Flags::NONE, callee, &args);
-    if signature.result() == editor.ty(call) {
-        editor.replace(call, new);
-    } else {
-        editor.replace_uses(call, ctx.zero(editor.ty(call)));
+    let mut builder = editor.before(call);
+    let convert = |builder: &mut Builder<'_, '_>, value: Value, to: Type| {
+        builder.cast(if to.is_ptr() { Opcode::AddrSpaceCast } else { Opcode::BitCast }, Flags::NONE, value, to)
+    };
+    let argument =
+        |(at, &to): (usize, &Type)| args.get(at).map_or(ctx.zero(to).into(), |&arg| convert(&mut builder, arg, to));
+    let args: Values = signature.params().iter().enumerate().map(argument).collect();
+    let new = builder.call(Flags::NONE, callee, &args);
+    if signature.result() != Type::VOID {
+        let result = convert(&mut builder, new.into(), ty);
+        editor.take_name(new, call);
+        editor.replace_uses(call, result);
+    } else if ty != Type::VOID {
+        editor.replace_uses(call, ctx.zero(ty));
     }
 }
 
@@ -143,8 +159,12 @@ fn record(editor: &mut Editor<'_>, call: Inst, kind: RecordKind, mut args: Value
         (Values::new(), DebugRecord { kind, list: false, variable: node(0), expression: None })
     } else {
         let (operands, list) = unwrapped(editor, args[0]);
-        let deref = |old: crate::metadata::Node| ctx.md_expression(old.elements().chain([dwarf::OP.of("deref")]));
-        let expression = ctx.node(node(2)).filter(|_| is_address).map_or(node(2), deref);
+        let deref = || {
+            let mut expression = Expression::read(ctx, Some(node(2)));
+            expression.steps.push(Step::bare(op::DEREF));
+            expression.intern(ctx)
+        };
+        let expression = if is_address { deref() } else { node(2) };
         (operands, DebugRecord { kind, list, variable: node(1), expression: Some(expression) })
     };
     if kind == RecordKind::Assign {

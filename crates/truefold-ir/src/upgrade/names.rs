@@ -6,6 +6,7 @@ use super::calls::Rewrite;
 use crate::{AtomicOp, Context, Intrinsic, RecordKind, Type};
 
 /// How to treat the calls of some name and signature.
+#[derive(Clone, Copy)]
 pub(super) struct Upgrade {
     /// The intrinsic that they call from now on, with a signature that suits it.
     pub callee: Option<(Intrinsic, Type)>,
@@ -19,6 +20,7 @@ const RENAMED: &[(&str, &str)] = &[
     ("aarch64.thread.pointer", "thread.pointer"),
     ("amdgcn.alignbit", "fshr"),
     ("amdgcn.ldexp", "ldexp"),
+    ("arm.neon.vclz", "ctlz"),
     ("arm.neon.vcnt", "ctpop"),
     ("arm.neon.vqadds", "sadd.sat"),
     ("arm.neon.vqaddu", "uadd.sat"),
@@ -41,15 +43,55 @@ const RENAMED: &[(&str, &str)] = &[
     ("experimental.vector.reduce.v2", "vector.reduce"),
     ("experimental.vector.reduce", "vector.reduce"),
     ("experimental.vector.reverse", "vector.reverse"),
-    ("experimental.vector.splice", "vector.splice"),
     ("flt.rounds", "get.rounding"),
     ("invariant.group.barrier", "launder.invariant.group"),
+    ("nvvm.bar.sync", "nvvm.barrier.cta.sync.aligned.all"),
+    ("nvvm.barrier.n", "nvvm.barrier.cta.sync.aligned.all"),
+    ("nvvm.barrier.sync.cnt", "nvvm.barrier.cta.sync.count"),
+    ("nvvm.barrier.sync", "nvvm.barrier.cta.sync.all"),
+    ("nvvm.barrier0", "nvvm.barrier.cta.sync.aligned.all"),
+    ("nvvm.barrier", "nvvm.barrier.cta.sync.aligned.count"),
+    ("nvvm.brev32", "bitreverse"),
+    ("nvvm.brev64", "bitreverse"),
+    ("nvvm.clz.i", "ctlz"),
+    ("nvvm.h2f", "convert.from.fp16"),
+    ("nvvm.max.i", "smax"),
+    ("nvvm.max.ll", "smax"),
+    ("nvvm.max.s", "smax"),
+    ("nvvm.max.ui", "umax"),
+    ("nvvm.max.ull", "umax"),
+    ("nvvm.max.us", "umax"),
+    ("nvvm.min.i", "smin"),
+    ("nvvm.min.ll", "smin"),
+    ("nvvm.min.s", "smin"),
+    ("nvvm.min.ui", "umin"),
+    ("nvvm.min.ull", "umin"),
+    ("nvvm.min.us", "umin"),
+    ("nvvm.popc.i", "ctpop"),
     ("wasm.dot.i8x16.i7x16.add.signed", "wasm.relaxed.dot.i8x16.i7x16.add.signed"),
     ("wasm.dot.i8x16.i7x16.signed", "wasm.relaxed.dot.i8x16.i7x16.signed"),
     ("wasm.fma", "wasm.relaxed.madd"),
     ("wasm.fms", "wasm.relaxed.nmadd"),
     ("wasm.laneselect", "wasm.relaxed.laneselect"),
     ("x86.seh.recoverfp", "eh.recoverfp"),
+];
+
+/// The starts of the names of intrinsics that now take the same bits as other types, or have more parameters.
+const RETYPED: &[&str] = &[
+    "aarch64.neon.bfmlal",
+    "aarch64.neon.bfmmla",
+    "arm.neon.bfmlal",
+    "arm.neon.bfmmla",
+    "nvvm.barrier.cta.sync.aligned.all",
+    "nvvm.cp.async.bulk.global.to.shared.cluster",
+    "nvvm.cp.async.bulk.shared.cta.to.cluster",
+    "nvvm.cp.async.bulk.tensor.g2s.",
+    "nvvm.mapa.shared.cluster",
+    "x86.avx10.vpdp",
+    "x86.avx2.vpdp",
+    "x86.avx512.vpdp",
+    "x86.avx512bf16.",
+    "x86.sse41.ptest",
 ];
 
 /// The intrinsics of AMD's GPUs that are now `atomicrmw`.
@@ -81,13 +123,16 @@ pub(super) fn upgrade(ctx: &Context, name: &[u8], signature: Type) -> Option<Upg
         return Some(Upgrade { callee: None, rewrite });
     }
     let present = |name: &str| Intrinsic::from_name(format!("llvm.{name}"));
-    let renamed = || {
-        RENAMED.iter().find_map(|(old, new)| {
-            let rest = suffix(&name, old)?;
-            present(&format!("{new}{rest}")).or_else(|| present(new))
-        })
+    let renamed = |&(old, new): &(&str, &str)| {
+        let rest = suffix(&name, old)?;
+        // A name that had no suffix starts other names, such as `nvvm.barrier0.popc`.
+        present(&format!("{new}{rest}")).filter(|_| rest.is_empty() || !old.starts_with("nvvm."))
     };
-    let intrinsic = present(&name).or_else(renamed)?;
+    let mut intrinsic = present(&name).or_else(|| RENAMED.iter().find_map(renamed))?;
+    let lane = ctx.scalar_type(ctx.signature(signature).result());
+    if intrinsic.name() == "llvm.aarch64.neon.addp" && lane.is_float() {
+        intrinsic = Intrinsic::named("llvm.aarch64.neon.faddp");
+    }
     let (signature, rewrite) = match intrinsic.match_type(ctx, signature) {
         Some(_) => (signature, Rewrite::Callee),
         None => new_signature(ctx, intrinsic, signature)?,
@@ -105,7 +150,7 @@ fn instruction(ctx: &Context, name: &str, signature: Type) -> Option<Rewrite> {
         return (suits && has_size && !name.contains(".num")).then_some(Rewrite::AmdgpuAtomic(op));
     }
     Some(match (name, params) {
-        _ if result != Type::VOID => return None,
+        _ if result != Type::VOID => return super::targets::expansion(ctx, name, result, params),
         ("dbg.value", [MD, MD, MD] | [MD, Type::I64, MD, MD]) => Rewrite::Record(RecordKind::Value),
         ("dbg.declare", [MD, MD, MD]) => Rewrite::Record(RecordKind::Declare),
         ("dbg.assign", [MD, MD, MD, MD, MD, MD]) => Rewrite::Record(RecordKind::Assign),
@@ -139,20 +184,32 @@ fn new_signature(ctx: &Context, intrinsic: Intrinsic, old: Type) -> Option<(Type
         }
         ("ctlz" | "cttz", [_]) | ("objectsize", [_, _, _]) => {
             params.push(Type::I1);
-            Rewrite::AddZeros
+            Rewrite::Adapt
         }
         ("objectsize", [_, _]) => {
             params.extend([Type::I1; 2]);
-            Rewrite::AddZeros
+            Rewrite::Adapt
         }
         ("ptr.annotation" | "var.annotation", &[_, text, _, _]) => {
             params.push(text);
-            Rewrite::AddZeros
+            Rewrite::Adapt
         }
         ("coro.end", [_, _] | [_, _, _]) => {
             result = Type::VOID;
             params.resize(3, Type::TOKEN);
-            Rewrite::AddZeros
+            Rewrite::Adapt
+        }
+        (name, _) if RETYPED.iter().any(|start| name.starts_with(start)) => {
+            let new = intrinsic.function_type(ctx, &[])?;
+            let fits = |(old, new): (&Type, &Type)| {
+                let is_plain =
+                    |ty: &Type| !ctx.scalar_type(*ty).is_ptr() && !ty.is_aggregate() && ctx.size_in_bits(*ty).is_some();
+                let has_same_bits = is_plain(old) && is_plain(new) && ctx.size_in_bits(*old) == ctx.size_in_bits(*new);
+                old == new || old.is_ptr() && new.is_ptr() || has_same_bits
+            };
+            let now = ctx.signature(new);
+            let all_fit = fits((&result, &now.result())) && params.iter().zip(now.params()).all(fits);
+            return (all_fit && params.len() <= now.params().len()).then_some((new, Rewrite::Adapt));
         }
         _ if let crate::TypeKind::Struct(Some(body)) = ctx.type_kind(result) => {
             result = ctx.struct_type(&body.fields, false);
