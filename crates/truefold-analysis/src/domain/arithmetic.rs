@@ -149,7 +149,13 @@ impl Known {
     /// `sub`
     pub fn sub(&self, other: &Self, no_wrap: NoWrap) -> Self {
         let bits = self.sum_bits(other.ones, other.zeros, 1);
-        bits.spanning(self.unsigned_differences(other), self.signed_differences(other), true, no_wrap)
+        let difference = bits.spanning(self.unsigned_differences(other), self.signed_differences(other), true, no_wrap);
+        if self.differs_in_a_bit(other) { difference.non_zero() } else { difference }
+    }
+
+    #[inline]
+    pub(super) fn differs_in_a_bit(&self, other: &Self) -> bool {
+        self.zeros & other.ones | self.ones & other.zeros != 0
     }
 
     /// `sub 0, self`
@@ -166,7 +172,11 @@ impl Known {
         let single_bit = self.single_bit && other.single_bit;
         let bits = Self { zeros: known & !low, ones: known & low, single_bit, ..*self };
         let unsigned = self.unsigned_products(other.umin, other.umax);
-        let product = bits.spanning(unsigned, self.signed_products(other), false, no_wrap);
+        let mut product = bits.spanning(unsigned, self.signed_products(other), false, no_wrap);
+        // A negative factor is so large as unsigned that the other is at most one.
+        if no_wrap.signed && no_wrap.unsigned && (self.smin > 1 || other.smin > 1) {
+            product = product.with_sign(false);
+        }
         let keeps_a_bit =
             no_wrap != NoWrap::NONE || self.max_trailing_zeros() + other.max_trailing_zeros() < self.width;
         if self.is_non_zero() && other.is_non_zero() && keeps_a_bit { product.non_zero() } else { product }
@@ -207,7 +217,8 @@ impl Known {
 
     /// `llvm.ssub.sat` or `llvm.usub.sat`
     pub fn sub_sat(&self, other: &Self, signed: bool) -> Self {
-        self.saturating(signed, self.unsigned_differences(other), self.signed_differences(other))
+        let difference = self.saturating(signed, self.unsigned_differences(other), self.signed_differences(other));
+        if signed && self.width > 1 && self.differs_in_a_bit(other) { difference.non_zero() } else { difference }
     }
 
     fn saturating(&self, is_signed: bool, unsigned: Span<u128>, signed: Span<i128>) -> Self {
@@ -262,7 +273,7 @@ impl Known {
     /// `urem`
     pub fn urem(&self, divisor: &Self) -> Self {
         let Some(most) = divisor.umax.checked_sub(1) else { return Self::empty(self.width) };
-        if self.umax < divisor.umin {
+        if self.umax < divisor.umin.max(1u128.unbounded_shl(divisor.trailing_zeros())) {
             return *self;
         }
         self.kept_by_remainder(divisor).with_unsigned(0, most.min(self.umax))

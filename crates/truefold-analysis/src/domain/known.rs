@@ -108,7 +108,7 @@ impl Known {
 
     /// The members other than zero.
     pub fn non_zero(self) -> Self {
-        self.with_unsigned(1, u128::MAX)
+        self.with_unsigned(1u128.unbounded_shl(self.trailing_zeros()).max(1), u128::MAX)
     }
 
     /// The members with this sign.

@@ -76,7 +76,7 @@ impl Known {
     #[inline]
     pub fn relation(&self, other: &Self) -> Relation {
         let unless = |excluded: bool, relation: Relation| if excluded { !relation } else { Relation::all() };
-        let apart = self.zeros & other.ones | self.ones & other.zeros != 0
+        let apart = self.differs_in_a_bit(other)
             || self.umax < other.umin
             || other.umax < self.umin
             || self.smax < other.smin

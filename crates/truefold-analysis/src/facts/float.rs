@@ -6,11 +6,25 @@ use super::Facts;
 use super::cache::{Aspect, Fact, Point};
 use super::poison::Taint;
 use super::stated::ruled_out_by;
-use crate::Classes;
+use crate::{Classes, Known, low_mask};
 
 /// Whether a `bitcast` between a format and integers of a width pairs the sign bits.
 pub(super) fn sign_is_top_bit(format: FloatFormat, width: u32) -> bool {
     format.width() == width && format != FloatFormat::PpcDoubleDouble
+}
+
+/// The bits of the floats in some classes, in a format whose top bit is the sign.
+pub(super) fn bits_of_classes(classes: Classes, format: FloatFormat) -> Known {
+    let any = Known::any(format.width());
+    let signed = classes.sign().map_or(any, |sign| any.with_sign(sign));
+    if format == FloatFormat::X86Fp80 || classes == Classes::EMPTY {
+        return signed;
+    }
+    let fraction = low_mask(format.precision() - 1);
+    let exponent = any.mask() >> 1 & !fraction;
+    let only = |allowed: FpClass, bits: u128| if classes.never(!allowed) { bits } else { 0 };
+    let zeros = only(FpClass::ZERO | FpClass::INF, fraction) | only(FpClass::ZERO | FpClass::SUBNORMAL, exponent);
+    signed.with_bits(zeros, only(FpClass::INF | FpClass::NAN, exponent))
 }
 
 fn format_of(editor: &Editor<'_>, value: Value) -> Option<FloatFormat> {
@@ -67,8 +81,7 @@ impl Facts {
         if !sign_is_top_bit(format, int.width()) {
             return None;
         }
-        let exponent =
-            int.mask() >> 1 & !crate::low_mask(format.precision() - u32::from(format != FloatFormat::X86Fp80));
+        let exponent = int.mask() >> 1 & !low_mask(format.precision() - u32::from(format != FloatFormat::X86Fp80));
         let mut classes = Classes::ANY;
         if format != FloatFormat::X86Fp80 {
             let finite = if int.zeros() & exponent != 0 { FpClass::NAN | FpClass::INF } else { FpClass::empty() };

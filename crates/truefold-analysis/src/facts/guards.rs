@@ -3,11 +3,12 @@
 //! An entry is only a hint of where to look. What it says is read from the instruction as it then is.
 
 use smallvec::SmallVec;
+use truefold_ir::pattern::{any, compare};
 use truefold_ir::{Block, Dominators, Editor, Inst, Intrinsic, Opcode, Value};
 
 use super::cache::{Fact, Point};
 use super::condition;
-use crate::low_mask;
+use crate::{Relation, low_mask};
 
 /// The most guards that are tried for one value, and the most dominators that are tried when it has more.
 const MAX_GUARDS: usize = 24;
@@ -194,6 +195,20 @@ impl Guards {
         holding
     }
 
+    /// How two values stand at a point, by the guards that compare just those two.
+    #[inline]
+    pub fn order(&mut self, editor: &Editor<'_>, a: Value, b: Value, point: Point) -> Relation {
+        if !self.concern(a) || !self.concern(b) {
+            return Relation::all();
+        }
+        let stated = self.holding(editor, a, point).into_iter().filter_map(|(guard, truth)| {
+            let (how, x, y) = editor.matches(condition_of(editor, guard), compare(any, any))?;
+            let relation = how.predicate.is_int().then(|| Relation::when(how, truth))?;
+            if (x, y) == (a, b) { Some(relation) } else { ((y, x) == (a, b)).then(|| relation.swapped()) }
+        });
+        stated.fold(Relation::all(), |all, relation| all & relation)
+    }
+
     /// Adds to a fact about `value` what its guards say at a point.
     pub fn narrow(&mut self, editor: &Editor<'_>, fact: &mut Fact, value: Value, point: Point) {
         for (guard, truth) in self.holding(editor, value, point) {
@@ -236,7 +251,7 @@ fn leads_to(editor: &Editor<'_>, at: Inst, assumption: Inst) -> bool {
 
 /// Whether an instruction's behaviour is undefined if this operand is zero or null.
 pub(super) fn needs_non_zero(editor: &Editor<'_>, user: Inst, position: usize) -> bool {
-    use truefold_ir::AttrKind::{NoUndef, NonNull};
+    use truefold_ir::AttrKind::{Dereferenceable, NoUndef, NonNull};
     let value = editor.operand(user, position);
     match editor.opcode(user) {
         Opcode::Load | Opcode::Store => {
@@ -245,7 +260,9 @@ pub(super) fn needs_non_zero(editor: &Editor<'_>, user: Inst, position: usize) -
                 && !crate::memory::null_is_valid(editor, editor.ty(value))
         }
         opcode if opcode.is_call() && (1..=editor.arguments(user).len()).contains(&position) => {
-            [NonNull, NoUndef].into_iter().all(|kind| editor.param_has(editor.ctx, user, position - 1, kind))
+            let has = |kind| editor.param_has(editor.ctx, user, position - 1, kind);
+            has(NonNull) && has(NoUndef)
+                || has(Dereferenceable) && !crate::memory::null_is_valid(editor, editor.ty(value))
         }
         opcode => opcode.is_int_division() && position == 1,
     }

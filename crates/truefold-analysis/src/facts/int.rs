@@ -5,7 +5,7 @@ use truefold_ir::{AttrKind, Detail, Editor, Flags, FpClass, Inst, Int, Intrinsic
 
 use super::Facts;
 use super::cache::{Aspect, Fact, Point};
-use super::float::sign_is_top_bit;
+use super::float::{bits_of_classes, sign_is_top_bit};
 use super::poison::Taint;
 use crate::memory::null_is_valid;
 use crate::{Classes, Known, NoWrap, Relation, low_mask};
@@ -51,7 +51,7 @@ impl Facts {
         let (no_wrap, exact) = (NoWrap::from(op.flags), op.flags.contains(Flags::EXACT));
         let known = match op.opcode {
             Opcode::Add => a.add(&b, no_wrap),
-            Opcode::Sub => a.sub(&b, no_wrap),
+            Opcode::Sub => difference_given(a.sub(&b, no_wrap), no_wrap, self.guards.order(editor, x, y, point)),
             Opcode::Mul if x == y && self.is_one_value(editor, x, point) => a.square(no_wrap),
             Opcode::Mul => a.mul(&b, no_wrap),
             Opcode::UDiv => a.udiv(&b, exact),
@@ -64,7 +64,7 @@ impl Facts {
             Opcode::And => a.and(&b),
             Opcode::Or if op.flags.contains(Flags::DISJOINT) => a.or(&b).meet(&a.add(&b, Flags::NO_WRAP.into())),
             Opcode::Or => a.or(&b),
-            _ => a.xor(&b),
+            _ => difference_given(a.xor(&b), NoWrap::NONE, self.guards.order(editor, x, y, point)),
         };
         if !op.opcode.is_bitwise() || y.is_const() {
             return Ok(known);
@@ -115,17 +115,19 @@ impl Facts {
             let (classes, any) = (self.classes(editor, from, point), Known::any(width));
             return match op.opcode {
                 _ if classes == Classes::EMPTY && op.opcode != Opcode::BitCast => Err(Stop::Empty),
-                Opcode::BitCast if sign_is_top_bit(format, width) => {
-                    Ok(classes.sign().map_or(any, |sign| any.with_sign(sign)))
-                }
+                Opcode::BitCast if sign_is_top_bit(format, width) => Ok(bits_of_classes(classes, format)),
                 Opcode::BitCast => Err(Stop::Unknown),
                 _ => {
-                    let most = low_mask(format.max_exponent() as u32 + 1).min(i128::MAX as u128) as i128;
-                    let least = if classes.never(FpClass::NEG_NORMAL) { 0 } else { !most };
-                    Ok(if op.opcode == Opcode::FPToUI && most >= any.smax() {
-                        any
-                    } else {
-                        any.with_signed(least, most)
+                    let digits = format.max_exponent() as u32 + 1;
+                    let most = low_mask(digits) & !low_mask(digits.saturating_sub(format.precision()));
+                    Ok(match op.opcode {
+                        _ if digits >= Known::MAX_WIDTH && op.opcode == Opcode::FPToUI => any,
+                        Opcode::FPToUI => any.with_unsigned(0, most),
+                        _ => {
+                            let most = if digits < Known::MAX_WIDTH { most as i128 } else { i128::MAX };
+                            let least = if digits < Known::MAX_WIDTH { -most } else { i128::MIN };
+                            any.with_signed(if classes.never(FpClass::NEG_NORMAL) { 0 } else { least }, most)
+                        }
                     })
                 }
             };
@@ -144,6 +146,11 @@ impl Facts {
                     |bits: u128| (0..width / source.width()).fold(0, |all, lane| all | bits << (lane * source.width()));
                 Known::from_bits(width, repeated(source.zeros()), repeated(source.ones()))
                     .with_unsigned(source.umin(), u128::MAX)
+            }
+            Opcode::BitCast if source.width() % width == 0 => {
+                let shared =
+                    |bits: u128| (0..source.width() / width).fold(bits, |all, part| all & bits >> (part * width));
+                Known::from_bits(width, shared(source.zeros()), shared(source.ones()))
             }
             _ => return Err(Stop::Unknown),
         })
@@ -214,6 +221,7 @@ impl Facts {
             Intrinsic::UADD_SAT | Intrinsic::SADD_SAT => arg(0)?.add_sat(&arg(1)?, id == Intrinsic::SADD_SAT),
             Intrinsic::USUB_SAT | Intrinsic::SSUB_SAT => arg(0)?.sub_sat(&arg(1)?, id == Intrinsic::SSUB_SAT),
             Intrinsic::USHL_SAT => Known::from_unsigned(width, arg(0)?.umin(), u128::MAX),
+            Intrinsic::SSHL_SAT if arg(0)?.is_non_zero() => Known::any(width).non_zero(),
             Intrinsic::UCMP | Intrinsic::SCMP => Known::any(width).with_signed(-1, 1),
             Intrinsic::PTRMASK => {
                 let (pointer, mask) = (arg(0)?, arg(1)?);
@@ -232,6 +240,13 @@ impl Facts {
                 let least = if id == Intrinsic::VECTOR_REDUCE_OR { lanes.umin() } else { 0 };
                 Known::from_bits(width, lanes.zeros(), lanes.ones()).with_unsigned(least, u128::MAX)
             }
+            Intrinsic::VECTOR_REDUCE_XOR => {
+                let (lanes, vector) = (arg(0)?, ctx.as_vector(editor.ty(args[0])).ok_or(Stop::Unknown)?);
+                let (pairs, odd) =
+                    (vector.lanes % 2 == 0, ctx.fixed_lanes(editor.ty(args[0])).is_some_and(|n| n % 2 == 1));
+                let ones_if = |condition: bool| if condition { lanes.ones() } else { 0 };
+                Known::from_bits(width, lanes.zeros() | ones_if(pairs), ones_if(odd))
+            }
             Intrinsic::VECTOR_REDUCE_UMIN
             | Intrinsic::VECTOR_REDUCE_UMAX
             | Intrinsic::VECTOR_REDUCE_SMIN
@@ -245,4 +260,21 @@ impl Facts {
             _ => return Err(Stop::Unknown),
         })
     }
+}
+
+/// What is known of a difference, or of an `xor`, whose operands stand in a relation.
+#[inline]
+fn difference_given(difference: Known, no_wrap: NoWrap, relation: Relation) -> Known {
+    if relation.is_all() || difference.is_empty() {
+        return difference;
+    }
+    let signed =
+        [Relation::SLT, Relation::SGT].into_iter().filter(|&order| no_wrap.signed && !relation.intersects(order));
+    let to_zero = signed.fold(Relation::all(), |all, order| all - order);
+    let to_zero = match relation.decides(Relation::EQ) {
+        Some(true) => Relation::EQ,
+        Some(false) => to_zero - Relation::EQ,
+        None => to_zero,
+    };
+    difference.constrained(to_zero, &Known::exactly(difference.width(), 0))
 }

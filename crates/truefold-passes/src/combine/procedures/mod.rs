@@ -23,6 +23,7 @@ const TOPICS: &[&[Procedure]] = &[
     compare::PROCEDURES,
     bits::known::PROCEDURES,
     bits::demanded::PROCEDURES,
+    bits::reinterpret::PROCEDURES,
     bits::resize::PROCEDURES,
     bits::shifted::PROCEDURES,
     bits::permutation::PROCEDURES,

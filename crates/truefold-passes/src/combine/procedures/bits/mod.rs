@@ -4,6 +4,7 @@ pub(super) mod demanded;
 pub(super) mod flags;
 pub(super) mod known;
 pub(super) mod permutation;
+pub(super) mod reinterpret;
 pub(super) mod resize;
 pub(super) mod shifted;
 mod undemanded;
