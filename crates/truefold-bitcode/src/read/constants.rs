@@ -6,7 +6,7 @@ use truefold_ir::{
     verify_expression,
 };
 
-use super::retired;
+use super::{either, retired};
 use crate::error::{Result, ensure, error};
 use crate::record::codes::constant::*;
 use crate::record::constant::{self, Composite};
@@ -58,7 +58,7 @@ impl Values<'_> {
     #[inline]
     pub fn get(&self, number: u64) -> Option<(Value, Type)> {
         let number = usize::try_from(number).ok()?;
-        self.own.get(number.wrapping_sub(self.outer.len())).or_else(|| self.outer.get(number)).copied()
+        either(self.outer, &self.own, number)
     }
 
     fn constant(&self, number: u64) -> Result<Const> {

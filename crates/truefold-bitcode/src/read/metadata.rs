@@ -4,7 +4,7 @@ use truefold_ir::metadata::{FieldType, MdBatch, NodeBuf, NodeKind};
 use truefold_ir::{Context, Md, MdKind, Symbol, Type};
 
 use super::constants::Values;
-use super::{text, unknown_record};
+use super::{either, text, unknown_record};
 use crate::error::{Result, ensure, error};
 use crate::record::codes::metadata::*;
 use crate::record::metadata::{Layout, MetadataPort, items};
@@ -56,7 +56,7 @@ impl Metadata<'_> {
     #[inline]
     pub fn get(&self, number: u64) -> Option<Item> {
         let number = usize::try_from(number).ok()?;
-        self.outer.get(number).or_else(|| self.own.get(number - self.outer.len())).copied()
+        either(self.outer, &self.own, number)
     }
 
     #[inline]

@@ -23,7 +23,7 @@ pub const CASTS: Codes<Opcode> = Codes("cast", &[
 ]);
 
 /// Passes the opcode of a binary operation, whose type tells integer operators from floating-point ones.
-#[inline]
+#[inline(always)]
 pub fn binary<'a>(io: &mut impl Port<'a>, op: &mut Operation) -> Result {
     if io.ctx().scalar_type(op.ty).is_float() {
         io.coded(&mut op.opcode, &FLOAT_OPERATORS)
@@ -51,7 +51,7 @@ pub fn indexed_type<'a>(io: &mut impl Port<'a>, op: &mut Operation) -> Result {
 }
 
 /// What each bit of an opcode's flags field stands for, from the lowest.
-#[inline]
+#[inline(always)]
 fn flag_bits(opcode: Opcode) -> &'static [Flags] {
     use truefold_ir::Flags as F;
     match opcode {
@@ -69,13 +69,20 @@ fn flag_bits(opcode: Opcode) -> &'static [Flags] {
 }
 
 /// Passes the flags of an operation whose opcode is known.
-#[inline]
+#[inline(always)]
 pub fn flags<'a>(io: &mut impl Port<'a>, op: &mut Operation) -> Result {
     let bits = flag_bits(op.opcode);
-    let encode = |flags: &Flags| Some(bits.iter().rev().fold(0, |all, &bit| all << 1 | u64::from(flags.contains(bit))));
-    let decode = |field: u64| {
-        let set = bits.iter().enumerate().fold(Flags::NONE, |all, (at, &bit)| all | bit.when(field >> at & 1 == 1));
-        (field >> bits.len() == 0).then_some(set)
+    let encode = |flags: &Flags| {
+        let known = if flags.is_empty() { &[] } else { bits };
+        Some(known.iter().rev().fold(0, |all, &bit| all << 1 | u64::from(flags.contains(bit))))
+    };
+    let decode = |mut field: u64| {
+        let mut set = Flags::NONE;
+        while field != 0 {
+            set |= *bits.get(field.trailing_zeros() as usize)?;
+            field &= field - 1;
+        }
+        Some(set)
     };
     io.convert(&mut op.flags, "set of flags", encode, decode)
 }

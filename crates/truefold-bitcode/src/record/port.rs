@@ -68,7 +68,11 @@ pub trait Port<'a>: Sized {
     #[inline(always)]
     fn coded<T: Copy + PartialEq>(&mut self, part: &mut T, Codes(what, codes): &Codes<T>) -> Result {
         let encode = |part: &T| codes.iter().find(|entry| entry.1 == *part).map(|entry| entry.0);
-        self.convert(part, what, encode, |field| codes.iter().find(|entry| entry.0 == field).map(|entry| entry.1))
+        let decode = |field: u64| {
+            let in_place = codes.get(field as usize).filter(|entry| entry.0 == field);
+            in_place.or_else(|| codes.iter().find(|entry| entry.0 == field)).map(|entry| entry.1)
+        };
+        self.convert(part, what, encode, decode)
     }
 
     #[inline(always)]

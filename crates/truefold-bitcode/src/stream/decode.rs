@@ -30,6 +30,7 @@ impl<'a> Bits<'a> {
     #[inline(always)]
     fn peek(self) -> u64 {
         #[cold]
+        #[inline(never)]
         fn last_word(rest: &[u8]) -> u64 {
             rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
         }
@@ -102,32 +103,54 @@ impl<'a> Bits<'a> {
         Ok(Span { id: u32::try_from(id).unwrap_or(u32::MAX), width: width as u32, start, end: self.at })
     }
 
-    /// Reads the fields of a record, and returns its code and its blob.
+    /// Reads a record into the start of a buffer that only grows.
     #[inline(always)]
-    fn record(&mut self, form: &Form, fields: &mut Vec<u64>, end: usize) -> Result<(u64, &'a [u8])> {
-        let code = self.scalar(form.code);
-        fields.clear();
-        fields.extend(form.scalars.iter().map(|&scalar| self.scalar(scalar)));
+    fn record<'r>(&mut self, form: &Form, buffer: &'r mut Vec<u64>, end: usize) -> Result<Record<'r, 'a>> {
+        let code = u32::try_from(self.scalar(form.code)).unwrap_or(u32::MAX);
+        let (mut count, mut blob) = (form.scalars.len(), &[][..]);
+        for (field, &scalar) in room(buffer, 0, count).iter_mut().zip(&form.scalars) {
+            *field = self.scalar(scalar);
+        }
         match form.tail {
             None => {}
-            Some(FormTail::Array(Scalar::Vbr(6))) => {
-                let length = self.length(6, end)?;
-                fields.extend((0..length).map(|_| self.vbr(6)));
-            }
             Some(FormTail::Array(element)) => {
-                let length = self.length(element.width(), end)?;
-                fields.extend((0..length).map(|_| self.scalar(element)));
+                let items = room(buffer, count, self.length(element.width(), end)?);
+                count += items.len();
+                match element {
+                    Scalar::Vbr(6) => self.fill(items, Scalar::Vbr(6)),
+                    Scalar::Char6 => self.fill(items, Scalar::Char6),
+                    _ => self.fill(items, element),
+                }
             }
             Some(FormTail::Blob) => {
                 let length = self.length(8, end)?;
                 self.align();
-                let blob = self.bytes.get(self.at / 8..self.at / 8 + length).unwrap_or_default();
+                blob = self.bytes.get(self.at / 8..self.at / 8 + length).unwrap_or_default();
                 self.at += length.next_multiple_of(4) * 8;
-                return Ok((code, blob));
             }
         }
-        Ok((code, &[]))
+        Ok(Record { code, fields: &buffer[..count], blob })
     }
+
+    #[inline(always)]
+    fn fill(&mut self, items: &mut [u64], scalar: Scalar) {
+        for item in items {
+            *item = self.scalar(scalar);
+        }
+    }
+}
+
+#[inline(always)]
+fn room(buffer: &mut Vec<u64>, start: usize, length: usize) -> &mut [u64] {
+    #[cold]
+    #[inline(never)]
+    fn grow(buffer: &mut Vec<u64>, size: usize) {
+        buffer.resize(size + 32, 0);
+    }
+    if buffer.len() < start + length {
+        grow(buffer, start + length);
+    }
+    &mut buffer[start..start + length]
 }
 
 #[cold]
@@ -191,7 +214,8 @@ impl Form {
         let malformed = || error!("an abbreviation is malformed");
         let count = bits.vbr(5);
         ensure!((1..=MAX_ABBREVIATION_FIELDS).contains(&count), "an abbreviation has {count} fields");
-        let mut form = Self { code: Scalar::parse(bits).map_err(|_| malformed())?, scalars: Vec::new(), tail: None };
+        let code = Scalar::parse(bits).map_err(|_| malformed())?;
+        let mut form = Self { code, scalars: Vec::with_capacity(count as usize - 1), tail: None };
         for left in (0..count - 1).rev() {
             let tail = match (Scalar::parse(bits), left) {
                 (Ok(scalar), _) => {
@@ -325,7 +349,7 @@ impl<'a> Cursor<'a> {
     fn new(stream: Stream<'a>, span: Span) -> Self {
         let inherited = stream.info.0.get(span.id as usize).map_or(&[][..], |forms| forms);
         let bits = Bits { bytes: stream.bytes, at: span.start };
-        Self { bits, span, inherited, own: Vec::new(), fields: Vec::with_capacity(64) }
+        Self { bits, span, inherited, own: Vec::new(), fields: Vec::new() }
     }
 
     fn next(&mut self) -> Result<Option<Entry<'_, 'a>>> {
@@ -353,9 +377,9 @@ impl<'a> Cursor<'a> {
                 }
             }
         };
-        let (code, blob) = bits.record(form, &mut self.fields, end)?;
-        self.bits = bits;
+        let record = bits.record(form, &mut self.fields, end)?;
+        self.bits.at = bits.at;
         ensure!(bits.at <= end, "a record runs past the end of its block");
-        Ok(Some(Entry::Record(Record { code: u32::try_from(code).unwrap_or(u32::MAX), fields: &self.fields, blob })))
+        Ok(Some(Entry::Record(record)))
     }
 }

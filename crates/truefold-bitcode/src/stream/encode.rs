@@ -31,60 +31,135 @@ const CHAR_NUMBERS: [u8; 128] = {
 };
 
 impl Abbreviation {
-    #[inline]
-    fn fits(&self, fields: &[u64]) -> bool {
-        fields.get(self.widths.len()..).is_some_and(|rest| match self.tail {
-            Tail::None | Tail::Blob => rest.is_empty(),
-            Tail::Vbr(_) => true,
-            Tail::Fixed(width) => rest.iter().fold(0, |all, field| all | field) >> width == 0,
-            Tail::Char6 => rest.iter().all(|&c| c < 128 && CHAR_NUMBERS[c as usize] < 64),
-        })
+    const fn takes(&self, length: usize) -> bool {
+        length == self.widths.len() || length > self.widths.len() && !matches!(self.tail, Tail::None | Tail::Blob)
+    }
+
+    /// Whether the tail can hold the last of these fields, whose count the abbreviation [takes](Self::takes).
+    #[inline(always)]
+    fn holds(&self, fields: &[u64]) -> bool {
+        let rest = || fields.iter().skip(self.widths.len());
+        match self.tail {
+            Tail::Fixed(width) => rest().fold(0, |all, field| all | field) >> width == 0,
+            Tail::Char6 => rest().all(|&c| c < 128 && CHAR_NUMBERS[c as usize] < 64),
+            _ => true,
+        }
     }
 }
+
+/// One more than the highest code of a record.
+const CODES: usize = 68;
+
+/// Records with so many fields or more all have the same abbreviations to choose from.
+const LONG: usize = 31;
 
 /// A kind of block, with its abbreviations.
 pub struct BlockFormat {
     id: u32,
     width: u32,
     abbreviations: &'static [Abbreviation],
-    /// For each code, the index of its first abbreviation.
-    first: [u8; 80],
+    /// For each code and count of fields, the index of the first abbreviation that takes them, or one past the last.
+    first: [[u8; LONG + 1]; CODES],
 }
 
 impl BlockFormat {
     /// The abbreviations of one code must be neighbours. The first that fits is used.
     pub const fn new(id: u32, abbreviations: &'static [Abbreviation]) -> Self {
-        let (mut first, mut index) = ([abbreviations.len() as u8; 80], abbreviations.len());
+        let (mut first, mut index) = ([[abbreviations.len() as u8; LONG + 1]; CODES], abbreviations.len());
         while index > 0 {
             index -= 1;
-            first[abbreviations[index].code as usize] = index as u8;
+            let (abbreviation, mut length) = (&abbreviations[index], 0);
+            assert!(abbreviation.widths.len() < LONG);
+            while length <= LONG {
+                if abbreviation.takes(length) {
+                    first[abbreviation.code as usize][length] = index as u8;
+                }
+                length += 1;
+            }
         }
         Self { id, width: (abbreviations.len() as u64 + FIRST_ABBREVIATION - 1).ilog2() + 1, abbreviations, first }
+    }
+
+    /// The abbreviation for a record, and its index.
+    #[inline(always)]
+    fn choose(&self, code: u32, fields: &[u64]) -> Option<(&Abbreviation, usize)> {
+        let mut index = usize::from(self.first[code as usize][fields.len().min(LONG)]);
+        let mut abbreviation = self.abbreviations.get(index)?;
+        while !abbreviation.holds(fields) {
+            index += 1;
+            abbreviation =
+                self.abbreviations.get(index).filter(|next| next.code == code && next.takes(fields.len()))?;
+        }
+        Some((abbreviation, index))
     }
 }
 
 static TOP: BlockFormat = BlockFormat::new(u32::MAX, &[]);
 static INFO: BlockFormat = BlockFormat::new(BLOCK_INFO, &[]);
 
+/// What a word holds when it is stored at any bit of a byte.
+const MAX_BITS: u32 = 56;
+
+/// Bits, and after them room for more that is all zeros.
 #[derive(Default)]
 struct Bits {
     bytes: Vec<u8>,
-    /// The bits after the bytes, fewer than 64.
-    word: u64,
-    used: u32,
+    length: usize,
 }
 
 impl Bits {
-    /// Appends up to 63 bits.
+    /// Lets `write` append so many numbers, of any size and in any form.
+    #[inline(always)]
+    fn write(&mut self, numbers: usize, write: impl FnOnce(&mut Pen)) {
+        // Chunks of two bits double the size of a number.
+        self.make_room((numbers + 2) * 16);
+        let mut pen = Pen { last: self.bytes[self.length / 8].into(), bytes: &mut self.bytes, at: self.length };
+        write(&mut pen);
+        self.length = pen.at;
+    }
+
+    #[inline(always)]
+    fn make_room(&mut self, bytes: usize) {
+        #[cold]
+        #[inline(never)]
+        fn grow(bytes: &mut Vec<u8>, size: usize) {
+            bytes.resize(size + 1024, 0);
+        }
+        if self.bytes.len() < self.length / 8 + bytes {
+            grow(&mut self.bytes, self.length / 8 + bytes);
+        }
+    }
+
+    fn align(&mut self) {
+        self.length = self.length.next_multiple_of(32);
+    }
+
+    /// Appends whole words, padded with zeros, at the next whole word.
+    fn words(&mut self, bytes: &[u8]) {
+        self.align();
+        self.make_room(bytes.len() + 4);
+        self.bytes[self.length / 8..][..bytes.len()].copy_from_slice(bytes);
+        self.length += bytes.len().next_multiple_of(4) * 8;
+    }
+}
+
+/// Appends to [`Bits`] that have the room, and is small enough to stay in registers.
+struct Pen<'a> {
+    bytes: &'a mut [u8],
+    at: usize,
+    /// The bits so far of the unfinished byte.
+    last: u64,
+}
+
+impl Pen<'_> {
+    /// Appends up to [`MAX_BITS`].
     #[inline(always)]
     fn fixed(&mut self, value: u64, width: u32) {
-        self.word |= value << self.used;
-        self.used += width;
-        if self.used >= 64 {
-            self.bytes.extend_from_slice(&self.word.to_le_bytes());
-            self.used -= 64;
-            self.word = value >> (width - self.used);
-        }
+        let (byte, used) = (self.at / 8, self.at as u32 % 8);
+        let word = self.last | value << used;
+        self.bytes[byte..byte + 8].copy_from_slice(&word.to_le_bytes());
+        self.at += width as usize;
+        self.last = word >> ((used + width) & MAX_BITS);
     }
 
     #[inline(always)]
@@ -95,11 +170,6 @@ impl Bits {
             value >>= width - 1;
         }
         self.fixed(value, width);
-    }
-
-    fn align(&mut self) {
-        self.bytes.extend_from_slice(&self.word.to_le_bytes()[..self.used.div_ceil(32) as usize * 4]);
-        (self.word, self.used) = (0, 0);
     }
 }
 
@@ -122,48 +192,52 @@ impl Encoder {
         Self { bits: Bits::default(), format, fields: Vec::new() }
     }
 
+    /// Forgets the entries so far.
+    pub fn clear(&mut self) {
+        self.bits.bytes.clear();
+        self.bits.length = 0;
+    }
+
     /// The entries so far, padded to a whole word. One that ends with a block needs no padding.
     pub fn into_bytes(mut self) -> Vec<u8> {
-        self.bits.align();
+        self.bits.bytes.resize(self.bits.length.div_ceil(32) * 4, 0);
         self.bits.bytes
     }
 
-    /// Moves the entries of `other` after those of `self`.
-    pub fn append(&mut self, other: &mut Self) {
-        let Bits { bytes, word, used } = &mut other.bits;
-        if self.bits.used == 0 {
-            self.bits.bytes.extend_from_slice(bytes);
-        } else {
-            bytes.as_chunks().0.iter().for_each(|&word| self.bits.fixed(u32::from_le_bytes(word).into(), 32));
+    /// Copies the entries of `other` after those of `self`. They must hold no block and no blob.
+    pub fn append(&mut self, other: &Self) {
+        let (Bits { bytes, length }, step) = (&other.bits, MAX_BITS as usize);
+        for start in (0..*length).step_by(step) {
+            let word = u64::from_le_bytes(*bytes[start / 8..].first_chunk().expect("there is room after the bits"));
+            self.bits.write(1, |pen| pen.fixed(word & ((1 << step) - 1), step.min(length - start) as u32));
         }
-        self.bits.fixed(std::mem::take(word), std::mem::take(used));
-        bytes.clear();
     }
 
     /// Writes a block whose abbreviations a [`Self::block_info`] has defined, or that [`Self::define`]s its own.
     pub fn block<T>(&mut self, format: &'static BlockFormat, contents: impl FnOnce(&mut Self) -> T) -> T {
         self.begin(format, 0);
-        let (outer, start) = (std::mem::replace(&mut self.format, format), self.bits.bytes.len());
+        let (outer, start) = (std::mem::replace(&mut self.format, format), self.bits.length / 8);
         let result = contents(self);
         self.end();
         self.format = outer;
-        let words = ((self.bits.bytes.len() - start) / 4) as u32;
+        let words = ((self.bits.length / 8 - start) / 4) as u32;
         self.bits.bytes[start - 4..start].copy_from_slice(&words.to_le_bytes());
         result
     }
 
     /// Writes the header of a block whose contents, with their [`Self::end`], take `words`.
     pub fn begin(&mut self, format: &BlockFormat, words: u32) {
-        self.bits.fixed(ENTER_BLOCK, self.format.width);
-        self.bits.vbr(format.id.into(), 8);
-        self.bits.vbr(format.width.into(), 4);
-        self.bits.align();
-        self.bits.bytes.extend_from_slice(&words.to_le_bytes());
+        self.bits.write(3, |pen| {
+            pen.fixed(ENTER_BLOCK, self.format.width);
+            pen.vbr(format.id.into(), 8);
+            pen.vbr(format.width.into(), 4);
+        });
+        self.bits.words(&words.to_le_bytes());
     }
 
     /// Ends the block.
     pub fn end(&mut self) {
-        self.bits.fixed(END_BLOCK, self.format.width);
+        self.bits.write(1, |pen| pen.fixed(END_BLOCK, self.format.width));
         self.bits.align();
     }
 
@@ -179,7 +253,6 @@ impl Encoder {
 
     /// Defines the abbreviations of a format.
     pub fn define(&mut self, format: &BlockFormat) {
-        let bits = &mut self.bits;
         for abbreviation in format.abbreviations {
             let tail: &[_] = match abbreviation.tail {
                 Tail::None => &[],
@@ -188,45 +261,51 @@ impl Encoder {
                 Tail::Char6 => &[(ARRAY, None), (CHAR6, None)],
                 Tail::Blob => &[(BLOB, None)],
             };
-            bits.fixed(DEFINE_ABBREVIATION, self.format.width);
-            bits.vbr((1 + abbreviation.widths.len() + tail.len()) as u64, 5);
-            bits.fixed(1, 1);
-            bits.vbr(abbreviation.code.into(), 8);
-            let first = abbreviation.widths.iter().map(|&width| (VBR, Some(width.into())));
-            for (encoding, width) in first.chain(tail.iter().copied()) {
-                bits.fixed(encoding << 1, 4);
-                width.into_iter().for_each(|width| bits.vbr(width.into(), 5));
-            }
+            let count = 1 + abbreviation.widths.len() + tail.len();
+            self.bits.write(count + 2, |pen| {
+                pen.fixed(DEFINE_ABBREVIATION, self.format.width);
+                pen.vbr(count as u64, 5);
+                pen.fixed(1, 1);
+                pen.vbr(abbreviation.code.into(), 8);
+                let first = abbreviation.widths.iter().map(|&width| (VBR, Some(width.into())));
+                for (encoding, width) in first.chain(tail.iter().copied()) {
+                    pen.fixed(encoding << 1, 4);
+                    width.into_iter().for_each(|width| pen.vbr(width.into(), 5));
+                }
+            });
         }
     }
 
     /// Writes [`Self::fields`] as a record, and clears them.
     pub fn record(&mut self, code: u32) {
-        let (format, fields, bits) = (self.format, &self.fields[..], &mut self.bits);
-        let first = usize::from(format.first[code as usize]);
-        let mut candidates = format.abbreviations[first..].iter().zip(first..).take_while(|(a, _)| a.code == code);
-        let (widths, tail) = match candidates.find(|(abbreviation, _)| abbreviation.fits(fields)) {
-            Some((abbreviation, index)) => {
-                bits.fixed(FIRST_ABBREVIATION + index as u64, format.width);
-                (abbreviation.widths, abbreviation.tail)
+        let (format, fields) = (self.format, &self.fields[..]);
+        self.bits.write(fields.len() + 3, |pen| {
+            let (widths, tail) = match format.choose(code, fields) {
+                Some((abbreviation, index)) => {
+                    pen.fixed(FIRST_ABBREVIATION + index as u64, format.width);
+                    (abbreviation.widths, abbreviation.tail)
+                }
+                None => {
+                    pen.fixed(UNABBREVIATED, format.width);
+                    pen.vbr(code.into(), 6);
+                    (&[][..], Tail::Vbr(6))
+                }
+            };
+            let (first, rest) = fields.split_at(widths.len());
+            for (&field, &width) in first.iter().zip(widths) {
+                pen.vbr(field, width.into());
             }
-            None => {
-                bits.fixed(UNABBREVIATED, format.width);
-                bits.vbr(code.into(), 6);
-                (&[][..], Tail::Vbr(6))
+            if !matches!(tail, Tail::None | Tail::Blob) {
+                pen.vbr(rest.len() as u64, 6);
+                for &field in rest {
+                    match tail {
+                        Tail::Vbr(width) => pen.vbr(field, width),
+                        Tail::Fixed(width) => pen.fixed(field, width),
+                        _ => pen.fixed(CHAR_NUMBERS[field as usize].into(), 6),
+                    }
+                }
             }
-        };
-        let (first, rest) = fields.split_at(widths.len());
-        first.iter().zip(widths).for_each(|(&field, &width)| bits.vbr(field, width.into()));
-        if !matches!(tail, Tail::None | Tail::Blob) {
-            bits.vbr(rest.len() as u64, 6);
-        }
-        match tail {
-            Tail::None | Tail::Blob => {}
-            Tail::Vbr(width) => rest.iter().for_each(|&field| bits.vbr(field, width)),
-            Tail::Fixed(width) => rest.iter().for_each(|&field| bits.fixed(field, width)),
-            Tail::Char6 => rest.iter().for_each(|&c| bits.fixed(CHAR_NUMBERS[c as usize].into(), 6)),
-        }
+        });
         self.fields.clear();
     }
 
@@ -244,16 +323,14 @@ impl Encoder {
     /// Writes [`Self::fields`] and a blob as a record. Its code must have an abbreviation for that.
     pub fn blob(&mut self, code: u32, bytes: &[u8]) {
         self.record(code);
-        self.bits.vbr(bytes.len() as u64, 6);
-        self.bits.align();
-        self.bits.bytes.extend_from_slice(bytes);
-        self.bits.bytes.resize(self.bits.bytes.len().next_multiple_of(4), 0);
+        self.bits.write(1, |pen| pen.vbr(bytes.len() as u64, 6));
+        self.bits.words(bytes);
     }
 
     /// Packs numbers in chunks of six bits, outside any record.
     pub fn pack(numbers: impl Iterator<Item = u64>) -> Vec<u8> {
         let mut encoder = Self::top();
-        numbers.for_each(|number| encoder.bits.vbr(number, 6));
+        numbers.for_each(|number| encoder.bits.write(1, |pen| pen.vbr(number, 6)));
         encoder.into_bytes()
     }
 }

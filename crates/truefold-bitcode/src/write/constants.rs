@@ -1,4 +1,4 @@
-//! Blocks of constants.
+//! The module's block of constants.
 
 use truefold_ir::{Const, ConstKind, Type};
 
@@ -10,14 +10,11 @@ use crate::record::constant::{self, Composite};
 use crate::record::{Port, Writer};
 use crate::stream::Encoder;
 
-/// Writes constants in the order of their numbers, which `number` knows.
-pub fn block(plan: &Plan, out: &mut Encoder, constants: &[Const], number: impl Fn(Const) -> Option<u32>) -> Result {
-    if constants.is_empty() {
-        return Ok(());
-    }
+/// Writes the constants in the order of their numbers.
+pub fn block(plan: &Plan, out: &mut Encoder) -> Result {
     let (ctx, mut current) = (plan.ctx, Type::I32);
     out.block(&formats::CONSTANTS, |out| {
-        for &constant in constants {
+        for &constant in &plan.constants {
             let ty = ctx.const_type(constant);
             if std::mem::replace(&mut current, ty) != ty {
                 plan.port(out, ()).ty(&mut current)?;
@@ -28,7 +25,7 @@ pub fn block(plan: &Plan, out: &mut Encoder, constants: &[Const], number: impl F
                 constant::leaf(&mut io, code, ty, &mut ctx.const_kind(constant).clone())?;
                 out.record(code);
             } else {
-                let composite = composite(plan, constant, &number);
+                let composite = composite(plan, constant);
                 let mut composite =
                     composite.ok_or_else(|| error!("a constant names what the module does not hold"))?;
                 composite.layout(&mut io)?;
@@ -39,7 +36,7 @@ pub fn block(plan: &Plan, out: &mut Encoder, constants: &[Const], number: impl F
     })
 }
 
-fn composite(plan: &Plan, constant: Const, number: impl Fn(Const) -> Option<u32>) -> Option<Composite> {
+fn composite(plan: &Plan, constant: Const) -> Option<Composite> {
     let (ctx, ty) = (plan.ctx, plan.ctx.const_type(constant));
     let of_global =
         |code, global| Some(Composite { operands: vec![(ty, plan.global(global)?)], ..Composite::blank(code, ty) });
@@ -60,6 +57,6 @@ fn composite(plan: &Plan, constant: Const, number: impl Fn(Const) -> Option<u32>
         _ => Composite::blank(AGGREGATE, ty),
     };
     let operands =
-        ctx.const_operands(constant).iter().map(|&operand| Some((ctx.const_type(operand), number(operand)?)));
+        ctx.const_operands(constant).iter().map(|&operand| Some((ctx.const_type(operand), plan.constant(operand)?)));
     Some(Composite { operands: operands.collect::<Option<_>>()?, ..composite })
 }

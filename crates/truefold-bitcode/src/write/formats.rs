@@ -1,4 +1,7 @@
-//! The blocks that are written, with their abbreviations. The widths suit compiled C, C++ and Rust.
+//! The blocks that are written, with their abbreviations.
+//!
+//! The widths suit compiled C, C++ and Rust. They are generous: a field that seldom needs a second chunk is quicker
+//! to write and to read.
 
 use truefold_ir::metadata::NodeKind;
 
@@ -89,30 +92,30 @@ pub static FUNCTION: BlockFormat = BlockFormat::new(block::FUNCTION, {
     use codes::function::*;
     &[
         exact(DECLARE_BLOCKS, &[5]),
-        exact(BINARY, &[6, 6, 5]),
-        exact(BINARY, &[6, 6, 5, 3]),
-        exact(CAST, &[4, 5, 4]),
-        exact(CAST, &[4, 5, 4, 3]),
-        exact(COMPARE, &[5, 6, 7]),
-        exact(SELECT, &[6, 6, 4]),
-        exact(GEP, &[4, 6, 6, 6]),
-        exact(GEP, &[4, 8, 6, 6, 6]),
-        exact(LOAD, &[4, 5, 4, 2]),
-        exact(STORE, &[5, 6, 4, 2]),
-        exact(ALLOCA, &[6, 4, 7, 8]),
-        exact(EXTRACT_ELEMENT, &[6, 6]),
-        exact(INSERT_ELEMENT, &[4, 4, 6]),
-        exact(SHUFFLE, &[5, 6, 6]),
+        exact(BINARY, &[9, 13, 5]),
+        exact(BINARY, &[9, 13, 5, 3]),
+        exact(CAST, &[7, 5, 5]),
+        exact(CAST, &[7, 5, 5, 3]),
+        exact(COMPARE, &[6, 13, 7]),
+        exact(SELECT, &[9, 9, 4]),
+        exact(GEP, &[4, 8, 9, 9]),
+        exact(GEP, &[4, 10, 9, 13, 13]),
+        exact(LOAD, &[7, 5, 4, 2]),
+        exact(STORE, &[7, 9, 4, 2]),
+        exact(ALLOCA, &[8, 4, 15, 8]),
+        exact(EXTRACT_ELEMENT, &[7, 9]),
+        exact(INSERT_ELEMENT, &[7, 4, 9]),
+        exact(SHUFFLE, &[7, 9, 9]),
         exact(EXTRACT_VALUE, &[4, 2]),
-        exact(PHI, &[5, 6, 6, 6, 6]),
-        then(PHI, &[5], Tail::Vbr(6)),
-        then(CALL, &[7, 17, 8, 8], Tail::Vbr(6)),
-        exact(BR, &[6]),
-        exact(BR, &[6, 6, 2]),
+        exact(PHI, &[5, 9, 8, 9, 8]),
+        then(PHI, &[5], Tail::Vbr(9)),
+        then(CALL, &[8, 17, 10, 16], Tail::Vbr(8)),
+        exact(BR, &[8]),
+        exact(BR, &[8, 8, 2]),
         exact(RET, &[]),
         exact(RET, &[4]),
         exact(UNREACHABLE, &[]),
-        exact(LOCATION, &[7, 7, 10, 7, 2]),
+        exact(LOCATION, &[10, 8, 10, 9, 2]),
         exact(SAME_LOCATION, &[]),
         exact(DEBUG_SIMPLE_VALUE, &[10, 10, 8, 6]),
         exact(DEBUG_DECLARE, &[10, 10, 8, 10]),
@@ -131,5 +134,5 @@ pub static NAMES: BlockFormat = BlockFormat::new(block::NAMES, {
 
 pub static ATTACHMENTS: BlockFormat = BlockFormat::new(block::ATTACHMENTS, {
     use codes::metadata::ATTACHMENT;
-    &[exact(ATTACHMENT, &[7, 3, 7]), exact(ATTACHMENT, &[7, 4, 7, 4, 7]), exact(ATTACHMENT, &[2, 9])]
+    &[exact(ATTACHMENT, &[10, 4, 10]), exact(ATTACHMENT, &[7, 4, 7, 4, 7]), exact(ATTACHMENT, &[2, 9])]
 });

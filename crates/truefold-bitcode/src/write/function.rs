@@ -3,9 +3,9 @@
 use truefold_ir::metadata::Field;
 use truefold_ir::{Attachments, Body, Detail, Inst, Md, RecordKind, Type, Value};
 
+use super::formats;
 use super::operands::{Scope, Wrapped};
 use super::plan::Plan;
-use super::{constants, formats};
 use crate::error::{Result, error};
 use crate::record::codes::function::*;
 use crate::record::codes::{metadata, name};
@@ -43,9 +43,9 @@ impl<'a> FunctionWriter<'a> {
         let blocks = self.scope.number(body);
         self.instructions(body)?;
         out.record_of(DECLARE_BLOCKS, [blocks]);
-        constants::block(plan, out, &self.scope.constants.items, |constant| self.scope.value_number(constant.into()))?;
         self.local_metadata(out)?;
-        out.append(&mut self.code);
+        out.append(&self.code);
+        self.code.clear();
         if let Some(users) = plan.block_users.get(&body.function()) {
             out.record_of(BLOCK_ADDRESS_USERS, users.iter().filter_map(|&user| plan.global(user)));
         }
@@ -69,7 +69,9 @@ impl<'a> FunctionWriter<'a> {
                     continue;
                 }
                 self.instruction(body, item)?;
-                self.attached.extend(Some((position, body.attachments(item))).filter(|(_, list)| !list.is_empty()));
+                if !body.attachments(item).is_empty() {
+                    self.attached.push((position, body.attachments(item)));
+                }
                 position += 1;
                 if let Some(location) = body.location(item) {
                     self.location(location)?;
@@ -140,8 +142,8 @@ impl<'a> FunctionWriter<'a> {
     fn debug_record(&mut self, body: &'a Body, item: Inst) -> Result {
         let Detail::Record(mut record) = body.op(item).detail else { return Err(error!("a debug record is empty")) };
         let is_earlier_value = |&value: &Value| {
-            let number = self.scope.value_number(value);
-            number.is_some_and(|number| number < self.scope.next) && self.plan.ctx.as_metadata(value).is_none()
+            let (number, ty) = self.scope.typed(value);
+            number < self.scope.next && ty != Type::METADATA
         };
         let code = match (record.kind, record.list) {
             (RecordKind::Value, false) if body.operands(item).iter().all(is_earlier_value) => DEBUG_SIMPLE_VALUE,
@@ -159,9 +161,7 @@ impl<'a> FunctionWriter<'a> {
         }
         out.block(&formats::METADATA, |out| {
             self.scope.wrapped.iter().try_for_each(|wrapped| match *wrapped {
-                Wrapped::Value(value) => {
-                    self.plan.wrap_value(out, self.scope.type_of(value), self.scope.value_number(value))
-                }
+                Wrapped::Value(value) => self.plan.wrap_value(out, self.scope.typed(value)),
                 Wrapped::List { first, count } => {
                     out.record_of(metadata::ARG_LIST, first..first + count);
                     Ok(())
@@ -175,18 +175,22 @@ impl<'a> FunctionWriter<'a> {
             return;
         }
         out.block(&formats::NAMES, |out| {
-            let mut name = |code, value: Value| {
-                if let Some((text, number)) =
-                    body.name(value).and_then(|text| Some((text, self.scope.value_number(value)?)))
-                {
-                    out.fields.push(number.into());
-                    out.text(code, text);
-                }
+            let mut name = |code, value: Value, text| {
+                out.fields.push(self.scope.typed(value).0.into());
+                out.text(code, text);
             };
-            body.args().for_each(|arg| name(name::VALUE, arg));
+            body.args()
+                .filter_map(|arg| Some((arg, body.name(arg)?)))
+                .for_each(|(arg, text)| name(name::VALUE, arg, text));
             for block in body.blocks() {
-                name(name::BLOCK, block.into());
-                body.items(block).for_each(|inst| name(name::VALUE, inst.into()));
+                if let Some(text) = body.name(block) {
+                    name(name::BLOCK, block.into(), text);
+                }
+                for inst in body.items(block) {
+                    if let Some(text) = body.name(inst).filter(|_| body.op(inst).ty != Type::VOID) {
+                        name(name::VALUE, inst.into(), text);
+                    }
+                }
             }
         });
     }

@@ -2,11 +2,11 @@
 
 use rayon::prelude::*;
 use truefold_ir::metadata::NodeBuf;
-use truefold_ir::{Md, MdKind, Type};
+use truefold_ir::{Md, MdKind};
 
 use super::formats;
-use super::plan::Plan;
-use crate::error::{Result, error};
+use super::plan::{Plan, Typed, UNNUMBERED};
+use crate::error::{Result, ensure, error};
 use crate::record::codes::metadata::*;
 use crate::record::metadata::{Layout, MetadataPort, items};
 use crate::record::{Port, Writer};
@@ -39,10 +39,11 @@ impl Plan<'_> {
         })
     }
 
-    /// Writes a value, given by its number, as metadata.
-    pub fn wrap_value(&self, out: &mut Encoder, mut ty: Type, number: Option<u32>) -> Result {
+    /// Writes a value as metadata.
+    pub fn wrap_value(&self, out: &mut Encoder, (number, mut ty): Typed) -> Result {
+        ensure!(number != UNNUMBERED, "metadata names what the module does not hold");
         self.port(out, ()).ty(&mut ty)?;
-        out.record_of(VALUE, [number.ok_or_else(|| error!("metadata names what the module does not hold"))?]);
+        out.record_of(VALUE, [number]);
         Ok(())
     }
 }
@@ -60,9 +61,9 @@ pub fn module_block(plan: &Plan) -> Result<Vec<u8>> {
     out.block(&formats::METADATA, |out| {
         strings(plan, out);
         for constant in plan.md_constants.iter().filter_map(|&md| ctx.md_as_constant(md)) {
-            plan.wrap_value(out, ctx.const_type(constant), plan.constant(constant))?;
+            plan.wrap_value(out, plan.constant_numbers[constant.index()])?;
         }
-        stretches.into_iter().try_for_each(|stretch| stretch.map(|mut stretch| out.append(&mut stretch)))?;
+        stretches.into_iter().try_for_each(|stretch| stretch.map(|stretch| out.append(&stretch)))?;
         for (name, nodes) in &plan.module.named_metadata {
             out.text(NAME, ctx.bytes(*name));
             out.record_of(NAMED_NODE, nodes.iter().filter_map(|&node| plan.metadata(node)));

@@ -21,7 +21,7 @@ pub fn tables(plan: &Plan) -> (Result<Vec<u8>>, Vec<u8>) {
     let written = types(plan, &mut out)
         .and_then(|()| attributes(plan, &mut out))
         .and_then(|()| globals(plan, &mut out, &mut strings))
-        .and_then(|()| constants::block(plan, &mut out, &plan.constants, |constant| plan.constant(constant)));
+        .and_then(|()| constants::block(plan, &mut out));
     names(plan, &mut out);
     (written.map(|()| out.into_bytes()), strings)
 }

@@ -1,16 +1,14 @@
 //! The numbers of one function's operands.
 
-use truefold_ir::{Body, Const, Detail, Md, Opcode, Type, Value, ValueKind};
+use std::hint::select_unpredictable;
 
-use super::plan::{Plan, parts};
-use super::survey;
+use truefold_ir::{Body, Detail, Md, Opcode, Type, Value};
+
+use super::plan::{Plan, Typed, UNNUMBERED};
 use crate::error::{Result, error};
 use crate::record::instruction::{InstructionPort, Numbering};
 use crate::record::metadata::MetadataPort;
-use crate::record::{Numbered, Port, Writer, rotate_sign};
-
-/// The place of an instruction without a result, or of something that is not in the function.
-const NOWHERE: u32 = u32::MAX;
+use crate::record::{Port, Writer, rotate_sign};
 
 /// Metadata that only one function has. Its numbers follow the module's.
 #[derive(Clone, Copy)]
@@ -23,16 +21,11 @@ pub enum Wrapped {
     },
 }
 
-/// A body that is being written. Its values are numbered after the module's: arguments, constants, instructions.
+/// A body that is being written. Its arguments and then its results are numbered after the module's values.
 pub struct Scope<'a> {
     plan: &'a Plan<'a>,
     body: &'a Body,
-    /// The constants that the module has no number for.
-    pub constants: Numbered<Const>,
-    first_constant: u32,
-    first_result: u32,
-    /// By slot, the place of an instruction among those with a result.
-    results: Vec<u32>,
+    slots: Vec<Typed>,
     blocks: Vec<u32>,
     pub wrapped: Vec<Wrapped>,
     /// The number that the next result gets.
@@ -45,82 +38,53 @@ pub struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub fn new(plan: &'a Plan<'a>, body: &'a Body) -> Self {
-        let (constants, results, blocks, wrapped, operands) = Default::default();
-        let (first_constant, first_result, next, exits, locations) = Default::default();
-        Self {
-            plan,
-            body,
-            constants,
-            first_constant,
-            first_result,
-            results,
-            blocks,
-            wrapped,
-            next,
-            operands,
-            exits,
-            locations,
-        }
+        let (slots, blocks, wrapped, operands, next, exits, locations) = Default::default();
+        Self { plan, body, slots, blocks, wrapped, next, operands, exits, locations }
     }
 
     /// Turns to a body and numbers its values. Returns the count of its blocks.
     pub fn number(&mut self, body: &'a Body) -> u32 {
-        let (plan, mut results, mut blocks) = (self.plan, 0, 0);
-        self.body = body;
-        self.constants.clear();
+        let first = self.plan.value_count();
+        (self.body, self.next) = (body, first + body.args().len() as u32);
         self.wrapped.clear();
-        for (table, size) in [(&mut self.results, body.slot_count()), (&mut self.blocks, body.block_count())] {
-            table.clear();
-            table.resize(size, NOWHERE);
-        }
-        let is_local = |&constant: &Const| plan.constant(constant).is_none();
+        self.slots.clear();
+        self.slots.extend((first..).zip(body.args().map(|arg| body.type_of(self.plan.ctx, arg))));
+        self.slots.resize(body.slot_count(), (UNNUMBERED, Type::METADATA));
+        self.blocks.clear();
+        self.blocks.resize(body.block_count(), UNNUMBERED);
+        let (mut next, mut blocks) = (self.next, 0);
         for block in body.blocks() {
             self.blocks[block.index()] = blocks;
             blocks += 1;
             for item in body.items(block) {
-                self.constants.extend(survey::constants(body, item).filter(is_local));
-                if body.op(item).ty != Type::VOID {
-                    self.results[item.index()] = results;
-                    results += 1;
-                }
+                let ty = body.op(item).ty;
+                self.slots[item.index()] = (next, ty);
+                next += u32::from(ty != Type::VOID);
             }
         }
-        let mut index = 0;
-        while let Some(constant) = self.constants.get(index) {
-            self.constants.extend(parts(plan.ctx, constant).iter().copied().filter(is_local));
-            index += 1;
-        }
-        self.first_constant = plan.value_count() + body.args().len() as u32;
-        self.first_result = self.first_constant + self.constants.items.len() as u32;
-        self.next = self.first_result;
         blocks
     }
 
-    /// The number of a value, or of a block among blocks.
+    /// The number of a value, or of a block among blocks, and its type.
     #[inline(always)]
-    pub fn value_number(&self, value: Value) -> Option<u32> {
-        match value.kind() {
-            ValueKind::Inst(inst) => {
-                self.first_result.checked_add(self.results[inst.index()]).filter(|&n| n != NOWHERE)
+    pub fn typed(&self, value: Value) -> Typed {
+        match value.as_block() {
+            Some(block) => (self.blocks[block.index()], Type::LABEL),
+            None => {
+                let table = select_unpredictable(value.is_const(), &self.plan.constant_numbers, &self.slots);
+                table[value.as_const().map(|constant| constant.index()).or(value.slot()).unwrap_or_default()]
             }
-            ValueKind::Const(constant) => {
-                self.plan.constant(constant).or_else(|| Some(self.first_constant + self.constants.number(constant)?))
-            }
-            ValueKind::Arg(position) => Some(self.plan.value_count() + position as u32),
-            ValueKind::Block(block) => Some(self.blocks[block.index()]).filter(|&number| number != NOWHERE),
         }
-    }
-
-    #[inline(always)]
-    pub fn type_of(&self, value: Value) -> Type {
-        self.body.type_of(self.plan.ctx, value)
     }
 
     /// The number that an operand is written as.
     #[inline(always)]
     fn operand(&mut self, at: usize) -> Result<u32> {
         let operand = self.operands[at];
-        self.value_number(operand).map_or_else(|| self.metadata_argument(operand), Ok)
+        match self.typed(operand).0 {
+            UNNUMBERED => self.metadata_argument(operand),
+            number => Ok(number),
+        }
     }
 
     #[cold]
@@ -159,14 +123,14 @@ impl<'a> InstructionPort<'a> for Writer<'a, &mut Scope<'_>> {
 
     #[inline(always)]
     fn operand_type(&self, at: usize) -> Type {
-        self.scope.type_of(self.scope.operands[at])
+        self.scope.typed(self.scope.operands[at]).1
     }
 
     #[inline(always)]
     fn typed(&mut self, at: usize) -> Result<Type> {
-        let (number, next, mut ty) = (self.scope.operand(at)?, self.scope.next, self.operand_type(at));
-        if ty == Type::METADATA || ty == Type::LABEL {
-            return Err(error!("bitcode cannot hold metadata or a block as this operand"));
+        let ((number, mut ty), next) = (self.scope.typed(self.scope.operands[at]), self.scope.next);
+        if number == UNNUMBERED || ty == Type::METADATA || ty == Type::LABEL {
+            return Err(error!("bitcode cannot hold metadata, a block or a value from elsewhere as this operand"));
         }
         self.fields.push(next.wrapping_sub(number).into());
         if number >= next {

@@ -13,18 +13,21 @@ use crate::record::Tables;
 use crate::record::constant::leaf_code;
 use crate::record::types::TypeRecord;
 
-/// The number of a constant that has none in the module.
-const UNNUMBERED: u32 = u32::MAX;
+/// The number of something that has none.
+pub const UNNUMBERED: u32 = u32::MAX;
+
+/// The number and the type of a value.
+pub type Typed = (u32, Type);
 
 pub struct Plan<'a> {
     pub module: &'a Module,
     pub ctx: &'a Context,
     pub tables: Tables,
-    /// The constants of initializers and of metadata. Their numbers follow those of the globals.
+    /// Every constant, so that no function needs a table of its own. Their numbers follow those of the globals.
     pub constants: Vec<Const>,
     /// By global, and by constant. Metadata as an operand has the number of that metadata.
     global_numbers: Vec<u32>,
-    constant_numbers: Vec<u32>,
+    pub constant_numbers: Vec<Typed>,
     /// Metadata is numbered in this order: strings, constants, and nodes after the nodes that they need.
     pub md_strings: Vec<Md>,
     pub md_constants: Vec<Md>,
@@ -44,7 +47,10 @@ impl<'a> Plan<'a> {
             || Planner::new(module),
             || stretches.par_iter().with_max_len(1).map(survey).collect::<Vec<_>>(),
         );
+        let of_globals = planner.plan.constants.len();
         surveys.into_iter().for_each(|survey| planner.merge(survey));
+        // Operands are numbered backwards, and the constants that bodies use first are mostly those that they use most.
+        planner.plan.constants[of_globals..].reverse();
         planner.finish()
     }
 
@@ -63,7 +69,7 @@ impl<'a> Plan<'a> {
 
     #[inline]
     pub fn constant(&self, constant: Const) -> Option<u32> {
-        self.constant_numbers.get(constant.index()).copied().filter(|&number| number != UNNUMBERED)
+        Some(self.constant_numbers[constant.index()].0).filter(|&number| number != UNNUMBERED)
     }
 
     #[inline]
@@ -74,7 +80,7 @@ impl<'a> Plan<'a> {
 
 /// The constants that a constant's record names by number, but for globals that it is not made of.
 #[inline]
-pub fn parts(ctx: &Context, constant: Const) -> &[Const] {
+fn parts(ctx: &Context, constant: Const) -> &[Const] {
     let parts = ctx.const_operands(constant);
     if parts.is_empty() || leaf_code(ctx, constant).is_some() { &[] } else { parts }
 }
@@ -83,8 +89,6 @@ struct Planner<'a> {
     plan: Plan<'a>,
     /// The types that have been reached, whether or not their parts have numbers yet.
     seen_types: FxHashSet<Type>,
-    /// By constant, whether all that it needs is listed.
-    seen_constants: Vec<bool>,
     metadata_operands: Vec<(Const, Md)>,
     block_addresses: Vec<(Global, BlockLabel)>,
     constant_stack: Vec<Const>,
@@ -97,7 +101,7 @@ impl<'a> Planner<'a> {
         let ctx = &module.ctx;
         let mut global_numbers = vec![UNNUMBERED; ctx.global_count()];
         (0..).zip(&module.globals).for_each(|(number, global)| global_numbers[global.index()] = number);
-        let (tables, constant_numbers) = (Tables::new(ctx), vec![UNNUMBERED; ctx.const_count()]);
+        let (tables, constant_numbers) = (Tables::new(ctx), vec![(UNNUMBERED, Type::VOID); ctx.const_count()]);
         let (constants, md_strings, md_constants, md_nodes, md_numbers, block_positions, block_users) =
             Default::default();
         #[rustfmt::skip]
@@ -106,9 +110,7 @@ impl<'a> Planner<'a> {
             md_numbers, block_positions, block_users,
         };
         let (seen_types, metadata_operands, block_addresses, constant_stack, md_stack) = Default::default();
-        let seen_constants = vec![false; ctx.const_count()];
-        let mut planner =
-            Self { plan, seen_types, seen_constants, metadata_operands, block_addresses, constant_stack, md_stack };
+        let mut planner = Self { plan, seen_types, metadata_operands, block_addresses, constant_stack, md_stack };
         // The commonest types get the shortest numbers.
         [Type::PTR, Type::I32, Type::I64, Type::I8, Type::I1].into_iter().for_each(|ty| planner.ty(ty));
         module.globals.iter().for_each(|&global| planner.global(global));
@@ -130,18 +132,18 @@ impl<'a> Planner<'a> {
             &GlobalKind::Alias(target) | &GlobalKind::IFunc(target) => (AttrList::EMPTY, [Some(target), None, None]),
         };
         self.attrs(attrs);
-        held.into_iter().flatten().for_each(|constant| self.constant(constant, true));
+        held.into_iter().flatten().for_each(|constant| self.constant(constant));
         self.attachments(&data.metadata);
     }
 
-    fn merge(&mut self, Survey { tables, constants, attachments, metadata, .. }: Survey) {
-        tables.types.items.into_iter().for_each(|ty| self.ty(ty));
-        tables.attrs.items.into_iter().for_each(|attrs| self.attrs(attrs));
-        self.plan.tables.scopes.extend(tables.scopes.items);
-        self.plan.tables.bundle_tags.extend(tables.bundle_tags.items);
-        constants.items.into_iter().for_each(|constant| self.constant(constant, false));
-        attachments.items.into_iter().for_each(|list| self.attachments(self.plan.ctx.attachments(list)));
-        metadata.into_iter().for_each(|md| self.metadata(md));
+    fn merge(&mut self, survey: Survey) {
+        survey.types.items.into_iter().for_each(|ty| self.ty(ty));
+        survey.attrs.items.into_iter().for_each(|attrs| self.attrs(attrs));
+        self.plan.tables.scopes.extend(survey.scopes);
+        self.plan.tables.bundle_tags.extend(survey.bundle_tags);
+        survey.constants.items.into_iter().for_each(|constant| self.constant(constant));
+        survey.attachments.items.into_iter().for_each(|list| self.attachments(self.plan.ctx.attachments(list)));
+        survey.metadata.items.into_iter().for_each(|md| self.metadata(md));
     }
 
     /// Lists a type after its parts.
@@ -180,18 +182,17 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// Lists what a constant and its parts need. If they are `shared`, they also get numbers in the module.
-    fn constant(&mut self, root: Const, shared: bool) {
+    /// Lists a constant, its parts and what they need. One that has its type in the plan is listed.
+    fn constant(&mut self, root: Const) {
         let (ctx, mut next) = (self.plan.ctx, Some(root));
         while let Some(constant) = next.take().or_else(|| self.constant_stack.pop()) {
-            let was_seen = std::mem::replace(&mut self.seen_constants[constant.index()], true);
-            if was_seen && (!shared || self.plan.constant(constant).is_some()) {
+            if self.plan.constant_numbers[constant.index()].1 != Type::VOID {
                 continue;
             }
-            self.ty(ctx.const_type(constant));
-            let mut number = shared.then(|| self.plan.value_count());
+            let (mut number, ty) = (UNNUMBERED, ctx.const_type(constant));
+            self.ty(ty);
             match *ctx.const_kind(constant) {
-                ConstKind::Global(global) => number = self.plan.global(global),
+                ConstKind::Global(global) => number = self.plan.global_numbers[global.index()],
                 ConstKind::Metadata(md) => self.metadata_operands.push((constant, md)),
                 ref kind => {
                     match *kind {
@@ -200,11 +201,11 @@ impl<'a> Planner<'a> {
                         ConstKind::BlockAddress(function, label) => self.block_addresses.push((function, label)),
                         _ => {}
                     }
-                    self.plan.constants.extend(shared.then_some(constant));
+                    self.plan.constants.push(constant);
                     self.constant_stack.extend(parts(ctx, constant).iter().rev());
                 }
             }
-            self.plan.constant_numbers[constant.index()] = number.unwrap_or(UNNUMBERED);
+            self.plan.constant_numbers[constant.index()] = (number, ty);
         }
     }
 
@@ -239,7 +240,7 @@ impl<'a> Planner<'a> {
                     }
                     (None, Some(constant)) => {
                         self.plan.md_constants.push(md);
-                        self.constant(constant, true);
+                        self.constant(constant);
                     }
                     (None, None) => self.plan.md_strings.push(md),
                 }
@@ -262,7 +263,10 @@ impl<'a> Planner<'a> {
         let all = plan.md_strings.iter().chain(&plan.md_constants).chain(&plan.md_nodes);
         (1..).zip(all).for_each(|(number, &md)| *plan.md_numbers.entry(md) = number);
         for (constant, md) in operands {
-            plan.constant_numbers[constant.index()] = plan.md_numbers.get(md) - 1;
+            plan.constant_numbers[constant.index()].0 = plan.md_numbers.get(md) - 1;
+        }
+        for (number, constant) in (plan.module.globals.len() as u32..).zip(&plan.constants) {
+            plan.constant_numbers[constant.index()].0 = number;
         }
         // A reader ranks the kinds that it does not know in the order that it meets them.
         let mut kinds = std::mem::take(&mut plan.tables.kinds).items;
@@ -294,7 +298,7 @@ fn place_blocks(plan: &mut Plan, addresses: Vec<(Global, BlockLabel)>) {
 fn addressed_functions(ctx: &Context, body: &Body) -> FxHashSet<Global> {
     let (mut functions, mut seen, mut stack) = (FxHashSet::default(), FxHashSet::default(), Vec::new());
     for inst in body.all_insts() {
-        stack.extend(survey::constants(body, inst));
+        survey::each_constant(body, inst, |constant| stack.push(constant));
         while let Some(constant) = stack.pop() {
             match *ctx.const_kind(constant) {
                 ConstKind::BlockAddress(function, _) if function != body.function() => drop(functions.insert(function)),

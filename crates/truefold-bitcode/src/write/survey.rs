@@ -1,75 +1,106 @@
 //! What a stretch of bodies needs from the module's tables.
 
+use std::hash::{BuildHasher, Hash};
+
+use rustc_hash::FxBuildHasher;
 use truefold_ir::metadata::Field;
-use truefold_ir::{Attachments, Body, Const, Context, Detail, Inst, Md, Opcode, Value};
+use truefold_ir::{Attachments, AttrList, Body, Const, Context, Detail, Inst, Md, Opcode, Symbol, SyncScope, Type};
 
-use crate::record::{Numbered, Tables};
+/// Things in order of first use. A small cache keeps out most repeats, which is cheaper than keeping out all.
+pub struct Uses<T> {
+    pub items: Vec<T>,
+    recent: Box<[Option<T>; RECENT]>,
+}
 
-/// Everything is listed in order of first use.
+const RECENT: usize = 256;
+
+impl<T: Copy> Default for Uses<T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), recent: Box::new([None; RECENT]) }
+    }
+}
+
+impl<T: Copy + Eq + Hash> Uses<T> {
+    #[inline(always)]
+    fn add(&mut self, item: T) {
+        if self.recent[FxBuildHasher.hash_one(item) as usize % RECENT].replace(item) != Some(item) {
+            self.items.push(item);
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Survey {
-    pub tables: Tables,
-    pub constants: Numbered<Const>,
-    pub attachments: Numbered<Attachments>,
-    /// It may repeat itself.
-    pub metadata: Vec<Md>,
-    last_location: Option<Md>,
-    last_scopes: [Option<Md>; 2],
+    pub types: Uses<Type>,
+    pub attrs: Uses<AttrList>,
+    pub constants: Uses<Const>,
+    pub attachments: Uses<Attachments>,
+    pub metadata: Uses<Md>,
+    pub scopes: Vec<SyncScope>,
+    pub bundle_tags: Vec<Symbol>,
 }
 
 impl Survey {
     pub fn of(ctx: &Context, bodies: &[Body]) -> Self {
         let mut survey = Self::default();
         for body in bodies {
-            body.blocks().flat_map(|block| body.items(block)).for_each(|item| survey.item(ctx, body, item));
+            for block in body.blocks() {
+                for item in body.items(block) {
+                    survey.item(ctx, body, item);
+                }
+            }
         }
         survey
     }
 
-    #[inline]
+    #[inline(always)]
     fn item(&mut self, ctx: &Context, body: &Body, item: Inst) {
-        let (op, tables) = (body.op(item), &mut self.tables);
-        tables.types.add(op.ty);
-        self.constants.extend(constants(body, item));
+        let op = body.op(item);
+        self.types.add(op.ty);
+        each_constant(body, item, |constant| self.constants.add(constant));
         match op.detail {
-            Detail::Gep(indexed) => tables.types.add(indexed),
-            Detail::Alloca(alloca) => tables.types.add(alloca.allocated),
+            Detail::Gep(indexed) => self.types.add(indexed),
+            Detail::Alloca(alloca) => self.types.add(alloca.allocated),
             Detail::Call(call) => {
-                tables.types.add(call.signature);
-                tables.attrs.add(call.attrs);
-                tables.bundle_tags.extend(ctx.bundles(call.bundles).iter().map(|bundle| bundle.tag));
+                self.types.add(call.signature);
+                self.attrs.add(call.attrs);
+                if call.bundles.is_some() {
+                    self.bundle_tags.extend(ctx.bundles(call.bundles).iter().map(|bundle| bundle.tag));
+                }
             }
             Detail::Record(record) => {
-                self.metadata.push(record.variable);
-                return self.metadata.extend(record.expression.into_iter().chain(body.location(item)));
+                for md in [Some(record.variable), record.expression, body.location(item)].into_iter().flatten() {
+                    self.metadata.add(md);
+                }
+                return;
             }
-            _ => tables.scopes.extend(op.access().map(|access| access.scope).filter(Option::is_some)),
+            Detail::Access(access) | Detail::CmpXchg { access, .. } | Detail::AtomicRmw(_, access)
+                if access.scope.is_some() =>
+            {
+                self.scopes.push(access.scope);
+            }
+            _ => {}
         }
         if !body.attachments(item).is_empty() {
             self.attachments.add(body.attachments(item));
         }
-        if let Some(location) = body.location(item).filter(|&location| Some(location) != self.last_location) {
-            let scopes = [Field::Scope, Field::InlinedAt].map(|field| ctx.node(location)?.get(field));
-            if scopes != self.last_scopes {
-                self.metadata.extend(scopes.into_iter().flatten());
+        if let Some(location) = body.location(item).and_then(|location| ctx.node(location)) {
+            for field in [Field::Scope, Field::InlinedAt] {
+                location.get(field).into_iter().for_each(|md| self.metadata.add(md));
             }
-            (self.last_location, self.last_scopes) = (Some(location), scopes);
         }
     }
 }
 
-/// The constants among the operands of an item, and among the values that its metadata arguments wrap.
-#[inline]
-pub fn constants(body: &Body, item: Inst) -> impl Iterator<Item = Const> {
-    let is_call = body.opcode(item).is_call() || body.opcode(item).is_pad();
-    let unwrap = move |operand| unwrapped(body, operand, is_call);
-    body.operands(item).iter().flat_map(unwrap).filter_map(|operand| operand.as_const())
-}
-
-#[inline]
-fn unwrapped<'a>(body: &'a Body, operand: &'a Value, may_wrap: bool) -> &'a [Value] {
-    match may_wrap.then(|| body.defined_by(*operand, Opcode::LocalMetadata)).flatten() {
-        Some(wrapper) => body.operands(wrapper),
-        None => std::slice::from_ref(operand),
+/// Visits the constants among the operands of an item, and among the values that its metadata arguments wrap.
+#[inline(always)]
+pub fn each_constant(body: &Body, item: Inst, mut visit: impl FnMut(Const)) {
+    let may_wrap = body.opcode(item).is_call() || body.opcode(item).is_pad();
+    for &operand in body.operands(item) {
+        if let Some(constant) = operand.as_const() {
+            visit(constant);
+        } else if may_wrap && let Some(wrapper) = body.defined_by(operand, Opcode::LocalMetadata) {
+            body.operands(wrapper).iter().filter_map(|wrapped| wrapped.as_const()).for_each(&mut visit);
+        }
     }
 }
