@@ -10,6 +10,8 @@ mod metadata;
 mod module;
 mod operands;
 mod retired;
+#[cfg(test)]
+mod tests;
 mod types;
 
 use truefold_ir::Module;

@@ -49,6 +49,7 @@ fn read_bitcode(bytes: Vec<u8>, options: &ReadOptions) -> Result<(Module, Option
     let mut module = truefold_bitcode::read(&bytes)?;
     drop(bytes);
     module.ctx.retarget(options.triple.clone(), options.layout.clone());
-    let warning = truefold_ir::verify_input(&mut module)?;
+    let warning =
+        truefold_ir::verify_input(&mut module).map_err(|fault| truefold_text::describe_fault(&module, &fault))?;
     Ok((module, warning))
 }

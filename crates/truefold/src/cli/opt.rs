@@ -1,5 +1,6 @@
 //! `truefold opt`
 
+use std::io::{IsTerminal, stdout};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -50,7 +51,10 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
         let fault = truefold_text::describe_fault(&module, &error);
         return Err(Failure::new(format!("the passes left a module that is not valid: {fault}")));
     }
-    if !args.disable_output {
+    let garbles_terminal = !args.text && !args.force && args.output.as_os_str() == "-" && stdout().is_terminal();
+    if garbles_terminal && !args.disable_output {
+        output::warn("truefold: warning: bitcode is not written to a terminal; use -S for text, -o FILE, or -f");
+    } else if !args.disable_output {
         let identifier = if args.file.as_os_str() == "-" { "<stdin>".as_ref() } else { args.file.as_os_str() };
         output::write_to(&args.output, |out| match args.text {
             true => truefold_text::write_module(&module, identifier.as_encoded_bytes(), out),
