@@ -186,6 +186,7 @@ fn undo_int(
         Opcode::Sub => other.sub(result, op.flags.into()),
         Opcode::Xor => result.xor(other),
         Opcode::And => {
+            let result = Some(result.meet(&any.and(other))).filter(|result| !result.is_empty())?;
             any.with_bits(result.zeros() & other.ones(), result.ones()).with_unsigned(result.umin(), u128::MAX)
         }
         Opcode::Or => any.with_bits(result.zeros(), result.ones() & other.zeros()).with_unsigned(0, result.umax()),

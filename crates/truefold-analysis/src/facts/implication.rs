@@ -202,7 +202,7 @@ fn by_masks(editor: &Editor<'_>, given: Relation, (x, y): (Value, Value), (a, b)
     (base == other_base).then_some(())?;
     let bits_under = |mask: &Known, seen: Known| any_bits.with_bits(seen.zeros() & mask.ones(), seen.ones());
     let seen = Some(any_bits.and(&tested).constrained(given, &limit)).filter(|seen| !seen.is_empty())?;
-    let relation = bits_under(&tested, seen).and(&asked).relation(&bound);
+    let relation = bits_under(&tested, seen).with_unsigned(seen.umin(), u128::MAX).and(&asked).relation(&bound);
     let could_be_equal = bits_under(&asked, bound).and(&tested).relation(&limit).intersects(given);
     Some(if could_be_equal { relation } else { relation - Relation::EQ })
 }

@@ -117,7 +117,16 @@ impl Match<'_, '_> {
         }
         let predicate = node.operator().and_then(Operator::predicate).ok_or(NoValue::Unknown)?;
         let [a, b] = self.operands(&node.args, lane)?;
-        Ok(self.facts.compare(self.ed, predicate, a, b, self.at) == Some(true))
+        // If the result uses neither value, the pattern may be taken to have seen one value for each `undef`.
+        let is_last_use = !a.is_const() && !b.is_const() && {
+            let reused = self.form.reachable(self.form.result, |_| true);
+            node.args.iter().all(|&arg| !reused[usize::from(arg)])
+        };
+        let relation = match is_last_use {
+            true => self.facts.relation_to_fold(self.ed, predicate.into(), a, b, self.at),
+            false => self.facts.relation(self.ed, a, b, self.at),
+        };
+        Ok(relation.decides(predicate.into()) == Some(true))
     }
 
     fn fits(&mut self, id: Id, lane: usize) -> Outcome<bool> {
