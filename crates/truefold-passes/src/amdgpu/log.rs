@@ -12,8 +12,8 @@ pub(super) const LOGARITHM: Transform = Transform {
     run: expand,
 };
 
-/// The product's largest error, over all `half`s.
-const ULPS: f64 = 2.0;
+/// Just above the largest error of the product, over all `half`s.
+const ULPS: f64 = 1.795;
 
 fn expand(function: &mut Function<'_>, editor: &mut Editor<'_>, inst: Inst) -> Option<Value> {
     let (ctx, ty, flags) = (editor.ctx, editor.ty(inst), editor.flags(inst));

@@ -1,0 +1,1 @@
+; opt -mtriple=x86_64 -passes=amdgpu-codegenprepare

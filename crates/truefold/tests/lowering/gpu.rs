@@ -1,0 +1,19 @@
+//! The output of `amdgpu-codegenprepare`, joined to a model of the GPU so that a CPU can run it.
+
+use crate::tools::{opt, untargeted};
+
+const ULP: i64 = 1 << 29;
+
+/// Values of the model's `@bias`: the two neighbours of the true result, which is the hardware's stated accuracy.
+pub const WITHIN_AN_ULP: [i64; 2] = [0, ULP - 1];
+/// The two neighbours of the correctly rounded result, which is worse.
+pub const AN_ULP_OFF: [i64; 2] = [ULP / 2 - ULP, ULP / 2 + ULP];
+
+/// Runs the pass, and has the result call the model.
+pub fn prepare(args: &str, module: &str) -> String {
+    let prepared = opt(&format!("-mtriple=amdgcn-- -passes=amdgpu-codegenprepare {args}"), module);
+    // The CPU's compiler must keep each operation as it is.
+    let literal =
+        [" fast ", " contract ", " arcp "].iter().fold(untargeted(&prepared), |text, flag| text.replace(flag, " "));
+    literal.replace("@llvm.amdgcn.", "@gpu.") + include_str!("gpu.ll")
+}
