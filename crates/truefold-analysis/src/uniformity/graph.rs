@@ -18,7 +18,7 @@ type Nodes = SmallVec<[usize; 2]>;
 #[derive(Default)]
 pub(super) struct Graph {
     successors: Vec<Nodes>,
-    pub predecessors: Vec<Nodes>,
+    predecessors: Vec<Nodes>,
 }
 
 impl Graph {
@@ -72,6 +72,20 @@ impl Graph {
             }
         }
         Some(parent)
+    }
+
+    /// Whether two paths from the root that share no node lead to `node`, which only the root dominates.
+    pub fn has_two_ways(&self, node: usize, parents: &[Option<usize>], budget: &mut Budget) -> Option<bool> {
+        for mut from in self.predecessors[node].iter().copied().filter(|&from| from != 0) {
+            while parents[from]? != 0 {
+                budget.step()?;
+                from = parents[from]?;
+            }
+            if from != node {
+                return Some(true);
+            }
+        }
+        Some(false)
     }
 
     /// For each node, whether it has a path to `goal`.

@@ -129,13 +129,8 @@ impl Solver<'_, '_> {
         // Lanes that come back to a loop's header by different ways may be in different iterations from then on.
         let mut out_of_step = false;
         for (node, &block) in blocks.iter().enumerate().skip(1) {
-            // Two ways that share no block meet here. A loop's own back edge is no second way.
-            let enters = |&&from: &&usize| from == 0 || !dominators.dominates(block, blocks[from]);
-            let heads_fork = dominators.dominates(block, fork);
-            let mut ways = graph.predecessors[node].iter().filter(|from| heads_fork || enters(from));
-            let first = ways.next();
-            if parents[node] == Some(0) && ways.any(|other| Some(other) != first) {
-                out_of_step |= heads_fork;
+            if parents[node] == Some(0) && graph.has_two_ways(node, &parents, &mut self.budget)? {
+                out_of_step |= dominators.dominates(block, fork);
                 for phi in editor.phis(block) {
                     self.budget.step()?;
                     if !self.has_one_value(phi) {

@@ -31,7 +31,9 @@ fn split(function: &mut Function<'_>, editor: &mut Editor<'_>, phi: Inst) -> Opt
         return None;
     }
     let block = editor.block_of(phi);
-    editor.first_insertion_point(block)?;
+    let mut last = *function.last_phis.entry(block).or_insert_with(|| editor.phis(block).last().unwrap_or(phi));
+    // A `catchswitch` leaves no room for other instructions.
+    editor.insts_after(last).find(|&inst| !editor.opcode(inst).is_pad())?;
     let arms: Vec<_> = editor.incoming(phi).collect();
     let has_room = |&(value, from): &(Value, Block)| {
         editor.terminator(from).is_some_and(|end| value != end.into() && !editor.opcode(end).is_pad())
@@ -52,11 +54,12 @@ fn split(function: &mut Function<'_>, editor: &mut Editor<'_>, phi: Inst) -> Opt
         };
         let arms: Vec<_> = arms.iter().map(cut).collect();
         let ty = if slice.len == 1 { element } else { ctx.vector_type(element, slice.len) };
-        let after_phis = editor.first_non_phi(block)?;
-        parts.push((slice, editor.builder(Position::Before(after_phis), editor.location(phi)).phi(ty, &arms)));
+        last = editor.builder(Position::After(last), editor.location(phi)).phi(ty, &arms);
+        parts.push((slice, last));
     }
-    let start = editor.first_insertion_point(block)?;
-    let b = &mut editor.builder(Position::Before(start), editor.location(phi));
+    function.last_phis.insert(block, last);
+    let pad = editor.insts_after(last).next().filter(|&inst| editor.opcode(inst).is_pad());
+    let b = &mut editor.builder(Position::After(pad.unwrap_or(last)), editor.location(phi));
     Some(parts.into_iter().fold(ctx.poison(ty).into(), |whole, (slice, part)| slice.put(b, whole, part.into())))
 }
 
