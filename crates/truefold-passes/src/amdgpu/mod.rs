@@ -20,7 +20,9 @@ mod sqrt;
 
 use rustc_hash::FxHashMap;
 use truefold_analysis::{Facts, Known, Uniformity};
-use truefold_ir::{Arch, Block, Context, DenormalMode, Editor, FloatFormat, FpClass, Inst, Intrinsic, MdKind, Opcode, Value};
+use truefold_ir::{
+    Arch, Block, Context, DenormalMode, Editor, FloatFormat, FpClass, Inst, Intrinsic, MdKind, Opcode, Value,
+};
 
 pub use options::AmdGpuOptions;
 
@@ -49,8 +51,14 @@ impl CodegenPrepare {
 impl FunctionPass for CodegenPrepare {
     fn run(&self, editor: &mut Editor<'_>, observer: &mut Observer<'_>) -> Result<(), PassError> {
         let gpu = Gpu(self.targets.of_function(editor)?);
-        let mut function =
-            Function { gpu, options: &self.options, facts: None, uniformity: None, breakable: FxHashMap::default(), last_phis: FxHashMap::default() };
+        let mut function = Function {
+            gpu,
+            options: &self.options,
+            facts: None,
+            uniformity: None,
+            breakable: FxHashMap::default(),
+            last_phis: FxHashMap::default(),
+        };
         // Users go first, so that a pattern is seen whole before its parts are expanded.
         let work: Vec<_> = editor.all_insts().filter(|&inst| !transforms(editor, inst).is_empty()).collect();
         let mut replaced = Vec::new();
@@ -112,8 +120,8 @@ struct Function<'a> {
     uniformity: Option<Uniformity>,
     /// Whether splitting a phi pays.
     breakable: FxHashMap<Inst, bool>,
-/// Where each block's next new phi goes.
-last_phis: FxHashMap<Block, Inst>,
+    /// Where each block's next new phi goes.
+    last_phis: FxHashMap<Block, Inst>,
 }
 
 impl Function<'_> {
