@@ -74,7 +74,7 @@ pub fn decide(claim: Term<'_>, effort: Effort, solver: Option<&mut Solver>) -> D
 }
 
 /// A term without its marks of looseness.
-fn tighten<'t>(rewriter: &mut Rewriter<'t>, term: Term<'t>) -> Term<'t> {
+pub fn tighten<'t>(rewriter: &mut Rewriter<'t>, term: Term<'t>) -> Term<'t> {
     rewriter.rewrite(term, |part| part.taint().loose, |part| if part.op() == Op::Loose { part.arg(0) } else { part })
 }
 

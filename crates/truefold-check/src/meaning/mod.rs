@@ -10,6 +10,7 @@ mod tests;
 use truefold_ir::{DenormalMode, Flags, FloatFormat, Intrinsic, Opcode, Operation, Type};
 
 pub use float::is_in;
+pub use int::compare;
 pub use lane::{Kind, Lane};
 
 use crate::term::{Choice, ChoiceKind, Rewriter, Side, Term, Terms};

@@ -5,6 +5,9 @@ use truefold_ir::Int;
 use super::fold::fold;
 use super::{FloatOp, Op, Taint, Term, Terms};
 
+/// Simplifications nest no deeper than this, whatever the depth of a term.
+const MAX_DEPTH: u32 = 64;
+
 impl Terms {
     /// A term, simplified.
     pub fn build<'t>(&'t self, op: Op, width: u32, args: &[Term<'t>]) -> Term<'t> {
@@ -24,7 +27,10 @@ impl Terms {
         if (commutes || matches!(op, Op::Float(FloatOp::Fma, _))) && (a.is_const(), a.id) > (b.is_const(), b.id) {
             return self.build(op, width, &[b, a, c][..args.len()]);
         }
-        simplify(op, width, a, b, c).unwrap_or_else(|| self.intern(op, width, args, Taint::default()))
+        let depth = self.depth.replace(self.depth.get() + 1);
+        let simpler = if depth < MAX_DEPTH { simplify(op, width, a, b, c) } else { None };
+        self.depth.set(depth);
+        simpler.unwrap_or_else(|| self.intern(op, width, args, Taint::default()))
     }
 }
 
@@ -261,6 +267,10 @@ fn as_slice(part: Term<'_>) -> Option<(Term<'_>, u32)> {
 fn concat<'t>(high: Term<'t>, low: Term<'t>) -> Option<Term<'t>> {
     if high.is_const() && low.op() == Op::Concat && low.arg(0).is_const() {
         return Some(high.concat(low.arg(0)).concat(low.arg(1)));
+    }
+    // The bytes of a value that was chosen as a whole.
+    if high.op() == Op::Ite && low.op() == Op::Ite && high.arg(0) == low.arg(0) && high.width().is_multiple_of(8) {
+        return Some(high.arg(0).ite(high.arg(1).concat(low.arg(1)), high.arg(2).concat(low.arg(2))));
     }
     let (whole, start) = as_slice(high)?;
     let first = start.checked_sub(low.width())?;

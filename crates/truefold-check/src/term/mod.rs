@@ -9,7 +9,7 @@ mod rewrite;
 mod sample;
 mod symbol;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHashMap;
@@ -69,8 +69,6 @@ pub struct Taint {
     pub undef: bool,
     /// An [`Op::Loose`].
     pub loose: bool,
-    /// The addresses of these stack objects.
-    pub locals: u64,
 }
 
 impl Taint {
@@ -80,7 +78,6 @@ impl Taint {
             fixed_choice: self.fixed_choice | other.fixed_choice,
             undef: self.undef | other.undef,
             loose: self.loose | other.loose,
-            locals: self.locals | other.locals,
         }
     }
 }
@@ -108,7 +105,9 @@ struct Tables {
 pub struct Terms {
     tables: RefCell<Tables>,
     /// The values of the inputs, if they are known: formulas over them then fold to constants.
-    inputs: Option<RefCell<Model>>,
+    inputs: Option<RefCell<(Model, Option<Sampler>)>>,
+    /// How many simplifications are under way, one inside the other.
+    depth: Cell<u32>,
 }
 
 /// A formula. Equal handles are the same formula.
@@ -136,9 +135,21 @@ impl Hash for Term<'_> {
 }
 
 impl Terms {
-    /// An arena in which every input has the value that `model` gives it.
-    pub fn with_inputs(model: Model) -> Self {
-        Self { tables: RefCell::default(), inputs: Some(RefCell::new(model)) }
+    /// An arena in which every input has the value that `model` gives it, or else one that `sampler` draws.
+    pub fn with_inputs(model: Model, sampler: Option<Sampler>) -> Self {
+        Self { inputs: Some(RefCell::new((model, sampler))), ..Self::default() }
+    }
+
+    /// Whether every input has a value.
+    pub fn is_concrete(&self) -> bool {
+        self.inputs.is_some()
+    }
+
+    /// Tells the sampler, if there is one, what the next bytes of memory will be read as.
+    pub fn expect(&self, shape: Shape, width: u32) {
+        if let Some((_, Some(sampler))) = self.inputs.as_ref().map(RefCell::borrow_mut).as_deref_mut() {
+            sampler.expected = Some((shape, width));
+        }
     }
 
     /// The number of terms.

@@ -8,7 +8,7 @@ use super::{ChoiceKind, Key, Model, Program, Role, Shape, Symbol, Term};
 /// The value of a symbol that nothing cares about. It lets a run go as far as it can.
 pub fn plain_value(symbol: &Symbol, width: u32) -> Int {
     match symbol.role {
-        Role::Input(Shape::Base | Shape::Pointer) | Role::Local(_) => address(symbol.key, width),
+        Role::Input(Shape::Base | Shape::Pointer) => address(symbol.key, width),
         Role::Input(Shape::Start) => Int::one(width),
         Role::Input(Shape::End) => Int::signed_max(width),
         _ => Int::zero(width),
@@ -36,8 +36,11 @@ pub struct Sampler {
     constants: Vec<Int>,
     /// What this run has drawn so far: inputs are often interesting when they are nearly equal.
     drawn: Vec<Int>,
-    /// The addresses that this run may write.
-    written: Vec<Int>,
+    pointers: Vec<Int>,
+    /// The bytes of the value in memory that is being read, the next one last, and the address of that one.
+    bytes: (Vec<u8>, u64),
+    /// What memory is read as next, if that is known.
+    pub(super) expected: Option<(Shape, u32)>,
     /// Whether this run has no rare conditions.
     calm: bool,
 }
@@ -45,7 +48,15 @@ pub struct Sampler {
 impl Sampler {
     /// A sampler that favours these constants.
     pub fn new(constants: Vec<Int>) -> Self {
-        Self { rng: Rng::with_seed(1), constants, drawn: Vec::new(), written: Vec::new(), calm: true }
+        Self {
+            rng: Rng::with_seed(1),
+            constants,
+            drawn: Vec::new(),
+            pointers: Vec::new(),
+            bytes: Default::default(),
+            expected: None,
+            calm: true,
+        }
     }
 
     /// A sampler that favours the constants among these terms.
@@ -57,48 +68,83 @@ impl Sampler {
     pub fn run(&mut self, program: &mut Program<'_>, model: &mut Model) {
         self.restart();
         model.clear();
-        program.run(|term, symbol, args| model.get_or(symbol, args, || self.draw(symbol, term.width())));
+        program.run(|term, symbol, args| model.get_or(symbol, args, || self.draw(symbol, term.width(), args)));
+    }
+
+    /// The same sampler at the start of the run with this number.
+    pub fn seeded(mut self, seed: u64) -> Self {
+        self.rng = Rng::with_seed(seed);
+        self.calm = seed % 8 != 7;
+        self
     }
 
     /// Starts another run.
     pub fn restart(&mut self) {
         self.drawn.clear();
-        self.written.clear();
+        self.pointers.clear();
+        self.bytes.0.clear();
         self.calm = self.rng.u8(..4) > 0;
     }
 
-    /// Tells of an address that this run may write.
-    pub fn note_written(&mut self, address: &Int) {
-        self.written.push(address.clone());
-    }
-
     /// A value for a symbol.
-    pub fn draw(&mut self, symbol: &Symbol, width: u32) -> Int {
+    pub fn draw(&mut self, symbol: &Symbol, width: u32, args: &[Int]) -> Int {
         let shape = match symbol.role {
             Role::Input(shape) => shape,
             Role::Choice(_, ChoiceKind::Nan, _) => return Int::all_ones(width).lshr(self.rng.u32(..2)),
             Role::Choice(..) => Shape::Int,
-            Role::Local(_) | Role::Defined(_) => Shape::Base,
+            Role::Defined(_) => Shape::Base,
         };
         let value = match shape {
             Shape::Rare => return Int::new(width, (!self.calm && self.rng.u8(..3) == 0).into()),
-            Shape::Probe if !self.written.is_empty() => {
-                let index = self.rng.usize(..self.written.len());
-                let step = if self.rng.bool() { 0 } else { self.small() };
-                return resize(&self.written[index], width, false) + Int::new(width, step);
+            Shape::Byte => return self.byte(args),
+            Shape::Start | Shape::End
+                if !self.calm
+                    && self.rng.bool()
+                    && let Some(inside) = self.pointer(width) =>
+            {
+                let room = Int::new(width, self.small());
+                return if shape == Shape::Start { inside - room } else { inside + room };
             }
-            Shape::Base | Shape::Start | Shape::End | Shape::Probe => return plain_value(symbol, width),
-            Shape::Pointer => match self.rng.u8(..8) {
-                0 if !self.calm => self.int(width),
-                1 if let Some(other) = self.earlier(width) => other + Int::new(width, 4 * self.small()),
-                2 if self.rng.bool() => Int::zero(width),
-                _ => plain_value(symbol, width) + Int::new(width, 64 * self.rng.u64(..64)),
-            },
+            Shape::Base | Shape::Start | Shape::End => return plain_value(symbol, width),
+            Shape::Pointer => self.address(width),
             Shape::Float(format) => self.float(format),
             Shape::Int => self.int(width),
         };
         self.drawn.push(value.clone());
         value
+    }
+
+    /// One of the pointers that this run has drawn.
+    fn pointer(&mut self, width: u32) -> Option<Int> {
+        self.rng.choice(&self.pointers).map(|pointer| resize(pointer, width, false))
+    }
+
+    fn address(&mut self, width: u32) -> Int {
+        let value = match self.rng.u8(..16) {
+            0 | 1 if !self.calm => self.int(width),
+            2 | 3 if let Some(other) = self.pointer(width) => other + Int::new(width, 4 * self.small()),
+            4 => Int::zero(width),
+            _ => address(Key::new(self.rng.u64(..)), width),
+        };
+        self.pointers.push(value.clone());
+        value
+    }
+
+    /// Bytes that are read in a row make up a likely value.
+    fn byte(&mut self, args: &[Int]) -> Int {
+        let at = args.last().map_or(0, Int::low_word);
+        if self.bytes.0.is_empty() || self.bytes.1 != at {
+            let unknown = [(Shape::Pointer, 64), (Shape::Int, 64), (Shape::Int, 32), (Shape::Int, 8)];
+            let value = match self.expected.unwrap_or_else(|| unknown[self.rng.usize(..unknown.len())]) {
+                (Shape::Pointer, width) => self.address(width),
+                (Shape::Float(format), _) => self.float(format),
+                (_, width) => self.int(width),
+            };
+            self.bytes.0 = value.le_bytes().collect();
+            self.bytes.0.reverse();
+        }
+        self.bytes.1 = at.wrapping_add(1);
+        Int::new(8, self.bytes.0.pop().unwrap_or(0).into())
     }
 
     fn small(&mut self) -> u64 {

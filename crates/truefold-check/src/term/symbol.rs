@@ -20,7 +20,7 @@ impl Key {
         Self(hasher.finish())
     }
 
-    pub(super) fn number(self) -> u64 {
+    pub fn number(self) -> u64 {
         self.0
     }
 }
@@ -47,8 +47,8 @@ pub enum Shape {
     Start,
     /// The address past an object that the caller owns.
     End,
-    /// The address at which two memories are compared.
-    Probe,
+    /// A byte of memory. Its last argument is its address.
+    Byte,
 }
 
 /// Why a function has a choice.
@@ -81,8 +81,6 @@ pub type Definition = Rc<dyn Fn(&Int) -> Int>;
 pub enum Role {
     /// The caller, or the rest of the program.
     Input(Shape),
-    /// The stack: it is the address of the local with this bit.
-    Local(u64),
     /// A function. The number is the index of the choice's subject.
     Choice(Side, ChoiceKind, u32),
     /// Mathematics.
@@ -138,7 +136,12 @@ impl Terms {
                 if let Some(inputs) = &self.inputs
                     && let Some(values) = values()
                 {
-                    return self.constant(inputs.borrow_mut().get(&symbol, width, &values));
+                    return self.constant(match &mut *inputs.borrow_mut() {
+                        (model, Some(sampler)) => {
+                            model.get_or(&symbol, &values, || sampler.draw(&symbol, width, &values))
+                        }
+                        (model, None) => model.get(&symbol, width, &values),
+                    });
                 }
             }
             Role::Defined(compute) => {
@@ -146,7 +149,6 @@ impl Terms {
                     return self.constant(compute(&values[0]));
                 }
             }
-            Role::Local(bit) => taint.locals = *bit,
             Role::Choice(side, kind, _) => {
                 taint.source_choice = *side == Side::Source;
                 taint.undef = *kind == ChoiceKind::Undef;

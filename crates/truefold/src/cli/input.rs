@@ -21,7 +21,6 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Failure> {
 }
 
 /// Reads and verifies a module, from text or bitcode.
-#[allow(dead_code)]
 pub fn read_module(path: &Path) -> Result<Module, Failure> {
     read_module_for(path, None, None)
 }

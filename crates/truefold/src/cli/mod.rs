@@ -1,11 +1,15 @@
 //! The command line: a file for each command, and what they share.
 
+mod check;
+mod checked;
 mod folds;
+mod fuzz;
 mod input;
 mod opt;
 mod output;
 mod prove;
 mod rule_files;
+mod run;
 mod spelling;
 mod target;
 
@@ -30,6 +34,12 @@ enum Command {
     Opt(opt::Args),
     /// Prove the built-in rules, or your own
     Prove(prove::Args),
+    /// Check that each function of a module refines its namesake in another
+    Check(check::Args),
+    /// Interpret a function, naming any poison or undefined behaviour
+    Run(run::Args),
+    /// Try passes on generated functions, and validate what they do
+    Fuzz(fuzz::Args),
 }
 
 /// Why a command could not do its job, as a message that is ready to print.
@@ -74,5 +84,8 @@ fn run(cli: Cli) -> Result<ExitCode, Failure> {
     match cli.command {
         Command::Opt(args) => opt::run(&args),
         Command::Prove(args) => prove::run(&args),
+        Command::Check(args) => check::run(&args),
+        Command::Run(args) => run::run(&args),
+        Command::Fuzz(args) => fuzz::run(&args),
     }
 }

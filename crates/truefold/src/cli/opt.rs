@@ -39,17 +39,27 @@ pub struct Args {
     folds: super::folds::Flags,
     #[command(flatten)]
     target: super::target::Flags,
+    /// Validate each changed function; if one is wrong, name the step at fault and write nothing
+    #[arg(long)]
+    check: bool,
+    #[command(flatten, next_help_heading = "With --check")]
+    checking: super::check::Flags,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let mut module = input::read_module_for(&args.file, args.mtriple.as_deref(), args.data_layout.as_deref())?;
     args.target.target().apply(&mut module);
     let options = Options { catalogue: args.folds.catalogue()?, ..args.target.options() };
-    let warnings = Pipeline::parse(args.target.pipeline(&args.passes), &module.ctx, &options)?.run(&mut module)?;
+    let pipeline = Pipeline::parse(args.target.pipeline(&args.passes), &module.ctx, &options)?;
+    let originals = args.check.then(|| module.bodies.clone());
+    let warnings = pipeline.run(&mut module)?;
     warnings.iter().for_each(|warning| output::warn(&format!("truefold: warning: {warning}")));
     if let Err(error) = truefold_ir::verify(&module) {
         let fault = truefold_text::describe_fault(&module, &error);
         return Err(Failure::new(format!("the passes left a module that is not valid: {fault}")));
+    }
+    if let Some(originals) = originals {
+        super::checked::validate(&module, &originals, &pipeline, &args.checking.validator())?;
     }
     let garbles_terminal = !args.text && !args.force && args.output.as_os_str() == "-" && stdout().is_terminal();
     if garbles_terminal && !args.disable_output {

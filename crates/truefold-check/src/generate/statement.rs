@@ -1,0 +1,139 @@
+//! Effects and control flow.
+
+use std::fmt::Write;
+
+use super::{Generator, Scalar, Ty};
+
+impl Generator {
+    /// Adds something that has an effect, or branches `depth` levels deep.
+    pub(super) fn statement(&mut self, depth: u32) {
+        match self.rng.u8(..16) {
+            0..9 if self.uses_memory => self.memory_effect(),
+            0..6 | 9..12 if depth > 0 => self.branches(depth - 1),
+            12 if depth > 0 => self.short_loop(depth - 1),
+            6 | 13 => {
+                let condition = self.value(Ty::BOOL, 2);
+                self.line(&format!("call void @llvm.assume(i1 {condition})"));
+            }
+            _ => {
+                let ty = self.any_type();
+                let value = self.value(ty, 2);
+                self.observe(ty, &value);
+            }
+        }
+    }
+
+    fn memory_effect(&mut self) {
+        if self.one_in(3) {
+            let (local, ty) = (self.fresh("%m"), self.pick(&["i32", "i64", "[4 x i32]", "[32 x i8]", "{ i64, i64 }"]));
+            _ = writeln!(self.entry, "  {local} = alloca {ty}, align 8");
+            self.values.push((Ty::POINTER, local));
+        }
+        let (pointer, size) = (self.value(Ty::POINTER, 1), self.pick(&[0, 1, 2, 4, 4, 8, 8, 12]));
+        let int = Ty { scalar: Scalar::Int(self.pick(&[8, 16, 32, 64])), lanes: 0 };
+        let text = match self.rng.u8(..16) {
+            0 => format!("call void @llvm.memset.p0.i64(ptr {pointer}, i8 {}, i64 {size}, i1 false)", self.integer(8)),
+            1 | 2 => {
+                let (name, from) = (self.pick(&["memcpy", "memmove"]), self.value(Ty::POINTER, 1));
+                format!("call void @llvm.{name}.p0.p0.i64(ptr {pointer}, ptr {from}, i64 {size}, i1 false)")
+            }
+            3 => return self.observe(Ty::POINTER, &pointer),
+            4 => {
+                let operation = self.pick(&[
+                    "xchg",
+                    "add",
+                    "sub",
+                    "and",
+                    "nand",
+                    "or",
+                    "xor",
+                    "max",
+                    "umin",
+                    "uinc_wrap",
+                    "usub_sat",
+                ]);
+                let text = format!("atomicrmw {operation} ptr {pointer}, {int} {} seq_cst", self.operand(int, 1, 2));
+                self.define(int, &text);
+                return;
+            }
+            5..8 => {
+                self.define(int, &format!("load {int}, ptr {pointer}"));
+                return;
+            }
+            _ => {
+                let (ty, volatile) = (if self.int.width().is_multiple_of(8) { self.int } else { int }, self.one_in(12));
+                format!(
+                    "store {}{ty} {}, ptr {pointer}, align 1",
+                    if volatile { "volatile " } else { "" },
+                    self.operand(ty, 2, 3)
+                )
+            }
+        };
+        self.line(&text);
+    }
+
+    fn start_block(&mut self, label: &str) {
+        _ = writeln!(self.body, "{label}:");
+        self.block = label.into();
+    }
+
+    /// A branch or a switch whose arms meet in a phi.
+    fn branches(&mut self, depth: u32) {
+        let (ty, join) = (self.any_type(), self.fresh("join"));
+        let arms: Vec<_> = (0..if self.one_in(4) { 3 } else { 2 }).map(|_| self.fresh("arm")).collect();
+        let text = if let [yes, no] = &arms[..] {
+            format!("br i1 {}, label %{yes}, label %{no}", self.value(Ty::BOOL, 2))
+        } else {
+            let (int, first) = (self.int.lane(), self.integer(self.int.width()));
+            let cases = format!("{int} {first}, label %{} {int} {}, label %{}", arms[1], first ^ 1, arms[2]);
+            format!("switch {int} {}, label %{} [ {cases} ]", self.value(int, 2), arms[0])
+        };
+        self.line(&text);
+        let (mut incoming, known) = (Vec::new(), self.values.len());
+        for arm in &arms {
+            self.start_block(arm);
+            if self.one_in(3) {
+                self.statement(depth);
+            }
+            let depth = self.rng.u32(..3);
+            incoming.push(format!("[ {}, %{} ]", self.operand(ty, depth, 3), self.block));
+            self.line(&format!("br label %{join}"));
+            self.values.truncate(known);
+        }
+        self.start_block(&join);
+        let phi = self.define(ty, &format!("phi {ty} {}", incoming.join(", ")));
+        self.use_soon(ty, phi);
+    }
+
+    /// A loop of a few rounds that carries one value.
+    fn short_loop(&mut self, depth: u32) {
+        let [head, latch, exit, count, carried] =
+            ["head", "latch", "exit", "%count", "%carried"].map(|prefix| self.fresh(prefix));
+        let (ty, rounds) = (self.int, self.rng.u8(1..5));
+        let (first, before) = (self.operand(ty, 1, 2), self.block.clone());
+        self.line(&format!("br label %{head}"));
+        self.start_block(&head);
+        self.line(&format!("{count} = phi i8 [ 0, %{before} ], [ {count}.next, %{latch} ]"));
+        self.line(&format!("{carried} = phi {ty} [ {first}, %{before} ], [ {carried}.next, %{latch} ]"));
+        self.use_soon(ty, carried.clone());
+        if self.one_in(3) {
+            self.statement(depth);
+        }
+        let (operator, step) = (
+            self.pick(&["add", "add nsw", "add nuw", "mul", "and", "or", "xor", "shl", "lshr", "ashr"]),
+            self.operand(ty, 1, 2),
+        );
+        self.line(&format!("br label %{latch}"));
+        self.start_block(&latch);
+        self.line(&format!("{carried}.next = {operator} {ty} {carried}, {step}"));
+        self.line(&format!("{count}.next = add i8 {count}, 1"));
+        self.line(&format!("{count}.again = icmp ult i8 {count}.next, {rounds}"));
+        self.line(&format!("br i1 {count}.again, label %{head}, label %{exit}"));
+        self.start_block(&exit);
+    }
+
+    /// Makes a value a likely operand.
+    fn use_soon(&mut self, ty: Ty, value: String) {
+        self.values.extend(std::iter::repeat_n((ty, value), 4));
+    }
+}

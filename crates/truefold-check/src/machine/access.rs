@@ -1,0 +1,192 @@
+//! Plain loads, stores, fills and copies.
+
+use truefold_ir::{Align, Type, TypeKind};
+
+use super::memory::Content;
+use super::object::{Class, provenance};
+use super::{Byte, Lanes, Machine, Run, Span, WILD, unsupported};
+use crate::meaning::{Kind, Lane};
+use crate::term::Term;
+
+/// A copy of up to this many bytes reads them at once.
+const SMALL_COPY: u64 = 64;
+/// The most bytes in one value.
+const MAX_BYTES: u64 = 1 << 16;
+
+impl<'t> Machine<'t, '_> {
+    pub(super) fn store_size(&mut self, ty: Type) -> Run<u64> {
+        match self.ctx.type_layout(ty).and_then(|layout| layout.min_store_size()) {
+            Some(size @ ..=MAX_BYTES) => Ok(size * self.scale(ty)),
+            _ => unsupported(format!("a value of more than {MAX_BYTES} bytes")),
+        }
+    }
+
+    /// The scalars and vectors in a value, each with its offset.
+    fn parts(&mut self, ty: Type) -> Run<Vec<(Type, usize)>> {
+        let (mut parts, mut pending) = (Vec::new(), vec![(ty, 0)]);
+        self.leaves(ty)?;
+        while let Some((ty, offset)) = pending.pop() {
+            match self.ctx.type_kind(ty) {
+                TypeKind::Array(array) => {
+                    let stride = self.stride(array.element)?;
+                    pending.extend((0..array.len).rev().map(|index| (array.element, offset + index * stride)));
+                }
+                TypeKind::Struct(Some(_)) if self.ctx.is_scalable(ty) => return unsupported("a scalable struct"),
+                TypeKind::Struct(Some(body)) => {
+                    let start = |field| offset + self.ctx.field_offset(ty, field).unwrap_or(0);
+                    pending.extend(body.fields.iter().enumerate().rev().map(|(field, &ty)| (ty, start(field))));
+                }
+                TypeKind::Vector(vector) if self.width(vector.element).is_multiple_of(8) => {
+                    let (lanes, size) = (self.leaves(ty)?.len() as u64, u64::from(self.width(vector.element) / 8));
+                    pending.extend((0..lanes).rev().map(|index| (vector.element, offset + index * size)));
+                }
+                _ => parts.push((ty, offset as usize)),
+            }
+        }
+        Ok(parts)
+    }
+
+    /// A value as it lies in memory.
+    pub(super) fn to_bytes(&mut self, ty: Type, mut lanes: &[Lane<'t>]) -> Run<Vec<Byte<'t>>> {
+        let mut bytes = Vec::new();
+        for (part, offset) in self.parts(ty)? {
+            let own = lanes.split_off(..self.leaves(part)?.len()).expect("a value has its type's lanes");
+            let lane = match own {
+                &[lane] => lane,
+                _ => {
+                    if own.iter().any(|lane| lane.poison != own[0].poison) {
+                        self.is_inexact = true;
+                        self.note_limit("lanes that share a byte were taken to be poison together");
+                    }
+                    self.regroup(own, &[Type::int(own.len() as u32 * own[0].bits.width())])[0]
+                }
+            };
+            bytes.resize_with(offset, || self.undefined_byte());
+            let size = lane.bits.width().div_ceil(8);
+            let (bits, object) = (lane.bits.zext(8 * size), provenance(lane));
+            bytes.extend((0..size).map(|index| Byte { bits: bits.extract(8 * index, 8), poison: lane.poison, object }));
+            if self.ctx.layout().big_endian {
+                bytes[offset..].reverse();
+            }
+            // What is stored above an integer's own bits is not specified.
+            if 8 * size != lane.bits.width() && self.setup.program.is_none() {
+                let last = if self.ctx.layout().big_endian { offset } else { bytes.len() - 1 };
+                let (own, spare) = (lane.bits.width() % 8, 8 * size - lane.bits.width());
+                bytes[last].bits = self.terms.int(spare, 0).loose().concat(bytes[last].bits.trunc(own));
+            }
+        }
+        bytes.resize_with(self.store_size(ty)? as usize, || self.undefined_byte());
+        Ok(bytes)
+    }
+
+    fn value_of_bytes(&mut self, ty: Type, bytes: &[Byte<'t>]) -> Run<Lanes<'t>> {
+        let mut lanes = Vec::new();
+        for (part, offset) in self.parts(ty)? {
+            let leaves = self.leaves(part)?;
+            let width = leaves.len() as u32 * self.width(leaves[0]);
+            let mut own = bytes[offset..][..width.div_ceil(8) as usize].to_vec();
+            let object = own[0].object;
+            if self.ctx.layout().big_endian {
+                own.reverse();
+            }
+            let bits = Term::join(&own.iter().map(|byte| byte.bits).collect::<Vec<_>>()).trunc(width);
+            let poison = self.terms.any(own.iter().map(|byte| byte.poison));
+            let lane = match part.is_ptr() {
+                true if object.small_value() == Some(WILD) => self.pointer_from(bits, poison),
+                true => Lane { bits, poison, kind: Kind::Pointer(object) },
+                false => {
+                    self.escape(object, self.presumably());
+                    if object.small_value() != Some(WILD) && !bits.is_false() && self.setup.program.is_none() {
+                        self.objects.exposed.insert(bits, object);
+                    }
+                    Lane::of_type(part, bits, poison)
+                }
+            };
+            let lane = self.meaning.another_use(lane);
+            lanes.extend(if part.is_vector() { self.regroup(&[lane], &leaves) } else { vec![lane] });
+        }
+        Ok(lanes)
+    }
+
+    /// Makes the behaviour undefined if `condition` holds and a span may not be accessed.
+    pub(super) fn require_access(&mut self, span: Span<'t>, writes: bool, condition: Term<'t>) {
+        let Span { pointer, size, align } = span;
+        let ill_defined = self.meaning.is_ill_defined(pointer);
+        self.fail_if(condition & ill_defined, "the pointer is poison or undef");
+        let is_outside = !size.fits(pointer.bits.width(), false) | !self.is_inside(pointer, size);
+        self.fail_if(condition & is_outside, "the access is outside its object");
+        let is_dead = self.object_is(pointer, |object| !object.alive);
+        self.fail_if(condition & is_dead, "the object is not alive");
+        let is_aligned = self.is_aligned(pointer, align);
+        self.fail_if(condition & !is_aligned, "the address is not aligned");
+        let terms = self.terms;
+        let is_constant =
+            self.object_is(pointer, |it| terms.bool(writes && matches!(it.class, Class::Constant { .. })));
+        self.fail_if(condition & is_constant, "it writes to a constant");
+    }
+
+    /// The span of an access to a value, which must be allowed.
+    pub(super) fn checked_span(&mut self, ty: Type, pointer: Lane<'t>, align: Align, writes: bool) -> Run<Span<'t>> {
+        let span = Span { pointer, size: self.terms.int(64, self.store_size(ty)?), align };
+        self.require_access(span, writes, !span.size.is_zero());
+        Ok(span)
+    }
+
+    pub(super) fn load(&mut self, ty: Type, span: Span<'t>) -> Run<Lanes<'t>> {
+        if let Some(&first) = self.leaves(ty)?.first() {
+            self.terms.expect(Self::shape(first), self.width(first));
+        }
+        let size = self.store_size(ty)?;
+        let bytes = self.read(self.now(), span.pointer, size, span.align)?;
+        self.value_of_bytes(ty, &bytes)
+    }
+
+    pub(super) fn store(&mut self, ty: Type, span: Span<'t>, value: &[Lane<'t>]) -> Run<()> {
+        let bytes = self.to_bytes(ty, value)?;
+        self.store_bytes(span, bytes)
+    }
+
+    pub(super) fn store_bytes(&mut self, span: Span<'t>, bytes: Vec<Byte<'t>>) -> Run<()> {
+        for run in bytes.chunk_by(|a, b| a.object == b.object) {
+            self.note_stored(run[0].object, provenance(span.pointer));
+        }
+        if bytes.is_empty() { Ok(()) } else { self.write(span, Content::Bytes(bytes.into())) }
+    }
+
+    /// The span of a fill or a copy, which must be allowed unless it is empty.
+    fn block_span(&mut self, pointer: Lane<'t>, length: Lane<'t>, writes: bool) -> Span<'t> {
+        self.require_defined(&[length], "the length is poison or undef");
+        let span = Span { pointer, size: length.bits.resize(64, false), align: Align::ONE };
+        self.require_access(span, writes, !span.size.is_zero());
+        span
+    }
+
+    /// `memset`
+    pub(super) fn fill(&mut self, to: Lane<'t>, value: Lane<'t>, length: Lane<'t>) -> Run<()> {
+        let span = self.block_span(to, length, true);
+        self.write(span, Content::Fill(Byte { poison: value.poison, ..Byte::of(value.bits.trunc(8)) }))
+    }
+
+    /// `memmove`, or `memcpy`, whose spans must be the same or apart.
+    pub(super) fn copy(&mut self, to: Lane<'t>, from: Lane<'t>, length: Lane<'t>, may_overlap: bool) -> Run<()> {
+        self.block_span(from, length, false);
+        let span = self.block_span(to, length, true);
+        if !may_overlap {
+            let distance = to.bits.zext(64) - from.bits.zext(64);
+            let overlaps = !distance.is_zero() & (distance.ult(span.size) | (-distance).ult(span.size));
+            let is_placed = |lane| self.objects.get(provenance(lane)).is_some_and(|object| object.size.is_some());
+            let are_apart = is_placed(to) && is_placed(from) && provenance(to) != provenance(from);
+            self.fail_if(overlaps & self.terms.bool(!are_apart), "the two blocks overlap");
+        }
+        match span.size.small_value() {
+            Some(size @ ..=SMALL_COPY) => {
+                let bytes = self.read(self.now(), from, size, Align::ONE)?;
+                self.store_bytes(span, bytes)
+            }
+            _ => {
+                self.note_copied(provenance(from), provenance(to));
+                self.write(span, Content::Copy(from))
+            }
+        }
+    }
+}

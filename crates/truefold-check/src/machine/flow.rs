@@ -1,0 +1,285 @@
+//! Control flow. Blocks run in an order in which paths that join are merged before they go on.
+
+use std::collections::BTreeMap;
+
+use smallvec::SmallVec;
+use truefold_ir::{AttrKind, Block, BlockLists, Inst, Opcode, Value, ValueKind, reverse_postorder};
+
+use super::{Code, Lanes, Locals, Machine, Run, State, Step, promise, unsupported};
+use crate::decide::tighten;
+use crate::meaning::Lane;
+use crate::term::{Model, Rewriter, Term};
+
+/// The value that one execution of an instruction gave.
+#[derive(Clone)]
+struct Version<'t> {
+    visit: u32,
+    path: Term<'t>,
+    lanes: Lanes<'t>,
+    is_used: bool,
+}
+
+/// A way into a block, with the values of its phis, or out of the function, with the result.
+struct Edge<'t> {
+    state: State<'t>,
+    values: Vec<Lanes<'t>>,
+}
+
+/// The place of a block in the order: its cycle, the number of back edges taken in that, and its rank.
+type Turn = (u32, u64, u32);
+
+/// One activation of a function.
+pub(super) struct Frame<'t, 'm> {
+    pub code: Code<'m>,
+    pub locals: &'m Locals,
+    /// The objects that end with it.
+    pub objects: Vec<u64>,
+    values: Vec<SmallVec<[Version<'t>; 1]>>,
+    /// For each block, the rank of the first block of its strongly connected component, and its own.
+    ranks: Vec<(u32, u32)>,
+    pending: BTreeMap<Turn, (Block, Vec<Edge<'t>>)>,
+    returns: Vec<Edge<'t>>,
+    turn: Turn,
+}
+
+fn ranks(code: Code<'_>) -> Vec<(u32, u32)> {
+    let (order, predecessors) = (reverse_postorder(code.body), BlockLists::predecessors(code.body));
+    let mut ranks = vec![(0, 0); code.body.block_count()];
+    (0..).zip(&order).for_each(|(rank, block)| ranks[block.index()] = (u32::MAX, rank));
+    for (cycle, &first) in (0..).zip(&order) {
+        let mut pending = vec![first];
+        while let Some(block) = pending.pop() {
+            if ranks[block.index()].0 == u32::MAX {
+                ranks[block.index()].0 = cycle;
+                pending.extend(&predecessors[block]);
+            }
+        }
+    }
+    ranks
+}
+
+impl<'t, 'm> Machine<'t, 'm> {
+    /// Runs a function, and gives its result. The machine is then where the function returns.
+    pub fn run<'f>(&mut self, code: Code<'f>, locals: &'f Locals, args: Vec<Lanes<'t>>) -> Run<Lanes<'t>> {
+        let (body, attrs) = (code.body, code.attrs());
+        let values = vec![SmallVec::new(); body.slot_count()];
+        let (pending, returns, objects) = Default::default();
+        let mut frame = Frame { code, locals, objects, values, ranks: ranks(code), pending, returns, turn: (0, 0, 0) };
+        self.place = (body.function(), None);
+        for (position, lanes) in args.into_iter().enumerate() {
+            let lanes = self.keep_attributes(self.ctx.param_attrs(attrs, position), lanes);
+            self.define(&mut frame, Value::arg(position), lanes);
+        }
+        self.run_block(&mut frame, body.entry())?;
+        let (mut round, mut round_path, mut repeats) = ((0, 0), self.state.path, 0);
+        while let Some((turn, (block, edges))) = frame.pending.pop_first() {
+            let values = self.merge(edges);
+            if (turn.0, turn.1) != round {
+                repeats = if turn.0 == round.0 { repeats + u32::from(self.state.path != round_path) } else { 0 };
+                (round, round_path) = ((turn.0, turn.1), self.state.path);
+            }
+            if repeats > self.setup.unroll || self.steps > self.setup.max_steps {
+                self.cut_if(self.terms.bool(true));
+                continue;
+            }
+            frame.turn = turn;
+            for (phi, lanes) in body.phis(block).zip(values) {
+                let lanes = lanes.into_iter().map(|lane| self.meaning.with_fast_math(body.flags(phi), lane)).collect();
+                self.define(&mut frame, phi.into(), lanes);
+            }
+            self.run_block(&mut frame, block)?;
+        }
+        let result = if frame.returns.is_empty() {
+            self.state.path = self.terms.bool(false);
+            let ty = self.ctx.signature(self.ctx.global(body.function()).ty).result();
+            self.leaves(ty)?.into_iter().map(|ty| self.poison(ty)).collect()
+        } else {
+            self.merge(frame.returns).remove(0)
+        };
+        frame.objects.iter().for_each(|&id| self.set_alive(id, false));
+        Ok(result)
+    }
+
+    /// Moves to where edges meet, and gives the values that they bring.
+    fn merge(&mut self, mut edges: Vec<Edge<'t>>) -> Vec<Lanes<'t>> {
+        let Edge { mut state, mut values } = edges.pop().expect("a block is entered by an edge");
+        for Edge { state: other, values: others } in edges.into_iter().rev() {
+            for (lane, &new) in values.iter_mut().flatten().zip(others.iter().flatten()) {
+                *lane = Lane::select(other.path, new, *lane);
+            }
+            let mut visit = other.visit;
+            while visit != state.visit {
+                let later = if visit > state.visit { &mut visit } else { &mut state.visit };
+                *later = self.visits[*later as usize];
+            }
+            state.path = state.path | other.path;
+            state.events = other.path.ite(other.events, state.events);
+            let ((least, most), (other_least, other_most)) = (state.event_range, other.event_range);
+            state.event_range = (least.min(other_least), most.max(other_most));
+        }
+        if !state.path.is_true() || state.visit as usize + 1 != self.visits.len() {
+            self.visits.push(state.visit);
+            state.visit = self.visits.len() as u32 - 1;
+        }
+        self.state = state;
+        values
+    }
+
+    /// Whether every way to `visit` goes through `earlier`. It moves `visit` back, so ask about later visits first.
+    pub(super) fn passes(&self, visit: &mut u32, earlier: u32) -> bool {
+        while *visit > earlier {
+            *visit = self.visits[*visit as usize];
+        }
+        *visit == earlier
+    }
+
+    pub(super) fn define(&mut self, frame: &mut Frame<'t, '_>, value: Value, lanes: Lanes<'t>) {
+        let State { path, visit, .. } = self.state;
+        if let Some(inst) = value.as_inst().filter(|_| self.setup.traces) {
+            self.trace.push(Step { inst, path: self.is_here(), value: lanes.clone() });
+        }
+        let versions = &mut frame.values[value.slot().expect("it is an argument or an instruction")];
+        if path.is_true() {
+            versions.clear();
+        }
+        versions.push(Version { visit, path, lanes, is_used: false });
+    }
+
+    /// An operand, as one more use sees it.
+    pub(super) fn fetch(&mut self, frame: &mut Frame<'t, '_>, value: Value) -> Run<Lanes<'t>> {
+        let versions = match value.kind() {
+            ValueKind::Const(constant) => return self.constant(constant),
+            ValueKind::Block(_) => return Ok(Vec::new()),
+            _ => &mut frame.values[value.slot().expect("it is an argument or an instruction")],
+        };
+        let mut visit = self.state.visit;
+        let first = (1..versions.len()).rev().find(|&index| self.passes(&mut visit, versions[index].visit));
+        let (mut merged, mut is_used) = (Vec::new(), false);
+        for version in &mut versions[first.unwrap_or(0)..] {
+            is_used |= std::mem::replace(&mut version.is_used, true);
+            if merged.is_empty() {
+                merged.clone_from(&version.lanes);
+            }
+            merged.iter_mut().zip(&version.lanes).for_each(|(old, &new)| *old = Lane::select(version.path, new, *old));
+        }
+        if is_used {
+            merged.iter_mut().for_each(|lane| *lane = self.meaning.another_use(*lane));
+        }
+        Ok(merged)
+    }
+
+    fn run_block(&mut self, frame: &mut Frame<'t, '_>, block: Block) -> Run<()> {
+        let body = frame.code.body;
+        for inst in body.insts(block).filter(|&inst| body.opcode(inst) != Opcode::Phi) {
+            if self.is_here().is_false() {
+                break;
+            }
+            self.check_size()?;
+            self.steps += 1;
+            self.place = (body.function(), Some(inst));
+            let operands = body.operands(inst).iter().map(|&operand| self.fetch(frame, operand));
+            let operands = operands.collect::<Run<Vec<_>>>()?;
+            if body.opcode(inst).is_terminator() {
+                return self.leave(frame, block, inst, &operands);
+            }
+            let result = self.execute(frame, inst, &operands)?;
+            let has_poison = |lanes: &Lanes<'t>| lanes.iter().any(|lane| !lane.poison.is_false());
+            if self.setup.program.is_some()
+                && has_poison(&result)
+                && !operands.iter().any(has_poison)
+                && !self.poisoned.contains(&self.place)
+            {
+                self.poisoned.push(self.place);
+            }
+            self.define(frame, inst.into(), result);
+        }
+        Ok(())
+    }
+
+    fn execute(&mut self, frame: &mut Frame<'t, '_>, inst: Inst, operands: &[Lanes<'t>]) -> Run<Lanes<'t>> {
+        let Code { ctx, body } = frame.code;
+        let result = match body.opcode(inst) {
+            Opcode::Call => self.call(frame, inst, operands)?.0,
+            Opcode::Alloca => self.alloca(frame, inst, operands[0][0])?,
+            Opcode::LandingPad => self.outside_value("exception", body.op(inst).ty, &[self.state.events])?,
+            Opcode::Load | Opcode::Store | Opcode::Fence | Opcode::CmpXchg | Opcode::AtomicRmw => {
+                self.access(frame.code, inst, operands)?
+            }
+            _ => {
+                let types: SmallVec<[_; 3]> =
+                    body.operands(inst).iter().map(|&value| body.type_of(ctx, value)).collect();
+                let op = body.op(inst);
+                self.compute(&op.with_flags(promise::flags_of(frame.code, inst)), &types, operands)?
+            }
+        };
+        Ok(self.keep_metadata(frame.code, inst, result))
+    }
+
+    /// The bits of a value that decides where the run goes.
+    fn decisive(&mut self, lane: Lane<'t>) -> Term<'t> {
+        self.require_defined(&[lane], "it branches on poison or undef");
+        if !self.terms.is_concrete() || lane.bits.is_const() {
+            return lane.bits;
+        }
+        self.is_inexact |= lane.bits.taint().loose;
+        let exact = tighten(&mut Rewriter::default(), lane.bits);
+        if self.setup.program.is_some() { Model::default().settle(exact) } else { exact }
+    }
+
+    fn leave(&mut self, frame: &mut Frame<'t, '_>, block: Block, inst: Inst, operands: &[Lanes<'t>]) -> Run<()> {
+        let (code, always) = (frame.code, self.terms.bool(true));
+        let targets: SmallVec<[Block; 2]> = code.body.successors(block).collect();
+        let conditions = match code.body.opcode(inst) {
+            Opcode::Br if targets.len() == 1 => vec![always],
+            Opcode::Br => {
+                let condition = self.decisive(operands[0][0]);
+                vec![condition, !condition]
+            }
+            Opcode::Switch => {
+                let value = self.decisive(operands[0][0]);
+                let cases: Vec<_> = operands[2..].iter().step_by(2).map(|case| value.eq(case[0].bits)).collect();
+                [vec![!self.terms.any(cases.iter().copied())], cases].concat()
+            }
+            Opcode::IndirectBr => {
+                let address = self.decisive(operands[0][0]);
+                let is_target = |&target| address.eq(self.block_address(code, target, address.width()));
+                let conditions: Vec<_> = targets.iter().map(is_target).collect();
+                self.fail_if(!self.terms.any(conditions.iter().copied()), "it jumps to a block that is not listed");
+                conditions
+            }
+            Opcode::Invoke => {
+                let (result, unwinds) = self.call(frame, inst, operands)?;
+                self.define(frame, inst.into(), result);
+                vec![!unwinds, unwinds]
+            }
+            Opcode::Ret => {
+                self.fail_if(
+                    self.terms.bool(self.ctx.fn_attrs(code.attrs()).has(AttrKind::NoReturn)),
+                    "it is noreturn",
+                );
+                let result = operands.first().cloned().unwrap_or_default();
+                let values = vec![self.keep_attributes(self.ctx.result_attrs(code.attrs()), result)];
+                frame.returns.push(Edge { state: self.state, values });
+                return Ok(());
+            }
+            Opcode::Resume => return self.resume(&operands[0]),
+            Opcode::Unreachable => {
+                self.fail_if(always, "it is reached");
+                return Ok(());
+            }
+            opcode => return unsupported(opcode.keyword()),
+        };
+        for (target, condition) in targets.into_iter().zip(conditions) {
+            let state = State { path: self.state.path & condition, ..self.state };
+            if state.path.is_false() {
+                continue;
+            }
+            let incoming = code.body.phis(target).filter_map(|phi| code.body.incoming_from(phi, block));
+            let values = incoming.map(|value| self.fetch(frame, value)).collect::<Run<_>>()?;
+            let ((cycle, rank), now) = (frame.ranks[target.index()], frame.turn);
+            let round = if cycle == now.0 { now.1 + u64::from(rank <= now.2) } else { 0 };
+            frame.pending.entry((cycle, round, rank)).or_insert((target, Vec::new())).1.push(Edge { state, values });
+        }
+        Ok(())
+    }
+}

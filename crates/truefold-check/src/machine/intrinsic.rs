@@ -1,0 +1,193 @@
+//! The intrinsics that are not arithmetic on one lane.
+
+use truefold_ir::eval::{Reducer, reducer};
+use truefold_ir::{Align, Flags, Inst, Intrinsic, Operation, Type};
+
+use super::compute::lane_of;
+use super::memory::Content;
+use super::object::{Class, provenance};
+use super::promise::flags_of;
+use super::{Code, Lanes, Machine, Run, Span};
+use crate::meaning::Lane;
+use crate::term::ChoiceKind;
+
+impl<'t> Machine<'t, '_> {
+    /// The result of a call to an intrinsic, if that is modelled. `operands` are all of the instruction's.
+    pub(super) fn intrinsic(
+        &mut self,
+        code: Code<'_>,
+        inst: Inst,
+        id: Intrinsic,
+        args: &[Lanes<'t>],
+        operands: &[Lanes<'t>],
+    ) -> Run<Option<Lanes<'t>>> {
+        use Intrinsic as I;
+        let (ty, flags) = (code.body.op(inst).ty, flags_of(code, inst));
+        let index = |lanes: &Lanes<'t>| lanes[0].bits.value().and_then(|index| index.to_i64()).unwrap_or(0);
+        let is_plain = |volatile: &Lanes<'t>| volatile[0].bits.is_false() || self.setup.program.is_some();
+        match (id, args) {
+            (I::ASSUME, [condition]) => {
+                return Ok(self.assume(code, inst, condition[0], &operands[2..]).then(Vec::new));
+            }
+            (I::DONOTHING | I::SIDEEFFECT | I::EXPERIMENTAL_NOALIAS_SCOPE_DECL | I::PREFETCH | I::FAKE_USE, _) => {}
+            (I::LIFETIME_START | I::LIFETIME_END, [pointer]) => {
+                self.mark_lifetime(pointer[0], id == I::LIFETIME_START)?
+            }
+            (I::MEMSET | I::MEMSET_INLINE, [to, value, length, volatile]) if is_plain(volatile) => {
+                self.fill(to[0], value[0], length[0])?;
+            }
+            (I::MEMCPY | I::MEMCPY_INLINE | I::MEMMOVE, [to, from, length, volatile]) if is_plain(volatile) => {
+                self.copy(to[0], from[0], length[0], id == I::MEMMOVE)?;
+            }
+            (I::MASKED_LOAD | I::MASKED_GATHER, [pointers, mask, others]) => {
+                return self.masked(code, inst, 0, pointers, mask, others);
+            }
+            (I::MASKED_STORE | I::MASKED_SCATTER, [values, pointers, mask]) => {
+                return self.masked(code, inst, 1, pointers, mask, values);
+            }
+            (I::EXPECT | I::EXPECT_WITH_PROBABILITY | I::THREADLOCAL_ADDRESS, [value, ..]) => {
+                return Ok(Some(value.clone()));
+            }
+            (I::LAUNDER_INVARIANT_GROUP | I::STRIP_INVARIANT_GROUP, [value]) => return Ok(Some(value.clone())),
+            (I::IS_CONSTANT, _) => {
+                let any = self.meaning.choose(ChoiceKind::Liberty, 1, self.terms.bool(false));
+                return Ok(Some(vec![Lane::int(any)]));
+            }
+            (I::VSCALE, _) => {
+                let vscale = self.terms.int(64, self.note_vscale().into());
+                let width = self.width(ty);
+                return Ok(Some(vec![Lane::int(vscale.resize(width, false)).poisoned_if(!vscale.fits(width, false))]));
+            }
+            (I::STEPVECTOR, _) => {
+                let steps = (0..).zip(self.leaves(ty)?);
+                return Ok(Some(steps.map(|(step, ty)| Lane::int(self.terms.int(self.width(ty), step))).collect()));
+            }
+            (I::PTRMASK, [pointers, _]) => {
+                let mask = |index| {
+                    let (pointer, mask) = (pointers[index], lane_of(args, index)[1]);
+                    let kept = !(!mask.bits).zext(pointer.bits.width());
+                    Lane { bits: pointer.bits & kept, ..pointer }.poisoned_if(mask.poison)
+                };
+                return Ok(Some((0..pointers.len()).map(mask).collect()));
+            }
+            (I::VECTOR_REVERSE, [vector]) => return Ok(Some(vector.iter().rev().copied().collect())),
+            (I::VECTOR_EXTRACT, [vector, first]) => {
+                let (first, count) = (index(first) as usize * self.scale(ty) as usize, self.leaves(ty)?.len());
+                return Ok(vector.get(first..first + count).map(<[_]>::to_vec));
+            }
+            (I::VECTOR_INSERT, [vector, part, first]) => {
+                let first = index(first) as usize
+                    * self.scale(code.body.type_of(self.ctx, code.body.arguments(inst)[1])) as usize;
+                return Ok(vector.get(first + part.len()..).map(|rest| [&vector[..first], part, rest].concat()));
+            }
+            _ => return self.arithmetic(id, flags, ty, args),
+        }
+        Ok(Some(Vec::new()))
+    }
+
+    /// An intrinsic that works lane by lane, or combines the lanes.
+    pub(super) fn arithmetic(
+        &mut self,
+        id: Intrinsic,
+        flags: Flags,
+        ty: Type,
+        args: &[Lanes<'t>],
+    ) -> Run<Option<Lanes<'t>>> {
+        let leaves = self.leaves(ty)?;
+        if let Some(reducer) = reducer(id) {
+            let mut lanes = args.concat().into_iter();
+            let first = lanes.next().map(|first| self.meaning.with_fast_math(flags, first));
+            let combine = |sum, lane| match reducer {
+                Reducer::Operator(opcode) => {
+                    self.meaning.operation(&Operation::new(opcode, ty).with_flags(flags), ty, &[sum, lane])
+                }
+                Reducer::Intrinsic(id) => self.meaning.intrinsic(id, flags, ty, &[sum, lane]),
+            };
+            return Ok(first.and_then(|first| lanes.try_fold(first, combine)).map(|lane| vec![lane]));
+        }
+        if leaves.is_empty() || args.iter().any(Vec::is_empty) {
+            return Ok(None);
+        }
+        if ty.is_struct() {
+            let count = leaves.len() / 2;
+            let pair = |index| self.meaning.intrinsic_pair(id, leaves[count], &lane_of(args, index));
+            let pairs: Option<Vec<_>> = (0..count).map(pair).collect();
+            let field =
+                |pairs: &[[Lane<'t>; 2]], field: usize| pairs.iter().map(|pair| pair[field]).collect::<Lanes<'t>>();
+            return Ok(pairs.filter(|_| count > 0).map(|pairs| [field(&pairs, 0), field(&pairs, 1)].concat()));
+        }
+        Ok(leaves
+            .iter()
+            .enumerate()
+            .map(|(index, &ty)| self.meaning.intrinsic(id, flags, ty, &lane_of(args, index)))
+            .collect())
+    }
+
+    /// `llvm.assume`. Returns whether its bundles are all modelled.
+    fn assume(&mut self, code: Code<'_>, inst: Inst, condition: Lane<'t>, mut bundled: &[Lanes<'t>]) -> bool {
+        self.fail_if(condition.poison | !condition.bits, "the assumption does not hold");
+        for (tag, values) in code.body.bundles(self.ctx, inst) {
+            let lanes = bundled.split_off(..values.len()).expect("each bundle has its operands").concat();
+            let broken = match (self.ctx.bytes(tag), &lanes[..]) {
+                (b"ignore" | b"cold", _) => continue,
+                (b"nonnull", [pointer]) => pointer.poison | pointer.bits.is_zero(),
+                (b"noundef", [value]) => self.meaning.is_ill_defined(*value),
+                (b"align", [pointer, align, offset @ ..]) => {
+                    let width = pointer.bits.width();
+                    let address = offset.iter().fold(pointer.bits, |address, it| address - it.bits.resize(width, true));
+                    let (align, one) = (align.bits.resize(width, false), address.like(1));
+                    let is_power = (align & (align - one)).is_zero();
+                    pointer.poison | (is_power & !(address & (align - one)).is_zero())
+                }
+                (b"dereferenceable", [pointer, size]) => {
+                    let span = Span { pointer: *pointer, size: size.bits.resize(64, false), align: Align::ONE };
+                    self.require_access(span, false, !span.size.is_zero());
+                    continue;
+                }
+                _ => return false,
+            };
+            self.fail_if(broken, "the assumption does not hold");
+        }
+        true
+    }
+
+    fn mark_lifetime(&mut self, pointer: Lane<'t>, starts: bool) -> Run<()> {
+        let id = provenance(pointer);
+        let local = self.objects.get(id).filter(|object| object.class == Class::Local).and_then(|object| object.size);
+        let Some((size, id)) = local.zip(id.small_value()) else { return Ok(()) };
+        self.set_alive(id, starts);
+        self.write(Span { pointer, size: size.zext(64), align: Align::ONE }, Content::Undef)
+    }
+
+    /// A masked access, whose pointer or pointers are the argument at `position`: 0 for a load, and 1 for a store.
+    fn masked(
+        &mut self,
+        code: Code<'_>,
+        inst: Inst,
+        position: usize,
+        pointers: &[Lane<'t>],
+        mask: &[Lane<'t>],
+        values: &[Lane<'t>],
+    ) -> Run<Option<Lanes<'t>>> {
+        let Code { ctx, body } = code;
+        let ty = ctx.scalar_type(body.type_of(ctx, body.arguments(inst)[if position == 0 { 2 } else { 0 }]));
+        if !self.width(ty).is_multiple_of(8) {
+            return Ok(None);
+        }
+        let (size, mut loaded) = (u64::from(self.width(ty) / 8), Vec::new());
+        for (index, (enabled, &value)) in mask.iter().zip(values).enumerate() {
+            let step = pointers[0].bits.like((index as u64 * size) as i64);
+            let pointer = pointers.get(index).copied().unwrap_or_else(|| Self::advanced(pointers[0], step));
+            let span = Span { pointer, size: self.terms.int(64, size), align: Align::ONE };
+            let is_enabled = self.meaning.freeze(*enabled).bits;
+            self.require_access(span, position == 1, is_enabled);
+            if position == 0 {
+                let found = self.load(ty, span)?[0];
+                loaded.push(Lane::select(is_enabled, found, value).poisoned_if(enabled.poison));
+            } else if !is_enabled.is_false() {
+                self.store(ty, Span { size: is_enabled.ite(span.size, span.size.like(0)), ..span }, &[value])?;
+            }
+        }
+        Ok(Some(loaded))
+    }
+}

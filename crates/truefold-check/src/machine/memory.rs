@@ -1,0 +1,315 @@
+//! Memory, as the list of what was written. A read goes back through the list.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use truefold_ir::Align;
+
+use super::object::{Case, Class, provenance};
+use super::{Machine, Run, Sight, WILD, unsupported};
+use crate::meaning::Lane;
+use crate::term::{Key, Shape, Term};
+
+/// The largest constant that is read at an unknown offset.
+const MAX_TABLE: u64 = 1024;
+/// How many copies of unknown length a byte is followed through.
+const MAX_COPIES: u32 = 16;
+
+/// A byte in memory.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Byte<'t> {
+    pub bits: Term<'t>,
+    pub poison: Term<'t>,
+    /// The provenance of the pointer that it is part of.
+    pub object: Term<'t>,
+}
+
+impl<'t> Byte<'t> {
+    /// A byte of an integer.
+    pub fn of(bits: Term<'t>) -> Self {
+        Self { bits, poison: bits.terms().bool(false), object: bits.terms().int(64, WILD) }
+    }
+
+    fn select(condition: Term<'t>, yes: Self, no: Self) -> Self {
+        let (bits, poison) = (condition.ite(yes.bits, no.bits), condition.ite(yes.poison, no.poison));
+        Self { bits, poison, object: condition.ite(yes.object, no.object) }
+    }
+}
+
+/// Bytes in a row, at a pointer that has this alignment.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Span<'t> {
+    pub pointer: Lane<'t>,
+    pub size: Term<'t>,
+    pub align: Align,
+}
+
+/// A point in a run, at which memory can be read.
+#[derive(Clone, Copy)]
+pub struct Moment {
+    writes: usize,
+    pub escapes: usize,
+    visit: u32,
+}
+
+#[derive(Clone)]
+pub(super) enum Content<'t> {
+    Bytes(Rc<[Byte<'t>]>),
+    Fill(Byte<'t>),
+    Undef,
+    /// What was at this pointer just before.
+    Copy(Lane<'t>),
+}
+
+#[derive(Clone)]
+enum Change<'t> {
+    Store(Span<'t>, Content<'t>),
+    /// The event with this number wrote anything to what it could see.
+    Havoc(Term<'t>, Rc<Sight<'t>>),
+}
+
+#[derive(Clone)]
+struct Write<'t> {
+    path: Term<'t>,
+    before: Moment,
+    change: Change<'t>,
+}
+
+#[derive(Default)]
+pub(super) struct Memory<'t> {
+    writes: Vec<Write<'t>>,
+    /// In a whole program, where every address is known, the bytes take the place of the list.
+    bytes: FxHashMap<u64, Byte<'t>>,
+    /// How often each site has allocated.
+    pub allocations: FxHashMap<Key, u32>,
+    pub stack_top: u64,
+}
+
+/// An address of any address space, and a distance from it.
+fn flat(address: Term<'_>, offset: u64) -> Term<'_> {
+    (address + address.like(offset as i64)).zext(64)
+}
+
+impl<'t> Machine<'t, '_> {
+    pub fn now(&self) -> Moment {
+        Moment { writes: self.memory.writes.len(), escapes: self.objects.escapes.len(), visit: self.state.visit }
+    }
+
+    pub(super) fn undefined_byte(&mut self) -> Byte<'t> {
+        Byte::of(self.meaning.undef(8))
+    }
+
+    pub(super) fn write(&mut self, span: Span<'t>, content: Content<'t>) -> Run<()> {
+        if self.setup.program.is_none() {
+            self.memory.writes.push(Write {
+                path: self.state.path,
+                before: self.now(),
+                change: Change::Store(span, content),
+            });
+            return Ok(());
+        }
+        let (Some(start), Some(size)) = (span.pointer.bits.small_value(), span.size.small_value()) else {
+            return unsupported("an address that depends on undef");
+        };
+        if self.state.path.is_false() {
+            return Ok(());
+        }
+        self.steps = self.steps.saturating_add(size / 8);
+        if self.steps > self.setup.max_steps {
+            self.cut_if(self.terms.bool(true));
+            self.state.path = self.terms.bool(false);
+            return Ok(());
+        }
+        let bytes = match content {
+            Content::Bytes(bytes) => bytes.to_vec(),
+            Content::Fill(byte) => vec![byte; size as usize],
+            Content::Undef => vec![self.undefined_byte(); size as usize],
+            Content::Copy(from) => self.read(self.now(), from, size, Align::ONE)?,
+        };
+        self.memory.bytes.extend((0..size).map(|index| start.wrapping_add(index)).zip(bytes));
+        Ok(())
+    }
+
+    pub(super) fn havoc(&mut self, event: Term<'t>, sight: Sight<'t>) {
+        let change = Change::Havoc(event, Rc::new(sight));
+        self.memory.writes.push(Write { path: self.state.path, before: self.now(), change });
+    }
+
+    /// The stores that a moment may show, each with its condition. Stores to what is never hidden are left out if
+    /// an event has seen them, and may have overwritten them.
+    pub fn stores(&mut self, moment: Moment) -> Vec<(Term<'t>, Span<'t>)> {
+        let (mut found, mut visit, mut is_seen) = (Vec::new(), moment.visit, false);
+        for index in (0..moment.writes).rev() {
+            let Write { path, before, change } = self.memory.writes[index].clone();
+            match change {
+                Change::Havoc(_, sight) => is_seen |= sight.is_total && self.passes(&mut visit, before.visit),
+                Change::Store(span, _) if is_seen && self.private_cases(provenance(span.pointer)).is_empty() => {}
+                Change::Store(span, _) => found.push((path, span)),
+            }
+        }
+        found
+    }
+
+    /// A number that is the same for two moments only if all that `sight` shows is the same, events aside.
+    pub(super) fn version(&mut self, sight: &Sight<'t>) -> Option<Key> {
+        let mut key = None;
+        for index in 0..self.memory.writes.len() {
+            let Write { path, change: Change::Store(span, content), .. } = self.memory.writes[index].clone() else {
+                continue;
+            };
+            if !self.can_see(sight, self.now(), span.pointer).is_false() {
+                key = Some(match content {
+                    Content::Bytes(bytes) => Key::new((key, path, span.pointer, bytes)),
+                    _ => Key::new((key, self.setup.side, index)),
+                });
+            }
+        }
+        key
+    }
+
+    /// Whether accesses through two provenances touch the same byte when their addresses are equal.
+    fn share_memory(&mut self, first: Term<'t>, second: Term<'t>, escapes: usize) -> Term<'t> {
+        let class = |id| self.objects.get(id).map(|object| object.class);
+        let is_public = |class| matches!(class, Class::Global { .. } | Class::Constant { .. });
+        match (class(first), class(second)) {
+            _ if first == second => self.terms.bool(true),
+            (Some(Class::Constant { .. }), _) | (_, Some(Class::Constant { .. })) => self.terms.bool(false),
+            (Some(Class::Argument), Some(other)) | (Some(other), Some(Class::Argument)) => {
+                self.terms.bool(other == Class::Argument || is_public(other))
+            }
+            (Some(_), Some(_)) => self.terms.bool(false),
+            _ => match self.objects.is_hidden(first, escapes) | self.objects.is_hidden(second, escapes) {
+                never if never.is_false() && [first, second].iter().all(|&id| self.private_cases(id).is_empty()) => {
+                    !never
+                }
+                // The unknown pointer may be older than the escape.
+                is_hidden => !is_hidden & self.presumably(),
+            },
+        }
+    }
+
+    /// The bytes at a pointer with this alignment.
+    pub fn read(&mut self, moment: Moment, pointer: Lane<'t>, size: u64, align: Align) -> Run<Vec<Byte<'t>>> {
+        let span = Span { pointer, size: self.terms.int(64, size), align };
+        (0..size).map(|index| self.read_byte(moment, span, index, 0)).collect()
+    }
+
+    fn read_byte(&mut self, moment: Moment, span: Span<'t>, index: u64, depth: u32) -> Run<Byte<'t>> {
+        self.check_size()?;
+        let mut byte = None;
+        for &Case { condition, id } in self.objects.cases(provenance(span.pointer)).iter() {
+            let found = self.read_in_object(moment, id, span, index, depth)?;
+            byte = Some(byte.map_or(found, |other| Byte::select(condition, found, other)));
+        }
+        Ok(byte.expect("a pointer has a provenance"))
+    }
+
+    fn read_in_object(
+        &mut self,
+        moment: Moment,
+        id: Term<'t>,
+        span: Span<'t>,
+        index: u64,
+        depth: u32,
+    ) -> Run<Byte<'t>> {
+        let (terms, address) = (self.terms, flat(span.pointer.bits, index));
+        if let Some(&byte) = address.small_value().and_then(|address| self.memory.bytes.get(&address)) {
+            return Ok(byte);
+        }
+        let is_constant = self.objects.get(id).is_some_and(|object| matches!(object.class, Class::Constant { .. }));
+        let (mut layers, mut visit, mut bottom) = (Vec::new(), moment.visit, None);
+        for position in (0..if is_constant { 0 } else { moment.writes }).rev() {
+            let Write { path, before, change } = self.memory.writes[position].clone();
+            let happened = if self.passes(&mut visit, before.visit) { terms.bool(true) } else { path };
+            let (hit, byte) = match change {
+                Change::Havoc(event, sight) => match self.sees(&sight, before, id) {
+                    seen if seen.is_false() => continue,
+                    seen => (seen, self.outside_byte(event + event.like(1), address)),
+                },
+                Change::Store(stored, content) => {
+                    let cases = self.objects.cases(provenance(stored.pointer));
+                    let shared =
+                        terms.any(cases.iter().map(|it| it.condition & self.share_memory(id, it.id, moment.escapes)));
+                    if shared.is_false() {
+                        continue;
+                    }
+                    let width = span.pointer.bits.width().max(stored.pointer.bits.width());
+                    let distance = span.pointer.bits.zext(width) - stored.pointer.bits.zext(width);
+                    let size = stored.size.small_value().filter(|size| size.is_power_of_two());
+                    let is_whole = span.size.small_value() == size
+                        && size.is_some_and(|it| it <= span.align.min(stored.align).bytes());
+                    // Two aligned accesses of one size are the same or apart.
+                    let offset = if is_whole { terms.int(64, index) } else { flat(distance, index) };
+                    let hit = shared & if is_whole { distance.is_zero() } else { offset.ult(stored.size.zext(64)) };
+                    if hit.is_false() {
+                        continue;
+                    }
+                    (hit, self.content_byte(before, content, offset, depth)?)
+                }
+            };
+            if (hit & happened).is_true() {
+                bottom = Some(byte);
+                break;
+            }
+            layers.push((hit & happened, byte));
+        }
+        let bottom = match bottom {
+            Some(byte) => byte,
+            None => self.initial_byte(id, span.pointer.bits, index)?,
+        };
+        Ok(layers.into_iter().rfold(bottom, |below, (hit, byte)| Byte::select(hit, byte, below)))
+    }
+
+    fn content_byte(&mut self, before: Moment, content: Content<'t>, offset: Term<'t>, depth: u32) -> Run<Byte<'t>> {
+        Ok(match content {
+            Content::Bytes(bytes) => table(offset, &bytes),
+            Content::Fill(byte) => byte,
+            Content::Undef => self.undefined_byte(),
+            Content::Copy(_) if depth == MAX_COPIES => return Err(super::Stop::TooLarge),
+            Content::Copy(from) => {
+                let pointer = Self::advanced(from, offset.trunc(from.bits.width()));
+                self.read_byte(before, Span { pointer, size: offset.like(1), align: Align::ONE }, 0, depth + 1)?
+            }
+        })
+    }
+
+    /// A byte that the rest of the program wrote, after this many events.
+    fn outside_byte(&self, events: Term<'t>, address: Term<'t>) -> Byte<'t> {
+        let part = |name, shape, width| self.terms.input(("memory", name), shape, width, &[events, address]);
+        // LLVM copies bytes as integers, which would spread poison, so no counterexample rests on poison in memory.
+        let poison = part("poison", Shape::Rare, 1) & self.presumably();
+        Byte { bits: part("bits", Shape::Byte, 8), poison, object: part("object", Shape::Int, 16).zext(64) }
+    }
+
+    fn initial_byte(&mut self, id: Term<'t>, start: Term<'t>, index: u64) -> Run<Byte<'t>> {
+        let Some(object) = self.objects.get(id).copied().filter(|it| it.class == Class::Local || it.contents.is_some())
+        else {
+            return Ok(self.outside_byte(self.terms.int(16, 0), flat(start, index)));
+        };
+        let Some(contents) = object.contents else { return Ok(self.undefined_byte()) };
+        let offset = flat(start - object.base.resize(start.width(), false), index);
+        match (offset.small_value(), object.size.and_then(Term::small_value)) {
+            (Some(offset), _) => self.constant_byte(contents, offset),
+            _ if self.ctx.is_zero(contents) => Ok(Byte::of(self.terms.int(8, 0))),
+            (_, Some(size @ 1..=MAX_TABLE)) => Ok(table(
+                offset,
+                &(0..size).map(|offset| self.constant_byte(contents, offset)).collect::<Run<Vec<_>>>()?,
+            )),
+            (_, Some(0)) => Ok(self.undefined_byte()),
+            _ => Err(super::Stop::TooLarge),
+        }
+    }
+}
+
+/// The byte at an offset, which is taken to be in range.
+fn table<'t>(offset: Term<'t>, bytes: &[Byte<'t>]) -> Byte<'t> {
+    if let Some(&byte) = offset.small_value().and_then(|offset| bytes.get(offset as usize)) {
+        return byte;
+    }
+    let (mut level, mut bit) = (bytes.to_vec(), 0);
+    while level.len() > 1 {
+        level = level.chunks(2).map(|pair| Byte::select(offset.bit(bit), pair[pair.len() - 1], pair[0])).collect();
+        bit += 1;
+    }
+    level[0]
+}
