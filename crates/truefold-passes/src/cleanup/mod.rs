@@ -14,6 +14,7 @@ use truefold_ir::Editor;
 use crate::combine::{Catalogue, Combiner, Goal};
 use crate::pipeline::{FunctionPass, Observer, PassError};
 pub(crate) use cfg::Settings as CfgSettings;
+pub(crate) use sroa::piece_tags;
 
 /// What `-passes=cleanup` stands for.
 pub(crate) const PIPELINE: &str = "sroa,early-cse<no-simplify>,simplifycfg,instcombine,simplifycfg";

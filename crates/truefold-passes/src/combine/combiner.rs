@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use truefold_analysis::Facts;
+use truefold_analysis::memory::Aliases;
 use truefold_ir::{Block, Context, DenormalMode, Editor, FloatFormat, Inst, Opcode, Operation, Value};
 
 use super::worklist::Worklist;
@@ -31,6 +32,7 @@ pub(crate) struct Combiner<'e, 'a> {
     pub ctx: &'a Context,
     pub ed: &'e mut Editor<'a>,
     pub facts: Facts,
+    pub aliases: Aliases,
     pub(super) catalogue: &'e Catalogue,
     pub(super) worklist: Worklist,
     /// Edges that are never taken. The blocks stay, since the combiner keeps the control flow as it is.
@@ -49,6 +51,7 @@ impl<'e, 'a> Combiner<'e, 'a> {
         Self {
             ctx,
             facts: Facts::new(ed),
+            aliases: Aliases::default(),
             ed,
             catalogue,
             worklist: Worklist::default(),

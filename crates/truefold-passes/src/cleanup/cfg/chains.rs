@@ -69,7 +69,7 @@ impl Cfg<'_, '_> {
         let weight = |way: bool| weights.as_ref().map_or(1, |weights| weights[usize::from(!way)]);
         let ty = ed.ty(value);
         let way = Way { target: matched, weight: weight(is_or) / constants.len() as u64 };
-        let cases = constants.into_iter().map(|constant| (self.ctx.int(ty, constant).into(), way)).collect();
+        let cases = constants.into_iter().rev().map(|constant| (self.ctx.int(ty, constant).into(), way)).collect();
         let default = Way { target: unmatched, weight: weight(!is_or) };
         let dispatch = Dispatch { value, cases, default, is_weighted: weights.is_some() };
         let home = extra.map_or(block, |extra| self.test_first(block, extra, is_or, matched));

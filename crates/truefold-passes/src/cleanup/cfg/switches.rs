@@ -75,7 +75,11 @@ impl Cfg<'_, '_> {
                 continue;
             };
             let cases = dispatch.cases.len() as u128;
-            if cases + 1 == count && unknown_bits > 1 && count == 1 << unknown_bits.min(127) {
+            if cases + 1 == count
+                && ctx.is_legal_int(known.width().next_power_of_two().max(8))
+                && unknown_bits > 1
+                && count == 1 << unknown_bits.min(127)
+            {
                 // Over all the values, each unknown bit is set an even number of times.
                 let values = dispatch.cases.iter().filter_map(|&(case, _)| ctx.as_int(case));
                 let missing = values.fold(Int::zero(known.width()), |sum, case| &sum ^ case);

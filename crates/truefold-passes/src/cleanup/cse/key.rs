@@ -61,6 +61,8 @@ pub(super) fn can_stand_in(editor: &Editor<'_>, earlier: Inst, inst: Inst) -> bo
 pub(super) struct Key {
     op: Operation,
     operands: SmallVec<[Value; 4]>,
+    /// What a `getelementptr` with constant indices adds, which then stands for them.
+    offset: i64,
 }
 
 /// Any order will do, since keys are only compared for equality.
@@ -82,6 +84,13 @@ impl Key {
         };
         match op.detail {
             Detail::Compare(predicate) if sort(0) => op.detail = Detail::Compare(predicate.swapped()),
+            Detail::Gep(source) => {
+                if let Some(offset) = plain_offset(editor, source, op.ty, &operands[1..]) {
+                    op.detail = Detail::Gep(Type::I8);
+                    operands.truncate(1);
+                    return Self { op, operands, offset };
+                }
+            }
             Detail::Call(call) => {
                 op.detail = Detail::Call(Call { attrs: Default::default(), tail: TailKind::None, ..call });
                 editor.intrinsic_of(inst).filter(|&intrinsic| commutes(intrinsic)).map(|_| sort(1));
@@ -90,7 +99,7 @@ impl Key {
             Detail::None if op.opcode == Opcode::Select => return Self::of_select(editor, op, &operands),
             _ => {}
         }
-        Self { op, operands }
+        Self { op, operands, offset: 0 }
     }
 
     /// Looks through a negated condition, and into a compare whose flags add no poison.
@@ -103,7 +112,7 @@ impl Key {
         }
         let compare = condition.as_inst().filter(|&compare| editor.flags(compare).is_empty());
         let Some((compare, mut predicate)) = compare.and_then(|c| Some((c, editor.op(c).predicate()?))) else {
-            return Self { op, operands: SmallVec::from_slice(&[condition, yes, no]) };
+            return Self { op, operands: SmallVec::from_slice(&[condition, yes, no]), offset: 0 };
         };
         let (mut left, mut right) = (editor.operand(compare, 0), editor.operand(compare, 1));
         if rank(left) > rank(right) {
@@ -113,8 +122,17 @@ impl Key {
             (yes, no, predicate) = (no, yes, predicate.inverse());
         }
         op.detail = Detail::Compare(predicate);
-        Self { op, operands: SmallVec::from_slice(&[left, right, yes, no]) }
+        Self { op, operands: SmallVec::from_slice(&[left, right, yes, no]), offset: 0 }
     }
+}
+
+/// The offset of constant indices that all step forwards, so that flags say the same of each way to write it.
+fn plain_offset(editor: &Editor<'_>, source: Type, ty: Type, indices: &[Value]) -> Option<i64> {
+    let is_small =
+        |&index: &Value| editor.ctx.as_int(index).is_some_and(|int| !int.is_negative() && int.active_bits() < 24);
+    let fits = ty.is_ptr() && indices.iter().all(is_small) && editor.ctx.alloc_size(source)? < 1 << 32;
+    let offset = fits.then(|| editor.ctx.gep_offset(source, indices, |_, _| None))??;
+    (offset.checked_shr(editor.ctx.index_width(ty) - 1).unwrap_or(0) == 0).then_some(offset)
 }
 
 /// Whether an intrinsic's first two arguments can be exchanged.

@@ -21,6 +21,7 @@ use super::promote::{MAX_ROUNDS, drop_hint, is_promotable, promote};
 use partition::Partition;
 use rewrite::Part;
 use slices::Usage;
+pub(crate) use transfer::piece_tags;
 
 struct Sroa {
     may_add_blocks: bool,

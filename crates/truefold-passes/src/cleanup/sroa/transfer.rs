@@ -88,7 +88,7 @@ fn set_pointer(editor: &mut Editor<'_>, call: Inst, side: usize, address: Value,
 }
 
 /// The metadata of an access that holds for some of its bytes. A scalar piece of a copy takes the type of its field.
-pub(super) fn piece_tags(editor: &Editor<'_>, access: Inst, bytes: Range<u64>, stays_bulk: bool) -> Attachments {
+pub(crate) fn piece_tags(editor: &Editor<'_>, access: Inst, bytes: Range<u64>, stays_bulk: bool) -> Attachments {
     use MdKind as K;
     let (ctx, all) = (editor.ctx, editor.attachments(access));
     let holds =

@@ -5,6 +5,8 @@ mod bits;
 mod compare;
 pub(super) mod constants;
 mod dead_paths;
+mod flow;
+mod memory;
 mod negation;
 mod operand_order;
 mod reassociate;
@@ -33,6 +35,21 @@ const TOPICS: &[&[Procedure]] = &[
     negation::PROCEDURES,
     through_select::PROCEDURES,
     through_phi::PROCEDURES,
+    memory::addresses::PROCEDURES,
+    memory::compares::PROCEDURES,
+    memory::loads::PROCEDURES,
+    memory::stores::PROCEDURES,
+    memory::allocas::PROCEDURES,
+    memory::unused::PROCEDURES,
+    memory::bulk::PROCEDURES,
+    memory::atomics::PROCEDURES,
+    flow::phi_operands::PROCEDURES,
+    flow::phis::PROCEDURES,
+    flow::branches::PROCEDURES,
+    flow::assumptions::PROCEDURES,
+    flow::unreachable::PROCEDURES,
+    flow::calls::PROCEDURES,
+    flow::sink::PROCEDURES,
     // One topic a line.
 ];
 

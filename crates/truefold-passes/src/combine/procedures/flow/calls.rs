@@ -1,0 +1,108 @@
+//! What holds of any call: its attributes, its result, and whether it can happen at all.
+
+use truefold_analysis::memory::null_is_valid;
+use truefold_ir::{Align, AttrKind, AttrList, Attribute, Editor, Inst, Opcode, Place};
+
+use crate::combine::procedures::memory::drop_null_choice;
+use crate::combine::{Combiner, On, Procedure, Rewrite, Stage};
+
+const CALLS: On = On::Opcodes(&[Opcode::Call, Opcode::Invoke, Opcode::CallBr]);
+
+pub(in crate::combine::procedures) const PROCEDURES: &[Procedure] = &[
+    Procedure {
+        name: "returned_argument",
+        about: "The result of a call is the argument that is marked `returned`.",
+        on: CALLS,
+        stage: Stage::Combine,
+        run: returned_argument,
+    },
+    Procedure {
+        name: "impossible_call",
+        about: "A call of null or of `undef` is never reached.",
+        on: On::Opcodes(&[Opcode::Call]),
+        stage: Stage::Combine,
+        run: impossible_call,
+    },
+    Procedure {
+        name: "infer_call_attributes",
+        about: "A call states which pointers are not null, how much it allocates, and that it does not unwind.",
+        on: CALLS,
+        stage: Stage::Finish,
+        run: infer_call_attributes,
+    },
+];
+
+fn returned_argument(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
+    let (ed, ctx) = (&mut *cx.ed, cx.ctx);
+    (ed.is_used(call)
+        && ed.call_attrs(ctx, call).iter().any(|&list| ctx.attr_kinds(list).contains(AttrKind::Returned)))
+    .then_some(())?;
+    let position = (0..ed.arguments(call).len()).find(|&at| ed.param_has(ctx, call, at, AttrKind::Returned))?;
+    let argument = ed.arguments(call)[position];
+    let is_copied = ed.param_has(ctx, call, position, AttrKind::ByVal);
+    (ed.ty(argument) == ed.ty(call) && argument != call.into() && !ed.is_must_tail(call) && !is_copied).then_some(())?;
+    ed.replace_uses(call, argument);
+    Some(Rewrite::Done)
+}
+
+fn impossible_call(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
+    let (ed, ctx) = (&*cx.ed, cx.ctx);
+    let callee = ed.operand(call, 0);
+    let is_nowhere = ctx.is_undef_or_poison(callee) || ctx.is_zero(callee) && !null_is_valid(ed, ed.ty(callee));
+    (is_nowhere && !ed.is_must_tail(call) && ed.ty(call) != truefold_ir::Type::TOKEN).then_some(())?;
+    cx.mark_unreachable(call);
+    cx.ed.erase(call);
+    Some(Rewrite::Done)
+}
+
+fn infer_call_attributes(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
+    let ctx = cx.ctx;
+    let [old, declared] = cx.ed.call_attrs(ctx, call);
+    let mut attrs = old;
+    for position in 0..cx.ed.arguments(call).len() {
+        let argument = cx.ed.arguments(call)[position];
+        if !cx.ed.ty(argument).is_ptr() {
+            continue;
+        }
+        let stated = [old, declared].map(|list| ctx.param_attrs(list, position));
+        let is_accessed =
+            stated.iter().any(|it| it.has(AttrKind::Dereferenceable)) && !null_is_valid(cx.ed, cx.ed.ty(argument));
+        if is_accessed || stated.iter().any(|it| it.has(AttrKind::NonNull)) {
+            if drop_null_choice(cx.ed, call, 1 + position, is_accessed).is_some() {
+                return Some(Rewrite::Done);
+            }
+        } else if cx.facts.is_non_zero(cx.ed, argument, call) {
+            attrs = ctx.with_attr(attrs, Place::Param(position), AttrKind::NonNull);
+        }
+    }
+    let has = |kind| [old, declared].iter().any(|&list| ctx.fn_attrs(list).has(kind));
+    if cx.ed.opcode(call) == Opcode::Call
+        && !has(AttrKind::NoUnwind)
+        && ctx.fn_attrs(cx.ed.function_attrs()).has(AttrKind::NoUnwind)
+    {
+        attrs = ctx.with_attr(attrs, Place::Function, AttrKind::NoUnwind);
+    }
+    if has(AttrKind::AllocSize) && cx.ed.ty(call).is_ptr() {
+        attrs = with_allocated_size(cx.ed, call, attrs).unwrap_or(attrs);
+        attrs = with_allocated_align(cx.ed, call, attrs).unwrap_or(attrs);
+    }
+    (attrs != old).then(|| cx.ed.set_call_attrs(call, attrs)).map(|()| Rewrite::Done)
+}
+
+fn with_allocated_size(ed: &Editor<'_>, call: Inst, attrs: AttrList) -> Option<AttrList> {
+    let ctx = ed.ctx;
+    let (size, count) = ed.call_attrs(ctx, call).into_iter().find_map(|list| ctx.fn_attrs(list).alloc_size())?;
+    let number = |position: u32| ctx.as_int(*ed.arguments(call).get(position as usize)?)?.to_u64();
+    let bytes = number(size)?.checked_mul(count.map_or(Some(1), number)?).filter(|&bytes| bytes != 0)?;
+    let is_never_null = ed.result_has(ctx, call, AttrKind::NonNull);
+    let kind = if is_never_null { AttrKind::Dereferenceable } else { AttrKind::DereferenceableOrNull };
+    (ctx.result_attrs(attrs).int(kind) < Some(bytes))
+        .then(|| ctx.with_attr(attrs, Place::Result, Attribute::Int(kind, bytes)))
+}
+
+fn with_allocated_align(ed: &Editor<'_>, call: Inst, attrs: AttrList) -> Option<AttrList> {
+    let ctx = ed.ctx;
+    let position = (0..ed.arguments(call).len()).find(|&at| ed.param_has(ctx, call, at, AttrKind::AllocAlign))?;
+    let align = Align::from_bytes(ctx.as_int(ed.arguments(call)[position])?.to_u64()?)?;
+    (ctx.result_attrs(attrs).align().unwrap_or(Align::ONE) < align).then(|| ctx.with_attr(attrs, Place::Result, align))
+}

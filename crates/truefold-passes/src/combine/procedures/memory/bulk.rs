@@ -1,0 +1,172 @@
+//! `memcpy`, `memmove` and `memset`.
+
+use truefold_analysis::memory::null_is_valid;
+use truefold_ir::{
+    Access, Align, AtomicOrdering, AttrKind, Attribute, Editor, Inst, Int, Intrinsic, MdKind, Opcode, Place, Type,
+    Value,
+};
+
+use super::is_constant_memory;
+use crate::combine::{Combiner, On, Procedure, Rewrite, Stage};
+
+const BULK: On = On::Intrinsics(&[
+    Intrinsic::MEMCPY,
+    Intrinsic::MEMCPY_INLINE,
+    Intrinsic::MEMCPY_ELEMENT_UNORDERED_ATOMIC,
+    Intrinsic::MEMMOVE,
+    Intrinsic::MEMMOVE_ELEMENT_UNORDERED_ATOMIC,
+    Intrinsic::MEMSET,
+    Intrinsic::MEMSET_INLINE,
+    Intrinsic::MEMSET_ELEMENT_UNORDERED_ATOMIC,
+]);
+
+pub(in crate::combine::procedures) const PROCEDURES: &[Procedure] = &[
+    Procedure {
+        name: "needless_transfer",
+        about: "A copy or a fill goes if it has no length, or cannot change its target.",
+        on: BULK,
+        stage: Stage::Normalize,
+        run: needless_transfer,
+    },
+    Procedure {
+        name: "align_transfer",
+        about: "A copy or a fill states the alignment that its addresses are known to have.",
+        on: BULK,
+        stage: Stage::Normalize,
+        run: align_transfer,
+    },
+    Procedure {
+        name: "transfer_one_integer",
+        about: "A copy or a fill of 1, 2, 4 or 8 bytes is a store.",
+        on: BULK,
+        stage: Stage::Combine,
+        run: transfer_one_integer,
+    },
+    Procedure {
+        name: "move_from_constant",
+        about: "A `memmove` from constant memory cannot overlap, and so is a `memcpy`.",
+        on: On::Intrinsics(&[Intrinsic::MEMMOVE, Intrinsic::MEMMOVE_ELEMENT_UNORDERED_ATOMIC]),
+        stage: Stage::Combine,
+        run: move_from_constant,
+    },
+    Procedure {
+        name: "mark_transferred",
+        about: "The addresses of a copy or a fill that has a length are dereferenceable.",
+        on: On::Intrinsics(&[Intrinsic::MEMCPY, Intrinsic::MEMMOVE, Intrinsic::MEMSET]),
+        stage: Stage::Combine,
+        run: mark_transferred,
+    },
+];
+
+struct Transfer {
+    target: Value,
+    /// An address, or the byte to fill with.
+    source: Value,
+    length: Value,
+    is_copy: bool,
+    is_atomic: bool,
+    is_volatile: bool,
+}
+
+impl Transfer {
+    fn of(ed: &Editor<'_>, call: Inst) -> Option<Self> {
+        let &[target, source, length, last] = ed.arguments(call) else { return None };
+        let (is_copy, is_atomic) = (ed.ty(source).is_ptr(), ed.ty(last) != Type::I1);
+        Some(Self { target, source, length, is_copy, is_atomic, is_volatile: !is_atomic && !ed.ctx.is_zero(last) })
+    }
+
+    /// The positions of the addresses among the arguments.
+    fn sides(&self) -> std::ops::Range<usize> {
+        0..1 + usize::from(self.is_copy)
+    }
+}
+
+fn stated_align(ed: &Editor<'_>, call: Inst, side: usize) -> Option<Align> {
+    ed.ctx.param_attrs(ed.op(call).call()?.attrs, side).align()
+}
+
+fn needless_transfer(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
+    let (ed, ctx) = (&mut *cx.ed, cx.ctx);
+    let Transfer { target, source, length, is_copy, is_volatile, .. } = Transfer::of(ed, call)?;
+    let is_idle = source == target || !is_copy && ctx.is_poison(source) || is_constant_memory(ed, target);
+    (ctx.is_zero(length) || !is_volatile && is_idle).then_some(())?;
+    ed.erase(call);
+    Some(Rewrite::Done)
+}
+
+fn align_transfer(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
+    let old = cx.ed.op(call).call()?.attrs;
+    let mut attrs = old;
+    for side in Transfer::of(cx.ed, call)?.sides() {
+        let zeros = cx.facts.known(cx.ed, cx.ed.arguments(call)[side], call).map_or(0, |known| known.trailing_zeros());
+        let known = Align::from_trailing_zeros(zeros);
+        if stated_align(cx.ed, call, side) < Some(known) {
+            attrs = cx.ctx.with_attr(attrs, Place::Param(side), known);
+        }
+    }
+    (attrs != old).then(|| cx.ed.set_call_attrs(call, attrs)).map(|()| Rewrite::Done)
+}
+
+fn transfer_one_integer(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
+    let (ed, ctx) = (&mut *cx.ed, cx.ctx);
+    let transfer = Transfer::of(ed, call)?;
+    let size = ctx.as_int(transfer.length)?.to_u64().filter(|size| matches!(size, 1 | 2 | 4 | 8))?;
+    let [into, from] = [0, 1].map(|side| Access {
+        volatile: transfer.is_volatile,
+        ordering: if transfer.is_atomic { AtomicOrdering::Unordered } else { AtomicOrdering::NotAtomic },
+        ..Access::plain(stated_align(ed, call, side).unwrap_or(Align::ONE))
+    });
+    let is_aligned = |side: usize| [into, from][side].align.bytes() >= size;
+    (!transfer.is_atomic || transfer.sides().all(is_aligned)).then_some(())?;
+    let (ty, tags) = (Type::int(size as u32 * 8), crate::cleanup::piece_tags(ed, call, 0..size, false));
+    let value = if transfer.is_copy {
+        let load = ed.before(call).load(ty, transfer.source, from);
+        ed.set_attachments(load, tags);
+        Value::from(load)
+    } else {
+        let byte = ctx.as_int(transfer.source)?.low_word() & 0xff;
+        ctx.int(ty, Int::new(size as u32 * 8, byte * (u64::MAX >> (64 - size * 8)).div_euclid(0xff))).into()
+    };
+    let store = ed.before(call).store(value, transfer.target, into);
+    let assignment = ctx.attachment(ed.attachments(call), MdKind::ASSIGN_ID);
+    ed.set_attachments(store, ctx.with_attachment(tags, MdKind::ASSIGN_ID, assignment));
+    ed.erase(call);
+    Some(Rewrite::Done)
+}
+
+fn move_from_constant(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
+    let ed = &mut *cx.ed;
+    let transfer = Transfer::of(ed, call).filter(|it| !it.is_volatile && is_constant_memory(ed, it.source))?;
+    let copy = if transfer.is_atomic { Intrinsic::MEMCPY_ELEMENT_UNORDERED_ATOMIC } else { Intrinsic::MEMCPY };
+    let types = [transfer.target, transfer.source, transfer.length].map(|value| ed.ty(value));
+    let arguments = ed.arguments(call).to_vec();
+    let model = ed.before(call).intrinsic(truefold_ir::Flags::NONE, copy, &types, &arguments);
+    ed.set_operand(call, 0, ed.operand(model, 0));
+    ed.erase(model);
+    Some(Rewrite::Done)
+}
+
+fn mark_transferred(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
+    let (ctx, transfer) = (cx.ctx, Transfer::of(cx.ed, call).filter(|transfer| !transfer.is_volatile)?);
+    let bytes = |length| ctx.as_int(length)?.to_u64();
+    let of_select = |select| bytes(cx.ed.operand(select, 1)).min(bytes(cx.ed.operand(select, 2)));
+    let least =
+        bytes(transfer.length).or_else(|| cx.ed.defined_by(transfer.length, Opcode::Select).and_then(of_select));
+    let least =
+        least.or_else(|| cx.facts.is_non_zero(cx.ed, transfer.length, call).then_some(1)).filter(|&it| it != 0)?;
+    let old = cx.ed.op(call).call()?.attrs;
+    let mut attrs = old;
+    for side in transfer.sides() {
+        let (place, own) = (Place::Param(side), ctx.param_attrs(old, side));
+        let may_be_null = null_is_valid(cx.ed, cx.ed.ty(cx.ed.arguments(call)[side]));
+        let mut added: smallvec::SmallVec<[Attribute; 3]> = smallvec::SmallVec::new();
+        added.extend((!own.has(AttrKind::NoUndef)).then(|| AttrKind::NoUndef.into()));
+        added.extend((!own.has(AttrKind::NonNull) && !may_be_null).then(|| AttrKind::NonNull.into()));
+        added.extend((own.dereferenceable() < least).then_some(Attribute::Int(AttrKind::Dereferenceable, least)));
+        if !added.is_empty() {
+            let set = ctx.merge_attr_sets(ctx.attr_set_at(attrs, place), ctx.attr_set(added));
+            attrs = ctx.with_attr_set(attrs, place, set);
+        }
+    }
+    (attrs != old).then(|| cx.ed.set_call_attrs(call, attrs)).map(|()| Rewrite::Done)
+}
