@@ -44,7 +44,7 @@ pub use num::{Float, Int, Rounding};
 pub use symbol::Symbol;
 pub use types::{ArrayType, FloatFormat, FunctionType, StructType, TargetType, Type, TypeKind, VectorType};
 pub use upgrade::{UndeclaredCall, declare_called_intrinsics, upgrade};
-pub use value::{Block, Const, Inst, Value, ValueKind};
+pub use value::{Block, Const, Inst, Value, ValueKind, ValueMap};
 pub use verify::{VerifyError, verify, verify_body, verify_expression, verify_input};
 
 /// How deep the readers let types and constants nest. Code that walks one may recurse.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::num::NonZeroU32;
 
-use crate::handle;
+use crate::{Body, handle};
 
 handle! {
     /// An instruction or a debug record of one [`Body`](crate::Body).
@@ -131,6 +131,50 @@ impl From<Const> for Value {
     #[inline]
     fn from(constant: Const) -> Self {
         Self::pack(CONST, constant.index())
+    }
+}
+
+/// A side table for the values of one body at a time, and for constants. A lookup does not branch on the kind of value.
+#[derive(Clone, Debug)]
+pub struct ValueMap<T> {
+    tables: [Vec<T>; 4],
+    blank: T,
+}
+
+impl<T: Copy> ValueMap<T> {
+    /// A table with no room yet. New entries will be `blank`.
+    pub fn new(blank: T) -> Self {
+        Self { tables: Default::default(), blank }
+    }
+
+    /// Makes a blank entry for each argument, instruction and block of a body. Those of constants stay.
+    pub fn reset(&mut self, body: &Body) {
+        for (tag, count) in [(INST, body.slot_count()), (ARG, body.args().len()), (BLOCK, body.block_count())] {
+            self.tables[tag as usize].clear();
+            self.tables[tag as usize].resize(count, self.blank);
+        }
+    }
+
+    /// The entry of a value, if there is room for it.
+    #[inline]
+    pub fn get(&self, value: Value) -> Option<&T> {
+        self.tables[value.tag() as usize].get(value.index())
+    }
+
+    /// Sets the entry of a value, making room if there is none.
+    #[inline]
+    pub fn set(&mut self, value: Value, entry: T) {
+        match self.tables[value.tag() as usize].get_mut(value.index()) {
+            Some(place) => *place = entry,
+            None => self.append(value, entry),
+        }
+    }
+
+    #[cold]
+    fn append(&mut self, value: Value, entry: T) {
+        let table = &mut self.tables[value.tag() as usize];
+        table.resize(value.index(), self.blank);
+        table.push(entry);
     }
 }
 

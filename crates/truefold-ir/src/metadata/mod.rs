@@ -19,7 +19,7 @@ pub use attachment::{Attachments, MdKind};
 pub use field::{Field, FieldSpec, FieldType, Shown};
 pub use load::{MdBatch, UndefinedSlot};
 pub use map::MdMap;
-pub use node::{Node, NodeBuf};
+pub use node::{FieldValue, Node, NodeBuf};
 pub use schema::NodeKind;
 
 use crate::intern::Interner;
@@ -90,6 +90,19 @@ impl Md {
 
 /// The words of a plain `DILocation`: its header, line, column, scope and `inlinedAt`.
 const LOCATION_WORDS: usize = 5;
+
+/// The usual fields of a `DILocation`.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct PlainLocation {
+    /// The line, or zero.
+    pub line: u32,
+    /// The column, or zero.
+    pub column: u32,
+    /// The innermost scope.
+    pub scope: Md,
+    /// The location of the call that this code was inlined at.
+    pub inlined_at: Option<Md>,
+}
 
 #[derive(Default)]
 pub(crate) struct MetadataTables {
@@ -200,6 +213,15 @@ impl Context {
             table::IDENTIFIED => tables.identified[md.index()].get().map_or(&[NodeKind::Tuple as u32], |words| words),
             _ => return None,
         }))
+    }
+
+    /// The fields of a `DILocation`, unless it is distinct or has one of the rarer fields. This is the quick way to
+    /// nearly all of them, and [`Self::node`] reads the rest.
+    #[inline]
+    pub fn plain_location(&self, md: Md) -> Option<PlainLocation> {
+        let [_, line, column, scope, inlined_at] =
+            *(md.table() == table::LOCATION).then(|| &self.metadata.locations[md.index()])?;
+        Some(PlainLocation { line, column, scope: Md::from_word(scope)?, inlined_at: Md::from_word(inlined_at) })
     }
 
     /// The contents of a node, if it is of this kind.

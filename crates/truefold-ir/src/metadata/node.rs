@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Field, Md, NodeKind};
+use super::{Field, FieldSpec, Md, NodeKind};
 
 /// The bit of a header word that marks a `distinct` node. The low byte is the kind.
 const DISTINCT: u32 = 1 << 8;
@@ -10,6 +10,30 @@ const DISTINCT: u32 = 1 << 8;
 /// A view of a metadata node. Zero words at the end of its fields may be left out.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Node<'a>(pub(super) &'a [u32]);
+
+/// What a field holds. Its [`FieldSpec`] tells whether that is a number or metadata.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct FieldValue(u64);
+
+impl FieldValue {
+    /// Whether this is what the field holds until it is set.
+    #[inline]
+    pub fn is_default(self, spec: &FieldSpec) -> bool {
+        self.0 == u64::from(spec.default)
+    }
+
+    /// The value of a field that holds a number.
+    #[inline]
+    pub fn number(self) -> u64 {
+        self.0
+    }
+
+    /// The value of a field that holds metadata.
+    #[inline]
+    pub fn metadata(self) -> Option<Md> {
+        Md::from_word(self.0 as u32)
+    }
+}
 
 impl<'a> Node<'a> {
     /// The kind of node.
@@ -47,6 +71,18 @@ impl<'a> Node<'a> {
         let layout = self.kind().layout();
         let at = usize::from(layout.words[field as usize]);
         if layout.reference_mask >> at & 1 != 0 { Md::from_word(self.word(at)) } else { None }
+    }
+
+    /// Every field with its value, in the order that they print.
+    #[inline]
+    pub fn fields(self) -> impl Iterator<Item = (&'static FieldSpec, FieldValue)> + use<'a> {
+        let (layout, mut next) = (self.kind().layout(), 1);
+        layout.fields.iter().map(move |spec| {
+            let (at, is_double) = (next, layout.doubles >> next & 1 != 0);
+            next += 1 + usize::from(is_double);
+            let high = if is_double { self.word(at + 1) } else { 0 };
+            (spec, FieldValue(u64::from(high) << 32 | u64::from(self.word(at))))
+        })
     }
 
     #[inline]

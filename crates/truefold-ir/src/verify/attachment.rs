@@ -12,15 +12,14 @@ use crate::{Context, FloatFormat, Global, Inst, Int, Md, MdKind, Opcode, Operati
 pub struct Checked {
     contents: FxHashSet<(MdKind, Md)>,
     without_locations: FxHashSet<Md>,
+    tbaa: tbaa::Checked,
 }
 
 impl Checker<'_, '_> {
-    #[inline]
+    /// Checks attachments that no instruction with this opcode and type has passed with.
+    #[inline(never)]
     pub fn check_attachments(&mut self, inst: Inst) -> Check {
         let (op, list) = (self.body.op(inst), self.body.attachments(inst));
-        if self.memory.attachments.contains(&(list, op.opcode, op.ty)) {
-            return Ok(());
-        }
         let mut holds_for_all_alike = true;
         for &(kind, md) in self.ctx.attachments(list) {
             self.check_attachment(inst, kind, md).at_node(md)?;
@@ -51,9 +50,8 @@ impl Checker<'_, '_> {
         }
         require!(fits && has_valid_contents(ctx, kind, node), "!{} has the wrong operands", name());
         if kind == MdKind::TBAA {
-            tbaa::check_tag(ctx, md)?;
-        }
-        if kind != MdKind::LOOP {
+            checked.tbaa.check_tag(ctx, md)?;
+        } else if kind != MdKind::LOOP {
             forbid_locations(ctx, md, &mut checked.without_locations).in_debug_info()?;
         }
         checked.contents.insert((kind, md));

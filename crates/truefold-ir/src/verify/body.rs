@@ -1,35 +1,44 @@
-//! One pass over a function's body: its blocks, the dominance of its values, and each instruction.
+//! One pass over a function's body: its blocks, and each instruction.
 
 use std::cell::OnceCell;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::constant::{self, Role, Summary};
-use super::{Check, Locate, attachment, operation};
+use super::constant::{self, Summary};
+use super::uses::{Reach, Usable};
+use super::{Check, Locate, attachment, call, operation};
 use crate::{
     Attachments, AttrKind, AttrList, Block, BlockLists, Body, Const, Context, Detail, Dominators, Function,
-    FunctionType, Inst, Md, Opcode, Operation, Type, Value, ValueKind,
+    FunctionType, Inst, Md, Opcode, Operation, Type, Value, ValueMap,
 };
+
+/// With fewer instructions than this for each thread, waking another costs more than it saves.
+const SLOTS_FOR_A_THREAD: usize = 2048;
 
 /// What one thread keeps from body to body. It remembers only successes, so errors do not depend on it.
 pub struct Memory<'a> {
-    ctx: &'a Context,
-    constants: &'a [Summary],
-    pub call_shapes: FxHashSet<(Type, AttrList, bool)>,
+    pub ctx: &'a Context,
+    /// Those past the end are summed up at each use.
+    pub constants: &'a [Summary],
+    pub call_shapes: FxHashMap<(Type, AttrList, bool), call::Shape<'a>>,
     pub attachments: FxHashSet<(Attachments, Opcode, Type)>,
     pub nodes: attachment::Checked,
     /// The subprogram that each debug scope lies in, and the one that each inlined location ends up in.
     pub subprograms: FxHashMap<Md, Md>,
-    /// For each instruction that has been passed, its block.
-    seen_in: Vec<Option<Block>>,
+    pub usable: ValueMap<Usable>,
     /// For each block, how many of its edges the current phi has yet to name, and the value that it gave for them.
-    edges: Vec<(u32, Option<Value>)>,
+    pub edges: Vec<(u32, Option<Value>)>,
+    /// Room for the types of an instruction's operands.
+    types: Vec<Type>,
 }
 
 impl<'a> Memory<'a> {
     pub fn new(ctx: &'a Context, constants: &'a [Summary]) -> Self {
-        let (call_shapes, attachments, nodes, subprograms, seen_in, edges) = Default::default();
-        Self { ctx, constants, call_shapes, attachments, nodes, subprograms, seen_in, edges }
+        let (call_shapes, attachments, nodes, subprograms, edges, types) = Default::default();
+        let usable = ValueMap::new(Usable::UNKNOWN);
+        Self { ctx, constants, call_shapes, attachments, nodes, subprograms, usable, edges, types }
     }
 }
 
@@ -48,16 +57,28 @@ pub struct Checker<'a, 'm> {
     pub has_funclets: bool,
     /// The type of the function's landing pads and of what it resumes with.
     pub exception_type: Option<Type>,
-    constants: &'a [Summary],
     dominators: OnceCell<Dominators>,
-    predecessors: OnceCell<BlockLists>,
+    pub predecessors: OnceCell<BlockLists>,
+}
+
+/// Checks bodies on all threads, and reports the first that fails. Each thread has one [`Memory`] throughout.
+pub fn check_all(ctx: &Context, constants: &[Summary], bodies: &[Body]) -> Check {
+    let next = AtomicUsize::new(0);
+    let work = |_| {
+        let mut memory = Memory::new(ctx, constants);
+        let claim = || bodies.chunks(4).enumerate().nth(next.fetch_add(1, Ordering::Relaxed));
+        std::iter::from_fn(claim)
+            .find_map(|(index, run)| Some((index, run.iter().find_map(|it| check(&mut memory, it).err())?)))
+    };
+    let useful = 1 + bodies.iter().map(Body::slot_count).sum::<usize>() / SLOTS_FOR_A_THREAD;
+    let threads = (0..rayon::current_num_threads().min(useful)).into_par_iter().with_max_len(1);
+    threads.filter_map(work).min_by_key(|&(index, _)| index).map_or(Ok(()), |(_, error)| Err(error))
 }
 
 pub fn check(memory: &mut Memory<'_>, body: &Body) -> Check {
-    let (ctx, constants, data) = (memory.ctx, memory.constants, memory.ctx.global(body.function()));
+    let (ctx, data) = (memory.ctx, memory.ctx.global(body.function()));
     let function = need!(data.function().filter(|function| function.defined), "a body belongs to no definition");
-    memory.seen_in.clear();
-    memory.seen_in.resize(body.slot_count(), None);
+    memory.usable.reset(body);
     memory.edges.clear();
     memory.edges.resize(body.block_count(), (0, None));
     let mut checker = Checker {
@@ -71,7 +92,6 @@ pub fn check(memory: &mut Memory<'_>, body: &Body) -> Check {
         has_swifterror: ctx.attr_kinds(function.attrs).contains(AttrKind::SwiftError),
         has_funclets: false,
         exception_type: None,
-        constants,
         dominators: OnceCell::new(),
         predecessors: OnceCell::new(),
     };
@@ -89,7 +109,7 @@ impl Checker<'_, '_> {
 
     #[inline]
     pub fn summary(&self, constant: Const) -> Summary {
-        self.constants.get(constant.index()).copied().unwrap_or_else(|| constant::summarize(self.ctx, constant))
+        self.memory.constants.get(constant.index()).copied().unwrap_or_else(|| constant::summarize(self.ctx, constant))
     }
 
     pub fn type_of(&self, value: Value) -> Type {
@@ -101,13 +121,10 @@ impl Checker<'_, '_> {
         let params = self.signature.params().iter().copied();
         require!(body.args().map(|arg| self.type_of(arg)).eq(params), "the arguments are not those of the signature");
         self.check_graph()?;
-        let mut types = Vec::with_capacity(16);
-        for block in body.blocks() {
-            let mut phis_allowed = true;
-            for item in body.items(block) {
-                self.check_item(item, block, &mut phis_allowed, &mut types).at_inst(item)?;
-            }
-        }
+        self.admit_arguments_and_blocks();
+        let mut types = std::mem::take(&mut self.memory.types);
+        body.blocks().try_for_each(|block| self.check_block(block, &mut types))?;
+        self.memory.types = types;
         if ctx.fn_attrs(self.function.attrs).has(AttrKind::Naked) {
             let mut operands = body.all_insts().flat_map(|inst| body.operands(inst));
             require!(operands.all(|operand| operand.as_arg().is_none()), "a naked function cannot use its arguments");
@@ -142,151 +159,85 @@ impl Checker<'_, '_> {
     }
 
     #[inline]
-    fn is_block_here(&self, block: Block) -> bool {
+    pub fn is_block_here(&self, block: Block) -> bool {
         block.index() < self.body.block_count() && self.body.is_placed(block)
     }
 
     #[inline]
-    fn check_item(&mut self, item: Inst, block: Block, phis_allowed: &mut bool, types: &mut Vec<Type>) -> Check {
-        let (ctx, body) = (self.ctx, self.body);
-        let (op, operands) = (body.op(item), body.operands(item));
-        let phis_were_allowed = std::mem::replace(phis_allowed, op.opcode == Opcode::Phi);
-        match op.opcode {
-            Opcode::Phi => {
-                require!(phis_were_allowed, "phis must come first in their block");
-                self.check_phi(op, operands, block)?;
-            }
-            Opcode::DebugRecord => {
-                operands.iter().try_for_each(|&operand| self.check_described_value(operand))?;
-                return self.check_record(item).in_debug_info();
-            }
-            opcode => {
-                types.clear();
-                for (position, &operand) in operands.iter().enumerate() {
-                    types.push(self.check_operand(operand, block, |role| self.may_name(item, position, role))?);
-                }
-                if opcode <= Opcode::Call {
-                    self.check_control(item, block, types)?;
-                } else if opcode >= Opcode::LandingPad {
-                    self.check_pad(item, block, types)?;
-                } else {
-                    operation::check(ctx, op, types, |position| operands[position])?;
-                    self.has_swifterror |= matches!(op.detail, Detail::Alloca(alloca) if alloca.swifterror);
-                }
-            }
+    fn check_block(&mut self, block: Block, types: &mut Vec<Type>) -> Check {
+        let (body, reach) = (self.body, self.reach_of(block));
+        let mut next = body.first_item(block);
+        while let Some(phi) = next.filter(|&item| body.opcode(item) == Opcode::Phi) {
+            self.check_phi(body.op(phi), body.operands(phi), block).at_inst(phi)?;
+            self.memory.usable.set(phi.into(), Usable::within(body.op(phi).ty, reach));
+            self.check_notes(phi).at_inst(phi)?;
+            next = body.next_item(phi);
         }
-        self.memory.seen_in[item.index()] = Some(block);
-        require!(
-            op.flags.is_empty() || op.allowed_flags(ctx).contains(op.flags),
-            "a flag does not suit '{}'",
-            op.opcode
-        );
-        if !body.attachments(item).is_empty() {
-            self.check_attachments(item)?;
+        while let Some(item) = next {
+            next = body.next_item(item);
+            self.check_item(item, block, reach, types).at_inst(item)?;
         }
-        body.location(item).map_or(Ok(()), |location| self.check_location(location).in_debug_info())
+        Ok(())
     }
 
-    /// Checks that a value may be used here, and gives its type.
+    #[inline(always)]
+    fn check_item(&mut self, item: Inst, block: Block, reach: Reach, room: &mut Vec<Type>) -> Check {
+        let (op, operands) = (self.body.op(item), self.body.operands(item));
+        if op.opcode == Opcode::DebugRecord {
+            operands.iter().try_for_each(|&operand| self.check_described_value(operand))?;
+            return self.check_record(item).in_debug_info();
+        }
+        if room.len() < operands.len() {
+            room.resize(operands.len(), Type::VOID);
+        }
+        let types = &mut room[..operands.len()];
+        for (position, (ty, &operand)) in types.iter_mut().zip(operands).enumerate() {
+            *ty = match self.known_type(operand, reach) {
+                Some(ty) => ty,
+                None => self.check_use(operand, block, Some((item, position)))?,
+            };
+        }
+        if op.opcode <= Opcode::Call || op.opcode >= Opcode::LandingPad {
+            self.check_control(item, block, types)?;
+        } else if !operation::is_plainly_valid(op, types) {
+            self.check_operation(op, operands, types)?;
+        }
+        // The result of an `invoke` exists only along one edge.
+        let reach = if op.opcode == Opcode::Invoke { Reach::NOWHERE } else { reach };
+        self.memory.usable.set(item.into(), Usable::within(op.ty, reach));
+        self.check_notes(item)
+    }
+
+    #[inline(never)]
+    fn check_operation(&mut self, op: &Operation, operands: &[Value], types: &[Type]) -> Check {
+        require!(op.opcode != Opcode::Phi, "phis must come first in their block");
+        self.has_swifterror |= matches!(op.detail, Detail::Alloca(alloca) if alloca.swifterror);
+        operation::check(self.ctx, op, types, |position| operands[position])
+    }
+
+    /// Flags, attachments and the debug location.
+    #[inline(always)]
+    fn check_notes(&mut self, inst: Inst) -> Check {
+        let (op, attachments, location) = (self.body.op(inst), self.body.attachments(inst), self.body.location(inst));
+        let flags_fit = op.flags.is_empty() || op.allowed_flags(self.ctx).contains(op.flags);
+        require!(flags_fit, "a flag does not suit '{}'", op.opcode);
+        if !attachments.is_empty() && !self.memory.attachments.contains(&(attachments, op.opcode, op.ty)) {
+            self.check_attachments(inst)?;
+        }
+        location.map_or(Ok(()), |location| self.check_location(location).in_debug_info())
+    }
+
+    /// Terminators, calls and pads.
     #[inline]
-    fn check_operand(&self, value: Value, block: Block, allows: impl Fn(Role) -> bool) -> Check<Type> {
-        match value.kind() {
-            ValueKind::Inst(inst) => {
-                if self.memory.seen_in.get(inst.index()) != Some(&Some(block)) {
-                    self.check_distant_use(inst, block)?;
-                }
-                Ok(self.body.op(inst).ty)
-            }
-            ValueKind::Const(constant) => {
-                let Summary { ty, role } = self.summary(constant);
-                if role != Role::Ordinary && !allows(role) {
-                    constant::check_role(role)?;
-                }
-                Ok(ty)
-            }
-            ValueKind::Arg(position) => Ok(*need!(self.signature.params().get(position), "there is no such argument")),
-            ValueKind::Block(block) => {
-                require!(self.is_block_here(block), "an operand is a block that is not in the function");
-                Ok(Type::LABEL)
-            }
-        }
-    }
-
-    /// A use in `block` of an instruction that has not been passed in that block.
-    fn check_distant_use(&self, definition: Inst, block: Block) -> Check {
-        let body = self.body;
-        require!(definition.index() < body.slot_count(), "an operand is not defined");
-        if body.opcode(definition) == Opcode::LocalMetadata {
-            return body.operands(definition).iter().try_for_each(|&value| self.check_described_value(value));
-        }
-        let home = need!(body.parent(definition), "an operand is an instruction that is not in the function");
-        let dominated = if body.opcode(definition) == Opcode::Invoke {
-            self.normal_edge_dominates(home, block)
-        } else {
-            home != block && (home == body.entry() || self.dominators().dominates(home, block))
-        };
-        require!(dominated || !self.dominators().is_reachable(block), "a value does not dominate its use");
-        Ok(())
-    }
-
-    /// Whether every path to `block` leaves the `invoke` that ends `home` in the normal way.
-    fn normal_edge_dominates(&self, home: Block, block: Block) -> bool {
-        let (tree, Some(normal)) = (self.dominators(), self.body.successors(home).next()) else { return false };
-        let entering = self.predecessors(normal).iter().filter(|&&from| from == home || !tree.dominates(normal, from));
-        tree.dominates(normal, block) && entering.take(2).count() == 1
-    }
-
-    /// A value that metadata describes need only exist.
-    fn check_described_value(&self, value: Value) -> Check {
-        let exists = match value.kind() {
-            ValueKind::Inst(inst) => inst.index() < self.body.slot_count() && self.body.parent(inst).is_some(),
-            ValueKind::Arg(position) => position < self.signature.params().len(),
-            ValueKind::Block(block) => self.is_block_here(block),
-            ValueKind::Const(_) => true,
-        };
-        require!(exists, "metadata describes a value that is not in the function");
-        Ok(())
-    }
-
-    fn check_phi(&mut self, op: &Operation, operands: &[Value], block: Block) -> Check {
-        let plain = operation::is_data(op.ty) && !operation::is_token_like(self.ctx, op.ty);
-        require!(plain && op.detail == Detail::None, "a phi cannot have this type");
-        let predecessors = &self.predecessors.get_or_init(|| BlockLists::predecessors(self.body))[block];
-        require!(operands.len() == 2 * predecessors.len(), "a phi must have one entry for each edge into its block");
-        for from in predecessors {
-            let edge = &mut self.memory.edges[from.index()];
-            *edge = (edge.0 + 1, None);
-        }
-        for &[value, from] in operands.as_chunks().0 {
-            let from = need!(from.as_block(), "an entry of a phi needs a block");
-            let edge = self.memory.edges.get_mut(from.index()).filter(|edge| edge.0 > 0);
-            let (left, given) = need!(edge, "the entries of a phi do not match the edges into its block");
-            *left -= 1;
-            require!(*given.get_or_insert(value) == value, "a phi has different values for one block");
-            require!(self.check_incoming(value, from, block)? == op.ty, "an entry of a phi has the wrong type");
-        }
-        Ok(())
-    }
-
-    /// Checks that a value is there on the edge between two blocks, and gives its type.
-    #[inline]
-    fn check_incoming(&self, value: Value, from: Block, to: Block) -> Check<Type> {
-        let body = self.body;
-        let local = value.as_inst().filter(|&inst| inst.index() < body.slot_count() && body.parent(inst) == Some(from));
-        let Some(inst) = local else { return self.check_operand(value, from, |_| false) };
-        let defined = body.opcode(inst) != Opcode::Invoke || body.successors(from).next() == Some(to);
-        require!(defined || !self.dominators().is_reachable(from), "a value does not dominate its use");
-        Ok(body.op(inst).ty)
-    }
-
-    /// Terminators and calls.
     fn check_control(&mut self, inst: Inst, block: Block, types: &[Type]) -> Check {
         let (op, operands) = (self.body.op(inst), self.body.operands(inst));
         let (opcode, last) = (op.opcode, self.body.next_item(inst).is_none());
-        require!(last || opcode == Opcode::Call, "a terminator stands in the middle of a block");
+        require!(last || !opcode.is_terminator(), "a terminator stands in the middle of a block");
         let blocks = |from: usize| operands[from..].iter().all(|operand| operand.as_block().is_some());
         let fits = match (opcode, types) {
-            (Opcode::Call | Opcode::Invoke | Opcode::CallBr, _) => return self.check_call(inst, types),
+            (Opcode::Call | Opcode::Invoke | Opcode::CallBr, _) => {
+                return self.check_call(inst, need!(op.call(), "a call needs a signature"), types);
+            }
             (Opcode::Br, [_]) => blocks(0),
             (Opcode::Br, [Type::I1, _, _]) => blocks(1),
             (Opcode::Ret, []) => self.signature.result() == Type::VOID,
@@ -294,9 +245,8 @@ impl Checker<'_, '_> {
             (Opcode::Unreachable, []) => true,
             (Opcode::IndirectBr, [address, ..]) => address.is_ptr() && blocks(1),
             (Opcode::Switch, &[value, _, ..]) => self.check_cases(value, operands).map(|()| value.is_int())?,
-            (Opcode::Resume | Opcode::CleanupRet | Opcode::CatchRet | Opcode::CatchSwitch, _) => {
-                return self.check_pad(inst, block, types);
-            }
+            (Opcode::Resume | Opcode::CleanupRet | Opcode::CatchRet, _) => return self.check_pad(inst, block, types),
+            _ if opcode.is_pad() => return self.check_pad(inst, block, types),
             _ => false,
         };
         require!(fits && op.ty == Type::VOID, "the operands have types that do not suit this '{opcode}'");

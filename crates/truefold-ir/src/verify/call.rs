@@ -1,16 +1,29 @@
 //! Calls.
 
+use std::collections::hash_map::Entry;
+
 use super::body::Checker;
 use super::constant::Role;
 use super::{Check, Locate, attribute, function, inline_asm, operation};
 use crate::{
-    AttrKind, AttrMask, Call, ConstKind, Context, Detail, Function, Inst, Intrinsic, Opcode, Place, TailKind, Type,
-    Value,
+    AttrKind, AttrMask, Call, ConstKind, Context, Detail, Inst, Intrinsic, Opcode, Place, TailKind, Type, Value,
 };
 
 /// The attributes that tie an argument to its definition or to the callee.
-const ARGUMENT_RULES: AttrMask =
+pub const ARGUMENT_RULES: AttrMask =
     AttrMask::of(&[AttrKind::ImmArg, AttrKind::InAlloca, AttrKind::Preallocated, AttrKind::SwiftError]);
+
+/// What calls with one signature, list of attributes and sort of callee have in common, once that has passed.
+#[derive(Clone, Copy)]
+pub struct Shape<'a> {
+    result: Type,
+    params: &'a [Type],
+    is_variadic: bool,
+    /// The number of arguments up to the last that has attributes.
+    attributed: usize,
+    /// Whether an attribute must be checked against the arguments or the callee.
+    binds: bool,
+}
 
 impl Checker<'_, '_> {
     /// Whether an operand may be something that has no address.
@@ -26,32 +39,43 @@ impl Checker<'_, '_> {
         }
     }
 
-    pub fn check_call(&mut self, inst: Inst, types: &[Type]) -> Check {
+    pub fn check_call(&mut self, inst: Inst, call: &Call, types: &[Type]) -> Check {
         let (ctx, op, operands) = (self.ctx, self.body.op(inst), self.body.operands(inst));
-        let call = need!(op.call().filter(|call| call.signature.is_function()), "a call needs a signature");
-        let args = self.check_operand_layout(inst, call, types)?;
-        let role = operands[0].as_const().map_or(Role::Ordinary, |callee| self.summary(callee).role);
-        let callee = self.body.callee(ctx, inst).and_then(|callee| ctx.global(callee).function());
-        require!(function::is_callable(call.conv), "a function with this calling convention cannot be called");
+        let args = need!(types.get(1..1 + call.arg_count as usize), "the call lacks operands");
+        require!(types[0].is_ptr(), "the callee must be a pointer");
+        let callee = operands[0].as_const().map(|callee| self.summary(callee));
+        let role = callee.map_or(Role::Ordinary, |callee| callee.role);
+        let callee = callee.filter(|callee| callee.signature == Some(call.signature));
 
-        let shape = (call.signature, call.attrs, role != Role::Ordinary);
-        if !self.memory.call_shapes.contains(&shape) {
-            check_shape(ctx, call, role)?;
-            self.memory.call_shapes.insert(shape);
+        let key = (call.signature, call.attrs, role != Role::Ordinary);
+        let shape = match self.memory.call_shapes.entry(key) {
+            Entry::Occupied(passed) => *passed.get(),
+            Entry::Vacant(new) => *new.insert(check_shape(self.memory.ctx, call, role)?),
+        };
+        let passed = if shape.is_variadic { args.get(..shape.params.len()) } else { Some(args) };
+        require!(
+            passed.is_some_and(|it| it.iter().eq(shape.params)),
+            "the arguments do not match the call's signature"
+        );
+        require!(op.ty == shape.result, "the result does not match the call's signature");
+        require!(shape.attributed <= args.len(), "there are attributes past the last argument");
+        require!(function::is_callable(call.conv), "a function with this calling convention cannot be called");
+        if op.opcode != Opcode::Call || call.bundles.is_some() || operands.len() > 1 + args.len() {
+            self.check_targets(inst, call)?;
         }
-        if ctx.signature(call.signature).is_variadic() {
+        if shape.is_variadic {
             check_variadic_arguments(ctx, call, args, role)?;
         }
-        let own = ctx.attr_kinds(call.attrs);
-        let kinds = callee.map_or(own, |callee| own | ctx.attr_kinds(callee.attrs));
-        if !(kinds & ARGUMENT_RULES | own & AttrKind::Speculatable.into()).is_empty() {
-            self.check_against_callee(inst, call, callee)?;
+        if shape.binds || callee.is_some_and(|callee| callee.binds_calls) {
+            self.check_against_callee(inst, call)?;
         }
         if callee.is_none() {
             let result_is_plain = !operation::is_token_like(ctx, op.ty) && op.ty != Type::X86_AMX;
             require!(result_is_plain, "an indirect call cannot return a token or x86_amx");
         }
-        self.check_callee(inst, role, callee.is_some())?;
+        if role != Role::Ordinary || op.opcode == Opcode::CallBr {
+            self.check_callee(inst, role, callee.is_some())?;
+        }
         if call.bundles.is_some() {
             self.check_bundles(inst)?;
         }
@@ -61,22 +85,11 @@ impl Checker<'_, '_> {
         self.check_call_location(inst).in_debug_info()
     }
 
-    /// Checks the callee, the arguments and the targets against the signature, and gives the arguments' types.
-    fn check_operand_layout<'t>(&self, inst: Inst, call: &Call, types: &'t [Type]) -> Check<&'t [Type]> {
-        let (op, signature) = (self.body.op(inst), self.ctx.signature(call.signature));
-        let args = need!(types.get(1..1 + call.arg_count as usize), "the call lacks operands");
-        require!(types[0].is_ptr(), "the callee must be a pointer");
-        let passed = if signature.is_variadic() { args.get(..signature.params().len()) } else { Some(args) };
-        require!(passed == Some(signature.params()), "the arguments do not match the call's signature");
-        require!(op.ty == signature.result(), "the result does not match the call's signature");
-        require!(
-            self.ctx.param_attr_sets(call.attrs).len() <= args.len(),
-            "there are attributes past the last argument"
-        );
-
+    /// Checks what follows the arguments: the operands of bundles, and the blocks that the call may go to.
+    fn check_targets(&self, inst: Inst, call: &Call) -> Check {
+        let (op, rest) = (self.body.op(inst), &self.body.operands(inst)[1 + call.arg_count as usize..]);
         let bundled: usize = self.ctx.bundles(call.bundles).iter().map(|bundle| bundle.len as usize).sum();
-        let after =
-            need!(self.body.operands(inst)[1 + args.len()..].split_at_checked(bundled), "the call lacks operands");
+        let after = need!(rest.split_at_checked(bundled), "the call lacks operands");
         let counted = match op.opcode {
             Opcode::Invoke => after.1.len() == 2,
             Opcode::CallBr => !after.1.is_empty(),
@@ -88,7 +101,7 @@ impl Checker<'_, '_> {
         if op.opcode == Opcode::Invoke {
             require!(self.pad_of(after.1[1]).is_some(), "an 'invoke' must unwind to an exception pad");
         }
-        Ok(args)
+        Ok(())
     }
 
     fn check_callee(&mut self, inst: Inst, role: Role, signature_agrees: bool) -> Check {
@@ -112,9 +125,9 @@ impl Checker<'_, '_> {
         }
     }
 
-    fn check_against_callee(&mut self, inst: Inst, call: &Call, callee: Option<&Function>) -> Check {
+    fn check_against_callee(&mut self, inst: Inst, call: &Call) -> Check {
         let (ctx, body) = (self.ctx, self.body);
-        let declared = callee.map(|callee| callee.attrs).unwrap_or_default();
+        let [_, declared] = body.call_attrs(ctx, inst);
         let speculatable = |list| ctx.fn_attrs(list).has(AttrKind::Speculatable);
         require!(!speculatable(call.attrs) || speculatable(declared), "a call is 'speculatable' only if its callee is");
         for (position, &arg) in body.arguments(inst).iter().enumerate() {
@@ -205,7 +218,9 @@ fn may_be_used_by(intrinsic: Intrinsic, opcode: Opcode) -> bool {
 }
 
 /// What depends only on a call's signature and attributes, and on whether its callee is an ordinary function.
-fn check_shape(ctx: &Context, call: &Call, role: Role) -> Check {
+#[inline(never)]
+fn check_shape<'a>(ctx: &'a Context, call: &Call, role: Role) -> Check<Shape<'a>> {
+    require!(call.signature.is_function(), "a call needs a signature");
     let signature = ctx.signature(call.signature);
     require!(
         signature.result() == Type::VOID || operation::is_data(signature.result()),
@@ -219,7 +234,14 @@ fn check_shape(ctx: &Context, call: &Call, role: Role) -> Check {
         let special = |&ty: &Type| ty == Type::METADATA || operation::is_token_like(ctx, ty);
         require!(!signature.params().iter().any(special), "only an intrinsic can take metadata or a token");
     }
-    attribute::check_list(ctx, call.attrs, signature, role != Role::Ordinary)
+    attribute::check_list(ctx, call.attrs, signature, role != Role::Ordinary)?;
+    Ok(Shape {
+        result: signature.result(),
+        params: signature.params(),
+        is_variadic: signature.is_variadic(),
+        attributed: ctx.param_attr_sets(call.attrs).len(),
+        binds: !(ctx.attr_kinds(call.attrs) & (ARGUMENT_RULES | AttrKind::Speculatable)).is_empty(),
+    })
 }
 
 fn check_variadic_arguments(ctx: &Context, call: &Call, args: &[Type], role: Role) -> Check {

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
+use super::call::ARGUMENT_RULES;
 use super::{Check, VerifyError, inline_asm, operation};
 use crate::{Const, ConstExpr, ConstKind, Context, GlobalData, GlobalKind, Intrinsic, Opcode, Type, TypeKind};
 
@@ -11,6 +12,10 @@ use crate::{Const, ConstExpr, ConstKind, Context, GlobalData, GlobalKind, Intrin
 pub struct Summary {
     pub ty: Type,
     pub role: Role,
+    /// The signature of the function that it is the address of.
+    pub signature: Option<Type>,
+    /// Whether that function has an attribute that its calls must be checked against.
+    pub binds_calls: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,11 +33,18 @@ pub enum Role {
 /// Sums up every constant of a context, and tells whether they are all valid.
 pub fn survey(ctx: &Context) -> (Vec<Summary>, bool) {
     let all = || (0..ctx.const_count()).into_par_iter().with_min_len(4096).map(Const::new);
-    (all().map(|constant| summarize(ctx, constant)).collect(), all().all(|constant| check(ctx, constant).is_ok()))
+    (all().map(|constant| summarize(ctx, constant)).collect(), !all().any(|constant| check(ctx, constant).is_err()))
 }
 
 pub fn summarize(ctx: &Context, constant: Const) -> Summary {
-    Summary { ty: ctx.const_type(constant), role: role(ctx, constant) }
+    let function =
+        ctx.as_global(constant).map(|global| ctx.global(global)).and_then(|it| Some((it.ty, it.function()?)));
+    Summary {
+        ty: ctx.const_type(constant),
+        role: role(ctx, constant),
+        signature: function.map(|(signature, _)| signature),
+        binds_calls: function.is_some_and(|(_, it)| !(ctx.attr_kinds(it.attrs) & ARGUMENT_RULES).is_empty()),
+    }
 }
 
 fn role(ctx: &Context, constant: Const) -> Role {

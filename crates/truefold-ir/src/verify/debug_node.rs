@@ -171,10 +171,24 @@ fn kind_of(ctx: &Context, md: Option<Md>) -> Kinds {
 /// Checks any metadata.
 #[inline]
 pub fn check(ctx: &Context, md: Md) -> Check {
+    if ctx.plain_location(md).is_some_and(|location| is_valid_place(ctx, location.scope, location.inlined_at)) {
+        return Ok(());
+    }
     let Some(node) = ctx.node(md).filter(|node| node.kind() != Tuple) else { return Ok(()) };
     check_node(ctx, md, node).at_node(md).in_debug_info()
 }
 
+/// The rules for a location, which most nodes are, without the tables.
+#[inline]
+fn is_valid_place(ctx: &Context, scope: Md, inlined_at: Option<Md>) -> bool {
+    let in_code = |scope: Node<'_>| match scope.kind() {
+        Subprogram => is_definition(scope),
+        kind => matches!(kind, LexicalBlock | LexicalBlockFile),
+    };
+    ctx.node(scope).is_some_and(in_code) && kind_of(ctx, inlined_at) & (NULL | kinds![Location]) != 0
+}
+
+#[inline(never)]
 fn check_node(ctx: &Context, md: Md, node: Node<'_>) -> Check {
     let kind = node.kind();
     for &(field, allowed) in fields(kind) {
@@ -195,9 +209,11 @@ fn check_node(ctx: &Context, md: Md, node: Node<'_>) -> Check {
     }
     require!(tags(kind).is_none_or(|tags| tags.contains(&node.number(Field::Tag))), "a {kind} cannot have this tag");
     let references = const { FLAG.of("LValueReference") | FLAG.of("RValueReference") };
-    let refers = matches!(kind, CompositeType | SubroutineType | Subprogram)
-        && node.number(Field::Flags) & references == references;
-    require!(!refers, "a {kind} cannot be flagged as both kinds of reference");
+    let passings = const { FLAG.of("TypePassByValue") | FLAG.of("TypePassByReference") };
+    if matches!(kind, CompositeType | SubroutineType | Subprogram) {
+        let has_both = |pair| node.number(Field::Flags) & pair == pair;
+        require!(!has_both(references) && !has_both(passings), "the flags of a {kind} contradict each other");
+    }
     match kind {
         Expression => debug_expression::check(node).map(drop),
         DerivedType => check_derived_type(ctx, node),

@@ -58,11 +58,17 @@ impl Checker<'_, '_> {
 
     #[inline]
     pub fn check_location(&mut self, location: Md) -> Check {
-        let node = need!(self.ctx.node_of(location, NodeKind::Location), "!dbg must be a DILocation");
-        let place @ [scope, inlined_at] = [node.get(Field::Scope), node.get(Field::InlinedAt)];
-        if place == self.debug.last_place {
-            return Ok(());
+        match self.ctx.plain_location(location).map(|plain| [Some(plain.scope), plain.inlined_at]) {
+            Some(place) if place == self.debug.last_place => Ok(()),
+            place => self.check_new_place(location, place),
         }
+    }
+
+    #[inline(never)]
+    fn check_new_place(&mut self, location: Md, place: Option<[Option<Md>; 2]>) -> Check {
+        let node = || self.ctx.node_of(location, NodeKind::Location);
+        let place = place.or_else(|| node().map(|node| [node.get(Field::Scope), node.get(Field::InlinedAt)]));
+        let place @ [scope, inlined_at] = need!(place, "!dbg must be a DILocation");
         let mut home = self.subprogram_around(scope).at_node(location)?;
         if inlined_at.is_some() {
             home = self.subprogram_around(inlined_at).at_node(location)?;
@@ -95,6 +101,7 @@ impl Checker<'_, '_> {
         Ok(())
     }
 
+    #[inline(never)]
     pub fn check_record(&mut self, item: Inst) -> Check {
         let ctx = self.ctx;
         let Detail::Record(record) = self.body.op(item).detail else { fail!("a debug record describes nothing") };
@@ -138,7 +145,11 @@ impl Checker<'_, '_> {
             "a debug record must describe values"
         );
         let expression = record.expression.and_then(|expression| ctx.node_of(expression, NodeKind::Expression));
-        let shape = debug_expression::check(need!(expression, "#{} needs a DIExpression", record.kind))?;
+        let expression = need!(expression, "#{} needs a DIExpression", record.kind);
+        if expression.elements().len() == 0 {
+            return Ok(());
+        }
+        let shape = debug_expression::check(expression)?;
         if shape.is_entry_value {
             let is_async = |position| ctx.param_attrs(self.function.attrs, position).has(AttrKind::SwiftAsync);
             let preserved =

@@ -29,6 +29,7 @@ mod statepoint;
 mod tail_call;
 mod target_intrinsic;
 mod tbaa;
+mod uses;
 mod vector_intrinsic;
 
 use rayon::prelude::*;
@@ -43,14 +44,21 @@ use fault::{Check, Locate};
 pub fn verify(module: &Module) -> Result<(), VerifyError> {
     let ctx = &module.ctx;
     let (constants, all_constants_valid) = constant::survey(ctx);
-    if !all_constants_valid || ctx.par_nodes().any(|md| debug_node::check(ctx, md).is_err()) {
+    if !all_constants_valid {
         reach::check_all_in_use(module)?;
     }
-    global::check_all(module, &constants)?;
-    named::check_all(module)?;
-    let new_checker = || body::Memory::new(ctx, &constants);
-    let check = |memory: &mut body::Memory<'_>, body| body::check(memory, body).err();
-    module.bodies.par_iter().map_init(new_checker, check).find_map_first(|error| error).map_or(Ok(()), Err)
+    let check_nodes = || match ctx.par_nodes().any(|md| debug_node::check(ctx, md).is_err()) {
+        true => reach::check_all_in_use(module),
+        false => Ok(()),
+    };
+    let check_globals = || global::check_all(module, &constants).and_then(|()| named::check_all(module));
+    // What is not in parallel runs beside what is, unless there is too little of either.
+    let (globals, nodes) = match module.globals.len() < 256 {
+        true => (check_globals(), check_nodes()),
+        false => rayon::join(check_globals, check_nodes),
+    };
+    nodes.and(globals)?;
+    body::check_all(ctx, &constants, &module.bodies)
 }
 
 /// Checks one body, while others may be changing. It leaves globals and the insides of constants and debug nodes to

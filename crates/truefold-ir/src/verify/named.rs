@@ -51,7 +51,7 @@ fn check_entry(ctx: &Context, name: &[u8], md: Md) -> Check {
         b"llvm.ident" | b"llvm.commandline" => {
             node.items().len() == 1 && node.item(0).and_then(Md::as_symbol).is_some()
         }
-        b"llvm.errno.tbaa" => return super::tbaa::check_tag(ctx, md),
+        b"llvm.errno.tbaa" => return super::tbaa::Checked::default().check_tag(ctx, md),
         _ => true,
     };
     require!(fits, "an entry of !{} has the wrong form", name.escape_ascii());

@@ -25,6 +25,32 @@ fn same_shape(ctx: &Context, a: Type, b: Type) -> bool {
     shape(a) == shape(b)
 }
 
+/// Whether this is one of the commonest operations on scalars, and valid. It must accept nothing that [`check`] refuses.
+#[inline(always)]
+pub fn is_plainly_valid(op: &Operation, types: &[Type]) -> bool {
+    let is_scalar = |ty: Type| ty.is_int() | ty.is_ptr() | ty.is_float();
+    let is_plain = |access: Access| access.ordering == NotAtomic && access.scope.is_none();
+    match (op.detail, types) {
+        (Detail::Access(access), &[address]) => {
+            op.opcode == Load && is_plain(access) && address.is_ptr() && is_scalar(op.ty)
+        }
+        (Detail::Access(access), &[value, address]) => {
+            op.opcode == Store && is_plain(access) && address.is_ptr() && is_scalar(value) && op.ty == Type::VOID
+        }
+        (Detail::Gep(source), &[base, index]) => {
+            op.opcode == GetElementPtr && is_scalar(source) && base.is_ptr() && base == op.ty && index.is_int()
+        }
+        (Detail::Compare(predicate), &[a, b]) => {
+            op.opcode == ICmp && predicate.is_int() && a == b && (a.is_int() | a.is_ptr()) && op.ty == Type::I1
+        }
+        (Detail::None, &[a, b]) => {
+            let suits = (op.opcode.is_int_binary() & a.is_int()) | (op.opcode.is_float_binary() & a.is_float());
+            suits && a == b && a == op.ty
+        }
+        _ => false,
+    }
+}
+
 /// Checks an operation that is no call, phi, pad or terminator. `operand` gives an operand by its position.
 #[inline]
 pub fn check(ctx: &Context, op: &Operation, types: &[Type], operand: impl Fn(usize) -> Value) -> Check {
@@ -129,12 +155,12 @@ fn check_gep(ctx: &Context, source: Type, ty: Type, types: &[Type], operand: imp
         pointer.is_ptr() && ctx.scalar_type(ty) == pointer,
         "'getelementptr' must take and give one kind of pointer"
     );
-    require!(ctx.is_sized(source), "'getelementptr' needs a sized type");
+    let layout = need!(ctx.type_layout(source), "'getelementptr' needs a sized type");
     let mut vectors = types.iter().filter(|ty| ty.is_vector()).peekable();
     let shaped = vectors.peek().is_some() == ty.is_vector() && vectors.all(|&vector| same_shape(ctx, vector, ty));
     require!(shaped, "the vectors of a 'getelementptr' must have the same number of lanes");
     require!(types[1..].iter().all(|&index| ctx.scalar_type(index).is_int()), "an index must be an integer");
-    require!(!(source.is_struct() && ctx.is_scalable(source)), "'getelementptr' cannot index a scalable structure");
+    require!(!(source.is_struct() && layout.scalable), "'getelementptr' cannot index a scalable structure");
     let mut inside = source;
     for (at, &index) in types.iter().enumerate().skip(2) {
         let field = || {

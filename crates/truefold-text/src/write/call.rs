@@ -6,6 +6,7 @@ use super::function::FunctionWriter;
 use super::text::Text;
 
 impl FunctionWriter<'_> {
+    #[inline(never)]
     pub fn call(&mut self, out: &mut Text, body: &Body, inst: Inst, call: &Call) {
         let (numbering, ctx, op) = (self.numbering, self.numbering.ctx, body.op(inst));
         match (op.opcode, call.tail) {
@@ -14,9 +15,7 @@ impl FunctionWriter<'_> {
             (Opcode::Call, tail) => out.put(tail.keyword()).put(" call"),
             (opcode, _) => out.put(opcode.keyword()),
         };
-        if !op.flags.is_empty() {
-            out.flags(op.flags);
-        }
+        self.put_flags(out, op.flags);
         if call.conv != CallingConv::C {
             out.convention(call.conv);
         }
@@ -34,7 +33,7 @@ impl FunctionWriter<'_> {
         let sets = ctx.param_attr_sets(call.attrs);
         out.put("(").list(arguments.iter().enumerate(), |out, (position, &argument)| match sets.get(position) {
             Some(&set) if !set.is_empty() => {
-                self.ty(out, body.type_of(ctx, argument));
+                self.type_of(out, body, argument);
                 self.attributes(out, set);
                 self.value(out.put(" "), body, argument);
             }
@@ -64,15 +63,15 @@ impl FunctionWriter<'_> {
     }
 
     /// Names the base and the derived pointer that a `gc.relocate` gives by their positions.
+    #[cold]
     pub fn relocation_comment(&mut self, out: &mut Text, body: &Body, inst: Inst) {
         let ctx = self.numbering.ctx;
         let &[_, token, base, derived] = body.operands(inst) else { return };
-        let Some(token) = token.as_inst().filter(|&token| token.index() < body.slot_count()) else { return };
-        if body.opcode(token) != Opcode::LandingPad && body.op(token).ty != truefold_ir::Type::TOKEN
-            || body.intrinsic(ctx, inst) != Some(Intrinsic::EXPERIMENTAL_GC_RELOCATE)
-        {
+        if body.intrinsic(ctx, inst) != Some(Intrinsic::EXPERIMENTAL_GC_RELOCATE) {
             return;
         }
+        out.put_if(ctx.is_undef_or_poison(token) || ctx.is_zero(token), " ; (undef, undef)");
+        let Some(token) = token.as_inst().filter(|&token| token.index() < body.slot_count()) else { return };
         let statepoint = if body.opcode(token) == Opcode::LandingPad { self.invoker(body, token) } else { Some(token) };
         let Some(statepoint) = statepoint else { return };
         let live = body.bundles(ctx, statepoint).find(|&(tag, _)| ctx.bytes(tag) == b"gc-live");

@@ -169,10 +169,10 @@ impl Text {
         let (value, start) = (f64::from_bits(bits), self.len());
         if may_have_six_digits(value) {
             self.display(format_args!("{:#1$.6}", Float::from_bits(FloatFormat::Double, bits.into()), 0));
-            if str::from_utf8(&self.0[start..]).is_ok_and(|digits| digits.parse() == Ok(value)) {
+            if str::from_utf8(&self.bytes()[start..]).is_ok_and(|digits| digits.parse() == Ok(value)) {
                 return self;
             }
-            self.0.truncate(start);
+            self.truncate(start);
         }
         self.put("0x").hex(bits, (64 - bits.leading_zeros()).div_ceil(4))
     }

@@ -14,7 +14,9 @@ fn text(write: impl FnOnce(&mut Text)) -> String {
 
 /// A module's whole text, with no identifier.
 pub fn module_text(module: &Module) -> String {
-    text(|out| super::write_module(module, b"", &mut out.0).expect("a vector takes any bytes"))
+    let mut bytes = Vec::new();
+    super::write_module(module, b"", &mut bytes).expect("a vector takes any bytes");
+    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 /// A type, such as `<4 x i32>`.

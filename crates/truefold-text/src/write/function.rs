@@ -2,36 +2,41 @@
 
 use std::cell::OnceCell;
 
-use rustc_hash::FxHashMap;
 use truefold_ir::{
-    AttrList, AttrSet, Block, BlockLists, Body, Const, Detail, Global, Opcode, Place, Type, Value, ValueKind,
+    AttrList, AttrSet, Block, BlockLists, Body, Const, Detail, Global, Md, Opcode, Place, Type, Value, ValueMap,
 };
 
 use super::UNKNOWN;
-use super::locals::for_each_local;
+use super::locals::{Label, for_each_local};
 use super::numbering::Numbering;
-use super::pool::{Memo, Operand, Part, Pool, Span};
+use super::snippet::{Glossary, Memo, Pool, Snippet};
 use super::text::Text;
 
 /// The column where the comment that lists a block's predecessors starts.
 const COMMENT_COLUMN: usize = 50;
 
+#[derive(Clone, Copy)]
+struct Operand {
+    ty: Snippet,
+    value: Snippet,
+}
+
 /// Writes one function after another, and keeps the text of all that comes up again.
 pub(super) struct FunctionWriter<'a> {
     pub numbering: &'a Numbering<'a>,
+    pub alignments: Memo,
     pub attachments: Memo,
     pub attribute_comments: Memo,
+    pub flags: Memo,
     pub group_references: Memo,
     pub masks: Memo,
-    pub expressions: FxHashMap<truefold_ir::Md, Span>,
-    pub shared: Pool,
+    pub predicates: Memo,
     attribute_sets: Memo,
-    types: FxHashMap<Type, Span>,
-    constants: Vec<Operand>,
-    /// The values of the current function.
-    locals: Pool,
-    slots: Vec<Operand>,
-    blocks: Vec<Operand>,
+    pool: Pool,
+    types: Glossary<Type>,
+    expressions: Glossary<Md>,
+    /// The values of the current function, and the constants that have been met.
+    operands: ValueMap<Operand>,
     predecessors: OnceCell<BlockLists>,
 }
 
@@ -39,41 +44,36 @@ impl<'a> FunctionWriter<'a> {
     pub fn new(numbering: &'a Numbering<'a>) -> Self {
         Self {
             numbering,
+            alignments: Memo::default(),
             attachments: Memo::default(),
             attribute_comments: Memo::default(),
+            flags: Memo::default(),
             group_references: Memo::default(),
             masks: Memo::default(),
-            expressions: FxHashMap::default(),
-            shared: Pool::default(),
+            predicates: Memo::default(),
             attribute_sets: Memo::default(),
-            types: FxHashMap::default(),
-            constants: Vec::new(),
-            locals: Pool::default(),
-            slots: Vec::new(),
-            blocks: Vec::new(),
+            pool: Pool::default(),
+            types: Glossary::new(),
+            expressions: Glossary::new(),
+            operands: ValueMap::new(Operand { ty: Snippet::MISSING, value: Snippet::MISSING }),
             predecessors: OnceCell::new(),
         }
     }
 
     /// Spells the values of a body, whose instructions can then be written.
     pub fn enter(&mut self, body: &Body) {
-        let mut locals = std::mem::take(&mut self.locals);
-        locals.clear();
-        self.slots.clear();
-        self.slots.resize(body.slot_count(), Operand::default());
-        self.blocks.clear();
-        self.blocks.resize(body.block_count(), Operand::default());
-        for_each_local(body, |value, ty, label| {
-            let operand = locals.add_operand(|out| self.ty(out, ty), |out| label.write(out.put("%")));
-            match value.kind() {
-                ValueKind::Block(block) => self.blocks[block.index()] = operand,
-                ValueKind::Inst(inst) => self.slots[inst.index()] = operand,
-                ValueKind::Arg(position) => self.slots[position] = operand,
-                ValueKind::Const(_) => {}
-            }
-        });
-        self.locals = locals;
+        self.operands.reset(body);
         self.predecessors.take();
+        for_each_local(
+            body,
+            #[inline(always)]
+            |local, ty, label: Label<'_>| {
+                let value = label.number().and_then(Snippet::numbered);
+                let value = value.unwrap_or_else(|| self.pool.add(|out| label.write(out.put("%"))));
+                let operand = Operand { ty: self.type_snippet(ty), value };
+                self.operands.set(local, operand);
+            },
+        );
     }
 
     pub fn predecessors(&self, body: &Body) -> &BlockLists {
@@ -106,19 +106,18 @@ impl<'a> FunctionWriter<'a> {
     fn block_heading(&self, out: &mut Text, body: &Body, block: Block) {
         let predecessors = &self.predecessors(body)[block];
         let start = out.put("\n").len();
-        self.locals.paste(out, self.blocks[block.index()].part(Part::Label));
+        out.put(self.spelling(block.into()).strip_prefix(b"%").unwrap_or_default());
         let padding = COMMENT_COLUMN.saturating_sub(out.put(":").len() - start).max(1);
         out.put_prefix(&[b' '; COMMENT_COLUMN], padding);
         if predecessors.is_empty() {
             out.put("; No predecessors!");
         } else {
             // LLVM lists the uses of a block from the newest to the oldest.
-            let name =
-                |out: &mut Text, from: &Block| self.locals.paste(out, self.blocks[from.index()].part(Part::Value));
-            out.put("; preds = ").list(predecessors.iter().rev(), name);
+            out.put("; preds = ").list(predecessors.iter().rev(), |out, &from| self.local(out, from.into()));
         }
     }
 
+    #[inline(never)]
     fn items(&mut self, out: &mut Text, body: &Body, block: Block) {
         for item in body.items(block) {
             self.item(out.put("\n  "), body, item);
@@ -126,14 +125,20 @@ impl<'a> FunctionWriter<'a> {
         out.put("\n");
     }
 
-    #[inline]
-    pub fn ty(&mut self, out: &mut Text, ty: Type) {
-        if ty.is_compound() { self.compound_type(out, ty) } else { self.numbering.ty(out, ty) }
+    #[inline(always)]
+    fn type_snippet(&mut self, ty: Type) -> Snippet {
+        self.types.get(&mut self.pool, ty, |out| self.numbering.ty(out, ty))
     }
 
-    fn compound_type(&mut self, out: &mut Text, ty: Type) {
-        let span = *self.types.entry(ty).or_insert_with(|| self.shared.add(|out| self.numbering.ty(out, ty)));
-        self.shared.paste(out, span);
+    #[inline]
+    pub fn ty(&mut self, out: &mut Text, ty: Type) {
+        let snippet = self.type_snippet(ty);
+        self.pool.paste(out, &snippet);
+    }
+
+    pub fn expression(&mut self, out: &mut Text, md: Md) {
+        let snippet = self.expressions.get(&mut self.pool, md, |out| self.numbering.metadata(out, md));
+        self.pool.paste(out, &snippet);
     }
 
     /// Each attribute, with a space before it.
@@ -148,67 +153,86 @@ impl<'a> FunctionWriter<'a> {
         self.attributes(out, self.numbering.ctx.attr_set_at(list, Place::Result));
     }
 
-    pub fn argument_name(&mut self, out: &mut Text, position: usize) {
-        self.locals.paste(out, self.slots.get(position).copied().unwrap_or_default().part(Part::Value));
+    fn spelling(&self, local: Value) -> &[u8] {
+        self.operands.get(local).map_or(&[], |operand| self.pool.text(&operand.value))
+    }
+
+    /// An argument, an instruction or a block of the current function.
+    #[inline(always)]
+    pub fn local(&self, out: &mut Text, local: Value) {
+        if let Some(operand) = self.operands.get(local) {
+            self.pool.paste(out, &operand.value);
+        }
     }
 
     /// An operand without its type.
-    #[inline]
+    #[inline(always)]
     pub fn value(&mut self, out: &mut Text, body: &Body, value: Value) {
-        self.operand(out, body, value, Part::Value);
+        if !self.operands.get(value).is_some_and(|operand| operand.value.try_paste(out)) {
+            self.long_or_new_value(out, body, value);
+        }
+    }
+
+    /// The type of an operand.
+    #[inline(always)]
+    pub fn type_of(&mut self, out: &mut Text, body: &Body, value: Value) {
+        if !self.operands.get(value).is_some_and(|operand| operand.ty.try_paste(out)) {
+            self.long_or_new_type(out, body, value);
+        }
     }
 
     /// An operand with its type.
-    #[inline]
+    #[inline(always)]
     pub fn typed(&mut self, out: &mut Text, body: &Body, value: Value) {
-        self.operand(out, body, value, Part::Whole);
+        match self.operands.get(value) {
+            Some(operand) if operand.ty.try_paste(out) => {
+                if !operand.value.try_paste(out.put(" ")) {
+                    self.long_or_new_value(out, body, value);
+                }
+            }
+            _ => {
+                self.long_or_new_type(out, body, value);
+                self.long_or_new_value(out.put(" "), body, value);
+            }
+        }
     }
 
+    #[inline(never)]
     pub fn typed_list(&mut self, out: &mut Text, body: &Body, values: &[Value]) {
         out.list(values, |out, &value| self.typed(out, body, value));
     }
 
-    #[inline(always)]
-    fn operand(&mut self, out: &mut Text, body: &Body, value: Value, part: Part) {
-        let (pool, operand) = match value.kind() {
-            ValueKind::Inst(inst) => (&self.locals, self.slots.get(inst.index())),
-            ValueKind::Arg(position) => (&self.locals, self.slots.get(position)),
-            ValueKind::Block(block) => (&self.locals, self.blocks.get(block.index())),
-            ValueKind::Const(constant) => (&self.shared, self.constants.get(constant.index())),
-        };
-        match operand.map(|operand| operand.part(part)).filter(|span| span.is_made()) {
-            Some(span) => pool.paste(out, span),
-            None => self.unspelled(out, body, value, part),
+    #[inline(never)]
+    fn long_or_new_type(&mut self, out: &mut Text, body: &Body, value: Value) {
+        if value.slot().is_none_or(|slot| slot < body.slot_count()) {
+            self.ty(out, body.type_of(self.numbering.ctx, value));
         }
     }
 
-    /// A constant that is met for the first time, wrapped metadata, or a value that is not in the function.
-    #[cold]
-    fn unspelled(&mut self, out: &mut Text, body: &Body, value: Value, part: Part) {
+    /// Besides long values, this meets new constants, wrapped metadata, and values that are not in the function.
+    #[inline(never)]
+    fn long_or_new_value(&mut self, out: &mut Text, body: &Body, value: Value) {
+        if let Some(operand) = self.operands.get(value).filter(|operand| !operand.value.is_missing()) {
+            return self.pool.paste(out, &operand.value);
+        }
         if let Some(constant) = value.as_const() {
-            let operand = self.spell_constant(constant);
-            return self.shared.paste(out, operand.part(part));
+            return self.new_constant(out, constant);
         }
-        let inst = value.as_inst().filter(|inst| inst.index() < body.slot_count());
-        if let (Some(inst), Part::Whole) = (inst, part) {
-            self.ty(out, body.op(inst).ty);
-            out.put(" ");
-        }
-        let is_wrapper = |value: &Value| body.defined_by(*value, Opcode::LocalMetadata).is_some();
-        match inst.map(|inst| (body.op(inst).detail, body.operands(inst))) {
-            Some((Detail::LocalMetadata { list }, values)) if !values.iter().any(is_wrapper) => {
+        let is_inside = |value: &Value| value.slot().is_none_or(|slot| slot < body.slot_count());
+        let wrapper = |value: Value| body.defined_by(Some(value).filter(is_inside)?, Opcode::LocalMetadata);
+        match wrapper(value).map(|inst| (body.op(inst).detail, body.operands(inst))) {
+            Some((Detail::LocalMetadata { list }, values)) if values.iter().all(|&it| wrapper(it).is_none()) => {
                 self.described(out, body, values, list);
             }
             _ => _ = out.put(UNKNOWN),
         }
     }
 
-    fn spell_constant(&mut self, constant: Const) -> Operand {
-        let (numbering, ty) = (self.numbering, self.numbering.ctx.const_type(constant));
-        self.constants.resize(self.constants.len().max(constant.index() + 1), Operand::default());
-        let operand = self.shared.add_operand(|out| numbering.ty(out, ty), |out| numbering.constant(out, constant));
-        self.constants[constant.index()] = operand;
-        operand
+    fn new_constant(&mut self, out: &mut Text, constant: Const) {
+        let ty = self.type_snippet(self.numbering.ctx.const_type(constant));
+        let value = self.pool.add(|out| self.numbering.constant(out, constant));
+        self.operands.set(constant.into(), Operand { ty, value });
+        self.pool.paste(out, &value);
     }
 
     /// Values as metadata: one, or a `DIArgList`.

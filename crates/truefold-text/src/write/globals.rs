@@ -1,8 +1,8 @@
 //! Global variables, aliases, ifuncs, comdats, and the headers of functions.
 
 use truefold_ir::{
-    Comdat, Const, ConstKind, Function, Global, GlobalData, GlobalKind, Linkage, Sanitizer, Symbol, TlsModel, Variable,
-    Visibility,
+    Comdat, Const, ConstKind, Function, Global, GlobalData, GlobalKind, Linkage, Sanitizer, Symbol, TlsModel, Value,
+    Variable, Visibility,
 };
 
 use super::function::FunctionWriter;
@@ -123,14 +123,14 @@ impl FunctionWriter<'_> {
         }
         linkage(out, data);
         self.result_attributes(out.convention(function.conv), attrs);
-        numbering.ty(out.put(" "), signature.result());
+        self.ty(out.put(" "), signature.result());
         numbering.global_name(out.put(" "), global);
         let sets = ctx.param_attr_sets(attrs);
         out.put("(").list(signature.params().iter().enumerate(), |out, (position, &ty)| {
-            numbering.ty(out, ty);
+            self.ty(out, ty);
             self.attributes(out, sets.get(position).copied().unwrap_or_default());
             if has_body {
-                self.argument_name(out.put(" "), position);
+                self.local(out.put(" "), Value::arg(position));
             }
         });
         out.end_parameters(signature.is_variadic(), signature.params().len());

@@ -1,67 +1,57 @@
 //! Instructions and debug records.
 
 use truefold_ir::{
-    Access, Alloca, AtomicOrdering, Body, DebugRecord, Detail, Inst, Md, Opcode, Operation, RecordKind, Type, Value,
+    Access, Align, Alloca, AtomicOrdering, Body, DebugRecord, Detail, Flags, Inst, Opcode, Operation, RecordKind, Type,
+    Value,
 };
 
 use super::function::FunctionWriter;
-use super::text::Text;
+use super::text::{Text, padded};
 
-/// Each opcode's keyword, padded with spaces.
-static KEYWORDS: [[u8; 16]; Opcode::ALL.len()] = {
-    let mut table = [[b' '; 16]; Opcode::ALL.len()];
-    let mut at = 0;
-    while at < table.len() {
-        let keyword = Opcode::ALL[at].keyword().as_bytes();
-        table[at].split_at_mut(keyword.len()).0.copy_from_slice(keyword);
-        at += 1;
-    }
-    table
-};
+static OPCODES: [[u8; 16]; Opcode::ALL.len()] = padded!(Opcode, 16, "");
+static RECORDS: [[u8; 32]; RecordKind::ALL.len()] = padded!(RecordKind, 32, "(");
 
 impl FunctionWriter<'_> {
     /// An instruction or a debug record, without the indentation of its first line. Any operands are taken,
     /// since the verifier's messages show instructions that are not valid.
-    #[inline]
+    #[inline(always)]
     pub fn item(&mut self, out: &mut Text, body: &Body, item: Inst) {
         let (op, operands) = (body.op(item), body.operands(item));
+        let (location, list) = (body.location(item), body.attachments(item));
         if let Detail::Record(record) = op.detail {
             return self.record(out.put("  "), body, item, record);
         }
         if op.ty != Type::VOID {
-            self.value(out, body, item.into());
+            self.local(out, item.into());
             out.put(" = ");
         }
         if let Detail::Call(call) = &op.detail {
             self.call(out, body, item, call);
         } else {
-            out.put_prefix(&KEYWORDS[op.opcode as usize], op.opcode.keyword().len());
-            if !op.flags.is_empty() {
-                out.flags(op.flags);
-            }
+            self.put_flags(out.put_padded(&OPCODES[op.opcode as usize]), op.flags);
             self.operation(out, body, op, operands);
         }
         let numbering = self.numbering;
-        if let Some(location) = body.location(item) {
+        if let Some(location) = location {
             numbering.metadata(out.put(", !dbg "), location);
         }
-        let list = body.attachments(item);
         if !list.is_empty() {
             let spell = |out: &mut Text| numbering.attachments(out, ", ", numbering.ctx.attachments_in_order(list));
             self.attachments.put(out, list.index(), spell);
         }
-        if op.opcode == Opcode::Call && op.call().is_some_and(|call| call.arg_count == 3) {
+        if self.numbering.has_relocations {
             self.relocation_comment(out, body, item);
         }
     }
 
     /// What follows the opcode and the flags.
-    #[inline]
+    #[inline(always)]
     fn operation(&mut self, out: &mut Text, body: &Body, op: &Operation, operands: &[Value]) {
         match (op.detail, operands) {
             (Detail::None, _) => self.plain_operation(out, body, op, operands),
             (Detail::Compare(predicate), &[left, right]) => {
-                self.typed(out.put(" ").put(predicate.keyword()).put(" "), body, left);
+                self.predicates.put(out, predicate as usize, |out| _ = out.put(" ").put(predicate.keyword()).put(" "));
+                self.typed(out, body, left);
                 self.value(out.put(", "), body, right);
             }
             (Detail::Gep(indexed), _) => {
@@ -95,7 +85,7 @@ impl FunctionWriter<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn plain_operation(&mut self, out: &mut Text, body: &Body, op: &Operation, operands: &[Value]) {
         match (op.opcode, operands) {
             (opcode, &[left, right]) if opcode.is_binary() => {
@@ -157,7 +147,7 @@ impl FunctionWriter<'_> {
         if let Some(failure) = failure {
             out.put(" ").put(failure.keyword());
         }
-        out.put(", align ").number(access.align.bytes());
+        self.alignment(out, access.align);
     }
 
     fn ordering(&self, out: &mut Text, access: Access) {
@@ -167,18 +157,20 @@ impl FunctionWriter<'_> {
         out.put(" ").put(access.ordering.keyword());
     }
 
+    #[inline(never)]
     fn alloca(&mut self, out: &mut Text, body: &Body, pointer: Type, alloca: Alloca, count: Value) {
         out.put_if(alloca.inalloca, " inalloca").put_if(alloca.swifterror, " swifterror");
         self.ty(out.put(" "), alloca.allocated);
         if !self.numbering.ctx.as_int(count).is_some_and(|count| count.is_one() && count.width() == 32) {
             self.typed(out.put(", "), body, count);
         }
-        out.put(", align ").number(alloca.align.bytes());
+        self.alignment(out, alloca.align);
         if let Some(space @ 1..) = pointer.address_space() {
             out.put(",").address_space(space);
         }
     }
 
+    #[cold]
     fn exception_handling(&mut self, out: &mut Text, body: &Body, op: &Operation, operands: &[Value]) {
         match (op.opcode, op.detail, operands) {
             (_, Detail::LandingPad { cleanup }, clauses) => {
@@ -216,10 +208,11 @@ impl FunctionWriter<'_> {
         self.typed_list(out.put(" unwind ").put_if(target.is_empty(), "to caller"), body, target);
     }
 
+    #[inline(never)]
     fn record(&mut self, out: &mut Text, body: &Body, item: Inst, record: DebugRecord) {
         let numbering = self.numbering;
         let (locations, assignment) = body.operands(item).split_at(body.record_locations(item).len());
-        out.put("#").put(record.kind.keyword()).put("(");
+        out.put("#").put_padded(&RECORDS[record.kind as usize]);
         if record.kind != RecordKind::Label {
             self.described(out, body, locations, record.list);
             out.put(", ");
@@ -235,9 +228,19 @@ impl FunctionWriter<'_> {
         out.put(")");
     }
 
-    fn expression(&mut self, out: &mut Text, md: Md) {
-        let span =
-            *self.expressions.entry(md).or_insert_with(|| self.shared.add(|out| self.numbering.metadata(out, md)));
-        self.shared.paste(out, span);
+    /// Each flag, with a space before it.
+    #[inline(always)]
+    pub fn put_flags(&mut self, out: &mut Text, flags: Flags) {
+        // No operation has both the fast-math flags, which are the high byte, and others. That keeps the table small.
+        match flags.bits().to_le_bytes().map(usize::from) {
+            [index, 0] => self.flags.put(out, index, |out| _ = out.flags(flags)),
+            [0, index] => self.flags.put(out, 256 + index, |out| _ = out.flags(flags)),
+            _ => _ = out.flags(flags),
+        }
+    }
+
+    #[inline(always)]
+    fn alignment(&mut self, out: &mut Text, align: Align) {
+        self.alignments.put(out, align.log2() as usize, |out| _ = out.put(", align ").number(align.bytes()));
     }
 }

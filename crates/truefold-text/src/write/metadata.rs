@@ -2,12 +2,15 @@
 
 use truefold_ir::debug::{argument_count, op};
 use truefold_ir::metadata::dwarf::{ENCODING, OP, Vocabulary};
-use truefold_ir::metadata::{Field, FieldSpec, FieldType, Node, NodeKind, Shown};
+use truefold_ir::metadata::{Field, FieldSpec, FieldType, FieldValue, Node, NodeKind, PlainLocation, Shown};
 use truefold_ir::{Int, Md, MdKind};
 
 use super::UNKNOWN;
 use super::numbering::Numbering;
-use super::text::Text;
+use super::text::{Text, padded};
+
+static FIELDS: [[u8; 48]; Field::ALL.len()] = padded!(Field, 48, ": ");
+static KINDS: [[u8; 32]; NodeKind::ALL.len()] = padded!(NodeKind, 32, "(");
 
 impl Numbering<'_> {
     /// Metadata as an operand.
@@ -50,12 +53,15 @@ impl Numbering<'_> {
     #[inline]
     pub fn node_definition(&self, out: &mut Text, md: Md) {
         self.metadata(out, md);
+        if let Some(location) = self.ctx.plain_location(md) {
+            return self.location(out, location);
+        }
         let Some(node) = self.ctx.node(md).filter(|node| node.kind() != NodeKind::Expression) else { return };
         out.put(" = ").put_if(node.is_distinct(), "distinct ");
         let items = |out: &mut Text| _ = out.list(node.items(), |out, item| self.nullable_metadata(out, item)).put("}");
         match node.kind() {
             NodeKind::Tuple => return items(out.put("!{")),
-            kind => self.fields(out.put("!").put(kind.keyword()).put("("), node),
+            kind => self.fields(out.put("!").put_padded(&KINDS[kind as usize]), node),
         }
         if node.items().len() > 0 {
             items(out.put(", operands: {"));
@@ -63,14 +69,26 @@ impl Numbering<'_> {
         out.put(")");
     }
 
+    /// Most nodes are plain locations, which are spared the walk through the schema.
+    #[inline]
+    fn location(&self, out: &mut Text, location: PlainLocation) {
+        out.put(" = !DILocation(line: ").number(location.line);
+        if location.column != 0 {
+            out.put(", column: ").number(location.column);
+        }
+        self.metadata(out.put(", scope: "), location.scope);
+        if let Some(inlined_at) = location.inlined_at {
+            self.metadata(out.put(", inlinedAt: "), inlined_at);
+        }
+        out.put(")");
+    }
+
     fn fields(&self, out: &mut Text, node: Node<'_>) {
         let start = out.len();
-        for spec in node.kind().fields() {
-            let (number, md) = (node.number(spec.field), node.get(spec.field));
-            let is_set = match spec.ty {
-                FieldType::Extent => md.is_some() && !self.int_in(md).is_some_and(Int::is_zero),
-                _ => md.is_some() || number != u64::from(spec.default),
-            };
+        for (spec, value) in node.fields() {
+            let is_empty =
+                || matches!(spec.ty, FieldType::Extent) && self.int_in(value.metadata()).is_some_and(Int::is_zero);
+            let is_set = !value.is_default(spec) && !is_empty();
             let shown = match spec.shown {
                 Shown::IfSet => is_set,
                 Shown::Always => true,
@@ -79,14 +97,15 @@ impl Numbering<'_> {
                 Shown::Without(other, bits) => node.number(other) & u64::from(bits) == 0,
             };
             if shown {
-                out.put_if(out.len() > start, ", ").put(spec.field.keyword()).put(": ");
-                self.field(out, node, spec, number, md);
+                out.put_if(out.len() > start, ", ").put_padded(&FIELDS[spec.field as usize]);
+                self.field(out, node, spec, value);
             }
         }
     }
 
     #[inline]
-    fn field(&self, out: &mut Text, node: Node<'_>, spec: &FieldSpec, number: u64, md: Option<Md>) {
+    fn field(&self, out: &mut Text, node: Node<'_>, spec: &FieldSpec, value: FieldValue) {
+        let (number, md) = (value.number(), value.metadata());
         match spec.ty {
             FieldType::Unsigned(_) => out.number(number),
             FieldType::Signed => out.signed((number as i32).into()),

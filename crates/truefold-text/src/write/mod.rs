@@ -14,7 +14,7 @@ mod locals;
 mod metadata;
 mod module;
 mod numbering;
-mod pool;
+mod snippet;
 mod structs;
 mod survey;
 mod text;

@@ -77,9 +77,9 @@ impl Queue<'_> {
     fn send(&mut self, index: usize, text: Text) -> io::Result<Text> {
         self.early.insert(index, text);
         while let Some(mut text) = self.early.remove(&self.due) {
-            self.out.write_all(&text.0)?;
+            self.out.write_all(text.bytes())?;
             self.due += 1;
-            text.0.clear();
+            text.truncate(0);
             self.spare.push(text);
         }
         Ok(self.spare.pop().unwrap_or_default())

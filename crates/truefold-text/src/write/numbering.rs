@@ -4,7 +4,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use truefold_ir::metadata::{MdMap, NodeKind};
 use truefold_ir::{
-    AttrList, AttrSet, Block, BlockLabel, Body, ConstKind, Context, Global, GlobalKind, Md, Module, Place, Type,
+    AttrList, AttrSet, Block, BlockLabel, Body, ConstKind, Context, Global, GlobalKind, Intrinsic, Md, Module, Place,
+    Type,
 };
 
 use super::locals::{Label, for_each_local};
@@ -51,6 +52,8 @@ pub(super) struct Numbering<'a> {
     pub structs: Vec<Type>,
     pub groups: Vec<AttrSet>,
     pub nodes: Vec<Md>,
+    /// Whether `gc.relocate` is declared, whose calls get a comment.
+    pub has_relocations: bool,
     global_numbers: FxHashMap<Global, u32>,
     struct_numbers: FxHashMap<Type, u32>,
     group_numbers: FxHashMap<AttrSet, u32>,
@@ -69,6 +72,7 @@ impl<'a> Numbering<'a> {
             structs: Vec::new(),
             groups: Vec::new(),
             nodes: Vec::new(),
+            has_relocations: false,
             global_numbers: FxHashMap::default(),
             struct_numbers: FxHashMap::default(),
             group_numbers: FxHashMap::default(),
@@ -103,6 +107,8 @@ impl<'a> Numbering<'a> {
             if data.name.is_none() {
                 numbering.global_numbers.insert(global, numbering.global_numbers.len() as u32);
             }
+            let intrinsic = data.function().and_then(|function| function.intrinsic);
+            numbering.has_relocations |= intrinsic == Some(Intrinsic::EXPERIMENTAL_GC_RELOCATE);
             let attrs = data.variable().map(|it| it.attrs).or(data.function().map(|it| it.attrs));
             numbering.add_group(ctx.attr_set_at(attrs.unwrap_or(AttrList::EMPTY), Place::Function));
         }
@@ -143,7 +149,13 @@ impl<'a> Numbering<'a> {
                 let number = self.node_numbers.entry(md);
                 if *number == 0 {
                     *number = UNNUMBERED;
-                    if let Some(node) = ctx.node(md).filter(|node| node.kind() != NodeKind::Expression) {
+                    if let Some(location) = ctx.plain_location(md) {
+                        self.nodes.push(md);
+                        *number = self.nodes.len() as u32;
+                        pending.extend(location.inlined_at);
+                        next = Some(location.scope);
+                        continue;
+                    } else if let Some(node) = ctx.node(md).filter(|node| node.kind() != NodeKind::Expression) {
                         self.nodes.push(md);
                         *number = self.nodes.len() as u32;
                         let is_new = |&md: &Md| md.as_symbol().is_none() && self.node_numbers.get(md) == 0;

@@ -34,6 +34,11 @@ pub(super) struct Survey<'a> {
 pub(super) struct Seen(Vec<bool>);
 
 impl Seen {
+    #[inline]
+    fn contains(&self, index: usize) -> bool {
+        self.0.get(index) == Some(&true)
+    }
+
     /// Adds an index, and tells whether it is new.
     #[inline]
     pub fn insert(&mut self, index: usize) -> bool {
@@ -69,26 +74,40 @@ impl<'a> Survey<'a> {
         self.addressed.extend(addressed.then_some(body));
     }
 
-    #[inline]
+    #[inline(always)]
     fn ty(&mut self, ty: Type) {
-        if ty.is_compound() && self.seen_types.insert(ty) {
-            self.mentions.push(Mention::Type(ty));
+        if ty.is_compound() && !self.seen_types.contains(&ty) {
+            self.new_type(ty);
         }
     }
 
-    #[inline]
+    #[cold]
+    fn new_type(&mut self, ty: Type) {
+        self.seen_types.insert(ty);
+        self.mentions.push(Mention::Type(ty));
+    }
+
+    #[inline(always)]
     fn operands(&mut self, ctx: &Context, operands: &[Value]) {
-        for constant in operands.iter().filter_map(|operand| operand.as_const()) {
-            if self.seen_constants.insert(constant.index()) {
-                self.mentions.push(Mention::Constant(constant));
-                self.metadata.extend(ctx.as_metadata(constant));
+        for operand in operands {
+            // All other values share the first entry, so that nothing branches on the kind of an operand.
+            if !self.seen_constants.contains(operand.as_const().map_or(0, |constant| constant.index() + 1)) {
+                self.new_operand(ctx, *operand);
             }
         }
+    }
+
+    #[cold]
+    fn new_operand(&mut self, ctx: &Context, operand: Value) {
+        self.seen_constants.insert(operand.as_const().map_or(0, |constant| constant.index() + 1));
+        self.mentions.extend(operand.as_const().map(Mention::Constant));
+        self.metadata.extend(ctx.as_metadata(operand));
     }
 
     #[inline]
     fn item(&mut self, ctx: &Context, body: &Body, item: Inst) {
         let (op, operands) = (body.op(item), body.operands(item));
+        let (location, attachments) = (body.location(item), body.attachments(item));
         self.ty(op.ty);
         match op.detail {
             Detail::Call(call) => {
@@ -115,8 +134,9 @@ impl<'a> Survey<'a> {
             }
             _ => self.operands(ctx, operands),
         }
-        self.metadata.extend(body.location(item).filter(|location| self.metadata.last() != Some(location)));
-        let attachments = body.attachments(item);
+        if let Some(location) = location.filter(|location| self.metadata.last() != Some(location)) {
+            self.metadata.push(location);
+        }
         if !attachments.is_empty() && self.seen_attachments.insert(attachments.index()) {
             for (_, md) in ctx.attachments_in_order(attachments) {
                 self.metadata.push(md);

@@ -1,11 +1,14 @@
 //! A buffer of output, and the spelling of numbers, names and strings.
 
-use std::fmt;
-use std::io::Write;
+use std::fmt::{self, Write};
 
 /// Bytes being put together. Each method returns the buffer, so that a line reads from left to right.
 #[derive(Default)]
-pub(super) struct Text(pub Vec<u8>);
+pub(super) struct Text {
+    /// The text, and then room. Copies of a fixed size may spill into the room.
+    buffer: Vec<u8>,
+    len: usize,
+}
 
 const HEX: &[u8; 16] = b"0123456789ABCDEF";
 
@@ -30,16 +33,58 @@ fn eight_digits(number: u64) -> u64 {
     tens | ((twos - tens * 10) << 8)
 }
 
+/// The characters of a number below 100,000,000, from the lowest byte on, and how many they are.
+#[inline(always)]
+pub(super) fn decimal(number: u64) -> Option<(u64, usize)> {
+    let digits = (number < 100_000_000).then(|| eight_digits(number))?;
+    let leading_zeros = (digits | 1 << 56).trailing_zeros() / 8;
+    Some(((digits | u64::from_le_bytes([b'0'; 8])) >> (8 * leading_zeros), 8 - leading_zeros as usize))
+}
+
+/// Keywords, each padded to a fixed size for [`Text::put_padded`], with its length in the last byte.
+macro_rules! padded {
+    ($keywords:ty, $size:literal, $suffix:literal) => {{
+        let mut table = [[0; $size]; <$keywords>::ALL.len()];
+        let mut at = 0;
+        while at < table.len() {
+            let (keyword, suffix) = (<$keywords>::ALL[at].keyword().as_bytes(), $suffix.as_bytes());
+            let (start, rest) = table[at].split_at_mut(keyword.len());
+            start.copy_from_slice(keyword);
+            rest.split_at_mut(suffix.len()).0.copy_from_slice(suffix);
+            rest[rest.len() - 1] = (keyword.len() + suffix.len()) as u8;
+            at += 1;
+        }
+        table
+    }};
+}
+pub(super) use padded;
+
+impl Write for Text {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.put(text);
+        Ok(())
+    }
+}
+
 impl Text {
     #[inline]
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.len
+    }
+
+    #[inline]
+    pub fn bytes(&self) -> &[u8] {
+        &self.buffer[..self.len]
+    }
+
+    #[inline]
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
     }
 
     #[inline(always)]
     pub fn put(&mut self, text: impl AsRef<[u8]>) -> &mut Self {
-        self.0.extend_from_slice(text.as_ref());
-        self
+        self.put_prefix(text.as_ref(), text.as_ref().len())
     }
 
     #[inline(always)]
@@ -49,23 +94,38 @@ impl Text {
 
     /// The first `len` of `bytes`. A copy of a fixed size is a move or two, where any other is a call.
     #[inline(always)]
-    pub fn put_prefix<const N: usize>(&mut self, bytes: &[u8; N], len: usize) -> &mut Self {
-        let end = self.len() + len;
-        self.0.extend_from_slice(bytes);
-        self.0.truncate(end);
+    pub fn put_prefix(&mut self, bytes: &[u8], len: usize) -> &mut Self {
+        // The mask changes nothing, but shows the compiler that the sum cannot overflow.
+        let start = self.len & isize::MAX as usize;
+        match self.buffer.get_mut(start..start + bytes.len()) {
+            Some(room) => room.copy_from_slice(bytes),
+            None => self.grow_with(bytes),
+        }
+        self.len = start + len;
         self
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn grow_with(&mut self, bytes: &[u8]) {
+        self.buffer.truncate(self.len);
+        self.buffer.extend_from_slice(bytes);
+        self.buffer.resize(self.buffer.len() + self.len.clamp(64, 1 << 14), 0);
+    }
+
+    /// An entry of a table that [`padded`] made.
+    #[inline(always)]
+    pub fn put_padded<const N: usize>(&mut self, word: &[u8; N]) -> &mut Self {
+        self.put_prefix(word, word[N - 1].into())
     }
 
     #[inline]
     pub fn number(&mut self, number: impl Into<u64>) -> &mut Self {
         let number = number.into();
-        if number >= 100_000_000 {
-            return self.long_number(number);
+        match decimal(number) {
+            Some((digits, len)) => self.put_prefix(&digits.to_le_bytes(), len),
+            None => self.long_number(number),
         }
-        let digits = eight_digits(number);
-        let leading_zeros = (digits | 1 << 56).trailing_zeros() / 8;
-        let ascii = (digits | u64::from_le_bytes([b'0'; 8])) >> (8 * leading_zeros);
-        self.put_prefix(&ascii.to_le_bytes(), 8 - leading_zeros as usize)
     }
 
     #[cold]
@@ -80,13 +140,12 @@ impl Text {
 
     /// The low `digits` hexadecimal digits of a number.
     pub fn hex(&mut self, number: u64, digits: u32) -> &mut Self {
-        self.0.extend((0..digits).rev().map(|at| HEX[(number >> (4 * at)) as usize & 15]));
-        self
+        (0..digits).rev().fold(self, |out, at| out.put([HEX[(number >> (4 * at)) as usize & 15]]))
     }
 
     /// For what is too rare to deserve code of its own.
     pub fn display(&mut self, value: impl fmt::Display) -> &mut Self {
-        write!(self.0, "{value}").expect("a vector takes any bytes");
+        write!(self, "{value}").expect("the buffer takes any text");
         self
     }
 
@@ -134,10 +193,12 @@ impl Text {
     }
 
     /// Items with `, ` between them.
-    #[inline]
+    #[inline(always)]
     pub fn list<T>(&mut self, items: impl IntoIterator<Item = T>, mut put: impl FnMut(&mut Self, T)) -> &mut Self {
-        for (at, item) in items.into_iter().enumerate() {
-            put(self.put_if(at > 0, ", "), item);
+        let mut separator = 0;
+        for item in items {
+            put(self.put_prefix(b", ", separator), item);
+            separator = 2;
         }
         self
     }
@@ -149,7 +210,7 @@ impl Text {
 
     /// Only a string attribute's key can hold bytes that are not ASCII.
     pub fn into_string(self) -> String {
-        String::from_utf8_lossy(&self.0).into_owned()
+        String::from_utf8_lossy(self.bytes()).into_owned()
     }
 }
 
@@ -161,16 +222,16 @@ mod tests {
     fn numbers_have_the_digits_that_the_standard_library_gives() {
         let near_powers = (0..20).flat_map(|power| [10u64.pow(power) - 1, 10u64.pow(power)]);
         for number in (0..20_000).chain((0..100_000_000).step_by(9_973)).chain(near_powers).chain([u64::MAX]) {
-            assert_eq!(Text::default().number(number).0, number.to_string().as_bytes());
+            assert_eq!(Text::default().number(number).bytes(), number.to_string().as_bytes());
         }
-        assert_eq!(Text::default().signed(i64::MIN).0, i64::MIN.to_string().as_bytes());
+        assert_eq!(Text::default().signed(i64::MIN).bytes(), i64::MIN.to_string().as_bytes());
     }
 
     #[test]
     fn odd_names_are_quoted_or_escaped() {
-        assert_eq!(Text::default().name(b"a.b-c_1").0, b"a.b-c_1");
-        assert_eq!(Text::default().name(b"1a").0, br#""1a""#);
-        assert_eq!(Text::default().name(b"a\"\\\n\xff").0, br#""a\22\\\0A\FF""#);
-        assert_eq!(Text::default().metadata_name(b"1 $2").0, br"!\31\20$2");
+        assert_eq!(Text::default().name(b"a.b-c_1").bytes(), b"a.b-c_1");
+        assert_eq!(Text::default().name(b"1a").bytes(), br#""1a""#);
+        assert_eq!(Text::default().name(b"a\"\\\n\xff").bytes(), br#""a\22\\\0A\FF""#);
+        assert_eq!(Text::default().metadata_name(b"1 $2").bytes(), br"!\31\20$2");
     }
 }

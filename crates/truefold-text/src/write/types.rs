@@ -7,17 +7,7 @@ use super::numbering::Numbering;
 use super::text::Text;
 
 impl Numbering<'_> {
-    #[inline(always)]
     pub fn ty(&self, out: &mut Text, ty: Type) {
-        match ty {
-            Type::PTR => _ = out.put("ptr"),
-            Type::I32 => _ = out.put("i32"),
-            Type::I64 => _ = out.put("i64"),
-            _ => self.any_type(out, ty),
-        }
-    }
-
-    fn any_type(&self, out: &mut Text, ty: Type) {
         if ty.is_identified_struct() {
             match (self.ctx.struct_name(ty), self.struct_number(ty)) {
                 (Some(name), _) => out.put("%").name(self.ctx.bytes(name)),
