@@ -4,7 +4,7 @@ use truefold_analysis::Known;
 use truefold_ir::{Builder, Editor, Flags, Inst, Intrinsic, Opcode, Predicate, Type, Value};
 
 use super::lanes::{self, call, number, word};
-use super::{Function, Step, Transform, long_divide};
+use super::{Function, Step, Transform};
 
 pub(super) const DIVIDE: Transform = Transform {
     step: Step { name: "expand_division", about: "Divides integers by way of a floating-point reciprocal." },
@@ -32,10 +32,7 @@ fn expand(function: &mut Function<'_>, editor: &mut Editor<'_>, inst: Inst) -> O
     if width > 64 || function.options.disable_idiv_expansion || !lanes::is_countable(ctx, op.ty) {
         return None;
     }
-    let division = Division {
-        signed: matches!(op.opcode, Opcode::SDiv | Opcode::SRem),
-        remainder: matches!(op.opcode, Opcode::URem | Opcode::SRem),
-    };
+    let division = Division::of(op.opcode);
     let operands = [0, 1].map(|position| editor.operand(inst, position));
     let b = &mut editor.before(inst);
     let Some(count) = ctx.fixed_lanes(op.ty) else { return division.scalar(function, b, operands, inst) };
@@ -57,6 +54,13 @@ fn is_easy_divisor(editor: &Editor<'_>, divisor: Value) -> bool {
 }
 
 impl Division {
+    pub fn of(opcode: Opcode) -> Self {
+        Self {
+            signed: matches!(opcode, Opcode::SDiv | Opcode::SRem),
+            remainder: matches!(opcode, Opcode::URem | Opcode::SRem),
+        }
+    }
+
     fn scalar(self, function: &mut Function<'_>, b: &mut Builder<'_, '_>, pair: [Value; 2], at: Inst) -> Option<Value> {
         let ty = b.ty(pair[0]);
         let width = ty.int_width()?;
@@ -68,7 +72,7 @@ impl Division {
         let [dividend_bits, divisor_bits] = known.map(|known| self.bits(&known));
         let bits = dividend_bits.max(divisor_bits);
         if bits > 32 {
-            return loops.then(|| long_divide::expand(b, self, pair, at));
+            return None;
         }
         // The lowest number divided by -1 needs one more bit than its operands. In the full width it is undefined.
         let grows = self.signed

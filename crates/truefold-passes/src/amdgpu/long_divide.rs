@@ -1,16 +1,27 @@
 //! Division of up to 64 bits as a loop that finds one bit of the quotient at a time.
 
-use truefold_ir::{Builder, Flags, Inst, Intrinsic, Position, Predicate, Type, Value};
+use truefold_ir::{Builder, Editor, Flags, Inst, Intrinsic, Position, Predicate, Type, Value};
 
+use super::Step;
 use super::divide::Division;
 use super::lanes::call;
 
-/// Builds the loop before `at`, where the builder must be, and leaves the builder there.
-pub(super) fn expand(b: &mut Builder<'_, '_>, division: Division, pair: [Value; 2], at: Inst) -> Value {
-    let ty = b.ty(pair[0]);
-    let pair = pair.map(|operand| b.resize(operand, Type::I64, division.signed));
+pub(super) const STEP: Step<'static> = Step { name: "expand_long_division", about: "Divides in a loop." };
+
+/// Whether an instruction is a scalar division that needs the loop.
+pub(super) fn applies(editor: &Editor<'_>, inst: Inst) -> bool {
+    editor.opcode(inst).is_int_division()
+        && matches!(editor.ty(inst).int_width(), Some(33..=64))
+        && editor.is_used(inst)
+}
+
+pub(super) fn expand(editor: &mut Editor<'_>, at: Inst) {
+    let (division, ty) = (Division::of(editor.opcode(at)), editor.ty(at));
+    let b = &mut editor.before(at);
+    let pair = [0, 1].map(|position| b.resize(b.editor.operand(at, position), Type::I64, division.signed));
     let result = if division.signed { signed(b, division, pair, at) } else { unsigned(b, division, pair, at) };
-    b.trunc(result, ty)
+    let result = b.trunc(result, ty);
+    editor.replace(at, result);
 }
 
 fn long(b: &Builder<'_, '_>, value: i64) -> Value {

@@ -79,6 +79,17 @@ impl FunctionPass for CodegenPrepare {
             }
         }
         replaced.into_iter().for_each(|inst| editor.erase_if_dead(inst));
+
+        // Loops come last, since each would have the analyses look at the control flow anew.
+        if self.options.expand_div64 && !self.options.disable_idiv_expansion {
+            let long: Vec<_> = editor.all_insts().filter(|&inst| long_divide::applies(editor, inst)).collect();
+            for inst in long.into_iter().rev() {
+                if !observer.has_stopped() {
+                    long_divide::expand(editor, inst);
+                    observer.report(long_divide::STEP, editor);
+                }
+            }
+        }
         Ok(())
     }
 }
