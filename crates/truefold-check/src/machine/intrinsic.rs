@@ -1,7 +1,7 @@
 //! The intrinsics that are not arithmetic on one lane.
 
 use truefold_ir::eval::{Reducer, reducer};
-use truefold_ir::{Align, Flags, Inst, Intrinsic, Operation, Type};
+use truefold_ir::{Align, Flags, Inst, Intrinsic, Opcode, Operation, Type};
 
 use super::compute::lane_of;
 use super::memory::Content;
@@ -10,6 +10,8 @@ use super::promise::flags_of;
 use super::{Code, Lanes, Machine, Run, Span};
 use crate::meaning::Lane;
 use crate::term::ChoiceKind;
+
+const AMDGCN_CAST: Intrinsic = Intrinsic::named("llvm.amdgcn.addrspacecast.nonnull");
 
 impl<'t> Machine<'t, '_> {
     /// The result of a call to an intrinsic, if that is modelled. `operands` are all of the instruction's.
@@ -49,6 +51,22 @@ impl<'t> Machine<'t, '_> {
                 return Ok(Some(value.clone()));
             }
             (I::LAUNDER_INVARIANT_GROUP | I::STRIP_INVARIANT_GROUP, [value]) => return Ok(Some(value.clone())),
+            (AMDGCN_CAST, [pointer]) => {
+                let from = code.body.type_of(self.ctx, code.body.arguments(inst)[0]);
+                return Ok(from.is_ptr().then(|| vec![self.cast_pointer(Opcode::AddrSpaceCast, from, ty, pointer[0])]));
+            }
+            // A program runs as the first work item, and its flat addresses all work as global ones.
+            (
+                I::AMDGCN_WORKITEM_ID_X
+                | I::AMDGCN_WORKITEM_ID_Y
+                | I::AMDGCN_WORKITEM_ID_Z
+                | I::AMDGCN_IS_PRIVATE
+                | I::AMDGCN_IS_SHARED,
+                _,
+            ) if self.setup.program.is_some() => return Ok(Some(vec![Lane::int(self.terms.int(self.width(ty), 0))])),
+            (I::AMDGCN_MBCNT_LO | I::AMDGCN_MBCNT_HI, [_, start]) if self.setup.program.is_some() => {
+                return Ok(Some(start.clone()));
+            }
             (I::IS_CONSTANT, _) => {
                 let any = self.meaning.choose(ChoiceKind::Liberty, 1, self.terms.bool(false));
                 return Ok(Some(vec![Lane::int(any)]));

@@ -35,6 +35,11 @@ impl<'t> Meaning<'t> {
                 let below_one = one.with_bits(one.bits - one.bits.like(1));
                 return Some(self.arithmetic(flags, rest.unless(rest.bits.eq(one.bits), below_one), args));
             }
+            ("fmad.ftz", &[_, b, c]) => {
+                let [y, z] = [number(b)?, number(c)?].map(without_denormals);
+                let product = without_denormals(x.apply(FloatOp::Mul, &[y.bits]));
+                return Some(self.arithmetic(flags, without_denormals(product.apply(FloatOp::Add, &[z.bits])), args));
+            }
             ("rcp", _) => reciprocal(x),
             ("sqrt", _) => x.apply(FloatOp::Sqrt, &[]),
             ("rsq", _) => reciprocal(x.apply(FloatOp::Sqrt, &[])),

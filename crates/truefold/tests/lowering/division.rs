@@ -1,6 +1,6 @@
 //! Integer division sequences give the right answers.
 
-use crate::gpu::{self, AN_ULP_OFF, WITHIN_AN_ULP};
+use crate::gpu::{self, AN_ULP_OFF, Interpreted, WITHIN_AN_ULP};
 use crate::tools::run_natively;
 
 /// An operation in a type of `width` bits, on operands that are extended from fewer.
@@ -38,6 +38,16 @@ impl Case {
         if self.goes_through_floats() { AN_ULP_OFF } else { WITHIN_AN_ULP }
     }
 
+    /// The true result, unless it is undefined.
+    fn answer(self, operands: [u64; 2]) -> Option<u64> {
+        let [x, y] = [0, 1].map(|i| {
+            let (high, spare) = (operands[i] << (64 - self.bits[i]), 64 - self.bits[i]);
+            if self.is_signed() { i128::from(high as i64 >> spare) } else { i128::from(high >> spare) }
+        });
+        let is_defined = y != 0 && (x, y) != (-1 << (self.width - 1), -1);
+        is_defined.then(|| if self.op.ends_with("rem") { x % y } else { x / y } as u64)
+    }
+
     /// A function from two `i64`s to one.
     fn source(self) -> String {
         let Self { op, width, bits: [x, y] } = self;
@@ -70,6 +80,29 @@ fn run_driver(module: &str, cases: &[Case]) -> Result<String, String> {
     };
     let table: String = cases.iter().map(row).collect();
     run_natively(module, &format!("#define CASES {table}\n{}", include_str!("native/division.c")))
+}
+
+#[test]
+fn samples_are_right_in_the_interpreter() {
+    let (cases, mut random) = (cases(), fastrand::Rng::with_seed(1));
+    let module = expanded("gfx900", &cases);
+    let models: Vec<_> =
+        [AN_ULP_OFF, WITHIN_AN_ULP].concat().into_iter().map(|bias| (bias, Interpreted::new(&module, bias))).collect();
+    for case in cases {
+        let (top, largest) = (1 << (case.bits[0] - 1), u64::MAX >> (64 - case.bits[0]) >> u32::from(case.is_signed()));
+        for (_, model) in models.iter().filter(|(bias, _)| case.biases().contains(bias)) {
+            let divisor = random.u64(1..=1 << (case.bits[1] / 2));
+            let multiple = largest - largest % divisor;
+            let hard = [[top, u64::MAX], [12_679_043, 258_756], [8_386_259, 4_071], [multiple, divisor]];
+            for operands in
+                hard.into_iter().chain([[multiple.wrapping_sub(1), divisor], [random.u64(..), random.u64(..)]])
+            {
+                if let Some(answer) = case.answer(operands) {
+                    assert_eq!(model.call(&case.name(), operands), answer, "{case:?} of {operands:?}");
+                }
+            }
+        }
+    }
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! Floating-point sequences stay within their stated errors.
 
-use crate::gpu::{self, WITHIN_AN_ULP};
+use truefold_ir::{Float, FloatFormat};
+
+use crate::gpu::{self, Interpreted, WITHIN_AN_ULP};
 use crate::tools::run_natively;
 
 /// One expansion. `body` computes `%r` from `%x` and `%y`.
@@ -55,18 +57,29 @@ const CASES: &[Case] = &[
 ];
 
 impl Case {
-    /// The bits of the type, and those of its significand.
-    fn format(&self) -> (u32, u32) {
+    fn format(&self) -> FloatFormat {
         match self.ty {
-            "half" => (16, 11),
-            "float" => (32, 24),
-            _ => (64, 53),
+            "half" => FloatFormat::Half,
+            "float" => FloatFormat::Single,
+            _ => FloatFormat::Double,
+        }
+    }
+
+    /// The true result, rounded to `double`.
+    fn answer(&self, [x, y]: [f64; 2]) -> f64 {
+        match self.truth {
+            "reciprocal" => 1.0 / x,
+            "quotient" => x / y,
+            "root" => x.sqrt(),
+            "reciprocal_root" => 1.0 / x.sqrt(),
+            "ln" => x.ln(),
+            _ => x.log10(),
         }
     }
 
     /// A function from the bits of two numbers to those of one, all as `i64`s.
     fn source(&self) -> String {
-        let (Self { name, ty, body, .. }, (width, _)) = (self, self.format());
+        let (Self { name, ty, body, .. }, width) = (self, self.format().width());
         let [narrow, widen] = if width == 64 { ["bitcast"; 2] } else { ["trunc", "zext"] };
         let mode = if self.flushes { "preserve-sign" } else { "ieee" };
         format!(
@@ -86,10 +99,40 @@ fn expanded(processor: &str) -> String {
 }
 
 #[test]
+fn samples_are_accurate_in_the_interpreter() {
+    let (module, mut random) = (expanded("gfx1100"), fastrand::Rng::with_seed(1));
+    for model in WITHIN_AN_ULP.map(|bias| Interpreted::new(&module, bias)) {
+        for case in CASES {
+            let format = case.format();
+            let (value, least) = (|bits: u64| Float::from_bits(format, bits.into()).to_f64(), format.min_exponent());
+            let (normal, sign) = (1 << (format.precision() - 1), 1 << (format.width() - 1));
+            let special = [0, sign, 1, normal - 1, normal, sign - normal - 1, sign - normal];
+            for x in special.into_iter().chain([(); 12].map(|()| random.u64(..sign))) {
+                let operands = [x, random.u64(..sign)];
+                let expected = case.answer(operands.map(value));
+                let is_tiny = |number: f64| number != 0.0 && number.abs() < 2f64.powi(least);
+                if case.flushes && [value(x), value(operands[1]), expected].into_iter().any(is_tiny) {
+                    continue;
+                }
+                let actual = value(model.call(case.name, operands));
+                let exponent = Float::from_f64(FloatFormat::Double, expected).exponent().unwrap_or(least).max(least);
+                let error = (actual - expected).abs() / 2f64.powi(exponent + 1 - format.precision() as i32);
+                // For a double, the answer has two roundings of its own.
+                let allowed = case.ulps + if format == FloatFormat::Double { 1.5 } else { 0.0 };
+                let is_same =
+                    actual == Float::from_f64(format, expected).to_f64() || actual.is_nan() && expected.is_nan();
+                assert!(is_same || error <= allowed, "{} of {operands:x?}: {actual:e}, not {expected:e}", case.name);
+            }
+        }
+    }
+}
+
+#[test]
 #[ignore = "needs clang-22"]
 fn every_sequence_is_accurate_on_the_cpu() {
     let row = |case: &Case| {
-        let (Case { name, truth, ulps, .. }, (width, precision)) = (case, case.format());
+        let (Case { name, truth, ulps, .. }, width, precision) =
+            (case, case.format().width(), case.format().precision());
         format!("CASE({name}, {truth}, {width}, {precision}, {}, {ulps}) ", u8::from(case.flushes))
     };
     let (table, [down, up]) = (CASES.iter().map(row).collect::<String>(), WITHIN_AN_ULP);

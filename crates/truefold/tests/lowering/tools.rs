@@ -5,9 +5,14 @@ use std::process::Command;
 
 /// What a program prints for an input, or else its complaint.
 pub fn filter(program: &str, args: &str, input: &str) -> Result<String, String> {
+    run(Command::new(program).args(args.split_whitespace()), input)
+}
+
+/// As [`filter`], for any command.
+pub fn run(command: &mut Command, input: &str) -> Result<String, String> {
     let mut file = tempfile::tempfile().unwrap();
     file.write_all(input.as_bytes()).and_then(|()| file.rewind()).unwrap();
-    finish(Command::new(program).args(args.split_whitespace()).stdin(file))
+    finish(command.stdin(file))
 }
 
 fn finish(command: &mut Command) -> Result<String, String> {
