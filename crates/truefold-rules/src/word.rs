@@ -59,6 +59,9 @@ words! {
     HighMask = "high_mask" "a>1",
     /// Fact: a value is not poison.
     NotPoison = "not_poison" "t>1",
+    /// Fact: in the part of the pattern that a name stands for, no spelled constant has a poison lane and no call has
+    /// attributes or metadata that could make it poison.
+    AsWritten = "as_written" "t>1",
     /// Fact: a value is not `undef`.
     NotUndef = "not_undef" "t>1",
     /// Fact: where the first is the second's value, the third is the fourth's.

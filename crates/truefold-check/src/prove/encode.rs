@@ -144,8 +144,7 @@ impl<'t, 'f> Encoding<'t, 'f> {
             Kind::Equal => {
                 let expected = self.constant(node.args[0])?;
                 self.applies = self.applies & !expected.poison;
-                let may_differ = terms.bool(is_observed && !is_literal(self.form, id)) & self.is_vector();
-                Lane { poison: rare("poison") & may_differ, ..expected }
+                Lane { poison: self.hidden_poison(id), ..expected }
             }
             Kind::Special(special) => {
                 let side = if self.form.is_matched(id) { Side::Source } else { Side::Target };
@@ -169,18 +168,28 @@ impl<'t, 'f> Encoding<'t, 'f> {
                 if value.bits.taint().undef { self.target.freeze(value) } else { value }
             }
             Kind::Word(word) => self.word(*word, id)?,
-            Kind::Match { op, .. } => {
+            Kind::Match { .. } => {
                 // What the result keeps is one instruction on both sides, so the pattern has no say in its choices.
                 let lane = self.operation(id, if is_observed && id > 0 { Side::Target } else { Side::Source }, true)?;
-                // Attributes such as `range` may make a call poison anywhere.
-                let has_attributes = is_observed && matches!(op.kind(), OperatorKind::Intrinsic(_));
-                lane.poisoned_if(rare("attribute") & terms.bool(has_attributes))
+                lane.poisoned_if(self.hidden_poison(id))
             }
             Kind::Apply { flags, .. } => {
                 self.flags[usize::from(id)] = self.stated_flags(flags)?;
                 if node.is_constant { self.computed(id, true)? } else { self.operation(id, Side::Target, false)? }
             }
         })
+    }
+
+    /// Whether a matched node is poison for a reason that the pattern does not show: it is a poison lane of a constant,
+    /// or a call with an attribute such as `range`.
+    pub fn hidden_poison(&self, id: Id) -> Term<'t> {
+        let possible = match self.form.node(id).kind {
+            _ if !self.observed[usize::from(id)] => self.terms.bool(false),
+            Kind::Equal if !is_literal(self.form, id) => self.is_vector(),
+            Kind::Match { op, .. } => self.terms.bool(matches!(op.kind(), OperatorKind::Intrinsic(_))),
+            _ => self.terms.bool(false),
+        };
+        self.terms.input(("hidden", id), Shape::Rare, 1, &[]) & possible
     }
 
     /// An instruction. The undefined behaviour of a matched one is the pattern's, whichever side chooses for it.

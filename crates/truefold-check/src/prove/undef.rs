@@ -22,7 +22,10 @@ pub(super) fn scenarios(form: &Form) -> Vec<Scenario> {
         let in_result = uses(form, form.result, id);
         // No analysis has anything to say of a value that is wholly `undef`.
         let is_asked_about = || {
-            let mut facts = form.nodes.iter().filter(|node| matches!(node.kind, Kind::Word(word) if word.is_fact()));
+            let mut facts = form
+                .nodes
+                .iter()
+                .filter(|node| matches!(node.kind, Kind::Word(word) if word.is_fact() && word != Word::AsWritten));
             facts.any(|fact| fact.args.iter().any(|&arg| uses(form, arg, id) > 0))
         };
         match in_result {

@@ -26,6 +26,11 @@ impl<'t> Encoding<'t, '_> {
             Word::IsScalar if self.sort(args[0]) != Sort::Int(1) => return Some(Lane::int(!self.is_vector())),
             Word::IsScalar | Word::IsLegal | Word::WorthResizing => return Some(Lane::int(guess)),
             Word::NotUndef => return Some(Lane::int(guess & terms.bool(!self.constant(args[0])?.bits.taint().undef))),
+            Word::AsWritten => {
+                let reached = form.reachable(args[0], |node| !node.is_constant);
+                let hidden = (0..form.matched).filter(|&id| reached[id]).map(|id| self.hidden_poison(id as Id));
+                return Some(Lane::int(guess & !terms.any(hidden)));
+            }
             Word::Known if form.node(args[0]).is_constant => return self.constant(args[0]),
             _ => {}
         }

@@ -40,6 +40,7 @@ impl Match<'_, '_> {
             Word::LowMask => self.operand(args[0], lane).map(|value| self.facts.is_low_mask(ed, value, at))?,
             Word::HighMask => self.operand(args[0], lane).map(|value| self.facts.is_high_mask(ed, value, at))?,
             Word::NotPoison => self.operand(args[0], lane).is_ok_and(|value| self.facts.is_not_poison(ed, value, at)),
+            Word::AsWritten => self.form.is_matched(args[0]) && self.is_as_written(args[0]),
             Word::NotUndef => self.is_not_undef(args[0]),
             Word::Implies => {
                 let [premise, conclusion] = self.operands(&[args[0], args[2]], lane)?;
@@ -104,6 +105,22 @@ impl Match<'_, '_> {
     pub(super) fn is_not_undef(&mut self, id: Id) -> bool {
         self.form.node(id).is_constant
             || self.form.is_matched(id) && self.facts.is_not_undef(self.ed, self.value(id), self.at)
+    }
+
+    fn is_as_written(&self, id: Id) -> bool {
+        let (ed, node, value) = (self.ed, self.form.node(id), self.value(id));
+        let is_bare = |inst| {
+            ed.op(inst)
+                .call()
+                .is_none_or(|call| call.attrs == Default::default() && ed.attachments(inst) == Default::default())
+        };
+        match node.kind {
+            Kind::Equal => value.as_const().is_some_and(|constant| self.ctx.is_well_defined(constant)),
+            Kind::Match { .. } => {
+                value.as_inst().is_some_and(is_bare) && node.args.iter().all(|&arg| self.is_as_written(arg))
+            }
+            _ => true,
+        }
     }
 
     fn is_known(&mut self, id: Id, lane: usize) -> Outcome<bool> {

@@ -3,14 +3,18 @@
 mod address_difference;
 mod bits;
 mod compare;
+mod conditions;
 pub(super) mod constants;
 mod dead_paths;
 mod flow;
 mod memory;
+mod freeze;
 mod negation;
 mod operand_order;
+mod overflow;
 mod reassociate;
 mod sink_not;
+mod substitute;
 mod through_phi;
 mod through_select;
 
@@ -50,6 +54,10 @@ const TOPICS: &[&[Procedure]] = &[
     flow::unreachable::PROCEDURES,
     flow::calls::PROCEDURES,
     flow::sink::PROCEDURES,
+    substitute::PROCEDURES,
+    conditions::PROCEDURES,
+    freeze::PROCEDURES,
+    overflow::PROCEDURES,
     // One topic a line.
 ];
 

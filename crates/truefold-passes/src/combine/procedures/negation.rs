@@ -174,13 +174,12 @@ impl Negator<'_, '_> {
                 operands.iter().enumerate().map(operand).collect::<Option<Vec<Plan>>>()?,
             ))
         };
+        let is_earlier_and_single = |arm: Inst| arm.index() < inst.index() && ed.has_one_use(arm);
         let plain = |opcode, operands: [Plan; 2]| Some(self.new_like(inst, opcode, Flags::NONE, operands));
         match (op.opcode, operands) {
             (Freeze | Trunc, _) => negating(|_| true, false, Flags::NONE),
             // A value that comes round a loop would have its negation pushed round for ever.
-            (Phi, _)
-                if ed.incoming(inst).all(|(value, _)| value.as_inst().is_none_or(|arm| arm.index() < inst.index())) =>
-            {
+            (Phi, _) if ed.incoming(inst).all(|(value, _)| value.as_inst().is_none_or(is_earlier_and_single)) => {
                 negating(|position| position % 2 == 0, nsw, Flags::NONE)
             }
             (Select, &[condition, yes, no]) => {

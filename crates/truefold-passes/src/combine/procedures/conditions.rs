@@ -1,0 +1,82 @@
+//! What branches, assumptions and a select's own condition say of selects and of logic.
+
+use smallvec::SmallVec;
+use truefold_ir::pattern::{any, logical, not};
+use truefold_ir::{Block, Inst, Opcode, Position, Type, Value};
+
+use super::sink_not::users_can_invert;
+use crate::combine::{Combiner, On, Procedure, Rewrite, Stage, inversion};
+
+/// A block with more predecessors than this gets no phi in place of a select.
+const MAX_PREDECESSORS: usize = 16;
+
+pub(super) const PROCEDURES: &[Procedure] = &[
+    Procedure {
+        name: "select_to_phi",
+        about: "A select on the condition of the branch that led to its block is a phi.",
+        on: On::Opcodes(&[Opcode::Select]),
+        stage: Stage::Combine,
+        run: select_to_phi,
+    },
+    Procedure {
+        name: "invert_logic",
+        about: "Logic with a `not` in it is inverted whole, if its users and its other operand can take that.",
+        on: On::Opcodes(&[Opcode::And, Opcode::Or, Opcode::Select]),
+        stage: Stage::Combine,
+        run: invert_logic,
+    },
+];
+
+fn select_to_phi(cx: &mut Combiner<'_, '_>, select: Inst) -> Option<Rewrite> {
+    let &[condition, yes, no] = cx.ed.operands(select) else { return None };
+    let branch = cx.ed.users(condition).take(8).find(|&user| cx.ed.opcode(user) == Opcode::Br)?;
+    let (fork, (_, then, otherwise)) = (cx.ed.block_of(branch), cx.ed.conditional_branch(branch)?);
+    let homes = [yes, no].map(|arm| arm.as_inst().and_then(|inst| cx.ed.parent(inst)));
+    let (block, arms) = [cx.ed.parent(select)].into_iter().chain(homes).flatten().find_map(|block| {
+        let tree = cx.facts.dominators(cx.ed);
+        (then != otherwise
+            && tree.immediate(block) == Some(fork)
+            && cx.ed.predecessors(block).nth(MAX_PREDECESSORS).is_none())
+        .then_some(())?;
+        let arm = |from: Block| {
+            let is_through = |to: Block| (from, block) == (fork, to) || tree.edge_dominates(cx.ed, (fork, to), from);
+            let value = if is_through(then) { yes } else { is_through(otherwise).then_some(no)? };
+            let value = match cx.ed.defined_by(value, Opcode::Phi) {
+                Some(phi) if cx.ed.parent(phi) == Some(block) => cx.ed.incoming_from(phi, from)?,
+                _ if value.as_inst().is_some_and(|inst| cx.ed.parent(inst) == Some(block)) => return None,
+                _ => value,
+            };
+            tree.is_available(cx.ed, value, cx.ed.terminator(from)?).then_some((value, from))
+        };
+        Some((block, cx.ed.predecessors(block).map(arm).collect::<Option<SmallVec<[_; 4]>>>()?))
+    })?;
+    let ty = cx.ed.ty(select);
+    Some(cx.ed.builder(Position::Start(block), None).phi(ty, &arms).into())
+}
+
+fn invert_logic(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
+    let (ed, op) = (&*cx.ed, *cx.ed.op(inst));
+    (cx.ctx.scalar_type(op.ty) == Type::I1).then_some(())?;
+    let (is_and, (a, b)) = [true, false]
+        .into_iter()
+        .find_map(|is_and| Some((is_and, ed.matches(inst, logical(if is_and { Opcode::And } else { Opcode::Or }))?)))?;
+    let is_not = |value: Value| ed.matches(value, not(any)).is_some();
+    let is_free = |value: Value| !value.is_const() && inversion::gain(ed, value).is_some();
+    ((is_not(a) || is_not(b)) && is_free(a) && is_free(b) && a != b && users_can_invert(ed, inst.into(), None))
+        .then_some(())?;
+    let [a, b] = [a, b].map(|operand| inversion::invert(cx.ed, operand, inst));
+    let (ctx, mut build) = (cx.ctx, cx.ed.before(inst));
+    let inverse = match (op.opcode, is_and) {
+        (Opcode::Select, true) => build.select(a, ctx.small_int(op.ty, -1), b),
+        (Opcode::Select, false) => build.select(a, b, ctx.zero(op.ty)),
+        (_, true) => build.or(a, b),
+        (_, false) => build.and(a, b),
+    };
+    // The users are turned round at once, before any fold could push this `not` back in.
+    let restored = build.not(inverse);
+    cx.ed.replace_debug_uses(inst.into(), restored);
+    cx.ed.replace_uses(inst, inverse);
+    cx.invert_users(inverse, restored.as_inst());
+    cx.ed.erase(inst);
+    Some(Rewrite::Done)
+}
