@@ -156,7 +156,7 @@ impl<'a> Lowering<'a> {
             };
             let id = self.literal(negated, expr)?;
             // In `-1: type(x)` the type was given to the `1`.
-            if expr.args[0].form == Notation::Typed {
+            if expr.args[0].form == Notation::Typed || matches!(literal, Literal::Float(_)) {
                 self.same_type(id, operand, expr)?;
             }
             return Ok(id);

@@ -6,9 +6,10 @@ mod compare;
 mod conditions;
 pub(super) mod constants;
 mod dead_paths;
+mod float;
 mod flow;
-mod memory;
 mod freeze;
+mod memory;
 mod negation;
 mod operand_order;
 mod overflow;
@@ -58,6 +59,7 @@ const TOPICS: &[&[Procedure]] = &[
     conditions::PROCEDURES,
     freeze::PROCEDURES,
     overflow::PROCEDURES,
+    float::PROCEDURES,
     // One topic a line.
 ];
 
