@@ -10,6 +10,8 @@ mod masks;
 mod order;
 mod poison;
 mod stated;
+#[cfg(test)]
+mod tests;
 mod transfer;
 
 use truefold_ir::{Change, Dominators, Editor, Inst, Opcode, Value, pattern};
@@ -28,12 +30,17 @@ pub struct Facts {
     guards: Guards,
     /// How much of the editor's log has been read.
     cursor: usize,
+    /// The latest answers of [`Self::known`] since the last edit. Each fold that is tried asks the same again.
+    recent: [Option<(Value, Inst, Known)>; RECENT],
 }
+
+const RECENT: usize = 8;
 
 impl Facts {
     /// Indexes the function's conditions. Everything else is worked out when it is asked for.
     pub fn new(editor: &Editor<'_>) -> Self {
-        Self { cache: Cache::new(editor), guards: Guards::new(editor), cursor: editor.changes().len() }
+        let (cache, guards) = (Cache::new(editor), Guards::new(editor));
+        Self { cache, guards, cursor: editor.changes().len(), recent: [None; RECENT] }
     }
 
     #[inline]
@@ -46,6 +53,7 @@ impl Facts {
     fn read_log(&mut self, editor: &Editor<'_>) {
         let changes = &editor.changes()[self.cursor..];
         self.cursor += changes.len();
+        self.recent.fill(None);
         self.cache.grow(editor);
         self.guards.grow(editor);
         let mut last = None;
@@ -78,12 +86,23 @@ impl Facts {
     /// Has the dominator tree built anew when it is next needed, so that it notices removed edges.
     pub fn forget_dominators(&mut self) {
         self.guards.forget_flow();
+        self.recent.fill(None);
     }
 
     /// The bits and bounds of an integer or a pointer, unless it is wider than [`Known::MAX_WIDTH`]. Never empty.
     #[inline]
     pub fn known(&mut self, editor: &Editor<'_>, value: Value, at: Inst) -> Option<Known> {
+        let Some(slot) = value.slot() else {
+            return editor.ctx.as_int(value).map_or_else(|| self.work_out(editor, value, at), Known::of);
+        };
         self.catch_up(editor);
+        match &self.recent[slot % RECENT] {
+            Some((of, place, known)) if (*of, *place) == (value, at) => Some(*known),
+            _ => self.work_out(editor, value, at).inspect(|&known| self.recent[slot % RECENT] = Some((value, at, known))),
+        }
+    }
+
+    fn work_out(&mut self, editor: &Editor<'_>, value: Value, at: Inst) -> Option<Known> {
         match self.fact(editor, value, Aspect::Value, Point::query(at)) {
             Fact::Int(known) if known.is_empty() => Some(Known::any(known.width())),
             Fact::Int(known) => Some(known),
