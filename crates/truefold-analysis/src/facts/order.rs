@@ -66,6 +66,9 @@ impl Facts {
     fn by_operands(&mut self, editor: &Editor<'_>, a: Value, b: Value, at: Inst, steps: u32) -> Relation {
         let Some(inst) = a.as_inst() else { return Relation::all() };
         let (opcode, args) = (editor.opcode(inst), editor.arguments(inst));
+        if opcode == Opcode::Phi {
+            return self.by_start(editor, inst, b, at, steps).unwrap_or(Relation::all());
+        }
         if opcode == Opcode::Select {
             let mut arm = |arm| self.by_shape(editor, arm, b, at, steps - 1);
             return Some(arm(args[1])).filter(|yes| !yes.is_all()).map_or(Relation::all(), |yes| yes | arm(args[2]));
@@ -82,6 +85,18 @@ impl Facts {
             }
         }
         relation
+    }
+
+    /// How a phi that moves in one direction round a loop stands to `b`, by way of the value that it starts from.
+    fn by_start(&mut self, editor: &Editor<'_>, phi: Inst, b: Value, at: Inst, steps: u32) -> Option<Relation> {
+        let &[first, _, second, _] = editor.operands(phi) else { return None };
+        let (start, step) = [(first, second), (second, first)].into_iter().find_map(|(start, next)| {
+            let step = next.as_inst().filter(|&step| matches!(editor.opcode(step), Opcode::Add | Opcode::GetElementPtr))?;
+            matches!(*editor.operands(step), [from, _] if from == phi.into()).then_some((start, step))
+        })?;
+        let onward = Some(self.by_shape(editor, start, b, at, steps - 1)).filter(|onward| !onward.is_all())?;
+        let each = self.to_operand(editor, step, 0, step)? | Relation::EQ;
+        Some(each.then(each).then(onward))
     }
 
     /// How an instruction's result stands to one of its two operands.
@@ -106,7 +121,8 @@ impl Facts {
             (Opcode::GetElementPtr, 0) => {
                 let is_bytes = op.detail == truefold_ir::Detail::Gep(truefold_ir::Type::I8)
                     && other.width() <= editor.ctx.index_width(op.ty);
-                when(is_bytes, moved) & when(nuw, Relation::UGE)
+                let forward = when(other.smin() >= 0, Relation::UGE) & when(other.smax() <= 0, Relation::ULE);
+                when(is_bytes, moved) & when(nuw, Relation::UGE) & when(is_bytes && op.flags.contains(Flags::NUSW), forward)
             }
             (Opcode::Xor, _) => moved,
             (Opcode::Or, _) => {

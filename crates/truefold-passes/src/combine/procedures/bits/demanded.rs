@@ -86,6 +86,7 @@ impl Walk<'_, '_, '_> {
         }
         self.cx.ed.has_one_use(value).then_some(())?;
         if self.operands(inst, mask).is_some() {
+            self.cx.ed.replace_debug_uses(value, self.cx.ctx.poison(self.cx.ed.ty(value)).into());
             return Some(value);
         }
         let new = cheaper(self.cx, used)?;
