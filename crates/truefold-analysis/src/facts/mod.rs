@@ -98,7 +98,9 @@ impl Facts {
         self.catch_up(editor);
         match &self.recent[slot % RECENT] {
             Some((of, place, known)) if (*of, *place) == (value, at) => Some(*known),
-            _ => self.work_out(editor, value, at).inspect(|&known| self.recent[slot % RECENT] = Some((value, at, known))),
+            _ => {
+                self.work_out(editor, value, at).inspect(|&known| self.recent[slot % RECENT] = Some((value, at, known)))
+            }
         }
     }
 

@@ -91,7 +91,8 @@ impl Facts {
     fn by_start(&mut self, editor: &Editor<'_>, phi: Inst, b: Value, at: Inst, steps: u32) -> Option<Relation> {
         let &[first, _, second, _] = editor.operands(phi) else { return None };
         let (start, step) = [(first, second), (second, first)].into_iter().find_map(|(start, next)| {
-            let step = next.as_inst().filter(|&step| matches!(editor.opcode(step), Opcode::Add | Opcode::GetElementPtr))?;
+            let step =
+                next.as_inst().filter(|&step| matches!(editor.opcode(step), Opcode::Add | Opcode::GetElementPtr))?;
             matches!(*editor.operands(step), [from, _] if from == phi.into()).then_some((start, step))
         })?;
         let onward = Some(self.by_shape(editor, start, b, at, steps - 1)).filter(|onward| !onward.is_all())?;
@@ -122,7 +123,9 @@ impl Facts {
                 let is_bytes = op.detail == truefold_ir::Detail::Gep(truefold_ir::Type::I8)
                     && other.width() <= editor.ctx.index_width(op.ty);
                 let forward = when(other.smin() >= 0, Relation::UGE) & when(other.smax() <= 0, Relation::ULE);
-                when(is_bytes, moved) & when(nuw, Relation::UGE) & when(is_bytes && op.flags.contains(Flags::NUSW), forward)
+                when(is_bytes, moved)
+                    & when(nuw, Relation::UGE)
+                    & when(is_bytes && op.flags.contains(Flags::NUSW), forward)
             }
             (Opcode::Xor, _) => moved,
             (Opcode::Or, _) => {

@@ -11,8 +11,28 @@ use super::Facts;
 use crate::{Known, Relation};
 
 const OPERATORS: [&str; 22] = [
-    "add", "add nsw", "add nuw", "sub", "sub nsw", "sub nuw", "mul", "mul nuw nsw", "and", "and", "or", "or disjoint",
-    "xor", "shl", "shl nuw", "shl nsw", "lshr", "lshr exact", "ashr", "udiv", "urem", "srem",
+    "add",
+    "add nsw",
+    "add nuw",
+    "sub",
+    "sub nsw",
+    "sub nuw",
+    "mul",
+    "mul nuw nsw",
+    "and",
+    "and",
+    "or",
+    "or disjoint",
+    "xor",
+    "shl",
+    "shl nuw",
+    "shl nsw",
+    "lshr",
+    "lshr exact",
+    "ashr",
+    "udiv",
+    "urem",
+    "srem",
 ];
 const PREDICATES: [&str; 8] = ["eq", "ne", "ult", "ugt", "slt", "sgt", "samesign ult", "sge"];
 
@@ -80,7 +100,11 @@ impl Generator {
     }
 
     fn function(seed: u64) -> String {
-        let mut this = Self { rng: Rng::with_seed(seed), text: "define i4 @f(i4 noundef %x, i4 noundef %y) {\nentry:\n".into(), count: 0 };
+        let mut this = Self {
+            rng: Rng::with_seed(seed),
+            text: "define i4 @f(i4 noundef %x, i4 noundef %y) {\nentry:\n".into(),
+            count: 0,
+        };
         let mut subjects = vec!["%x".to_owned(), "%y".to_owned()];
         let mut values = subjects.clone();
         let start = this.fill(&subjects, &mut values);
@@ -136,7 +160,9 @@ fn evaluate(editor: &Editor<'_>, inst: Inst, operands: &[Option<Int>]) -> Option
     let (op, id) = (editor.op(inst), editor.intrinsic_of(inst));
     let scalars: Option<Vec<Scalar>> = operands.iter().map(|operand| operand.clone().map(Scalar::from)).collect();
     let outcome = match (op.opcode, id, scalars) {
-        (Opcode::Select, ..) => return Some(operands[0].as_ref().and_then(|c| operands[1 + usize::from(c.is_zero())].clone())),
+        (Opcode::Select, ..) => {
+            return Some(operands[0].as_ref().and_then(|c| operands[1 + usize::from(c.is_zero())].clone()));
+        }
         (_, Some(Intrinsic::ASSUME), _) => return operands[0].as_ref()?.is_one().then_some(None),
         (opcode, _, None) if opcode.is_int_division() && operands[1].is_none() => return None,
         (Opcode::Br | Opcode::Ret, ..) | (_, _, None) => return Some(None),
@@ -152,7 +178,8 @@ fn check(editor: &Editor<'_>, facts: &mut Facts, text: &str) -> usize {
     for inst in editor.all_insts().filter(|&inst| editor.opcode(inst) != Opcode::Phi) {
         let operands = editor.arguments(inst).iter().copied().take_while(|operand| operand.as_block().is_none());
         let operands: Vec<_> = operands.collect();
-        let each: Vec<_> = operands.iter().map(|&v| (facts.known(editor, v, inst), facts.is_not_poison(editor, v, inst))).collect();
+        let each: Vec<_> =
+            operands.iter().map(|&v| (facts.known(editor, v, inst), facts.is_not_poison(editor, v, inst))).collect();
         let relation = if let [a, b] = operands[..] { facts.relation(editor, a, b, inst) } else { Relation::all() };
         claims.insert(inst, (each, relation));
     }
@@ -170,9 +197,9 @@ fn check(editor: &Editor<'_>, facts: &mut Facts, text: &str) -> usize {
         }
         if let [Some(a), Some(b)] = &operands[..] {
             let (a, b) = (Known::of(a).unwrap(), Known::of(b).unwrap());
-            let holds = [Relation::EQ, Relation::ULT, Relation::UGT, Relation::SLT, Relation::SGT].into_iter().all(|order| {
-                relation.decides(order).is_none_or(|claim| a.relation(&b).decides(order) == Some(claim))
-            });
+            let holds = [Relation::EQ, Relation::ULT, Relation::UGT, Relation::SLT, Relation::SGT]
+                .into_iter()
+                .all(|order| relation.decides(order).is_none_or(|claim| a.relation(&b).decides(order) == Some(claim)));
             assert!(holds, "{relation:?} is wrong {}", place());
         }
     }
@@ -181,7 +208,8 @@ fn check(editor: &Editor<'_>, facts: &mut Facts, text: &str) -> usize {
 
 /// Changes what one value is: by its flags, an operand, its place, or by putting another in its stead.
 fn edit(editor: &mut Editor<'_>, rng: &mut Rng) {
-    let is_free = |&inst: &Inst| editor.name(inst).is_some_and(|name| name[0] == b'v') && editor.opcode(inst).is_int_binary();
+    let is_free =
+        |&inst: &Inst| editor.name(inst).is_some_and(|name| name[0] == b'v') && editor.opcode(inst).is_int_binary();
     let Some(inst) = rng.choice(editor.all_insts().filter(is_free).collect::<Vec<_>>()) else { return };
     let constant = editor.ctx.small_int(editor.ty(inst), rng.i64(-8..8));
     match rng.u8(..6) {
@@ -215,7 +243,8 @@ fn facts_hold_through_edits() {
         with_function(&text, |editor| {
             let mut facts = Facts::new(editor);
             for round in 0..5 {
-                informative += check(editor, &mut facts, &format!("{text}of seed {seed}, after {round} rounds of edits"));
+                informative +=
+                    check(editor, &mut facts, &format!("{text}of seed {seed}, after {round} rounds of edits"));
                 (0..=round).for_each(|_| edit(editor, &mut rng));
             }
         });
