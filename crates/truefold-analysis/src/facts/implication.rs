@@ -139,7 +139,8 @@ impl Facts {
         };
         let given = Relation::when(how, truth);
         if (x, y) == (a, b) || (y, x) == (a, b) {
-            return if x == a { given } else { given.swapped() };
+            let stated = if x == a { given } else { given.swapped() };
+            return stated & by_ranges(editor, given, (x, y), (a, b)).unwrap_or(Relation::all());
         }
         if let Some(relation) = by_ranges(editor, given, (x, y), (a, b)) {
             return relation;
