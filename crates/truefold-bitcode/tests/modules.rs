@@ -1,4 +1,5 @@
 //! Whole modules. Each `modules/NAME.bc` is what `opt-22 NAME.ll` wrote, and `older/llvm15.bc` is from `llvm-as-15`.
+//! `older/upgraded.ll` is what `opt-22 -S` makes of that.
 
 use std::fs;
 use std::path::PathBuf;
@@ -49,6 +50,27 @@ fn older_bitcode_is_upgraded() {
 }
 
 #[test]
+fn attributes_that_only_text_may_keep_are_rewritten() {
+    let module = |call: &str, atomic: &str, function: &str| {
+        let text = format!(
+            "declare float @round(float)
+            define void @f(ptr %p) {function} {{
+              %x = call float @round(float 1.5) {call}
+              %y = atomicrmw fadd ptr %p, float %x monotonic {atomic}
+              %z = atomicrmw add ptr %p, i32 1 monotonic
+              ret void
+            }}"
+        );
+        parse(text).unwrap()
+    };
+    let old = module("strictfp", "", r#""implicit-section-name"="cold" "amdgpu-unsafe-fp-atomics"="true""#);
+    let promises = ["no.fine.grained.host.memory", "no.remote.memory.access", "ignore.denormal.mode"];
+    let new =
+        module("nobuiltin", &promises.map(|name| format!(", !amdgpu.{name} !{{}}")).concat(), r#"section "cold""#);
+    assert_eq!(text_of(&written(&old)), module_text(&new));
+}
+
+#[test]
 fn only_the_targets_of_apple_get_a_wrapper() {
     let [plain, wrapped] = [MODULES[0], MODULES[1]].map(|name| written(&parse(file(name, "ll")).unwrap()));
     assert_eq!(plain[..4], *b"BC\xc0\xde");
@@ -56,7 +78,7 @@ fn only_the_targets_of_apple_get_a_wrapper() {
     assert_eq!(wrapped.len() % 16, 0);
 }
 
-/// The size of a wrapped stream, whose last word is not zero.
+/// The size that a wrapper states, once it is known to be the least that holds the stream.
 fn stream_size(wrapped: &[u8]) -> u32 {
     let stated = u32::from_le_bytes(wrapped[12..16].try_into().unwrap());
     assert!(read(&wrapped[20..][..stated as usize]).is_ok() && read(&wrapped[20..][..stated as usize - 4]).is_err());

@@ -10,6 +10,7 @@ mod metadata;
 mod module;
 mod operands;
 mod retired;
+mod retired_attributes;
 #[cfg(test)]
 mod tests;
 mod types;

@@ -9,7 +9,7 @@ use super::constants::Values;
 use super::function::{self, Shared};
 use super::globals::{self, Strings};
 use super::metadata::{Metadata, Uses};
-use super::{retired, text, types, unknown_record};
+use super::{retired, retired_attributes, text, types, unknown_record};
 use crate::error::{Result, ensure, error};
 use crate::record::codes::metadata::KIND;
 use crate::record::codes::module::*;
@@ -30,11 +30,7 @@ pub fn read(stream: Stream, span: Span, strings: Option<&[u8]>) -> Result<Module
         Entry::Block(span) => reader.block(span),
     })?;
     reader.settle_layout()?;
-    let mut module = reader.finish()?;
-    label_blocks(&mut module)?;
-    retired::move_local_imports(&mut module);
-    upgrade(&mut module);
-    Ok(module)
+    reader.finish()
 }
 
 struct ModuleReader<'a> {
@@ -111,7 +107,7 @@ impl ModuleReader<'_> {
         Ok(())
     }
 
-    /// Reads what names values: constants, metadata and bodies.
+    /// Reads what names values: constants, metadata and bodies. Then upgrades the module.
     fn finish(self) -> Result<Module> {
         let Self { mut module, ref tables, ref info, bytes, later, bodies, .. } = self;
         let (stream, mut values, mut metadata) = (Stream { bytes, info }, Values::default(), Metadata::default());
@@ -142,6 +138,10 @@ impl ModuleReader<'_> {
             module.ctx.global_mut(body.function()).metadata.extend(attachments);
             module.bodies.push(body);
         }
+        label_blocks(&mut module)?;
+        retired::move_local_imports(&mut module);
+        upgrade(&mut module);
+        retired_attributes::upgrade(&mut module, &tables.attrs.items);
         Ok(module)
     }
 }
