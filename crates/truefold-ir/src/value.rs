@@ -164,17 +164,15 @@ impl<T: Copy> ValueMap<T> {
     /// Sets the entry of a value, making room if there is none.
     #[inline]
     pub fn set(&mut self, value: Value, entry: T) {
-        match self.tables[value.tag() as usize].get_mut(value.index()) {
-            Some(place) => *place = entry,
-            None => self.append(value, entry),
+        if self.get(value).is_none() {
+            self.make_room(value);
         }
+        self.tables[value.tag() as usize][value.index()] = entry;
     }
 
     #[cold]
-    fn append(&mut self, value: Value, entry: T) {
-        let table = &mut self.tables[value.tag() as usize];
-        table.resize(value.index(), self.blank);
-        table.push(entry);
+    fn make_room(&mut self, value: Value) {
+        self.tables[value.tag() as usize].resize(value.index() + 1, self.blank);
     }
 }
 

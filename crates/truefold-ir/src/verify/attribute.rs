@@ -13,6 +13,16 @@ const CONFLICTS: [(AttrKind, AttrKind); 15] = [
     (SanitizeRealtime, SanitizeRealtimeBlocking),
 ];
 
+/// The first of each pair, which few sets have.
+const IN_CONFLICTS: AttrMask = {
+    let (mut firsts, mut at) = ([ZeroExt; CONFLICTS.len()], 0);
+    while at < firsts.len() {
+        firsts[at] = CONFLICTS[at].0;
+        at += 1;
+    }
+    AttrMask::of(&firsts)
+};
+
 /// Those that at most one parameter may have.
 const ONCE: AttrMask = AttrMask::of(&[Nest, Returned, StructRet, SwiftSelf, SwiftAsync, SwiftError]);
 
@@ -68,7 +78,8 @@ fn check_set(attrs: &Attrs, place: Place) -> Check {
         require!(kind.allowed_at(place), "'{kind}' does not apply to {whom}");
         require!(has_valid_payload(attribute, kind), "'{kind}' has an invalid value");
     }
-    if let Some((a, b)) = CONFLICTS.iter().find(|&&(a, b)| attrs.has(a) && attrs.has(b)) {
+    let suspect = !(attrs.kinds() & IN_CONFLICTS).is_empty();
+    if suspect && let Some((a, b)) = CONFLICTS.iter().find(|&&(a, b)| attrs.has(a) && attrs.has(b)) {
         fail!("'{a}' and '{b}' contradict each other");
     }
     Ok(())

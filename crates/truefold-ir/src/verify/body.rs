@@ -55,6 +55,8 @@ pub struct Checker<'a, 'm> {
     pub has_swifterror: bool,
     /// Whether [`Self::check_funclets`] has.
     pub has_funclets: bool,
+    /// Whether `llvm.localescape` has been called.
+    pub has_escapes: bool,
     /// The type of the function's landing pads and of what it resumes with.
     pub exception_type: Option<Type>,
     dominators: OnceCell<Dominators>,
@@ -91,6 +93,7 @@ pub fn check(memory: &mut Memory<'_>, body: &Body) -> Check {
         has_convergence_tokens: false,
         has_swifterror: ctx.attr_kinds(function.attrs).contains(AttrKind::SwiftError),
         has_funclets: false,
+        has_escapes: false,
         exception_type: None,
         dominators: OnceCell::new(),
         predecessors: OnceCell::new(),
@@ -202,8 +205,8 @@ impl Checker<'_, '_> {
         } else if !operation::is_plainly_valid(op, types) {
             self.check_operation(op, operands, types)?;
         }
-        // The result of an `invoke` exists only along one edge.
-        let reach = if op.opcode == Opcode::Invoke { Reach::NOWHERE } else { reach };
+        let reach =
+            if op.opcode == Opcode::Invoke && op.ty != Type::VOID { self.reach_of_normal_edge(block) } else { reach };
         self.memory.usable.set(item.into(), Usable::within(op.ty, reach));
         self.check_notes(item)
     }

@@ -64,6 +64,8 @@ pub fn check_shape(ctx: &Context, ty: Type, function: &Function, is_intrinsic: b
     for kind in [AttrKind::Builtin, AttrKind::ElementType] {
         require!(!has(kind), "only a call can have '{kind}'");
     }
+    let for_calls = ctx.fn_attrs(attrs).string(ctx, "aarch64_zt0_undef");
+    require!(for_calls.is_none(), "only a call can have \"aarch64_zt0_undef\"");
     check_convention(ctx, function, signature)
 }
 

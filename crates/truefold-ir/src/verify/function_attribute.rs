@@ -37,17 +37,13 @@ fn check_alloc_kind(kind: AllocKind) -> Check {
 }
 
 fn check_strings(ctx: &Context, attrs: &Attrs) -> Check {
-    let mut groups = [false; 3];
+    let mut groups = 0;
     for (key, value) in attrs.strings() {
         let (key, value) = (ctx.bytes(key), ctx.bytes(value));
         require!(is_valid_value(key, value), "\"{}\" cannot be \"{}\"", key.escape_ascii(), value.escape_ascii());
-        if let Some(group) = exclusive_group(key) {
-            require!(
-                !std::mem::replace(&mut groups[group], true),
-                "\"{}\" contradicts another attribute",
-                key.escape_ascii()
-            );
-        }
+        let own = exclusive_groups(key);
+        require!(groups & own == 0, "\"{}\" contradicts another attribute", key.escape_ascii());
+        groups |= own;
         if key == b"sign-return-address-key" {
             require!(attrs.string(ctx, "sign-return-address").is_some(), "a key needs \"sign-return-address\"");
         }
@@ -56,12 +52,14 @@ fn check_strings(ctx: &Context, attrs: &Attrs) -> Check {
 }
 
 /// Of AArch64's attributes about the streaming mode, ZA and ZT0, a function has one at most for each.
-fn exclusive_group(key: &[u8]) -> Option<usize> {
-    match key.strip_prefix(b"aarch64_")? {
-        b"pstate_sm_enabled" | b"pstate_sm_compatible" => Some(0),
-        b"new_za" | b"in_za" | b"inout_za" | b"out_za" | b"preserves_za" | b"za_state_agnostic" => Some(1),
-        b"new_zt0" | b"in_zt0" | b"inout_zt0" | b"out_zt0" | b"preserves_zt0" => Some(2),
-        _ => None,
+fn exclusive_groups(key: &[u8]) -> u8 {
+    let [streaming, za, zt0] = [1, 2, 4];
+    match key.strip_prefix(b"aarch64_").unwrap_or_default() {
+        b"pstate_sm_enabled" | b"pstate_sm_compatible" => streaming,
+        b"new_za" | b"in_za" | b"inout_za" | b"out_za" | b"preserves_za" => za,
+        b"new_zt0" | b"in_zt0" | b"inout_zt0" | b"out_zt0" | b"preserves_zt0" => zt0,
+        b"za_state_agnostic" => za | zt0,
+        _ => 0,
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::body::Checker;
 use super::{Check, attachment};
-use crate::{AttrKind, Attrs, Context, Inst, Intrinsic as I, Opcode, Type, Value, VectorType};
+use crate::{AttrKind, Attrs, Context, Detail, Inst, Intrinsic as I, Opcode, Type, Value, VectorType};
 
 /// A call of an intrinsic whose arguments are known to match its signature.
 #[derive(Clone, Copy)]
@@ -51,12 +51,17 @@ impl<'a> Site<'a, '_> {
         self.checker.body.insts_after(self.inst).next()
     }
 
-    fn is_alloca(self, position: usize) -> bool {
+    /// What an argument that is an `alloca` holds.
+    fn allocated(self, position: usize) -> Option<Type> {
         let body = self.checker.body;
         let value = self.args[position];
         let cast = |opcode| body.defined_by(value, opcode).and_then(|cast| body.operands(cast).first().copied());
-        body.defined_by(cast(Opcode::BitCast).or(cast(Opcode::AddrSpaceCast)).unwrap_or(value), Opcode::Alloca)
-            .is_some()
+        let source = cast(Opcode::BitCast).or(cast(Opcode::AddrSpaceCast)).unwrap_or(value);
+        if let Detail::Alloca(alloca) = body.op(source.as_inst()?).detail { Some(alloca.allocated) } else { None }
+    }
+
+    fn is_alloca(self, position: usize) -> bool {
+        self.allocated(position).is_some()
     }
 
     fn is_function(self, position: usize) -> bool {
@@ -70,6 +75,12 @@ impl Checker<'_, '_> {
             intrinsic,
             I::EXPERIMENTAL_CONVERGENCE_ENTRY | I::EXPERIMENTAL_CONVERGENCE_ANCHOR | I::EXPERIMENTAL_CONVERGENCE_LOOP
         );
+        if intrinsic == I::LOCALESCAPE {
+            require!(
+                !std::mem::replace(&mut self.has_escapes, true),
+                "a function can call 'llvm.localescape' only once"
+            );
+        }
         let (ctx, args, result) = (self.ctx, self.body.arguments(inst), self.body.op(inst).ty);
         let site = Site { checker: self, ctx, inst, intrinsic, args, result };
         let constant_amx = |&arg: &Value| arg.as_const().is_some_and(|it| self.summary(it).ty == Type::X86_AMX);
@@ -164,10 +175,13 @@ fn runtime_rule(site: Site<'_, '_>) -> Rule {
     let Site { ctx, checker, inst, args, .. } = site;
     let body = checker.body;
     match site.intrinsic {
-        I::GCROOT => (
-            checker.function.gc.is_some() && site.is_alloca(0) && args[1].is_const(),
-            "needs a collector, an alloca and a constant",
-        ),
+        I::GCROOT => {
+            let is_root = |held: Type| args[1].is_const() && (held.is_ptr() || !ctx.is_zero(args[1]));
+            (
+                checker.function.gc.is_some() && site.allocated(0).is_some_and(is_root),
+                "needs a collector, an alloca and a constant, which may be null only if the alloca holds a pointer",
+            )
+        }
         I::GCREAD | I::GCWRITE => (checker.function.gc.is_some(), "needs the function to have a collector"),
         I::LOCALESCAPE => {
             let allocas = (0..args.len()).all(|at| site.is_alloca(at) || ctx.is_zero(args[at]));

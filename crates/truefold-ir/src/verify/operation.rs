@@ -227,3 +227,32 @@ fn is_valid_bitcast(ctx: &Context, from: Type, to: Type) -> bool {
     }
     [from, to].into_iter().all(|ty| is_data(ty) && !ty.is_aggregate()) && size(from, a) == size(to, b)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Align, Predicate};
+
+    #[test]
+    fn the_shortcut_accepts_only_what_the_full_check_does() {
+        let ctx = Context::default();
+        let vector = ctx.vector_type(Type::I32, 2);
+        let types = [Type::VOID, Type::LABEL, Type::I1, Type::I32, Type::FLOAT, Type::PTR, Type::ptr(1), vector];
+        let plain = Access::plain(Align::ONE);
+        let accesses = [plain, Access { ordering: Release, ..plain }, Access { scope: Some(ctx.symbol("s")), ..plain }];
+        let mut details = vec![Detail::None, Detail::Compare(Predicate::INT[0]), Detail::Compare(Predicate::FLOAT[1])];
+        details.extend(types.map(Detail::Gep).into_iter().chain(accesses.map(Detail::Access)));
+        let lists: Vec<Vec<Type>> =
+            types.iter().flat_map(|&a| types.map(|b| vec![a, b]).into_iter().chain([vec![a]])).collect();
+        let mut accepted = 0;
+        for (&opcode, &detail) in Opcode::ALL.iter().flat_map(|opcode| details.iter().map(move |it| (opcode, it))) {
+            for op in types.map(|ty| Operation::new(opcode, ty).with_detail(detail)) {
+                for operands in lists.iter().filter(|operands| is_plainly_valid(&op, operands)) {
+                    assert_eq!(check(&ctx, &op, operands, Value::arg), Ok(()), "{op:?} of {operands:?}");
+                    accepted += 1;
+                }
+            }
+        }
+        assert!(accepted > 50);
+    }
+}

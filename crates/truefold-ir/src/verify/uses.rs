@@ -19,6 +19,12 @@ impl Reach {
     const EVERYWHERE: Self = Self { first: 0, count: u32::MAX };
     /// Also the range of an unreachable block, which lies in none but [`Self::EVERYWHERE`].
     pub const NOWHERE: Self = Self { first: u32::MAX - 1, count: 0 };
+
+    /// Whether the block whose range is `at` lies in this one.
+    #[inline(always)]
+    fn holds(self, at: Self) -> bool {
+        at.first.wrapping_sub(self.first) < self.count
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -61,7 +67,7 @@ impl Checker<'_, '_> {
     #[inline(always)]
     pub fn known_type(&self, value: Value, at: Reach) -> Option<Type> {
         let usable = self.memory.usable.get(value)?;
-        (at.first.wrapping_sub(usable.reach.first) < usable.reach.count).then_some(usable.ty)
+        usable.reach.holds(at).then_some(usable.ty)
     }
 
     /// Checks that a value may be used in a block, as an operand of some instruction or else of a phi. Gives its type.
@@ -92,7 +98,7 @@ impl Checker<'_, '_> {
         }
         let home = need!(body.parent(definition), "an operand is an instruction that is not in the function");
         let dominated = if body.opcode(definition) == Opcode::Invoke {
-            self.normal_edge_dominates(home, block)
+            self.reach_of_normal_edge(home).holds(self.reach_of(block))
         } else {
             home != block && self.dominators().dominates(home, block)
         };
@@ -100,11 +106,13 @@ impl Checker<'_, '_> {
         Ok(())
     }
 
-    /// Whether every path to `block` leaves the `invoke` that ends `home` in the normal way.
-    fn normal_edge_dominates(&self, home: Block, block: Block) -> bool {
-        let (tree, Some(normal)) = (self.dominators(), self.body.successors(home).next()) else { return false };
+    /// The blocks that can be reached only by leaving, in the normal way, the `invoke` that ends `home`.
+    pub fn reach_of_normal_edge(&self, home: Block) -> Reach {
+        let (tree, Some(normal)) = (self.dominators(), self.body.successors(home).next()) else {
+            return Reach::NOWHERE;
+        };
         let entering = self.predecessors(normal).iter().filter(|&&from| from == home || !tree.dominates(normal, from));
-        tree.dominates(normal, block) && entering.take(2).count() == 1
+        if entering.take(2).count() == 1 { self.reach_of(normal) } else { Reach::NOWHERE }
     }
 
     /// A value that metadata describes need only exist.

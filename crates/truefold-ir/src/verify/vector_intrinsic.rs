@@ -26,6 +26,11 @@ pub fn rule(site: Site<'_, '_>) -> Rule {
             let limit = lanes(result) * least_vscale(site) + u64::from(site.intrinsic == I::VECTOR_SPLICE_RIGHT);
             (site.number(2).is_none_or(|offset| offset < limit), "needs an offset within the vector")
         }
+        I::EXPERIMENTAL_VP_SPLICE => {
+            let limit = i128::from(lanes(result) * least_vscale(site));
+            let offset = ctx.as_int(site.args[2]).and_then(|offset| offset.to_i128());
+            (offset.is_some_and(|offset| (-limit..limit).contains(&offset)), "needs an offset within the vector")
+        }
         I::VECTOR_INSERT => subvector_rule(site, result, site.ty(1), 2),
         I::VECTOR_EXTRACT => subvector_rule(site, site.ty(0), result, 1),
         I::VECTOR_PARTIAL_REDUCE_ADD | I::VECTOR_PARTIAL_REDUCE_FADD => {

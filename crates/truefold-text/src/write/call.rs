@@ -1,6 +1,6 @@
 //! `call`, `invoke` and `callbr`.
 
-use truefold_ir::{Body, Call, CallingConv, Inst, Intrinsic, Opcode, TailKind, Value};
+use truefold_ir::{Body, Call, CallingConv, Inst, Intrinsic, Opcode, Place, TailKind, Value};
 
 use super::function::FunctionWriter;
 use super::text::Text;
@@ -21,7 +21,8 @@ impl FunctionWriter<'_> {
         }
         let Some((&callee, rest)) = body.operands(inst).split_first() else { return };
         let (arguments, mut rest) = rest.split_at(rest.len().min(call.arg_count as usize));
-        self.result_attributes(out, call.attrs);
+        let (result_set, sets) = (ctx.attr_set_at(call.attrs, Place::Result), ctx.param_attr_sets(call.attrs));
+        self.attributes(out, result_set);
         let space = body.type_of(ctx, callee).address_space().unwrap_or(0);
         if (space != 0 || ctx.layout().program_space != 0) && op.opcode != Opcode::CallBr {
             out.address_space(space);
@@ -30,7 +31,6 @@ impl FunctionWriter<'_> {
         self.ty(out.put(" "), if signature.is_variadic() { call.signature } else { signature.result() });
         self.value(out.put(" "), body, callee);
 
-        let sets = ctx.param_attr_sets(call.attrs);
         out.put("(").list(arguments.iter().enumerate(), |out, (position, &argument)| match sets.get(position) {
             Some(&set) if !set.is_empty() => {
                 self.type_of(out, body, argument);

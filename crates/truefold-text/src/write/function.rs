@@ -2,9 +2,7 @@
 
 use std::cell::OnceCell;
 
-use truefold_ir::{
-    AttrList, AttrSet, Block, BlockLists, Body, Const, Detail, Global, Md, Opcode, Place, Type, Value, ValueMap,
-};
+use truefold_ir::{AttrSet, Block, BlockLists, Body, Const, Detail, Global, Md, Opcode, Type, Value, ValueMap};
 
 use super::UNKNOWN;
 use super::locals::{Label, for_each_local};
@@ -69,7 +67,7 @@ impl<'a> FunctionWriter<'a> {
             #[inline(always)]
             |local, ty, label: Label<'_>| {
                 let value = label.number().and_then(Snippet::numbered);
-                let value = value.unwrap_or_else(|| self.pool.add(|out| label.write(out.put("%"))));
+                let value = value.unwrap_or_else(|| self.pool.add(move |out| label.write(out.put("%"))));
                 let operand = Operand { ty: self.type_snippet(ty), value };
                 self.operands.set(local, operand);
             },
@@ -127,18 +125,18 @@ impl<'a> FunctionWriter<'a> {
 
     #[inline(always)]
     fn type_snippet(&mut self, ty: Type) -> Snippet {
-        self.types.get(&mut self.pool, ty, |out| self.numbering.ty(out, ty))
+        *self.types.get(&mut self.pool, ty, |out| self.numbering.ty(out, ty))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn ty(&mut self, out: &mut Text, ty: Type) {
-        let snippet = self.type_snippet(ty);
-        self.pool.paste(out, &snippet);
+        let snippet = self.types.get(&mut self.pool, ty, |out| self.numbering.ty(out, ty));
+        self.pool.paste(out, snippet);
     }
 
     pub fn expression(&mut self, out: &mut Text, md: Md) {
         let snippet = self.expressions.get(&mut self.pool, md, |out| self.numbering.metadata(out, md));
-        self.pool.paste(out, &snippet);
+        self.pool.paste(out, snippet);
     }
 
     /// Each attribute, with a space before it.
@@ -147,10 +145,6 @@ impl<'a> FunctionWriter<'a> {
         if !set.is_empty() {
             self.attribute_sets.put(out, set.index(), |out| self.numbering.attributes(out, set));
         }
-    }
-
-    pub fn result_attributes(&mut self, out: &mut Text, list: AttrList) {
-        self.attributes(out, self.numbering.ctx.attr_set_at(list, Place::Result));
     }
 
     fn spelling(&self, local: Value) -> &[u8] {
@@ -194,6 +188,16 @@ impl<'a> FunctionWriter<'a> {
                 self.long_or_new_type(out, body, value);
                 self.long_or_new_value(out.put(" "), body, value);
             }
+        }
+    }
+
+    /// A space and a list of operands, if there are any. The commonest instructions each have a copy of this loop.
+    #[inline(always)]
+    pub fn typed_operands(&mut self, out: &mut Text, body: &Body, values: &[Value]) {
+        let mut separator = (b"  ", 1);
+        for &value in values {
+            self.typed(out.put_prefix(separator.0, separator.1), body, value);
+            separator = (b", ", 2);
         }
     }
 

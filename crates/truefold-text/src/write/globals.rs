@@ -1,8 +1,8 @@
 //! Global variables, aliases, ifuncs, comdats, and the headers of functions.
 
 use truefold_ir::{
-    Comdat, Const, ConstKind, Function, Global, GlobalData, GlobalKind, Linkage, Sanitizer, Symbol, TlsModel, Value,
-    Variable, Visibility,
+    Comdat, Const, ConstKind, Function, Global, GlobalData, GlobalKind, Linkage, Place, Sanitizer, Symbol, TlsModel,
+    Value, Variable, Visibility,
 };
 
 use super::function::FunctionWriter;
@@ -122,7 +122,7 @@ impl FunctionWriter<'_> {
             numbering.attachments(out.put("declare"), " ", attachments_of(ctx, data));
         }
         linkage(out, data);
-        self.result_attributes(out.convention(function.conv), attrs);
+        self.attributes(out.convention(function.conv), ctx.attr_set_at(attrs, Place::Result));
         self.ty(out.put(" "), signature.result());
         numbering.global_name(out.put(" "), global);
         let sets = ctx.param_attr_sets(attrs);

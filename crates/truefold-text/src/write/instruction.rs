@@ -56,7 +56,7 @@ impl FunctionWriter<'_> {
             }
             (Detail::Gep(indexed), _) => {
                 self.ty(out.put(" "), indexed);
-                self.typed_list(out.put(", "), body, operands);
+                self.typed_operands(out.put(","), body, operands);
             }
             (Detail::Access(access), []) => self.ordering(out, access),
             (Detail::Access(access), _) => {
@@ -127,7 +127,7 @@ impl FunctionWriter<'_> {
             (Opcode::CleanupRet | Opcode::CatchRet | Opcode::CleanupPad | Opcode::CatchPad, _) => {
                 self.exception_handling(out, body, op, operands);
             }
-            _ => self.typed_list(out.put_if(!operands.is_empty(), " "), body, operands),
+            _ => self.typed_operands(out, body, operands),
         }
     }
 
@@ -140,7 +140,7 @@ impl FunctionWriter<'_> {
         access: Access,
         failure: Option<AtomicOrdering>,
     ) {
-        self.typed_list(out.put(" "), body, operands);
+        self.typed_operands(out, body, operands);
         if access.ordering != AtomicOrdering::NotAtomic {
             self.ordering(out, access);
         }

@@ -73,7 +73,7 @@ struct Queue<'a> {
 }
 
 impl Queue<'_> {
-    /// Takes a piece, and gives an empty buffer for the next.
+    /// Takes a piece, and gives an empty buffer for the next. After a failure no piece is ever due again.
     fn send(&mut self, index: usize, text: Text) -> io::Result<Text> {
         self.early.insert(index, text);
         while let Some(mut text) = self.early.remove(&self.due) {

@@ -1,8 +1,8 @@
 //! Text that is put together once and copied many times.
 
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::text::{Text, decimal};
 
@@ -115,21 +115,29 @@ impl Memo {
 }
 
 /// Snippets for handles that are not dense.
-pub(super) struct Glossary<K>(FxHashMap<K, Snippet>);
+pub(super) struct Glossary<K> {
+    /// The last one found with each hash, which settles nearly every lookup without a search.
+    recent: [(Option<K>, Snippet); 128],
+    all: FxHashMap<K, Snippet>,
+}
 
-impl<K: Hash + Eq> Glossary<K> {
+impl<K: Copy + Hash + Eq> Glossary<K> {
     pub fn new() -> Self {
-        Self(FxHashMap::default())
+        Self { recent: [(None, Snippet::MISSING); _], all: FxHashMap::default() }
     }
 
     #[inline(always)]
-    pub fn get(&mut self, pool: &mut Pool, key: K, spell: impl FnOnce(&mut Text)) -> Snippet {
-        self.0.get(&key).copied().unwrap_or_else(|| self.add(pool, key, spell))
+    pub fn get(&mut self, pool: &mut Pool, key: K, spell: impl FnOnce(&mut Text)) -> &Snippet {
+        let place = (FxBuildHasher.hash_one(key) >> 19) as usize % self.recent.len();
+        if self.recent[place].0 != Some(key) {
+            self.fetch(place, pool, key, spell);
+        }
+        &self.recent[place].1
     }
 
     #[cold]
-    fn add(&mut self, pool: &mut Pool, key: K, spell: impl FnOnce(&mut Text)) -> Snippet {
-        *self.0.entry(key).or_insert(pool.add(spell))
+    fn fetch(&mut self, place: usize, pool: &mut Pool, key: K, spell: impl FnOnce(&mut Text)) {
+        self.recent[place] = (Some(key), *self.all.entry(key).or_insert_with(|| pool.add(spell)));
     }
 }
 

@@ -12,31 +12,38 @@ pub(super) struct Text {
 
 const HEX: &[u8; 16] = b"0123456789ABCDEF";
 
-/// For each byte, whether a name may hold it without quotes.
-static IN_BARE_NAME: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut byte = 0u8;
-    while byte < 128 {
-        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'_');
-        byte += 1;
+/// Whether a name may hold a byte without quotes.
+#[inline(always)]
+fn is_bare(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() | (byte == b'-') | (byte == b'.') | (byte == b'_')
+}
+
+/// Tests sixteen bytes at once, which an early exit after each byte would prevent.
+#[inline(always)]
+fn all(bytes: &[u8], test: impl Fn(u8) -> bool) -> bool {
+    let test_run = |run: &[u8; 16]| run.iter().fold(true, |all, &byte| all & test(byte));
+    match bytes.last_chunk() {
+        Some(last) => bytes.as_chunks().0.iter().all(test_run) && test_run(last),
+        None => bytes.iter().all(|&byte| test(byte)),
+    }
+}
+
+/// The four digits of each number below 10,000, one to a byte, with the most significant in the lowest.
+static DIGITS: [u32; 10_000] = {
+    let mut table = [0; 10_000];
+    let mut number = 1;
+    while number < table.len() {
+        table[number] = table[number / 10] >> 8 | (number as u32 % 10) << 24;
+        number += 1;
     }
     table
 };
 
-/// The digits of a number below 100,000,000, one to a byte, with the most significant in the lowest.
-#[inline]
-fn eight_digits(number: u64) -> u64 {
-    let fours = (number / 10_000) | ((number % 10_000) << 32);
-    let hundreds = ((fours * 10_486) >> 20) & 0x7f_0000_007f;
-    let twos = hundreds | ((fours - hundreds * 100) << 16);
-    let tens = ((twos * 103) >> 10) & 0x000f_000f_000f_000f;
-    tens | ((twos - tens * 10) << 8)
-}
-
 /// The characters of a number below 100,000,000, from the lowest byte on, and how many they are.
 #[inline(always)]
 pub(super) fn decimal(number: u64) -> Option<(u64, usize)> {
-    let digits = (number < 100_000_000).then(|| eight_digits(number))?;
+    let (high, low) = (*DIGITS.get(usize::try_from(number / 10_000).ok()?)?, DIGITS[(number % 10_000) as usize]);
+    let digits = u64::from(high) | u64::from(low) << 32;
     let leading_zeros = (digits | 1 << 56).trailing_zeros() / 8;
     Some(((digits | u64::from_le_bytes([b'0'; 8])) >> (8 * leading_zeros), 8 - leading_zeros as usize))
 }
@@ -153,8 +160,7 @@ impl Text {
     pub fn quoted(&mut self, bytes: &[u8]) -> &mut Self {
         let is_plain = |byte: u8| matches!(byte, b' '..=b'~') & (byte != b'"') & (byte != b'\\');
         self.put("\"");
-        // A test with no early exit is done many bytes at a time.
-        if bytes.iter().fold(true, |all, &byte| all & is_plain(byte)) {
+        if all(bytes, is_plain) {
             return self.put(bytes).put("\"");
         }
         for &byte in bytes {
@@ -173,8 +179,7 @@ impl Text {
 
     /// The name of a value, a type or a comdat, without its sigil.
     pub fn name(&mut self, name: &[u8]) -> &mut Self {
-        let bare = name.first().is_some_and(|first| !first.is_ascii_digit())
-            && name.iter().all(|&byte| IN_BARE_NAME[usize::from(byte)]);
+        let bare = name.first().is_some_and(|first| !first.is_ascii_digit()) && all(name, is_bare);
         if bare { self.put(name) } else { self.quoted(name) }
     }
 
@@ -182,7 +187,7 @@ impl Text {
     pub fn metadata_name(&mut self, name: &[u8]) -> &mut Self {
         self.put("!");
         for (at, &byte) in name.iter().enumerate() {
-            let bare = (IN_BARE_NAME[usize::from(byte)] || byte == b'$') && !(at == 0 && byte.is_ascii_digit());
+            let bare = (is_bare(byte) || byte == b'$') && !(at == 0 && byte.is_ascii_digit());
             if bare {
                 self.put([byte])
             } else {
@@ -230,6 +235,11 @@ mod tests {
     #[test]
     fn odd_names_are_quoted_or_escaped() {
         assert_eq!(Text::default().name(b"a.b-c_1").bytes(), b"a.b-c_1");
+        for at in 0..40 {
+            let mut name = [b'a'; 40];
+            name[at] = b'$';
+            assert_eq!(Text::default().name(&name).len(), 42);
+        }
         assert_eq!(Text::default().name(b"1a").bytes(), br#""1a""#);
         assert_eq!(Text::default().name(b"a\"\\\n\xff").bytes(), br#""a\22\\\0A\FF""#);
         assert_eq!(Text::default().metadata_name(b"1 $2").bytes(), br"!\31\20$2");

@@ -3,6 +3,10 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use signal_hook::consts::TERM_SIGNALS;
 
 use super::Failure;
 
@@ -33,9 +37,21 @@ pub fn write_to(path: &Path, write: impl FnOnce(&mut (dyn Write + Send)) -> io::
 fn replace(path: &Path, write: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>) -> io::Result<()> {
     // A link stays a link: the file behind it is replaced.
     let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    // A request to stop waits until the partial file is gone. Writing is a command's last step, and a short one.
+    let stop = Arc::new(AtomicUsize::new(0));
+    for &signal in TERM_SIGNALS {
+        signal_hook::flag::register_usize(signal, Arc::clone(&stop), signal as usize)?;
+    }
+    // With a handler, passing the limit on file sizes is an error like a full disk.
+    #[cfg(unix)]
+    signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
     let create = |path: &Path| File::create_new(path);
     let mut partial = tempfile::Builder::new().prefix(".truefold").make_in(path.parent().unwrap_or(&path), create)?;
     write(partial.as_file_mut())?;
+    if let signal @ 1.. = stop.load(Ordering::Relaxed) {
+        drop(partial);
+        return signal_hook::low_level::emulate_default_handler(signal as i32);
+    }
     partial.persist(&path)?;
     Ok(())
 }

@@ -1,0 +1,74 @@
+//! What becomes of the output when it cannot be finished.
+#![cfg(target_os = "linux")]
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+
+use tempfile::TempDir;
+
+const TRUEFOLD: &str = env!("CARGO_BIN_EXE_truefold");
+
+/// A folder with `in.ll`, whose text is longer than a pipe holds, and an older `out.ll`.
+fn folder() -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    let mask = "shufflevector <2 x i8> %v, <2 x i8> %v, <1000000 x i32> splat (i32 1)";
+    fs::write(folder.path().join("in.ll"), format!("define void @f(<2 x i8> %v) {{\n  {mask}\n  ret void\n}}\n"))
+        .unwrap();
+    fs::write(folder.path().join("out.ll"), "older").unwrap();
+    folder
+}
+
+fn shell(folder: &Path, script: &str) -> Command {
+    let mut command = Command::new("sh");
+    command.args(["-c", script, TRUEFOLD]).current_dir(folder).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+fn file_count(folder: &Path) -> usize {
+    fs::read_dir(folder).unwrap().count()
+}
+
+fn assert_refused(done: &Output, cause: &str) {
+    let message = String::from_utf8_lossy(&done.stderr);
+    assert!(message.starts_with("truefold: error: cannot write") && message.contains(cause), "{message}");
+    assert_eq!(done.status.code(), Some(1));
+}
+
+#[test]
+fn a_closed_pipe_is_no_failure() {
+    let folder = folder();
+    let mut child = shell(folder.path(), r#"exec "$0" opt -S in.ll"#).spawn().unwrap();
+    drop(child.stdout.take());
+    let done = child.wait_with_output().unwrap();
+    assert!(done.status.success() && done.stderr.is_empty());
+}
+
+#[test]
+fn a_full_device_is_reported() {
+    assert_refused(&shell(folder().path(), r#""$0" opt -S in.ll > /dev/full"#).output().unwrap(), "No space");
+}
+
+#[test]
+fn a_file_that_cannot_be_finished_leaves_the_older_one() {
+    let folder = folder();
+    assert_refused(&shell(folder.path(), r#"ulimit -f 8; "$0" opt -S in.ll -o out.ll"#).output().unwrap(), "too large");
+    assert_eq!(fs::read(folder.path().join("out.ll")).unwrap(), b"older");
+    assert_eq!(file_count(folder.path()), 2);
+}
+
+#[test]
+fn an_interrupt_leaves_no_partial_file() {
+    let folder = folder();
+    let mut child = shell(folder.path(), r#"exec "$0" opt -S in.ll -o out.ll"#).spawn().unwrap();
+    while child.try_wait().unwrap().is_none() {
+        if file_count(folder.path()) > 2 {
+            shell(folder.path(), &format!("kill -INT {}", child.id())).status().unwrap();
+            child.wait().unwrap();
+        }
+    }
+    // The signal may come too late to stop the file from being finished.
+    let left = fs::read(folder.path().join("out.ll")).unwrap();
+    assert!(left == b"older" || left.ends_with(b"  ret void\n}\n"));
+    assert_eq!(file_count(folder.path()), 2);
+}
