@@ -87,7 +87,9 @@ impl<'t> Meaning<'t> {
                     Opcode::FSub => x.apply(FloatOp::Add, &[y.negated().bits]),
                     Opcode::FMul => x.apply(FloatOp::Mul, &[y.bits]),
                     Opcode::FDiv => x.apply(FloatOp::Div, &[y.bits]),
-                    _ => x.apply(FloatOp::Rem, &[y.bits]),
+                    // The solver does not know the remainder, so its special cases are spelled out.
+                    _ => (x.apply(FloatOp::Rem, &[y.bits]).unless(x.is_zero(), x))
+                        .unless(x.is_nan() | y.is_nan() | x.is_infinite() | y.is_zero(), x.like(Float::nan)),
                 };
                 self.arithmetic(flags, value, operands)
             }

@@ -28,6 +28,9 @@ use undef::Scenario;
 /// `undef` is tried at this many of the narrowest types, where its choices can be searched.
 const UNDEF_LEVELS: usize = 3;
 
+/// At the narrowest types the solver gets this many times its time, since a rule with no proof at all fails.
+const FIRST_PATIENCE: u32 = 10;
+
 /// What is known about a rule. A later variant is worse.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum RuleVerdict {
@@ -108,6 +111,9 @@ impl Prover {
                 for &scenario in cases {
                     // Once the solver has given up, it would only do so again at a wider type.
                     let (effort, solver) = match verdict {
+                        RuleVerdict::Proved if proved_levels == 0 => {
+                            (Effort { timeout: FIRST_PATIENCE * self.timeout, ..effort }, solver.as_deref_mut())
+                        }
                         RuleVerdict::Proved => (effort, solver.as_deref_mut()),
                         _ => (Effort { samples: 400, ..effort }, None),
                     };
@@ -147,7 +153,7 @@ fn check(
     effort: Effort,
     solver: Option<&mut Solver>,
 ) -> Result<Option<String>, String> {
-    let terms = Terms::default();
+    let terms = Terms::splitting_signs();
     let Some(encoding) = Encoding::new(&terms, form, sorts, scenario) else {
         return Ok(Some("an operator has no model at these types".into()));
     };
@@ -160,7 +166,7 @@ fn check(
 
 /// Whether the conditions may hold at these types, as far as is known.
 fn can_apply(form: &Form, sorts: &[Sort], effort: Effort, solver: Option<&mut Solver>) -> bool {
-    let terms = Terms::default();
+    let terms = Terms::splitting_signs();
     let encoding = Encoding::new(&terms, form, sorts, Scenario::Defined);
     encoding.is_none_or(|encoding| !matches!(decide(!encoding.applies, effort, solver), Decision::Proved))
 }

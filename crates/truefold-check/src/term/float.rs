@@ -58,7 +58,21 @@ impl<'t> Term<'t> {
 
     /// Applies an operation that gives a number of `format` to this term and the others.
     pub fn float_op(self, op: FloatOp, format: FloatFormat, others: &[Self]) -> Number<'t> {
-        self.terms.build(Op::Float(op, format), format.width(), &[&[self], others].concat()).as_number(format)
+        let build = |args: &[Self]| self.terms.build(Op::Float(op, format), format.width(), args).as_number(format);
+        let signed = |magnitude: Number<'t>, sign: Self| magnitude.with_sign(sign & !magnitude.is_nan());
+        let x = |format| self.as_number(format);
+        match (op, others) {
+            _ if !self.terms.splits_signs => build(&[&[self], others].concat()),
+            (FloatOp::Mul | FloatOp::Div, &[y]) => {
+                signed(build(&[x(format).abs().bits, y.as_number(format).abs().bits]), self.sign() ^ y.sign())
+            }
+            (FloatOp::Fma, &[y, z]) => {
+                build(&[x(format).with_sign(self.sign() ^ y.sign()).bits, y.as_number(format).abs().bits, z])
+            }
+            (FloatOp::Convert(from), _) => signed(build(&[x(from).abs().bits]), self.sign()),
+            (FloatOp::Scale, &[power]) => signed(build(&[x(format).abs().bits, power]), self.sign()),
+            _ => build(&[&[self], others].concat()),
+        }
     }
 }
 

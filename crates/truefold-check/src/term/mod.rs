@@ -108,6 +108,8 @@ pub struct Terms {
     inputs: Option<RefCell<(Model, Option<Sampler>)>>,
     /// How many simplifications are under way, one inside the other.
     depth: Cell<u32>,
+    /// Whether products, quotients and conversions are taken of magnitudes, with the sign put back afterwards.
+    splits_signs: bool,
 }
 
 /// A formula. Equal handles are the same formula.
@@ -135,6 +137,11 @@ impl Hash for Term<'_> {
 }
 
 impl Terms {
+    /// An arena in which floating-point operations that differ only in signs share their costly part.
+    pub fn splitting_signs() -> Self {
+        Self { splits_signs: true, ..Self::default() }
+    }
+
     /// An arena in which every input has the value that `model` gives it, or else one that `sampler` draws.
     pub fn with_inputs(model: Model, sampler: Option<Sampler>) -> Self {
         Self { inputs: Some(RefCell::new((model, sampler))), ..Self::default() }
