@@ -5,6 +5,7 @@ mod table;
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use truefold_ir::{AttrKind, Context, Editor, Global, Module};
 
@@ -158,15 +159,35 @@ impl Pipeline {
 
     /// Runs one function through the passes.
     pub fn run_function(&self, editor: &mut Editor<'_>, observer: &mut Observer<'_>) -> Result<(), PipelineError> {
-        let optimizable = !editor.ctx.fn_attrs(editor.function_attrs()).has(AttrKind::OptNone);
-        for (step, pass) in &self.passes {
-            if (optimizable || pass.is_required()) && !observer.has_stopped() {
-                pass.run(editor, observer).map_err(|error| failure(editor.ctx, editor.function(), error))?;
-                observer.report(*step, editor);
-            }
-        }
-        Ok(())
+        self.passes.iter().try_for_each(|(step, pass)| run_pass(*step, pass.as_ref(), editor, observer))
     }
+
+    /// As [`Self::run_function`], and gives the time that each pass took.
+    pub fn time_function(
+        &self,
+        editor: &mut Editor<'_>,
+        observer: &mut Observer<'_>,
+    ) -> Result<Vec<(&'static str, Duration)>, PipelineError> {
+        let time = |(step, pass): &(Step<'static>, Box<dyn FunctionPass>)| {
+            let start = Instant::now();
+            run_pass(*step, pass.as_ref(), editor, observer).map(|()| (step.name, start.elapsed()))
+        };
+        self.passes.iter().map(time).collect()
+    }
+}
+
+fn run_pass(
+    step: Step<'_>,
+    pass: &dyn FunctionPass,
+    editor: &mut Editor<'_>,
+    observer: &mut Observer<'_>,
+) -> Result<(), PipelineError> {
+    let optimizable = !editor.ctx.fn_attrs(editor.function_attrs()).has(AttrKind::OptNone);
+    if (optimizable || pass.is_required()) && !observer.has_stopped() {
+        pass.run(editor, observer).map_err(|error| failure(editor.ctx, editor.function(), error))?;
+        observer.report(step, editor);
+    }
+    Ok(())
 }
 
 fn failure(ctx: &Context, function: Global, error: PassError) -> PipelineError {

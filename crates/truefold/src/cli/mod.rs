@@ -2,6 +2,7 @@
 
 mod check;
 mod checked;
+mod explain;
 mod folds;
 mod fuzz;
 mod input;
@@ -9,13 +10,15 @@ mod opt;
 mod output;
 mod prove;
 mod rule_files;
+mod rules;
 mod run;
 mod spelling;
+mod tally;
 mod target;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// An optimizer for LLVM IR with proved rewrites and no LLVM inside.
 #[derive(Parser)]
@@ -40,6 +43,12 @@ enum Command {
     Run(run::Args),
     /// Try passes on generated functions, and validate what they do
     Fuzz(fuzz::Args),
+    /// Show each step that passes take, and what is known about each value
+    Explain(explain::Args),
+    /// List and search the rules and procedures
+    Rules(rules::Args),
+    /// Print a script that completes truefold's commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 /// Why a command could not do its job, as a message that is ready to print.
@@ -87,5 +96,12 @@ fn run(cli: Cli) -> Result<ExitCode, Failure> {
         Command::Check(args) => check::run(&args),
         Command::Run(args) => run::run(&args),
         Command::Fuzz(args) => fuzz::run(&args),
+        Command::Explain(args) => explain::run(&args),
+        Command::Rules(args) => rules::run(&args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "truefold", &mut script);
+            output::write_to("-".as_ref(), |out| out.write_all(&script)).map(|()| ExitCode::SUCCESS)
+        }
     }
 }

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use truefold_passes::{Options, Pipeline};
 
+use super::tally::Tally;
 use super::{Failure, input, output};
 
 #[derive(clap::Args)]
@@ -39,6 +40,8 @@ pub struct Args {
     folds: super::folds::Flags,
     #[command(flatten)]
     target: super::target::Flags,
+    #[command(flatten)]
+    tally: super::tally::Flags,
     /// Validate each changed function; if one is wrong, name the step at fault and write nothing
     #[arg(long)]
     check: bool,
@@ -47,19 +50,24 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
+    let mut tally = Tally::start(&args.tally);
     let mut module = input::read_module_for(&args.file, args.mtriple.as_deref(), args.data_layout.as_deref())?;
+    tally.mark("read and verify");
     args.target.target().apply(&mut module);
     let options = Options { catalogue: args.folds.catalogue()?, ..args.target.options() };
     let pipeline = Pipeline::parse(args.target.pipeline(&args.passes), &module.ctx, &options)?;
     let originals = args.check.then(|| module.bodies.clone());
-    let warnings = pipeline.run(&mut module)?;
+    let warnings = tally.run(&pipeline, &mut module)?;
+    tally.mark("passes");
     warnings.iter().for_each(|warning| output::warn(&format!("truefold: warning: {warning}")));
     if let Err(error) = truefold_ir::verify(&module) {
         let fault = truefold_text::describe_fault(&module, &error);
         return Err(Failure::new(format!("the passes left a module that is not valid: {fault}")));
     }
+    tally.mark("verify");
     if let Some(originals) = originals {
         super::checked::validate(&module, &originals, &pipeline, &args.checking.validator())?;
+        tally.mark("check");
     }
     let garbles_terminal = !args.text && !args.force && args.output.as_os_str() == "-" && stdout().is_terminal();
     if garbles_terminal && !args.disable_output {
@@ -71,6 +79,8 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
             false => truefold_bitcode::write(&module, out),
         })?;
     }
+    tally.mark("write");
+    tally.report();
     // The process is about to end, and freeing each table would only delay that.
     std::mem::forget(module);
     Ok(ExitCode::SUCCESS)

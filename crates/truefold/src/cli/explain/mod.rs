@@ -1,0 +1,84 @@
+//! `truefold explain`
+
+mod facts;
+mod story;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use serde_json::json;
+use truefold_passes::{Options, Pipeline};
+
+use super::{Failure, input, output};
+use story::Story;
+
+const PAGE: &str = include_str!("page.html");
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The module, as text or bitcode; - is standard input
+    file: PathBuf,
+    /// The passes to run
+    #[arg(short, long, value_name = "LIST", default_value = "instcombine")]
+    passes: String,
+    /// Explain only this function
+    #[arg(long, value_name = "NAME")]
+    function: Option<String>,
+    /// Write one self-contained page, not text
+    #[arg(long)]
+    html: bool,
+    /// Write to this file
+    #[arg(short, value_name = "FILE", default_value = "-")]
+    output: PathBuf,
+    #[command(flatten)]
+    folds: super::folds::Flags,
+}
+
+pub fn run(args: &Args) -> Result<ExitCode, Failure> {
+    let mut module = input::read_module(&args.file)?;
+    let options = Options { catalogue: args.folds.catalogue()?, ..Options::default() };
+    let pipeline = Pipeline::parse(&args.passes, &module.ctx, &options)?;
+    if let Some(name) = args.function.as_deref().map(|name| name.trim_start_matches('@')) {
+        let function = module.ctx.find_global(name).filter(|&function| module.body(function).is_some());
+        let function = function.ok_or_else(|| Failure::new(format!("the module defines no function @{name}")))?;
+        module.bodies.retain(|body| body.function() == function);
+    }
+    let stories =
+        module.edit_bodies(|editor| Story::of(editor, &pipeline)).into_iter().collect::<Result<Vec<_>, _>>()?;
+    let title = args.file.file_name().unwrap_or_default().to_string_lossy();
+    output::write_to(&args.output, |out| {
+        let mut out = io::BufWriter::new(out);
+        if args.html { write_page(&mut out, &title, &stories) } else { write_text(&mut out, &stories) }?;
+        out.flush()
+    })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn write_text(out: &mut impl Write, stories: &[Story]) -> io::Result<()> {
+    for story in stories {
+        writeln!(out, "@{}: {} steps", story.name.escape_debug(), story.steps.len())?;
+        for (number, step) in (1..).zip(&story.steps) {
+            writeln!(out, "\n{number}. {}: {}", step.name, step.about)?;
+            step.removed.iter().try_for_each(|line| writeln!(out, "   - {line}"))?;
+            step.added.iter().try_for_each(|line| writeln!(out, "   + {line}"))?;
+        }
+        writeln!(out)?;
+        for (line, known) in &story.after {
+            if known.is_empty() { writeln!(out, "{line}") } else { writeln!(out, "{line:60} ; {known}") }?;
+        }
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+fn write_page(out: &mut impl Write, title: &str, stories: &[Story]) -> io::Result<()> {
+    let step = |step: &story::Change| json!([step.name, step.about, step.removed, step.added]);
+    let function = |story: &Story| {
+        let steps: Vec<_> = story.steps.iter().map(step).collect();
+        json!({ "name": story.name, "before": story.before, "after": story.after, "steps": steps })
+    };
+    let data = json!({ "title": title, "functions": stories.iter().map(function).collect::<Vec<_>>() });
+    // With no `<` in it, nothing in the data can end the element that holds it.
+    out.write_all(PAGE.replace("{{DATA}}", &data.to_string().replace('<', "\\u003c")).as_bytes())
+}

@@ -1,0 +1,39 @@
+//! `truefold rules`
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use truefold_passes::{RULE_SOURCES, procedure_names};
+
+use super::{Failure, output};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// List only the folds whose name, sentence or text has all these words
+    words: Vec<String>,
+    /// Print each rule in full
+    #[arg(long)]
+    text: bool,
+}
+
+pub fn run(args: &Args) -> Result<ExitCode, Failure> {
+    let rules = truefold_rules::read(RULE_SOURCES)?;
+    let words: Vec<_> = args.words.iter().map(|word| word.to_lowercase()).collect();
+    let is_wanted =
+        |parts: [&str; 3]| words.iter().all(|word| parts.iter().any(|part| part.to_lowercase().contains(word)));
+    let of_rules =
+        rules.iter().filter(|rule| is_wanted([&rule.name, &rule.about, &rule.text])).map(|rule| match args.text {
+            true => format!("// {}\n{}\n", rule.place, rule.text.trim_end()),
+            false => format!("{} ({}): {}", rule.name, rule.place.file, rule.about),
+        });
+    let procedures = procedure_names().filter(|step| is_wanted([step.name, step.about, "procedure"]));
+    let comment = if args.text { "// " } else { "" };
+    let lines: Vec<_> =
+        of_rules.chain(procedures.map(|step| format!("{comment}{} (procedure): {}", step.name, step.about))).collect();
+    if lines.is_empty() {
+        output::warn("no rule or procedure has those words");
+        return Ok(ExitCode::FAILURE);
+    }
+    output::write_to(Path::new("-"), |out| lines.iter().try_for_each(|line| writeln!(out, "{line}")))?;
+    Ok(ExitCode::SUCCESS)
+}
