@@ -109,10 +109,22 @@ impl<'e, 'a> Combiner<'e, 'a> {
                 next = self.ed.prev_item(inst);
                 if self.ed.is_dead(inst) {
                     self.ed.erase(inst);
+                } else if self.goal == Goal::Combine && !self.ed.is_record(inst) {
+                    self.fold_constant_operands(inst);
                 }
             }
         }
         self.worklist.fill(self.ed, order.iter().flat_map(|&block| self.ed.insts(block)));
+    }
+
+    /// Folds the constant expressions among an instruction's operands, which a reader cannot do without the layout.
+    #[inline]
+    fn fold_constant_operands(&mut self, inst: Inst) {
+        for position in 0..self.ed.operands(inst).len() {
+            if let Some(constant) = self.ed.operand(inst, position).as_const() {
+                self.ed.set_operand(inst, position, truefold_ir::fold::constant(self.ctx, constant));
+            }
+        }
     }
 
     #[inline]

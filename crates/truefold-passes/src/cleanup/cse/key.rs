@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 use truefold_ir::{
-    AttrKind, Call, Detail, Editor, Flags, Inst, Intrinsic, Opcode, Operation, Predicate, TailKind, Type, Value,
-    ValueKind, pattern,
+    AttrKind, Call, Detail, Editor, Flags, Inst, Opcode, Operation, Predicate, TailKind, Type, Value, ValueKind,
+    pattern,
 };
 
 /// When an instruction's result can be taken from an earlier one with the same [`Key`].
@@ -93,7 +93,7 @@ impl Key {
             }
             Detail::Call(call) => {
                 op.detail = Detail::Call(Call { attrs: Default::default(), tail: TailKind::None, ..call });
-                editor.intrinsic_of(inst).filter(|&intrinsic| commutes(intrinsic)).map(|_| sort(1));
+                editor.intrinsic_of(inst).filter(|intrinsic| intrinsic.is_commutative()).map(|_| sort(1));
             }
             Detail::None if op.opcode.is_commutative() => _ = sort(0),
             Detail::None if op.opcode == Opcode::Select => return Self::of_select(editor, op, &operands),
@@ -133,13 +133,4 @@ fn plain_offset(editor: &Editor<'_>, source: Type, ty: Type, indices: &[Value]) 
     let fits = ty.is_ptr() && indices.iter().all(is_small) && editor.ctx.alloc_size(source)? < 1 << 32;
     let offset = fits.then(|| editor.ctx.gep_offset(source, indices, |_, _| None))??;
     (offset.checked_shr(editor.ctx.index_width(ty) - 1).unwrap_or(0) == 0).then_some(offset)
-}
-
-/// Whether an intrinsic's first two arguments can be exchanged.
-fn commutes(intrinsic: Intrinsic) -> bool {
-    use Intrinsic as I;
-    matches!(intrinsic, I::SMIN | I::SMAX | I::UMIN | I::UMAX | I::SADD_SAT | I::UADD_SAT | I::FMA | I::FMULADD)
-        || matches!(intrinsic, I::MINNUM | I::MAXNUM | I::MINIMUM | I::MAXIMUM | I::MINIMUMNUM | I::MAXIMUMNUM)
-        || matches!(intrinsic, I::SADD_WITH_OVERFLOW | I::UADD_WITH_OVERFLOW | I::SMUL_FIX | I::SMUL_FIX_SAT)
-        || matches!(intrinsic, I::SMUL_WITH_OVERFLOW | I::UMUL_WITH_OVERFLOW | I::UMUL_FIX | I::UMUL_FIX_SAT)
 }

@@ -42,6 +42,8 @@ const TOPICS: &[&[Procedure]] = &[
     through_phi::PROCEDURES,
     memory::addresses::PROCEDURES,
     memory::compares::PROCEDURES,
+    memory::choices::PROCEDURES,
+    memory::pointers::PROCEDURES,
     memory::loads::PROCEDURES,
     memory::stores::PROCEDURES,
     memory::allocas::PROCEDURES,

@@ -19,7 +19,11 @@ pub(in crate::combine::procedures) const PROCEDURES: &[Procedure] = &[Procedure 
 fn simpler_assumption(cx: &mut Combiner<'_, '_>, assume: Inst) -> Option<Rewrite> {
     let (ed, ctx) = (&mut *cx.ed, cx.ctx);
     let condition = ed.operand(assume, 1);
-    ed.bundles(ctx, assume).next().is_none().then_some(())?;
+    if ed.bundles(ctx, assume).next().is_some() {
+        (ctx.as_int(condition)?.is_one() && says_nothing_new(ed, assume)).then_some(())?;
+        ed.erase(assume);
+        return Some(Rewrite::Done);
+    }
     if ctx.is_zero(condition) || ctx.is_undef_or_poison(condition) {
         cx.mark_unreachable(assume);
     } else if let Some(parts) = ed.matches(condition, logical(Opcode::And)) {
@@ -47,6 +51,18 @@ fn simpler_assumption(cx: &mut Combiner<'_, '_>, assume: Inst) -> Option<Rewrite
     }
     cx.ed.erase(assume);
     Some(Rewrite::Done)
+}
+
+/// Whether each bundle of an assumption is ignored, or states an alignment that its pointer's definition states too.
+fn says_nothing_new(ed: &truefold_ir::Editor<'_>, assume: Inst) -> bool {
+    let ctx = ed.ctx;
+    ed.bundles(ctx, assume).all(|(tag, operands)| match (ctx.bytes(tag), operands) {
+        (b"align", &[pointer, align]) => {
+            let stated = truefold_analysis::memory::object_align(ed, pointer).bytes();
+            ctx.as_int(align).and_then(|align| align.to_u64()).is_some_and(|align| align <= stated)
+        }
+        (tag, _) => tag == b"ignore",
+    })
 }
 
 /// The load that an assumption says is not null, if the assumption is sure to follow it.

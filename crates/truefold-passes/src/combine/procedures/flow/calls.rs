@@ -4,6 +4,8 @@ use truefold_analysis::memory::null_is_valid;
 use truefold_ir::{Align, AttrKind, AttrList, Attribute, Editor, Inst, Opcode, Place};
 
 use crate::combine::procedures::memory::drop_null_choice;
+use crate::combine::procedures::memory::pointers::allocated_bytes;
+use crate::combine::procedures::memory::unused::heap_role;
 use crate::combine::{Combiner, On, Procedure, Rewrite, Stage};
 
 const CALLS: On = On::Opcodes(&[Opcode::Call, Opcode::Invoke, Opcode::CallBr]);
@@ -15,6 +17,18 @@ pub(in crate::combine::procedures) const PROCEDURES: &[Procedure] = &[
         on: CALLS,
         stage: Stage::Combine,
         run: returned_argument,
+    },
+    Procedure {
+        name: "returned_is_not_null",
+        about: "A function whose result is `nonnull` does not return the null arm of a select.",
+        on: On::Opcodes(&[Opcode::Ret]),
+        stage: Stage::Combine,
+        run: |cx, ret| {
+            let attrs = cx.ctx.result_attrs(cx.ed.function_attrs());
+            let is_accessed = attrs.has(AttrKind::Dereferenceable);
+            (is_accessed || attrs.has(AttrKind::NonNull)).then_some(())?;
+            drop_null_choice(cx.ed, ret, 0, is_accessed).map(|()| Rewrite::Done)
+        },
     },
     Procedure {
         name: "impossible_call",
@@ -71,7 +85,7 @@ fn infer_call_attributes(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrit
             if drop_null_choice(cx.ed, call, 1 + position, is_accessed).is_some() {
                 return Some(Rewrite::Done);
             }
-        } else if cx.facts.is_non_zero(cx.ed, argument, call) {
+        } else if cx.facts.is_non_zero(cx.ed, argument, call) && !is_release(cx.ed, call) {
             attrs = ctx.with_attr(attrs, Place::Param(position), AttrKind::NonNull);
         }
     }
@@ -89,11 +103,17 @@ fn infer_call_attributes(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrit
     (attrs != old).then(|| cx.ed.set_call_attrs(call, attrs)).map(|()| Rewrite::Done)
 }
 
+/// opt says nothing of a pointer that is given up.
+fn is_release(ed: &Editor<'_>, call: Inst) -> bool {
+    match ed.intrinsic_of(call) {
+        Some(intrinsic) => intrinsic == truefold_ir::Intrinsic::VA_END,
+        None => heap_role(ed, call).is_some_and(|(kind, _)| kind == truefold_ir::AllocKind::FREE),
+    }
+}
+
 fn with_allocated_size(ed: &Editor<'_>, call: Inst, attrs: AttrList) -> Option<AttrList> {
     let ctx = ed.ctx;
-    let (size, count) = ed.call_attrs(ctx, call).into_iter().find_map(|list| ctx.fn_attrs(list).alloc_size())?;
-    let number = |position: u32| ctx.as_int(*ed.arguments(call).get(position as usize)?)?.to_u64();
-    let bytes = number(size)?.checked_mul(count.map_or(Some(1), number)?).filter(|&bytes| bytes != 0)?;
+    let bytes = allocated_bytes(ed, call).filter(|&bytes| bytes != 0)?;
     let is_never_null = ed.result_has(ctx, call, AttrKind::NonNull);
     let kind = if is_never_null { AttrKind::Dereferenceable } else { AttrKind::DereferenceableOrNull };
     (ctx.result_attrs(attrs).int(kind) < Some(bytes))

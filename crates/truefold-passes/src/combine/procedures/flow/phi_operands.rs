@@ -11,6 +11,11 @@ use crate::combine::{Combiner, On, Procedure, Rewrite, Stage, widths};
 /// How far a load may be from the end of its block.
 const MAX_SCAN: usize = 64;
 
+const COMMUTATIVE: &[Opcode] = {
+    use Opcode::*;
+    &[Add, Mul, And, Or, Xor, FAdd, FMul, Call]
+};
+
 pub(in crate::combine::procedures) const PROCEDURES: &[Procedure] = &[
     Procedure {
         name: "operate_after_phi",
@@ -18,6 +23,13 @@ pub(in crate::combine::procedures) const PROCEDURES: &[Procedure] = &[
         on: On::Opcodes(&[Opcode::Phi]),
         stage: Stage::Combine,
         run: operate_after_phi,
+    },
+    Procedure {
+        name: "commute_through_phis",
+        about: "A commutative operation on two phis that only exchange two values is on those values.",
+        on: On::Opcodes(COMMUTATIVE),
+        stage: Stage::Combine,
+        run: commute_through_phis,
     },
     Procedure {
         name: "extend_after_phi",
@@ -65,9 +77,9 @@ fn operate_after_phi(cx: &mut Combiner<'_, '_>, phi: Inst) -> Option<Rewrite> {
     let is_worthwhile = match opcode {
         InsertValue | ExtractValue => true,
         Load => arms.iter().all(|&(load, from)| can_sink_load(ed, load, from)),
-        // Constant offsets, and any from an alloca, are free in an addressing mode.
+        // Constant offsets and fixed bases are free in an addressing mode.
         GetElementPtr => {
-            let is_fixed = |&(gep, _): &(Inst, Block)| is_on_stack(ed, gep.into());
+            let is_fixed = |&(gep, _): &(Inst, Block)| is_on_stack(ed, gep.into()) || ed.operand(gep, 0).is_const();
             differing.len() <= 1
                 && !differing.iter().any(|&at| at > 0 && any_operand(at, &Value::is_const))
                 && !arms.iter().all(is_fixed)
@@ -90,6 +102,24 @@ fn operate_after_phi(cx: &mut Combiner<'_, '_>, phi: Inst) -> Option<Rewrite> {
     }
     arms[1..].iter().for_each(|&(inst, _)| ed.merge_into(merged, inst));
     Some(merged.into())
+}
+
+fn commute_through_phis(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
+    let ed = &mut *cx.ed;
+    let at = usize::from(ed.opcode(inst) == Opcode::Call);
+    (at == 0 || ed.intrinsic_of(inst)?.is_commutative() && ed.op(inst).call()?.attrs.is_empty()).then_some(())?;
+    let (left, right) =
+        (ed.defined_by(ed.operand(inst, at), Opcode::Phi)?, ed.defined_by(ed.operand(inst, at + 1), Opcode::Phi)?);
+    (left != right && ed.parent(left) == ed.parent(right) && ed.incoming(left).len() <= MAX_ARMS).then_some(())?;
+    let (a, b) = (*ed.operands(left).first()?, *ed.operands(right).first()?);
+    let is_exchange = |((x, from), (y, same)): ((Value, Block), (Value, Block))| {
+        from == same && ((x, y) == (a, b) || (x, y) == (b, a))
+    };
+    let is_above = |value: Value| value.as_inst().is_none_or(|source| ed.parent(source) != ed.parent(left));
+    (ed.incoming(left).zip(ed.incoming(right)).all(is_exchange) && is_above(a) && is_above(b)).then_some(())?;
+    ed.set_operand(inst, at, a);
+    ed.set_operand(inst, at + 1, b);
+    Some(Rewrite::Done)
 }
 
 fn is_on_stack(ed: &Editor<'_>, address: Value) -> bool {

@@ -77,19 +77,33 @@ fn phi_web(cx: &mut Combiner<'_, '_>, phi: Inst) -> Option<Rewrite> {
         return Some(Rewrite::Done);
     }
     let ed = &*cx.ed;
-    let (mut web, mut only, mut next): (SmallVec<[Inst; MAX_PHIS]>, _, _) = (smallvec![phi], None, 0);
+    let mut inner = ed.incoming(phi).take(MAX_PHIS).filter(|&(value, _)| ed.defined_by(value, Opcode::Phi).is_some());
+    inner.clone().next()?;
+    // The one value may be a phi itself.
+    let passed = passed_value(ed, phi, None).or_else(|| {
+        let is_above = |value: Value| value.as_inst().is_some_and(|inst| ed.parent(inst) != ed.parent(phi));
+        ed.incoming(phi).all(|(value, _)| ed.defined_by(value, Opcode::Phi).is_some()).then_some(())?;
+        inner.find_map(|(value, _)| passed_value(ed, phi, Some(value).filter(|&it| is_above(it))))
+    });
+    passed.filter(|&value| value != phi.into()).map(Rewrite::from)
+}
+
+/// The only value that comes into the web of phis behind `phi`. It must be `only`, if that is given.
+fn passed_value(ed: &Editor<'_>, phi: Inst, mut only: Option<Value>) -> Option<Value> {
+    let (mut web, mut next): (SmallVec<[Inst; MAX_PHIS]>, _) = (smallvec![phi], 0);
+    let end = only;
     while let Some(&member) = web.get(next) {
         next += 1;
         (ed.incoming(member).len() <= MAX_ARMS).then_some(())?;
         for (value, _) in ed.incoming(member) {
             match ed.defined_by(value, Opcode::Phi) {
-                Some(other) if web.contains(&other) => {}
+                Some(other) if web.contains(&other) || Some(value) == end => {}
                 Some(other) => (web.len() < MAX_PHIS).then(|| web.push(other))?,
                 None => only.replace(value).is_none_or(|other| other == value).then_some(())?,
             }
         }
     }
-    only.map(Rewrite::from)
+    only
 }
 
 /// A phi and the phis and operators that use it, if nothing else uses any of them.
@@ -156,6 +170,9 @@ fn phi_of_condition(cx: &mut Combiner<'_, '_>, phi: Inst) -> Option<Rewrite> {
 fn phi_tested_for_zero(cx: &mut Combiner<'_, '_>, phi: Inst) -> Option<Rewrite> {
     let (ed, ctx) = (&mut *cx.ed, cx.ctx);
     let is_test = |(count, user): (usize, Inst)| {
+        // An `or` is not zero either if the phi is not.
+        let is_join = ed.opcode(user) == Opcode::Or && ed.has_one_use(user) && ed.flags(user).is_empty();
+        let user = ed.users(user).next().filter(|_| is_join).unwrap_or(user);
         count < 2
             && ed.opcode(user) == Opcode::ICmp
             && ed.op(user).predicate().is_some_and(|it| it.is_equality())

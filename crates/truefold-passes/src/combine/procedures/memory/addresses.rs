@@ -99,6 +99,18 @@ fn one_index(cx: &mut Combiner<'_, '_>, gep: Inst) -> Option<Rewrite> {
     let index_type = ctx.index_type(ctx.scalar_type(ty));
     let (&base, indices) = ed.operands(gep).split_first()?;
     if let &[index] = indices
+        && source != Type::I8
+        && ed.ty(index) == index_type
+        && ctx.is_scalable(source)
+    {
+        let least = ctx.small_int(index_type, ctx.type_layout(source)?.min_alloc_size()? as i64);
+        let mut builder = ed.before(gep);
+        let scale = builder.intrinsic(Flags::NONE, truefold_ir::Intrinsic::VSCALE, &[index_type], &[]);
+        let stride = builder.binary(Opcode::Mul, Flags::NUW, scale, least);
+        let offset = builder.binary(Opcode::Mul, Step::wrap_flags(flags), index, stride);
+        return Some(builder.gep(flags, Type::I8, base, &[offset]).into());
+    }
+    if let &[index] = indices
         && ed.ty(index) == index_type
         && (source == Type::I8 || !index.is_const())
     {
@@ -168,13 +180,27 @@ fn join_steps(cx: &mut Combiner<'_, '_>, gep: Inst) -> Option<Rewrite> {
     cx.ed.defined_by(cx.ed.operand(gep, 0), Opcode::GetElementPtr)?;
     let outer = Step::of(cx.ed, gep)?;
     let inner = Step::of(cx.ed, outer.base)?;
-    if cx.ctx.as_int(outer.index).is_some() {
-        return join_constants(cx, outer);
+    if cx.ctx.as_int(outer.index).is_some()
+        && let Some(joined) = join_constants(cx, outer)
+    {
+        return Some(joined);
+    }
+    if let Some(cancelled) = cancel_constants(cx, inner, outer) {
+        return Some(cancelled);
     }
     (inner.element == outer.element).then_some(())?;
     let sum =
         cx.simplify_operation(Operation::new(Opcode::Add, cx.ed.ty(outer.index)), &[outer.index, inner.index], gep)?;
     Some(cx.ed.before(gep).gep(joint_flags(inner.flags, outer.flags), outer.element, inner.base, &[sum]).into())
+}
+
+/// A constant offset takes over the constant that the next index adds.
+fn cancel_constants(cx: &mut Combiner<'_, '_>, inner: Step, outer: Step) -> Option<Rewrite> {
+    let (ed, ctx) = (&mut *cx.ed, cx.ctx);
+    let first = ctx.as_int(inner.index).filter(|_| inner.stride == 1)?;
+    let (index, term) = ed.matches(outer.index, binary(Opcode::Add, any, int))?;
+    (first + &(term * &Int::new(term.width(), outer.stride))).is_zero().then_some(())?;
+    Some(ed.before(outer.gep).gep(Flags::NONE, outer.element, inner.base, &[index]).into())
 }
 
 /// Adds a constant offset to an earlier one, past the variable steps between them.
@@ -198,7 +224,8 @@ fn join_constants(cx: &mut Combiner<'_, '_>, outer: Step) -> Option<Rewrite> {
 fn simpler_index(cx: &mut Combiner<'_, '_>, gep: Inst) -> Option<Rewrite> {
     let index = cx.ed.operands(gep).get(1)?.as_inst()?;
     let opcode = cx.ed.opcode(index);
-    (opcode.is_int_binary() || opcode == Opcode::SExt).then_some(())?;
+    let extends = opcode == Opcode::SExt || opcode == Opcode::ZExt && cx.ed.flags(index).contains(Flags::NNEG);
+    (opcode.is_int_binary() || extends).then_some(())?;
     let (ctx, step) = (cx.ctx, Step::of(cx.ed, gep)?);
     if step.element != Type::I8 {
         let is_scaled = matches!(opcode, Opcode::Mul | Opcode::Shl) && ctx.as_int(cx.ed.operand(index, 1)).is_some();
@@ -206,17 +233,29 @@ fn simpler_index(cx: &mut Combiner<'_, '_>, gep: Inst) -> Option<Rewrite> {
             let offset = step.offset(cx.ed, gep);
             return Some(cx.ed.before(gep).gep(step.flags, Type::I8, step.base, &[offset]).into());
         }
-        if let Some(bytes) = unscaled(cx.ed, step.index, step.stride).filter(|_| step.stride != 1) {
+        let divides = |&(_, divisor): &(Value, u64)| {
+            step.stride > 1
+                && divisor.is_multiple_of(step.stride)
+                && (divisor == step.stride || cx.ed.has_one_use(index))
+        };
+        if let Some((mut bytes, divisor)) = exact_quotient(cx.ed, step.index).filter(divides) {
             let is_signed = matches!(opcode, Opcode::AShr | Opcode::SDiv);
             let flags = if is_signed { step.flags } else { step.flags & Flags::NUW };
-            return Some(cx.ed.before(gep).gep(flags, Type::I8, step.base, &[bytes]).into());
+            let rest = divisor / step.stride;
+            let amount =
+                ctx.small_int(cx.ed.ty(index), if opcode.is_shift() { rest.ilog2().into() } else { rest as i64 });
+            let mut builder = cx.ed.before(gep);
+            if rest != 1 {
+                bytes = builder.binary(opcode, Flags::EXACT, bytes, amount);
+            }
+            return Some(builder.gep(flags, Type::I8, step.base, &[bytes]).into());
         }
     }
     let sum = |flags| {
         either(flagged(flags, binary(Opcode::Add, any, any)), flagged(Flags::DISJOINT, binary(Opcode::Or, any, any)))
     };
-    let (first, second, sum_flags) = if opcode == Opcode::SExt {
-        let (first, second) = cx.ed.matches(index, one_use(unary(Opcode::SExt, sum(Flags::NSW))))?;
+    let (first, second, sum_flags) = if extends {
+        let (first, second) = cx.ed.matches(index, one_use(unary(opcode, one_use(sum(Flags::NSW)))))?;
         cx.ed.matches(second, int)?;
         (first, second, Flags::NSW)
     } else {

@@ -102,6 +102,7 @@ fn alloca_of_one(cx: &mut Combiner<'_, '_>, alloca: Inst) -> Option<Rewrite> {
 /// The one copy that fills an alloca, and its lifetime markers, if all else only reads it.
 fn only_copy(ed: &Editor<'_>, alloca: Inst) -> Option<(Inst, SmallVec<[Inst; 4]>)> {
     let ctx = ed.ctx;
+    let mut merges: SmallVec<[Inst; 4]> = SmallVec::new();
     let (mut copy, mut markers, mut budget) = (None, SmallVec::new(), 0..MAX_USES);
     let mut pending: SmallVec<[Inst; 8]> = smallvec![alloca];
     while let Some(pointer) = pending.pop() {
@@ -110,7 +111,12 @@ fn only_copy(ed: &Editor<'_>, alloca: Inst) -> Option<(Inst, SmallVec<[Inst; 4]>
             let is_transfer = matches!(ed.intrinsic_of(user), Some(Intrinsic::MEMCPY | Intrinsic::MEMMOVE));
             match ed.opcode(user) {
                 Opcode::Load if ed.op(user).access()?.is_plain() => {}
-                Opcode::GetElementPtr => pending.push(user),
+                Opcode::GetElementPtr | Opcode::AddrSpaceCast => pending.push(user),
+                Opcode::Phi | Opcode::Select if merges.contains(&user) => {}
+                Opcode::Phi | Opcode::Select => {
+                    merges.push(user);
+                    pending.push(user);
+                }
                 Opcode::Call if ed.is_lifetime_marker(ctx, user) => markers.push(user),
                 Opcode::Call if is_transfer && position == 1 => {
                     let is_first =
@@ -135,7 +141,7 @@ fn read_original(cx: &mut Combiner<'_, '_>, alloca: Inst) -> Option<Rewrite> {
     let (copy, markers) = only_copy(ed, alloca)?;
     let original = ed.operand(copy, 2);
     let is_enough = is_dereferenceable(ed, original, ed.allocated_size(cx.ctx, alloca)?, detail(ed, alloca)?.align);
-    (original.is_const() && ed.ty(original) == ed.ty(alloca) && is_enough).then_some(())?;
+    (original.as_inst().is_none() && ed.ty(original) == ed.ty(alloca) && is_enough).then_some(())?;
     markers.into_iter().chain([copy]).for_each(|inst| ed.erase(inst));
     Some(original.into())
 }

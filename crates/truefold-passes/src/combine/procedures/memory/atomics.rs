@@ -39,7 +39,7 @@ fn canonical_update(cx: &mut Combiner<'_, '_>, update: Inst) -> Option<Rewrite> 
     } else {
         let float: Float = ctx.as_float(operand)?;
         match op {
-            FAdd | FSub if float.is_nan() && !float.is_signaling() => (Xchg, operand),
+            FAdd | FSub if float.is_nan() => (Xchg, operand),
             FMax | FMin if float.is_infinite() && float.is_negative() == (op == FMin) => (Xchg, operand),
             FSub if ctx.is_zero(operand) => (FAdd, ctx.float(ty, float.neg()).into()),
             _ => return None,

@@ -89,7 +89,15 @@ fn needless_transfer(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
     let (ed, ctx) = (&mut *cx.ed, cx.ctx);
     let Transfer { target, source, length, is_copy, is_volatile, .. } = Transfer::of(ed, call)?;
     let is_idle = source == target || !is_copy && ctx.is_poison(source) || is_constant_memory(ed, target);
-    (ctx.is_zero(length) || !is_volatile && is_idle).then_some(())?;
+    let is_null = |address| ed.ty(address).is_ptr() && ctx.is_zero(address) && !null_is_valid(ed, ed.ty(address));
+    if !is_volatile && (is_null(target) || is_null(source)) {
+        let zero = ctx.zero(ed.ty(length));
+        let mut builder = ed.before(call);
+        let is_empty = builder.icmp(truefold_ir::Predicate::Eq, length, zero);
+        builder.intrinsic(truefold_ir::Flags::NONE, Intrinsic::ASSUME, &[], &[is_empty]);
+    } else {
+        (ctx.is_zero(length) || !is_volatile && is_idle).then_some(())?;
+    }
     ed.erase(call);
     Some(Rewrite::Done)
 }
@@ -152,8 +160,10 @@ fn mark_transferred(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
     let of_select = |select| bytes(cx.ed.operand(select, 1)).min(bytes(cx.ed.operand(select, 2)));
     let least =
         bytes(transfer.length).or_else(|| cx.ed.defined_by(transfer.length, Opcode::Select).and_then(of_select));
+    // As in opt, a length that only a branch shows not to be zero does not count.
+    let source = transfer.length.as_inst().or_else(|| cx.ed.insts(cx.ed.entry()).next())?;
     let least =
-        least.or_else(|| cx.facts.is_non_zero(cx.ed, transfer.length, call).then_some(1)).filter(|&it| it != 0)?;
+        least.or_else(|| cx.facts.is_non_zero(cx.ed, transfer.length, source).then_some(1)).filter(|&it| it != 0)?;
     let old = cx.ed.op(call).call()?.attrs;
     let mut attrs = old;
     for side in transfer.sides() {

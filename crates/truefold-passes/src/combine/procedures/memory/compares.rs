@@ -49,8 +49,9 @@ fn known_address_compare(cx: &mut Combiner<'_, '_>, compare: Inst) -> Option<Rew
                     .position(|step| step.base == a)
                     .is_some_and(|last| chain[..=last].iter().all(|step| step.flags.contains(Flags::INBOUNDS)))
         };
-        let is_decided =
-            predicate.is_equality() || predicate.is_unsigned() && stays_inside(left) && stays_inside(right);
+        let is_decided = predicate.is_equality()
+            || a_offset == b_offset
+            || predicate.is_unsigned() && stays_inside(left) && stays_inside(right);
         return is_decided.then(|| ctx.bool(predicate.holds(Some(a_offset.cmp(&b_offset)))).into());
     }
     let is_inside =
@@ -75,6 +76,14 @@ fn compare_offsets(cx: &mut Combiner<'_, '_>, compare: Inst) -> Option<Rewrite> 
         return Some(ed.before(compare).icmp(predicate, base, right).into());
     }
     let (first, second) = (steps(ed, left), steps(ed, right));
+    if let Some(&step) =
+        first.first().filter(|step| step.base.is_const() && right.is_const() && predicate.is_equality())
+    {
+        let [(object, start), (same, end)] = [step.base, right].map(|pointer| constant_offset(ed, pointer));
+        let distance = ctx.small_int(ed.ty(step.index), end.wrapping_sub(start));
+        let offset = (object == same).then(|| step.shared_offset(ed))?;
+        return Some(ed.before(compare).icmp(predicate, offset, distance).into());
+    }
     if let (Some(a), Some(b)) = (first.first(), second.first())
         && a.base != b.base
         && (a.index, a.stride) == (b.index, b.stride)
@@ -133,7 +142,8 @@ fn table_outcomes(ed: &Editor<'_>, compare: Inst) -> Option<(Step, Vec<bool>)> {
     let (table, before) = constant_offset(ed, step.base);
     let contents = fold::constant_initializer(ctx, ctx.as_global(table)?)?;
     (ed.op(load).access()?.is_plain() && ed.ty(compare) == Type::I1).then_some(())?;
-    (step.stride == 1 || step.flags.intersects(Flags::NUSW | Flags::NUW)).then_some(())?;
+    // An index that wraps round reaches an entry too. With a stride that is a power of two, its high bits are masked.
+    (step.stride.is_power_of_two() || step.flags.intersects(Flags::NUSW | Flags::NUW)).then_some(())?;
     let start = u64::try_from(before.checked_add(after)?).ok().filter(|&start| start < step.stride)?;
     let room = ctx.alloc_size(ctx.const_type(contents))?.checked_sub(start + ctx.store_size(ed.ty(load))?)?;
     let count = Some(room / step.stride + 1).filter(|&count| count <= MAX_ENTRIES)?;
@@ -147,25 +157,30 @@ fn table_outcomes(ed: &Editor<'_>, compare: Inst) -> Option<(Step, Vec<bool>)> {
 }
 
 fn compare_table_index(cx: &mut Combiner<'_, '_>, compare: Inst) -> Option<Rewrite> {
-    let (Step { index, .. }, outcomes) = table_outcomes(cx.ed, compare)?;
+    let (Step { mut index, stride, flags, .. }, outcomes) = table_outcomes(cx.ed, compare)?;
     let (ctx, ty) = (cx.ctx, cx.ed.ty(index));
     let places =
         |truth| (0..).zip(&outcomes).filter(|&(_, &outcome)| outcome == truth).map(|(at, _)| at).collect::<Vec<i64>>();
     let sets = [(places(true), Predicate::Eq, Opcode::Or), (places(false), Predicate::Ne, Opcode::And)];
     let number = |value| ctx.small_int(ty, value);
+    let width = ty.int_width()?;
+    let is_run = |set: &[i64]| set.len() <= 2 || set[set.len() - 1] - set[0] + 1 == set.len() as i64;
+    (outcomes.len() <= width as usize || sets.iter().any(|set| is_run(&set.0))).then_some(())?;
     let mut builder = cx.ed.before(compare);
+    if stride > 1 && !flags.intersects(Flags::NUSW | Flags::NUW) {
+        index = builder.and(index, ctx.int(ty, Int::low_bits(width, width.saturating_sub(stride.ilog2()))));
+    }
     if let Some((few, predicate, join)) = sets.iter().find(|set| set.0.len() <= 2) {
         let tests: Vec<Value> = few.iter().map(|&at| builder.icmp(*predicate, index, number(at))).collect();
         let any = tests.into_iter().reduce(|a, b| builder.binary(*join, Flags::NONE, a, b));
         return Some(any.unwrap_or(ctx.bool(*join == Opcode::And).into()).into());
     }
-    if let Some((run, predicate, _)) = sets.iter().find(|(set, ..)| set[set.len() - 1] - set[0] + 1 == set.len() as i64)
-    {
+    if let Some((run, predicate, _)) = sets.iter().find(|set| is_run(&set.0)) {
         let distance = builder.add(index, number(-run[0]));
         let predicate = if *predicate == Predicate::Eq { Predicate::Ult } else { Predicate::Uge };
         return Some(builder.icmp(predicate, distance, number(run.len() as i64)).into());
     }
-    let width = ty.int_width().filter(|&width| outcomes.len() <= width as usize)?;
+
     let bits = sets[0].0.iter().fold(Int::zero(width), |bits, &at| &bits | &Int::one_bit(width, at as u32));
     let shifted = builder.lshr(ctx.int(ty, bits), index);
     let bit = builder.and(shifted, number(1));

@@ -4,18 +4,25 @@ pub(super) mod addresses;
 pub(super) mod allocas;
 pub(super) mod atomics;
 pub(super) mod bulk;
+pub(super) mod choices;
 pub(super) mod compares;
 pub(super) mod loads;
 mod offset;
+pub(super) mod pointers;
 pub(super) mod stores;
 pub(super) mod unused;
 
 use truefold_analysis::memory::{null_is_valid, underlying_object};
-use truefold_ir::{Editor, Flags, Inst, Opcode, Value};
+use truefold_ir::{AttrKind, Editor, Flags, Inst, Opcode, Value};
 
-/// Whether a pointer is into a global that nothing may write.
+/// Whether a pointer is into memory that nothing may write while the function runs.
 fn is_constant_memory(ed: &Editor<'_>, pointer: Value) -> bool {
-    let global = ed.ctx.as_global(underlying_object(ed, pointer));
+    let object = underlying_object(ed, pointer);
+    if let Some(position) = object.as_arg() {
+        let attrs = ed.ctx.param_attrs(ed.function_attrs(), position);
+        return attrs.has(AttrKind::NoAlias) && attrs.has(AttrKind::ReadOnly);
+    }
+    let global = ed.ctx.as_global(object);
     global.and_then(|global| ed.ctx.global(global).variable()).is_some_and(|variable| variable.constant)
 }
 
@@ -37,8 +44,11 @@ pub(super) fn drop_null_choice(ed: &mut Editor<'_>, user: Inst, position: usize,
                 ed.set_operand(user, position, other);
                 return Some(());
             }
+            // No offset from null is in any object, and one that is in bounds is null or poison.
             (Opcode::GetElementPtr, _)
-                if is_accessed && ed.has_one_use(inst) && ed.flags(inst).contains(Flags::INBOUNDS) =>
+                if ed.has_one_use(inst)
+                    && !null_is_valid(ed, ed.ty(inst))
+                    && (is_accessed || ed.flags(inst).contains(Flags::INBOUNDS)) =>
             {
                 (user, position) = (inst, 0);
             }

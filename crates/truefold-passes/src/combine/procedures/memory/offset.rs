@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use truefold_ir::{Detail, Editor, Flags, Inst, Opcode, Type, Value};
 
-/// A scalar `getelementptr` with one index of the index type, which is its canonical form.
+/// A `getelementptr` with one index of the index type, which is its canonical form.
 #[derive(Clone, Copy)]
 pub(super) struct Step {
     pub gep: Inst,
@@ -19,7 +19,7 @@ impl Step {
     pub fn of(ed: &Editor<'_>, pointer: impl Into<Value>) -> Option<Self> {
         let gep = pointer.into().as_inst()?;
         let (Detail::Gep(element), &[base, index]) = (ed.op(gep).detail, ed.operands(gep)) else { return None };
-        let is_plain = ed.ty(gep).is_ptr() && ed.ty(index) == ed.ctx.index_type(ed.ty(gep));
+        let is_plain = ed.ty(gep) == ed.ty(base) && ed.ty(index) == ed.ctx.index_type(ed.ty(gep));
         let stride = ed.ctx.alloc_size(element).filter(|_| is_plain)?;
         Some(Self { gep, base, index, element, stride, flags: ed.flags(gep) })
     }

@@ -77,13 +77,17 @@ fn needless_store(cx: &mut Combiner<'_, '_>, store: Inst) -> Option<Rewrite> {
     is_unordered(ed, store).then_some(())?;
     let is_marker = ctx.is_undef_or_poison(address) || is_based_on_null(ed, address);
     let earlier = ed.insts_before(store).take(MAX_SCAN).find(|&inst| is_barrier(ed, inst));
-    let earlier = earlier.filter(|&inst| {
-        ed.address(inst).is_some_and(|other| same_address(ed, other, address)) && is_unordered(ed, inst)
-    });
+    let earlier = earlier.filter(|&inst| ed.address(inst).is_some_and(|other| same_address(ed, other, address)));
     let needless = match earlier {
         _ if ctx.is_poison(value) && !is_marker || is_constant_memory(ed, address) => store,
-        Some(load) if value == load.into() => store,
-        Some(old) if ed.opcode(old) == Opcode::Store && ed.ty(ed.operand(old, 0)) == ed.ty(value) => old,
+        Some(load) if value == load.into() && ed.opcode(load) == Opcode::Load => store,
+        Some(old)
+            if ed.opcode(old) == Opcode::Store
+                && is_unordered(ed, old)
+                && ed.ty(ed.operand(old, 0)) == ed.ty(value) =>
+        {
+            old
+        }
         _ => return None,
     };
     ed.erase(needless);
@@ -146,7 +150,9 @@ fn merge_stores(cx: &mut Combiner<'_, '_>, store: Inst) -> Option<Rewrite> {
         ed.set_operand(store, 0, Value::from(phi));
     }
     ed.set_attachments(store, ctx.with_attachment(ed.attachments(store), MdKind::INVARIANT_GROUP, None));
+    let earlier = [store, twin].map(|it| ed.insts_before(it).next());
     ed.move_to(store, start_of_code(ed, first));
+    earlier.into_iter().flatten().for_each(|inst| cx.worklist.push(inst));
     ed.erase(twin);
     Some(Rewrite::Done)
 }

@@ -27,7 +27,7 @@ pub(in crate::combine::procedures) const PROCEDURES: &[Procedure] = &[
 ];
 
 /// What a call does to the heap, and the family of functions that it belongs to.
-fn heap_role<'a>(ed: &Editor<'a>, call: Inst) -> Option<(AllocKind, &'a [u8])> {
+pub(in crate::combine::procedures) fn heap_role<'a>(ed: &Editor<'a>, call: Inst) -> Option<(AllocKind, &'a [u8])> {
     let ctx = ed.ctx;
     let attrs = ed.call_attrs(ctx, call).map(|list| ctx.fn_attrs(list));
     let has = |kind| attrs.iter().any(|attrs| attrs.has(kind));
@@ -57,13 +57,19 @@ fn released_argument(ed: &Editor<'_>, call: Inst) -> usize {
     (0..ed.arguments(call).len()).find(|&at| ed.param_has(ed.ctx, call, at, AttrKind::AllocPtr)).unwrap_or(0)
 }
 
-/// All that is done with an allocation, each after what it uses, if none of it reads or keeps the memory.
+/// All that is done with an allocation, each after what it uses, if none of it keeps the memory, or it is only written
+/// or only loaded.
 fn idle_users(ed: &Editor<'_>, site: Inst, family: Option<&[u8]>) -> Option<SmallVec<[Inst; 8]>> {
     let ctx = ed.ctx;
     let (mut users, mut pending): (SmallVec<[Inst; 8]>, SmallVec<[Inst; 8]>) = (SmallVec::new(), smallvec![site]);
-    // An aligned allocation must fail if its alignment is invalid.
-    let may_have_to_fail =
-        || family.is_some() && heap_role(ed, site).is_some_and(|(kind, _)| kind.contains(AllocKind::ALIGNED));
+    // `aligned_alloc` must fail if its alignment is invalid, or does not divide its size.
+    let may_have_to_fail = || {
+        let number = |at: usize| ctx.as_int(*ed.arguments(site).get(at)?)?.to_u64();
+        let is_valid =
+            number(0).zip(number(1)).is_some_and(|(align, size)| align.is_power_of_two() && size % align == 0);
+        ed.callee(ctx, site).is_some_and(|callee| ctx.global_name(callee) == b"aligned_alloc") && !is_valid
+    };
+    let (mut is_loaded, mut is_written) = (false, false);
     while let Some(pointer) = pending.pop() {
         for Use { user, position } in ed.uses(pointer) {
             let is_idle = match ed.opcode(user) {
@@ -71,6 +77,7 @@ fn idle_users(ed: &Editor<'_>, site: Inst, family: Option<&[u8]>) -> Option<Smal
                     pending.push(user);
                     true
                 }
+                Opcode::Load => ed.op(user).access()?.is_unordered(),
                 Opcode::Store => position == 1 && !ed.op(user).access()?.volatile,
                 Opcode::ICmp => {
                     let other = ed.operand(user, 1 - position);
@@ -101,6 +108,12 @@ fn idle_users(ed: &Editor<'_>, site: Inst, family: Option<&[u8]>) -> Option<Smal
                 _ => false,
             };
             (is_idle && users.len() < MAX_USES && !ed.is_must_tail(user)).then_some(())?;
+            let frees = || heap_role(ed, user).is_some_and(|(kind, _)| kind == AllocKind::FREE);
+            is_loaded |= ed.opcode(user) == Opcode::Load;
+            is_written |= ed.may_write(ctx, user)
+                && !ed.is_lifetime_marker(ctx, user)
+                && !(ed.opcode(user) == Opcode::Call && frees());
+            (!is_loaded || !is_written).then_some(())?;
             users.push(user);
         }
     }
@@ -125,13 +138,22 @@ fn only_writes_through(ed: &Editor<'_>, call: Inst, position: usize) -> bool {
 fn unread_allocation(cx: &mut Combiner<'_, '_>, site: Inst) -> Option<Rewrite> {
     let (ed, ctx) = (&mut *cx.ed, cx.ctx);
     (ed.ty(site).is_ptr() && !ed.is_must_tail(site)).then_some(())?;
-    let family = match ed.opcode(site) {
-        Opcode::Alloca => None,
-        _ => Some(heap_role(ed, site).filter(|(kind, _)| kind.contains(AllocKind::ALLOC))?.1),
+    let (kind, family) = match ed.op(site).detail {
+        truefold_ir::Detail::Alloca(_) => (AllocKind::UNINITIALIZED, None),
+        _ => heap_role(ed, site)
+            .filter(|(kind, _)| kind.contains(AllocKind::ALLOC))
+            .map(|(kind, it)| (kind, Some(it)))?,
     };
     let (users, declares) = (idle_users(ed, site, family)?, ed.records_of(site, RecordKind::Declare));
+    let has_known_contents = kind.intersects(AllocKind::UNINITIALIZED | AllocKind::ZEROED);
+    (has_known_contents || users.iter().all(|&user| ed.opcode(user) != Opcode::Load)).then_some(())?;
     for &user in users.iter().rev() {
-        if ed.opcode(user) == Opcode::ICmp {
+        if ed.opcode(user) == Opcode::Load {
+            ed.replace_uses(
+                user,
+                if kind.contains(AllocKind::ZEROED) { ctx.zero(ed.ty(user)) } else { ctx.undef(ed.ty(user)) },
+            );
+        } else if ed.opcode(user) == Opcode::ICmp {
             ed.replace_uses(user, ctx.bool(ed.op(user).predicate() == Some(Predicate::Ne)));
         } else if ed.opcode(user) == Opcode::Store && ed.operand(user, 1) == site.into() {
             declares.iter().for_each(|&it| ed.describe_contents(it, ed.operand(user, 0), Position::Before(user)));

@@ -1,0 +1,1 @@
+; opt -passes=simplifycfg<switch-to-lookup>
