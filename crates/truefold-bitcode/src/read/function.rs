@@ -6,7 +6,8 @@ use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 use truefold_ir::metadata::{Field, NodeBuf, NodeKind};
 use truefold_ir::{
-    Block, Body, Bundle, Context, DebugRecord, Detail, Editor, Global, Inst, Md, MdKind, Opcode, Operation, Type, Value,
+    Attachments, Block, Body, Bundle, Context, DebugRecord, Detail, Editor, Global, Inst, Md, MdKind, Opcode,
+    Operation, Type, Value,
 };
 
 use super::constants::Values;
@@ -23,6 +24,9 @@ use crate::stream::{Entry, Record, Span, Stream};
 
 /// Tables start with room for an instruction in every so many bits, which is more than most functions need.
 const BITS_PER_INSTRUCTION: usize = 48;
+
+/// Most lists of attachments are one of a few alias tags, so each function remembers so many lone attachments.
+const RECENT_ATTACHMENTS: usize = 32;
 
 /// What all functions are read against.
 pub struct Shared<'a> {
@@ -259,6 +263,7 @@ impl<'a> FunctionReader<'a> {
     /// A record of odd length starts with the position of an instruction. Any other is about the function.
     fn attachments(&mut self, span: Span) -> Result {
         let (Scope { body, metadata, .. }, mut list) = (&mut self.scope, Vec::new());
+        let mut recent = [None::<([u64; 2], Attachments)>; RECENT_ATTACHMENTS];
         self.stream.records(span, |Record { code, fields, .. }| {
             if code != metadata::ATTACHMENT {
                 return Err(unknown_record(code, "attachments"));
@@ -268,10 +273,20 @@ impl<'a> FunctionReader<'a> {
             }
             let &inst =
                 self.insts.get(fields[0] as usize).ok_or_else(|| error!("there is no instruction {}", fields[0]))?;
-            list.clear();
-            metadata.attachments(self.tables, &fields[1..], &mut list)?;
-            ensure!(list.iter().all(|entry| entry.0 != MdKind::DBG), "a debug location is stored as an attachment");
-            body.set_attachments(inst, self.ctx.intern_attachments(&list));
+            let mut intern = || {
+                list.clear();
+                metadata.attachments(self.tables, &fields[1..], &mut list)?;
+                ensure!(list.iter().all(|entry| entry.0 != MdKind::DBG), "a debug location is stored as an attachment");
+                Ok(self.ctx.intern_attachments(&list))
+            };
+            let interned = match *fields {
+                [_, kind, node] => match &mut recent[node as usize % RECENT_ATTACHMENTS] {
+                    Some((pair, known)) if *pair == [kind, node] => *known,
+                    entry => entry.insert(([kind, node], intern()?)).1,
+                },
+                _ => intern()?,
+            };
+            body.set_attachments(inst, interned);
             Ok(())
         })
     }

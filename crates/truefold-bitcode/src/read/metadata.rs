@@ -237,6 +237,9 @@ fn check(ctx: &Context, node: &mut NodeBuf) -> Result {
         let (field, view) = (spec.field, node.view());
         let is_valid = match spec.ty {
             FieldType::Unsigned(max) => max >= u32::MAX.into() || view.number(field) <= max,
+            FieldType::Named(names) | FieldType::Flags(names) => {
+                view.number(field) <= names.max.into() || view.number(field) == spec.default.into()
+            }
             FieldType::Bool => view.number(field) <= 1,
             FieldType::NonNull | FieldType::Wide => view.get(field).is_some(),
             FieldType::Source => view.get(field).is_none_or(|md| md.as_symbol().is_some()),

@@ -58,6 +58,13 @@ fn counts_and_numbers_of_billions_take_no_room() {
 }
 
 #[test]
+fn a_named_number_of_a_node_stays_in_its_range() {
+    let mut composite = [0; 25];
+    (composite[0], composite[24]) = (2, 2);
+    assert_refused(&[], &[(&METADATA, &[(18, &composite)])], "the `enumKind` of a DICompositeType is not valid");
+}
+
+#[test]
 fn a_constant_cannot_hold_itself() {
     let constants: Records = &[(constant::SET_TYPE, &[2]), (constant::BINARY, &[0, 1, 1])];
     assert_refused(&[], &[(&CONSTANTS, constants)], "a constant holds itself");
