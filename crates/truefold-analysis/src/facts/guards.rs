@@ -260,7 +260,8 @@ pub(super) fn needs_non_zero(editor: &Editor<'_>, user: Inst, position: usize) -
                 && !crate::memory::null_is_valid(editor, editor.ty(value))
         }
         opcode if opcode.is_call() && (1..=editor.arguments(user).len()).contains(&position) => {
-            let has = |kind| editor.param_has(editor.ctx, user, position - 1, kind);
+            let stated = editor.call_attrs(editor.ctx, user).map(|list| editor.ctx.param_attrs(list, position - 1));
+            let has = |kind| stated.iter().any(|attrs| attrs.has(kind));
             has(NonNull) && has(NoUndef)
                 || has(Dereferenceable) && !crate::memory::null_is_valid(editor, editor.ty(value))
         }

@@ -117,7 +117,7 @@ impl Match<'_, '_> {
         }
     }
 
-    fn flags_of(&self, id: Id) -> Flags {
+    pub(super) fn flags_of(&self, id: Id) -> Flags {
         self.value(id).as_inst().map_or(Flags::NONE, |inst| self.ed.flags(inst))
     }
 

@@ -2,6 +2,7 @@
 
 mod lanes;
 mod plan;
+mod screen;
 mod words;
 
 use smallvec::SmallVec;

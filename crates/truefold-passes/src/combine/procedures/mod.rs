@@ -18,6 +18,7 @@ mod sink_not;
 mod substitute;
 mod through_phi;
 mod through_select;
+mod vector;
 
 use super::Procedure;
 
@@ -62,6 +63,7 @@ const TOPICS: &[&[Procedure]] = &[
     freeze::PROCEDURES,
     overflow::PROCEDURES,
     float::PROCEDURES,
+    vector::PROCEDURES,
     // One topic a line.
 ];
 
