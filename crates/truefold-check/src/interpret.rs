@@ -57,6 +57,7 @@ fn run(module: &Module, body: &Body, args: &[Const], max_steps: u64) -> Executio
         unroll: u32::MAX,
         max_steps,
         max_terms: MAX_TERMS,
+        max_work: usize::MAX,
     };
     let mut machine = Machine::new(&terms, code, setup);
     let args: Run<Vec<_>> = args.iter().map(|&arg| machine.constant(arg)).collect();

@@ -1,5 +1,4 @@
 //! What LLVM IR means: interpreter, translation validator and rule prover.
-#![allow(dead_code, unused_imports, reason = "the validator and the prover are being written")]
 
 mod decide;
 mod generate;

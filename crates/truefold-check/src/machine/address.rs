@@ -39,10 +39,12 @@ impl<'t> Machine<'t, '_> {
                 indexed = ctx.member_type(indexed, field).expect("the index is verified");
                 terms.int(width, offset)
             } else {
+                let is_packed = position > 0 && indexed.is_vector();
                 if position > 0 {
                     indexed = ctx.member_type(indexed, 0).unwrap_or(ctx.scalar_type(indexed));
                 }
-                let (narrow, stride) = (index.resize(width, true), terms.int(width, self.stride(indexed)?));
+                let stride = if is_packed { self.store_size(indexed)? } else { self.stride(indexed)? };
+                let (narrow, stride) = (index.resize(width, true), terms.int(width, stride));
                 poison =
                     poison | wraps(&|signed| !index.fits(width, signed) | narrow.overflows(Op::Mul, stride, signed));
                 narrow * stride

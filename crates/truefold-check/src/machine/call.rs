@@ -123,7 +123,10 @@ impl<'t> Machine<'t, '_> {
         let name = callee.map(|callee| String::from_utf8_lossy(ctx.global_name(callee))).unwrap_or_default();
         let is_intrinsic = name.starts_with("llvm.");
         let is_library = library::is_known(code, inst, &name);
-        let first_fault = self.faults.len();
+        let presumably = self.presumably();
+        if is_library {
+            self.certainty = presumably;
+        }
         let mut args = operands[1..=call.arg_count as usize].to_vec();
         for (position, arg) in args.iter_mut().enumerate() {
             let plain = arg.clone();
@@ -135,11 +138,7 @@ impl<'t> Machine<'t, '_> {
                 lane.poison = plain.poison | (lane.poison & self.presumably());
             }
         }
-        let presumably = self.presumably();
-        self.faults[first_fault..]
-            .iter_mut()
-            .filter(|_| is_library)
-            .for_each(|it| it.condition = it.condition & presumably);
+        self.certainty = self.terms.bool(true);
         let modelled = match body.intrinsic(ctx, inst) {
             Some(id) => self.intrinsic(code, inst, id, &args, operands)?,
             None if is_library => self.library_call(code, inst, &name, &args)?,
@@ -147,9 +146,10 @@ impl<'t> Machine<'t, '_> {
         };
         let (mut result, unwinds) = match (modelled, self.setup.program) {
             (Some(result), _) => (result, self.terms.bool(false)),
-            (None, Some(_)) => {
-                (self.follow(code, callee, operands[0].first().copied(), call.signature, args)?, self.terms.bool(false))
-            }
+            (None, Some(_)) => (
+                self.follow(code, callee, operands[0].first().copied(), call.signature, args.clone())?,
+                self.terms.bool(false),
+            ),
             (None, None) => {
                 let function = callee.map(|callee| ctx.global(callee));
                 let is_opaque = is_intrinsic || is_library || function.is_some_and(|it| it.ty != call.signature);
@@ -168,8 +168,14 @@ impl<'t> Machine<'t, '_> {
         result
             .iter_mut()
             .for_each(|lane| *lane = self.meaning.with_fast_math(body.flags(inst).when(!is_intrinsic), *lane));
+        if is_library {
+            self.keep_allocation(&name, &args, &result);
+        }
         for list in lists {
             result = self.keep_attributes(ctx.result_attrs(list), result);
+        }
+        if body.opcode(inst) == Opcode::Invoke {
+            result = self.keep_metadata(code, inst, result);
         }
         if !unwinds.is_false() {
             self.state.path = path;
@@ -306,7 +312,7 @@ impl<'t> Machine<'t, '_> {
             let plain = |lane: &Lane<'t>| [lane.poison.ite(lane.bits.like(0), lane.bits), lane.poison];
             let mut inputs: Vec<_> = passed.iter().flat_map(plain).collect();
             inputs.extend(effects.reads().then_some(self.state.events));
-            let is_vague = version.is_some() || effects.reads() && !self.state.events.is_false();
+            let is_vague = is_opaque || version.is_some() || effects.reads() && !self.state.events.is_false();
             let name = Key::new((label, version));
             let is_loose = terms.bool(is_vague) | terms.any(passed.iter().map(|lane| lane.poison));
             let is_undefined = terms.input((name, "undefined"), Shape::Rare, 1, &inputs) & self.presumably();

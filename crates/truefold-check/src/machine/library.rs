@@ -5,7 +5,7 @@ use truefold_ir::{Align, AttrKind, Flags, Inst, Intrinsic, Opcode, Operation, Ty
 use super::object::{Class, provenance};
 use super::promise::flags_of;
 use super::{Code, Lanes, Machine, Run, Span};
-use crate::meaning::Lane;
+use crate::meaning::{Kind, Lane};
 use crate::term::{ChoiceKind, Term};
 
 /// How many bytes of a string are read, if they are not known.
@@ -105,6 +105,27 @@ impl<'t> Machine<'t, '_> {
         };
         let signature: String = types.iter().chain([&ty]).map(letter).collect();
         self.integer_call(name, &signature, ty, &lanes)
+    }
+
+    /// What is known of the result of `malloc`, `calloc` and `operator new`.
+    pub(super) fn keep_allocation(&mut self, name: &str, args: &[Lanes<'t>], result: &[Lane<'t>]) {
+        let is_new = name.starts_with("_Znw") || name.starts_with("_Zna");
+        let (&[pointer], args) = (result, args.concat()) else { return };
+        let size = match (name, &args[..]) {
+            _ if self.setup.program.is_some() || !matches!(pointer.kind, Kind::Pointer(_)) => return,
+            ("calloc", [count, size]) => count.bits.resize(64, false) * size.bits.resize(64, false),
+            (_, [size, ..]) if is_new || name == "malloc" => size.bits.resize(64, false),
+            _ => return,
+        };
+        let (is_null, may_fail) = (pointer.bits.is_zero(), !is_new || name.contains("nothrow"));
+        self.fail_if(pointer.poison | (is_null & self.terms.bool(!may_fail)), "the allocator gives no object");
+        self.require_access(Span { pointer, size, align: Align::ONE }, true, !is_null & !size.is_zero());
+        if let Some(align) =
+            args.get(1).filter(|_| name.contains("align_val")).and_then(|it| Align::from_bytes(it.bits.small_value()?))
+        {
+            let is_aligned = self.is_aligned(pointer, align);
+            self.fail_if(!is_aligned, "the allocator gives no aligned object");
+        }
     }
 
     fn fits_math(id: Intrinsic, ty: Type, types: &[Type]) -> bool {

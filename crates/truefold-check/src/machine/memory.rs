@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use truefold_ir::Align;
+use truefold_ir::{Align, Int};
 
 use super::object::{Case, Class, provenance};
 use super::{Machine, Run, Sight, WILD, unsupported};
@@ -140,6 +140,9 @@ impl<'t> Machine<'t, '_> {
     pub fn stores(&mut self, moment: Moment) -> Vec<(Term<'t>, Span<'t>)> {
         let (mut found, mut visit, mut is_seen) = (Vec::new(), moment.visit, false);
         for index in (0..moment.writes).rev() {
+            if is_seen && !self.objects.has_private {
+                break;
+            }
             let Write { path, before, change } = self.memory.writes[index].clone();
             match change {
                 Change::Havoc(_, sight) => is_seen |= sight.is_total && self.passes(&mut visit, before.visit),
@@ -152,16 +155,21 @@ impl<'t> Machine<'t, '_> {
 
     /// A number that is the same for two moments only if all that `sight` shows is the same, events aside.
     pub(super) fn version(&mut self, sight: &Sight<'t>) -> Option<Key> {
-        let mut key = None;
+        let (mut key, mut all) = (None, Key::new(()));
         for index in 0..self.memory.writes.len() {
             let Write { path, change: Change::Store(span, content), .. } = self.memory.writes[index].clone() else {
                 continue;
             };
+            let place = (path, span.pointer.bits, provenance(span.pointer), span.size);
+            let own = match content {
+                Content::Bytes(bytes) => Key::new((place, bytes)),
+                Content::Fill(byte) => Key::new((place, byte)),
+                Content::Undef => Key::new(place),
+                Content::Copy(from) => Key::new((place, from.bits, provenance(from), all)),
+            };
+            all = Key::new((all, own));
             if !self.can_see(sight, self.now(), span.pointer).is_false() {
-                key = Some(match content {
-                    Content::Bytes(bytes) => Key::new((key, path, span.pointer, bytes)),
-                    _ => Key::new((key, self.setup.side, index)),
-                });
+                key = Some(Key::new((key, own)));
             }
         }
         key
@@ -217,8 +225,14 @@ impl<'t> Machine<'t, '_> {
             return Ok(byte);
         }
         let is_constant = self.objects.get(id).is_some_and(|object| matches!(object.class, Class::Constant { .. }));
+        let start = span.pointer.bits.split_offset();
         let (mut layers, mut visit, mut bottom) = (Vec::new(), moment.visit, None);
         for position in (0..if is_constant { 0 } else { moment.writes }).rev() {
+            if let Change::Store(stored, _) = &self.memory.writes[position].change
+                && misses(&start, index, stored)
+            {
+                continue;
+            }
             let Write { path, before, change } = self.memory.writes[position].clone();
             let happened = if self.passes(&mut visit, before.visit) { terms.bool(true) } else { path };
             let (hit, byte) = match change {
@@ -299,6 +313,15 @@ impl<'t> Machine<'t, '_> {
             _ => Err(super::Stop::TooLarge),
         }
     }
+}
+
+/// Whether a byte at a distance from an address plainly lies outside a span.
+fn misses<'t>((base, start): &(Option<Term<'t>>, Int), index: u64, span: &Span<'t>) -> bool {
+    let (other_base, other_start) = span.pointer.bits.split_offset();
+    let distance = || (start - &other_start + Int::new(start.width(), index)).low_word();
+    *base == other_base
+        && start.width() == other_start.width()
+        && span.size.small_value().is_some_and(|size| distance() >= size)
 }
 
 /// The byte at an offset, which is taken to be in range.

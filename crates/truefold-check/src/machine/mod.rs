@@ -76,6 +76,7 @@ pub struct Setup<'m> {
     pub unroll: u32,
     pub max_steps: u64,
     pub max_terms: usize,
+    pub max_work: usize,
 }
 
 /// An instruction that was executed if `path` holds.
@@ -142,6 +143,8 @@ pub struct Machine<'t, 'm> {
     depth: u32,
     vscale: u32,
     null_is_valid: bool,
+    /// A truth that each fault is taken together with: a loose one while faults are in doubt.
+    certainty: Term<'t>,
 }
 
 impl<'t, 'm> Machine<'t, 'm> {
@@ -175,6 +178,7 @@ impl<'t, 'm> Machine<'t, 'm> {
             depth: 0,
             vscale: least.max(2).min(most.unwrap_or(u32::MAX)),
             null_is_valid: false,
+            certainty: !never,
         };
         machine.enter(code);
         machine
@@ -199,6 +203,7 @@ impl<'t, 'm> Machine<'t, 'm> {
 
     /// Makes the behaviour undefined if the run gets here and `condition` holds.
     fn fail_if(&mut self, condition: Term<'t>, cause: &'static str) {
+        let condition = condition & self.certainty;
         if condition.is_false() {
             return;
         }
@@ -229,6 +234,10 @@ impl<'t, 'm> Machine<'t, 'm> {
     }
 
     pub fn check_size(&self) -> Run<()> {
-        if self.terms.len() > self.setup.max_terms { Err(Stop::TooLarge) } else { Ok(()) }
+        if self.terms.len() > self.setup.max_terms || self.terms.work() > self.setup.max_work {
+            Err(Stop::TooLarge)
+        } else {
+            Ok(())
+        }
     }
 }

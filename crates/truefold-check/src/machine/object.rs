@@ -71,6 +71,7 @@ pub struct Objects<'t> {
     known: FxHashMap<u64, Object<'t>>,
     /// Those that this run has used itself.
     order: Vec<u64>,
+    pub(super) has_private: bool,
     /// Each time that a private object escaped, with the condition.
     pub(super) escapes: Vec<(u64, Term<'t>)>,
     /// Pairs of a private object and another whose address was stored in it.
@@ -168,6 +169,7 @@ fn id_of(name: impl Hash) -> u64 {
 
 impl<'t> Machine<'t, '_> {
     fn add_object(&mut self, id: u64, object: Object<'t>) -> Lane<'t> {
+        self.objects.has_private |= object.is_private();
         if self.objects.known.insert(id, object).is_none() {
             self.objects.order.push(id);
         }

@@ -74,6 +74,9 @@ impl<'t> Machine<'t, '_> {
             self.require_dereferenceable(*lane, number(MdKind::DEREFERENCEABLE).unwrap_or(0), false);
             self.require_dereferenceable(*lane, number(MdKind::DEREFERENCEABLE_OR_NULL).unwrap_or(0), true);
         }
+        if numbers(MdKind::INVARIANT_LOAD).is_some() && self.setup.program.is_none() {
+            lanes.iter_mut().for_each(|lane| *lane = lane.with_bits(lane.bits.loose()));
+        }
         if numbers(MdKind::NOUNDEF).is_some() {
             self.require_defined(&lanes, "a !noundef value is poison or undef");
         }

@@ -84,6 +84,8 @@ impl<'t> Meaning<'t> {
         if self.is_plain && kind != ChoiceKind::Undef {
             return self.terms.int(width, 0);
         }
+        // What is chosen about an `undef` is chosen anew with it.
+        let kind = if subject.taint().undef && kind != ChoiceKind::Frozen { ChoiceKind::Undef } else { kind };
         self.choices += 1;
         self.terms.choice(self.choices, width, Choice { side: self.side, kind, subject })
     }

@@ -12,12 +12,19 @@ impl Terms {
     /// A term, simplified.
     pub fn build<'t>(&'t self, op: Op, width: u32, args: &[Term<'t>]) -> Term<'t> {
         let (a, b, c) = (args[0], args[1.min(args.len() - 1)], args[args.len() - 1]);
+        self.work.set(self.work.get() + 1);
         match op {
+            Op::And | Op::Or if a.id < 2 => return if (a.id == 1) == (op == Op::And) { b } else { a },
+            Op::And | Op::Or if b.id < 2 => return if (b.id == 1) == (op == Op::And) { a } else { b },
+            Op::Ite if a.id < 2 => return if a.id == 1 { b } else { c },
             Op::Symbol(index) => return self.apply(index, width, args),
             Op::Loose => return a.loose(),
             _ => {}
         }
-        if let (Some(x), Some(y), Some(z)) = (a.value(), b.value(), c.value()) {
+        if let Some(x) = a.value()
+            && let Some(y) = b.value()
+            && let Some(z) = c.value()
+        {
             return self.constant(fold(op, width, [&x, &y, &z]));
         }
         let commutes = matches!(
@@ -207,6 +214,9 @@ fn equal<'t>(a: Term<'t>, b: Term<'t>) -> Option<Term<'t>> {
     let ((x, j), (y, k)) = (a.split_offset(), b.split_offset());
     if x.is_some() && x == y {
         return Some(a.terms.bool(j == k));
+    }
+    if let Some(shared) = (0..2).find(|&at| a.op() == Op::Concat && b.op() == Op::Concat && a.arg(at) == b.arg(at)) {
+        return Some(a.arg(1 - shared).eq(b.arg(1 - shared)));
     }
     if !b.is_const() {
         return None;

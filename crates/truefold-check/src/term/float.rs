@@ -140,10 +140,6 @@ impl<'t> Number<'t> {
         (self.has_top_exponent() & !self.fraction().is_zero()) | unnormal
     }
 
-    pub fn is_signaling(self) -> Term<'t> {
-        self.is_nan() & !self.fraction().sign()
-    }
-
     pub fn is_infinite(self) -> Term<'t> {
         self.has_top_exponent() & !self.is_nan()
     }

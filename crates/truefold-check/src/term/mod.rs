@@ -20,7 +20,7 @@ pub use float::{FloatOp, Number, Round};
 pub use model::{Model, Program};
 pub use rewrite::Rewriter;
 pub use sample::Sampler;
-pub use symbol::{Choice, ChoiceKind, Definition, Key, Role, Shape, Side, Symbol};
+pub use symbol::{Choice, ChoiceKind, Key, Role, Shape, Side, Symbol};
 
 /// What a term computes. Division and shifts are total, as in SMT-LIB.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -90,7 +90,6 @@ struct Node {
     args: [u32; 3],
 }
 
-#[derive(Default)]
 struct Tables {
     nodes: Vec<(Node, Taint)>,
     by_node: FxHashMap<Node, u32>,
@@ -98,6 +97,17 @@ struct Tables {
     by_constant: FxHashMap<Int, u32>,
     symbols: Vec<Symbol>,
     by_key: FxHashMap<Key, u32>,
+}
+
+impl Default for Tables {
+    /// The two truth values come first, so that they need no look-up.
+    fn default() -> Self {
+        let constants = vec![Int::from_bool(false), Int::from_bool(true)];
+        let node = |index| (Node { op: Op::Const(index), width: 1, arity: 0, args: [0; 3] }, Taint::default());
+        let by_constant = constants.iter().cloned().zip(0..).collect();
+        let (by_node, symbols, by_key) = Default::default();
+        Self { nodes: vec![node(0), node(1)], by_node, constants, by_constant, symbols, by_key }
+    }
 }
 
 /// The arena of terms. A term's arguments are older than the term.
@@ -110,6 +120,7 @@ pub struct Terms {
     depth: Cell<u32>,
     /// Whether products, quotients and conversions are taken of magnitudes, with the sign put back afterwards.
     splits_signs: bool,
+    work: Cell<usize>,
 }
 
 /// A formula. Equal handles are the same formula.
@@ -164,6 +175,11 @@ impl Terms {
         self.tables.borrow().nodes.len()
     }
 
+    /// How often a term has been built, whether it was new or not.
+    pub fn work(&self) -> usize {
+        self.work.get()
+    }
+
     /// A constant.
     pub fn constant(&self, value: Int) -> Term<'_> {
         let tables = &mut *self.tables.borrow_mut();
@@ -183,7 +199,7 @@ impl Terms {
 
     /// A truth value.
     pub fn bool(&self, value: bool) -> Term<'_> {
-        self.int(1, value.into())
+        self.term(value.into())
     }
 
     /// Whether all of the conditions hold.
@@ -274,12 +290,17 @@ impl<'t> Term<'t> {
 
     /// Whether it is the constant with every bit set.
     pub fn is_true(self) -> bool {
-        self.value().is_some_and(|value| value.is_all_ones())
+        self.id == 1 || self.constant_is(Int::is_all_ones)
     }
 
     /// Whether it is the constant zero.
     pub fn is_false(self) -> bool {
-        self.value().is_some_and(|value| value.is_zero())
+        self.id == 0 || self.constant_is(Int::is_zero)
+    }
+
+    fn constant_is(self, test: impl FnOnce(&Int) -> bool) -> bool {
+        let tables = self.terms.tables.borrow();
+        matches!(tables.nodes[self.index()].0.op, Op::Const(index) if test(&tables.constants[index as usize]))
     }
 
     /// A small constant of the same width.

@@ -37,6 +37,10 @@ pub struct Runs<'t, 'm> {
     /// The value that each argument which may be `undef` has if it is not.
     undefs: Vec<Term<'t>>,
     locals_correspond: bool,
+    /// Whether a function that is not modelled gets other arguments, after which nothing is sure.
+    opaque_differs: Term<'t>,
+    /// Whether it is known from a run on all inputs that both sides use the same things that are not modelled.
+    pub is_comparable: bool,
 }
 
 /// Whether a pointer with the second provenance may stand for one with the first.
@@ -102,8 +106,19 @@ impl<'t, 'm> Runs<'t, 'm> {
             }
             results[side] = machine.run(code, locals, args.clone())?;
         }
-        let mut runs = Self { machines, args, results, checks: Vec::new(), undefs, locals_correspond };
-        runs.compare()?;
+        let mut runs = Self {
+            machines,
+            args,
+            results,
+            checks: Vec::new(),
+            undefs,
+            locals_correspond,
+            opaque_differs: terms.bool(false),
+            is_comparable: false,
+        };
+        if !runs.cut().is_true() {
+            runs.compare()?;
+        }
         Ok(runs)
     }
 
@@ -118,7 +133,9 @@ impl<'t, 'm> Runs<'t, 'm> {
                 let is_like = event.label == other.label && event.strength & !other.strength == 0;
                 let args = || terms.all(event.args.iter().zip(&other.args).map(|(&a, &b)| refines(a, b)));
                 let same = if is_like { args() } else { terms.bool(false) };
-                matches.push(together & (same | terms.bool(false).loose_if(event.is_opaque)));
+                matches.push(together & same);
+                self.opaque_differs = self.opaque_differs
+                    | (terms.bool(event.is_opaque && other.is_opaque) & event.happens & together & !same);
                 if let Some(sight) = event.sight.as_ref().filter(|_| is_like && !same.is_false()) {
                     self.compare_memory(
                         event.happens & together,
@@ -235,9 +252,12 @@ impl<'t, 'm> Runs<'t, 'm> {
         };
         let layout =
             source.terms.all([source, target].into_iter().flat_map(|machine| machine.objects.layout(is_relevant)));
-        let is_inexact =
-            source.is_inexact || target.is_inexact || !self.locals_correspond || self.opaque_difference().is_some();
-        !layout | claim | source.terms.bool(false).loose_if(is_inexact)
+        let is_inexact = source.is_inexact
+            || target.is_inexact
+            || !self.locals_correspond
+            || !self.is_comparable && self.opaque_difference().is_some();
+        let is_inexact = source.terms.bool(is_inexact) | self.opaque_differs;
+        !layout | claim | (is_inexact & source.terms.bool(false).loose())
     }
 }
 

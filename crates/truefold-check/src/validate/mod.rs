@@ -21,11 +21,12 @@ use claim::Runs;
 
 /// The most terms that two runs and their comparison may take.
 const MAX_TERMS: usize = 150_000;
+const MAX_WORK: usize = 1_000_000;
 /// The most instructions in one run.
-const MAX_STEPS: u64 = 5_000;
-/// The most runs on drawn inputs, where the formulas fall short, and the terms that they may take together.
+const MAX_STEPS: u64 = 1_000;
+/// The most runs on drawn inputs, where the formulas fall short, and the work that they may take together.
 const TEST_RUNS: u64 = 100;
-const TEST_TERMS: usize = 100_000;
+const TEST_WORK: usize = 400_000;
 
 /// What was found out about a pair of functions.
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -162,6 +163,7 @@ impl<'m> Check<'m> {
             unroll: (100 / size).clamp(1, 4),
             max_steps: MAX_STEPS,
             max_terms: MAX_TERMS,
+            max_work: MAX_WORK,
         };
         Runs::new(terms, self.codes, setup, undef_inputs)
     }
@@ -225,10 +227,11 @@ impl<'m> Check<'m> {
         Ok((verdict, is_complete))
     }
 
-    /// Interprets both functions on a counterexample.
+    /// Interprets both functions on a counterexample, which rests on nothing that is not modelled.
     fn replay(&mut self, inputs: impl Fn() -> Terms, undef_inputs: bool) -> Run<Verdict> {
         let terms = inputs();
-        let runs = self.runs(&terms, undef_inputs, true)?;
+        let mut runs = self.runs(&terms, undef_inputs, true)?;
+        runs.is_comparable = true;
         Ok(match decide(runs.claim(true), self.effort(), self.solver.as_mut()) {
             Decision::Refuted(choices) => Verdict::Wrong(report::describe(&runs, self.codes, choices)),
             _ => Verdict::Unknown("the interpreter did not confirm a counterexample".into()),
@@ -255,11 +258,11 @@ impl<'m> Check<'m> {
                     {
                         return self.replay(inputs, false);
                     }
-                    spent += runs.machines[0].steps as usize;
+                    spent += 10 * runs.machines[0].steps as usize;
                 }
             }
-            spent += terms.len();
-            if spent > TEST_TERMS {
+            spent += terms.work();
+            if spent > TEST_WORK && finished > 0 || spent > 4 * TEST_WORK {
                 break;
             }
         }
