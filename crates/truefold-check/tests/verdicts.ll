@@ -291,6 +291,42 @@ define void @tgt.wrong.short_fill(ptr %p) {
   ret void
 }
 
+define i32 @src.unknown.typed_aliasing(ptr %p, ptr %q) {
+  store i32 1, ptr %p, !tbaa !3
+  store float 2.0, ptr %q, !tbaa !4
+  %r = load i32, ptr %p, !tbaa !3
+  ret i32 %r
+}
+define i32 @tgt.unknown.typed_aliasing(ptr %p, ptr %q) {
+  store i32 1, ptr %p, !tbaa !3
+  store float 2.0, ptr %q, !tbaa !4
+  ret i32 1
+}
+
+define void @src.right.swapped_arms(i1 noundef %c) {
+  %a = alloca i8
+  %b = alloca i8
+  %n = xor i1 %c, true
+  br i1 %n, label %no, label %yes
+yes:
+  call void @act(ptr %a)
+  ret void
+no:
+  call void @act(ptr %b)
+  ret void
+}
+define void @tgt.right.swapped_arms(i1 noundef %c) {
+  %a = alloca i8
+  %b = alloca i8
+  br i1 %c, label %yes, label %no
+yes:
+  call void @act(ptr %a)
+  ret void
+no:
+  call void @act(ptr %b)
+  ret void
+}
+
 ; Events
 
 define void @src.wrong.lost_volatile(ptr %p) {
@@ -416,3 +452,9 @@ define i8 @src.unsupported.va_arg(ptr %p) {
 define i8 @tgt.unsupported.va_arg(ptr %p) {
   ret i8 0
 }
+
+!0 = !{!"types"}
+!1 = !{!"int", !0, i64 0}
+!2 = !{!"float", !0, i64 0}
+!3 = !{!1, !1, i64 0}
+!4 = !{!2, !2, i64 0}

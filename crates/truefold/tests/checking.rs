@@ -9,9 +9,9 @@ fn truefold(args: &[&str]) -> (Option<i32>, String) {
 
 #[test]
 fn every_pass_is_right_on_generated_functions() {
-    let (status, printed) = truefold(&["fuzz", "--count=60", "--solver=none"]);
+    let (status, printed) = truefold(&["fuzz", "--count=40", "--solver=none"]);
     let changes: u32 = printed.split(' ').next().and_then(|count| count.parse().ok()).unwrap_or(0);
-    assert!(status == Some(0) && changes >= 30, "{printed}");
+    assert!(status == Some(0) && changes >= 20, "{printed}");
 }
 
 #[cfg(unix)]

@@ -190,7 +190,7 @@ impl<'t> Search<'t, '_> {
         let mut program = Program::new(&[self.covered]);
         let mut sampler = Sampler::for_terms(program.terms());
         let (mut model, mut misses) = (Model::default(), 0);
-        for _ in 0..self.effort.samples.min(self.effort.samples * 400 / program.terms().len()).max(8) {
+        for _ in 0..self.effort.samples.min(self.effort.samples * 200 / program.terms().len()).max(8) {
             sampler.run(&mut program, &mut model);
             if program.holds(self.covered) {
                 continue;

@@ -182,7 +182,9 @@ impl<'t, 'm> Machine<'t, 'm> {
             if body.opcode(inst).is_terminator() {
                 return self.leave(frame, block, inst, &operands);
             }
+            self.alias_claims = promise::alias_claims(frame.code, inst);
             let result = self.execute(frame, inst, &operands)?;
+            self.alias_claims = None;
             let has_poison = |lanes: &Lanes<'t>| lanes.iter().any(|lane| !lane.poison.is_false());
             if self.setup.program.is_some()
                 && has_poison(&result)

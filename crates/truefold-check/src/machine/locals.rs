@@ -9,8 +9,10 @@ use super::Code;
 pub struct Local {
     /// Whether its address may be seen outside the function.
     pub escapes: bool,
-    /// Its place among those that escape, by first escape, or among the others.
+    /// Its place among those that escape, or among the others.
     pub number: usize,
+    /// How many others had escaped when it first did.
+    rank: usize,
     pub align: Align,
     /// Whether it is dead until `llvm.lifetime.start`.
     pub starts_dead: bool,
@@ -28,7 +30,10 @@ impl Locals {
             let (opcode, id) = (body.opcode(inst), body.intrinsic(ctx, inst));
             if let Detail::Alloca(alloca) = body.op(inst).detail {
                 let (number, size) = (locals.len(), body.allocated_size(ctx, inst));
-                locals.insert(inst, Local { escapes: false, number, align: alloca.align, starts_dead: false, size });
+                locals.insert(
+                    inst,
+                    Local { escapes: false, number, rank: 0, align: alloca.align, starts_dead: false, size },
+                );
                 roots.insert(inst, vec![inst]);
             }
             for (position, operand) in body.operands(inst).iter().enumerate() {
@@ -49,12 +54,18 @@ impl Locals {
                         _ if body.is_lifetime_marker(ctx, inst) || local.escapes => {}
                         _ if matches!(id, Some(Intrinsic::MEMCPY | Intrinsic::MEMMOVE | Intrinsic::MEMSET)) => {}
                         _ => {
-                            (local.escapes, local.number) = (true, escaped);
+                            (local.escapes, local.rank) = (true, escaped);
                             escaped += 1;
                         }
                     }
                 }
             }
+        }
+        let mut counts = [0; 2];
+        for inst in body.all_insts() {
+            let Some(local) = locals.get_mut(&inst) else { continue };
+            local.number = counts[usize::from(local.escapes)];
+            counts[usize::from(local.escapes)] += 1;
         }
         Self(locals)
     }
@@ -63,7 +74,7 @@ impl Locals {
         self.0[&alloca]
     }
 
-    /// Places the source's locals as the target's are, which it may. Returns whether those that escape correspond.
+    /// Places the source's locals as the target's are, which it may. Returns whether those that escape surely correspond.
     pub fn follow(&mut self, target: &Self) -> bool {
         let by_place: FxHashMap<_, _> = target.0.values().map(|local| ((local.escapes, local.number), local)).collect();
         let escaping = |locals: &Self| locals.0.values().filter(|local| local.escapes).count();
@@ -71,7 +82,7 @@ impl Locals {
         for local in self.0.values_mut() {
             if let Some(other) = by_place.get(&(local.escapes, local.number)) {
                 local.align = local.align.max(other.align);
-                correspond &= !local.escapes || local.size == other.size;
+                correspond &= !local.escapes || (local.size, local.rank) == (other.size, other.rank);
             }
         }
         correspond

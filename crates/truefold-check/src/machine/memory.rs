@@ -73,6 +73,7 @@ struct Write<'t> {
     path: Term<'t>,
     before: Moment,
     change: Change<'t>,
+    claims: Option<Key>,
 }
 
 #[derive(Default)]
@@ -102,6 +103,7 @@ impl<'t> Machine<'t, '_> {
     pub(super) fn write(&mut self, span: Span<'t>, content: Content<'t>) -> Run<()> {
         if self.setup.program.is_none() {
             self.memory.writes.push(Write {
+                claims: self.alias_claims,
                 path: self.state.path,
                 before: self.now(),
                 change: Change::Store(span, content),
@@ -132,7 +134,7 @@ impl<'t> Machine<'t, '_> {
 
     pub(super) fn havoc(&mut self, event: Term<'t>, sight: Sight<'t>) {
         let change = Change::Havoc(event, Rc::new(sight));
-        self.memory.writes.push(Write { path: self.state.path, before: self.now(), change });
+        self.memory.writes.push(Write { claims: self.alias_claims, path: self.state.path, before: self.now(), change });
     }
 
     /// The stores that a moment may show, each with its condition. Stores to what is never hidden are left out if
@@ -143,7 +145,7 @@ impl<'t> Machine<'t, '_> {
             if is_seen && !self.objects.has_private {
                 break;
             }
-            let Write { path, before, change } = self.memory.writes[index].clone();
+            let Write { path, before, change, .. } = self.memory.writes[index].clone();
             match change {
                 Change::Havoc(_, sight) => is_seen |= sight.is_total && self.passes(&mut visit, before.visit),
                 Change::Store(span, _) if is_seen && self.private_cases(provenance(span.pointer)).is_empty() => {}
@@ -233,8 +235,11 @@ impl<'t> Machine<'t, '_> {
             {
                 continue;
             }
-            let Write { path, before, change } = self.memory.writes[position].clone();
+            let Write { path, before, change, claims } = self.memory.writes[position].clone();
             let happened = if self.passes(&mut visit, before.visit) { terms.bool(true) } else { path };
+            // Other metadata may say that the two are apart.
+            let may_be_apart = claims.zip(self.alias_claims).is_some_and(|(theirs, ours)| theirs != ours);
+            let happened = if may_be_apart { happened & self.presumably() } else { happened };
             let (hit, byte) = match change {
                 Change::Havoc(event, sight) => match self.sees(&sight, before, id) {
                     seen if seen.is_false() => continue,

@@ -25,7 +25,7 @@ pub use memory::{Byte, Moment, Span};
 pub use object::{NO_OBJECT, Objects, WILD};
 
 use crate::meaning::{Lane, Meaning};
-use crate::term::{Side, Term, Terms};
+use crate::term::{Key, Side, Term, Terms};
 
 /// The scalars of a value, with those of vectors and aggregates in order.
 pub type Lanes<'t> = Vec<Lane<'t>>;
@@ -145,6 +145,8 @@ pub struct Machine<'t, 'm> {
     null_is_valid: bool,
     /// A truth that each fault is taken together with: a loose one while faults are in doubt.
     certainty: Term<'t>,
+    /// What the instruction that runs claims of aliasing, if anything.
+    alias_claims: Option<Key>,
 }
 
 impl<'t, 'm> Machine<'t, 'm> {
@@ -179,6 +181,7 @@ impl<'t, 'm> Machine<'t, 'm> {
             vscale: least.max(2).min(most.unwrap_or(u32::MAX)),
             null_is_valid: false,
             certainty: !never,
+            alias_claims: None,
         };
         machine.enter(code);
         machine

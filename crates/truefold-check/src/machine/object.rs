@@ -216,13 +216,9 @@ impl<'t> Machine<'t, '_> {
             size = size + self.terms.input(("excess", id), Shape::Int, (width - 2).min(40), &[]).zext(width);
         }
         // A pass may raise the alignment of a definition.
-        let raised = self.setup.other.find_global(name).and_then(|other| self.setup.other.global(other).align);
-        let natural = match variable.filter(|_| ctx.is_sized(data.ty)) {
-            Some(_) if is_definite => ctx.preferred_align(data.ty),
-            Some(_) => ctx.abi_align(data.ty),
-            None => ctx.layout().function_pointer_align.map_or(Align::ONE, |function| function.align),
-        };
-        let align = data.align.unwrap_or(natural).max(raised.filter(|_| is_definite).unwrap_or(Align::ONE));
+        let other = self.setup.other.find_global(name).filter(|_| is_definite);
+        let raised = other.map_or(Align::ONE, |other| self.setup.other.global_alignment(other));
+        let align = ctx.global_alignment(global).max(raised);
         let may_merge = data.unnamed_addr == Some(truefold_ir::UnnamedAddr::Global) || data.linkage.is_interposable();
         let is_constant = variable.is_none_or(|variable| variable.constant);
         let class = if is_constant { Class::Constant { may_merge } } else { Class::Global { may_merge } };

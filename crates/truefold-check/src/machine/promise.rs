@@ -4,11 +4,18 @@ use truefold_ir::{Align, AttrKind, Attribute, Attrs, Flags, Inst, Int, MdKind};
 
 use super::{Code, Lanes, Machine, Span};
 use crate::meaning::{Lane, is_in};
-use crate::term::Term;
+use crate::term::{Key, Term};
 
 /// The flags of an instruction, with `afn` if `!fpmath` lets it be inexact.
 pub(super) fn flags_of(Code { ctx, body }: Code<'_>, inst: Inst) -> Flags {
     body.flags(inst) | Flags::AFN.when(ctx.attachment(body.attachments(inst), MdKind::FPMATH).is_some())
+}
+
+/// The type-based and scoped alias metadata of an instruction, if it has any.
+pub(super) fn alias_claims(Code { ctx, body }: Code<'_>, inst: Inst) -> Option<Key> {
+    let claims =
+        [MdKind::TBAA, MdKind::ALIAS_SCOPE, MdKind::NOALIAS].map(|kind| ctx.attachment(body.attachments(inst), kind));
+    claims.iter().any(Option::is_some).then(|| Key::new(claims))
 }
 
 impl<'t> Machine<'t, '_> {

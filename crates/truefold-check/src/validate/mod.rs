@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use truefold_ir::{Flags, MdKind};
+use truefold_ir::{AttrKind, Flags, MdKind};
 
 pub(crate) use digest::Digest;
 
@@ -168,8 +168,14 @@ impl<'m> Check<'m> {
         Runs::new(terms, self.codes, setup, undef_inputs)
     }
 
+    fn may_get_undef(&self) -> bool {
+        let source = self.codes[0];
+        let is_defined = |position| source.ctx.param_attrs(source.attrs(), position).has(AttrKind::NoUndef);
+        self.options.undef_inputs && !(0..source.body.args().len()).all(is_defined)
+    }
+
     fn effort(&self) -> Effort {
-        let (exhaustive_steps, samples) = if self.solver.is_some() { (1 << 17, 200) } else { (1 << 21, 2000) };
+        let (exhaustive_steps, samples) = if self.solver.is_some() { (1 << 17, 200) } else { (1 << 20, 1000) };
         Effort { exhaustive_steps, samples, timeout: self.options.timeout }
     }
 
@@ -180,7 +186,7 @@ impl<'m> Check<'m> {
         };
         match verdict {
             Verdict::Tested(why) if !is_complete => self.with_drawn_inputs(why),
-            Verdict::Proved | Verdict::Tested(_) if self.options.undef_inputs => Ok(match self.with_formulas(true) {
+            Verdict::Proved | Verdict::Tested(_) if self.may_get_undef() => Ok(match self.with_formulas(true) {
                 Ok((wrong @ Verdict::Wrong(_), _)) => wrong,
                 Ok((Verdict::Proved, _)) => verdict,
                 _ if verdict == Verdict::Proved => {

@@ -49,6 +49,10 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 impl Flags {
+    pub fn on_one_thread(&self) -> Self {
+        Self { solver: self.solver.clone(), single_thread: true, ..*self }
+    }
+
     pub fn validator(&self) -> Validator {
         Validator::new(CheckOptions {
             solver: Some(self.solver.clone()).filter(|solver| solver.as_os_str() != "none"),

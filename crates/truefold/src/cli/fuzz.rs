@@ -11,6 +11,7 @@ use super::{Failure, output};
 
 /// The seeds whose results are gathered before any is printed.
 const BATCH: u64 = 256;
+const NEED_A_GPU: [&str; 2] = ["amdgpu-codegenprepare", "atomic-expand"];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,8 +33,15 @@ pub struct Args {
 
 /// What a pipeline makes of one generated function, unless it leaves it alone.
 fn attempt(seed: u64, passes: &str, validator: &Validator) -> Result<Option<Verdict>, Failure> {
-    let mut module =
-        truefold_text::parse(generate(seed)).map_err(|error| Failure::new(format!("seed {seed}: {error}")))?;
+    let mut text = generate(seed);
+    if NEED_A_GPU.iter().any(|pass| passes.contains(pass)) {
+        // Its locals lie in another address space.
+        if text.contains("alloca") {
+            return Ok(None);
+        }
+        text.insert_str(0, "target triple = \"amdgcn-amd-amdhsa\"\n");
+    }
+    let mut module = truefold_text::parse(text).map_err(|error| Failure::new(format!("seed {seed}: {error}")))?;
     let (pipeline, original) = (Pipeline::parse(passes, &module.ctx, &Options::default())?, module.bodies[0].clone());
     let complaint = match pipeline.run(&mut module) {
         Ok(warnings) => warnings.into_iter().next(),
@@ -60,13 +68,15 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
         [] => truefold_passes::pass_names().map(|pass| pass.name).collect(),
         given => given.iter().map(String::as_str).collect(),
     };
-    let (validator, mut verdicts) = (args.flags.validator(), Vec::new());
+    let (usual, alone, mut verdicts) = (args.flags.validator(), args.flags.on_one_thread().validator(), Vec::new());
+    // A lowering of atomics refines them only where no other thread looks.
+    let validator = |passes: &str| if passes.contains("atomic") { &alone } else { &usual };
     for start in (first..end).step_by(BATCH as usize) {
         let cases: Vec<_> = (start..end.min(start + BATCH))
             .flat_map(|seed| pipelines.iter().map(move |&passes| (seed, passes)))
             .collect();
         for ((seed, passes), outcome) in
-            cases.iter().zip(in_parallel(&cases, |&(seed, passes)| attempt(seed, passes, &validator)))
+            cases.iter().zip(in_parallel(&cases, |&(seed, passes)| attempt(seed, passes, validator(passes))))
         {
             let Some(verdict) = outcome? else { continue };
             if let Verdict::Wrong(_) = verdict {
