@@ -14,6 +14,7 @@ mod negation;
 mod operand_order;
 mod overflow;
 mod reassociate;
+mod recurrence;
 mod sink_not;
 mod substitute;
 mod through_phi;
@@ -64,6 +65,7 @@ const TOPICS: &[&[Procedure]] = &[
     overflow::PROCEDURES,
     float::PROCEDURES,
     vector::PROCEDURES,
+    recurrence::PROCEDURES,
     // One topic a line.
 ];
 

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use truefold_ir::pattern::{any, intrinsic, unary};
+use truefold_ir::pattern::{any, binary, compare, int, intrinsic, unary};
 use truefold_ir::{
     AttrKind, DenormalKind, Flags, Float, FloatFormat, FpClass, Inst, Intrinsic, Opcode, Predicate, Type, Value,
 };
@@ -127,7 +127,7 @@ fn as_compare(cx: &mut Combiner<'_, '_>, call: Inst, value: Value, classes: FpCl
     let equalities = [Predicate::FOeq, Predicate::FOne, Predicate::FUeq, Predicate::FUne];
     let with_zero = Predicate::FLOAT.into_iter().map(|predicate| (predicate, Float::zero(format), false));
     let with_infinity = equalities.into_iter().flat_map(|p| [(p, infinity, false), (p, infinity.neg(), false)]);
-    let of_magnitude = [Predicate::FOeq, Predicate::FUne].map(|predicate| (predicate, infinity, true));
+    let of_magnitude = equalities.map(|predicate| (predicate, infinity, true));
     let (predicate, bound, takes_magnitude) =
         with_zero.chain(with_infinity).chain(of_magnitude).find(|&(predicate, bound, takes_magnitude)| {
             let passing = classes_passing(predicate, bound, denormals);
@@ -139,4 +139,16 @@ fn as_compare(cx: &mut Combiner<'_, '_>, call: Inst, value: Value, classes: FpCl
         value
     };
     Some(accepting(cx, call, predicate.outcomes(), Flags::NONE, [value, cx.ctx.float(ty, bound).into()]))
+}
+
+pub(super) fn of_exponent(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
+    let masked = binary(Opcode::And, unary(Opcode::BitCast, any), int);
+    let (how, (value, mask), bits) =
+        cx.ed.matches(inst, compare(masked, int)).filter(|(how, ..)| how.predicate.is_equality())?;
+    let format = cx.format_of(value).filter(|&format| format != FloatFormat::X86Fp80)?;
+    let may_use_floats = !cx.ctx.fn_attrs(cx.ed.function_attrs()).has(AttrKind::NoImplicitFloat);
+    (may_use_floats && *mask == Float::infinity(format).to_int_bits() && (bits == mask || bits.is_zero()))
+        .then_some(())?;
+    let classes = if bits.is_zero() { FpClass::ZERO | FpClass::SUBNORMAL } else { FpClass::INF | FpClass::NAN };
+    Some(build_test(cx, inst, value, if how.predicate == Predicate::Eq { classes } else { !classes }))
 }

@@ -59,6 +59,13 @@ pub(super) const PROCEDURES: &[Procedure] = &[
         run: |cx, inst| compare::join(cx, inst).or_else(|| classes::join(cx, inst)),
     },
     Procedure {
+        name: "exponent_test",
+        about: "A test of whether a float's exponent is all zeros or all ones is a test of its class.",
+        on: On::Opcodes(&[Opcode::ICmp]),
+        stage: Stage::Normalize,
+        run: classes::of_exponent,
+    },
+    Procedure {
         name: "simplify_class_test",
         about: "A test of a float's class looks past changes of sign, asks only what is open, and is a compare if it can be.",
         on: On::Intrinsics(&[Intrinsic::IS_FPCLASS]),

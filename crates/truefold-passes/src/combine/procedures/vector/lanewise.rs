@@ -10,6 +10,9 @@ use crate::combine::{Combiner, Rewrite};
 pub(super) fn shuffle_last(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
     let (op, ed, ctx) = (*cx.ed.op(inst), &mut *cx.ed, cx.ctx);
     op.ty.is_vector().then_some(())?;
+    if let Some(joined) = of_pairs(ed, inst) {
+        return Some(joined.into());
+    }
     let shuffle = ed.arguments(inst).iter().find_map(|&operand| Shuffle::of(ed, operand)).filter(Shuffle::is_unary)?;
     let is_splat = shuffle.mask.iter().all(|&from| from == shuffle.mask[0]);
     let keeps_length = shuffle.mask.len() == shuffle.width as usize;
@@ -61,4 +64,27 @@ fn constant_before(ed: &Editor<'_>, constant: Value, shuffle: &Shuffle, opcode: 
     };
     let before: SmallVec<[Const; 16]> = before.iter().map(|lane| lane.unwrap_or(filler)).collect();
     Some(ctx.aggregate(ctx.vector_type(ctx.const_type(poison), shuffle.width), &before))
+}
+
+/// An operator on two shuffles with one mask: of two concatenations it is done on the halves, and of a blend and its
+/// opposite on the blended vectors.
+fn of_pairs(ed: &mut Editor<'_>, inst: Inst) -> Option<Value> {
+    let (op, &[a, b]) = (*ed.op(inst), ed.operands(inst)) else { return None };
+    let (left, right) = Shuffle::of(ed, a).filter(|_| op.opcode.is_binary()).zip(Shuffle::of(ed, b))?;
+    let [first, second] = left.inputs;
+    let is_opposite = |lane| {
+        [(left.source(lane), right.source(lane))].iter().all(|pair| {
+        matches!(*pair, (Some((x, _)), Some((y, _))) if [x, y] == [first, second] || [y, x] == [first, second])
+    })
+    };
+    if op.opcode.is_commutative() && left.is_blend() && right.is_blend() && (0..left.width).all(is_opposite) {
+        return Some(ed.before(inst).build(op, &left.inputs));
+    }
+    let concatenates =
+        left.mask.len() == 2 * left.width as usize && left.taken().all(|(lane, from)| lane == from) && !left.is_unary();
+    (concatenates && left.mask == right.mask && ed.has_one_use(a) && ed.has_one_use(b) && is_speculatable(ed, inst))
+        .then_some(())?;
+    let (ty, mut build) = (ed.ty(first), ed.before(inst));
+    let [low, high] = [0, 1].map(|side| build.build(Operation { ty, ..op }, &[left.inputs[side], right.inputs[side]]));
+    Some(build.shuffle(low, high, &left.mask))
 }

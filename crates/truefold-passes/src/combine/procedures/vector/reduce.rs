@@ -1,5 +1,6 @@
 //! The `llvm.vector.reduce` intrinsics.
 
+use truefold_ir::pattern::intrinsic;
 use truefold_ir::{Flags, Inst, Intrinsic as I, Opcode, Predicate, Type};
 
 use super::lanes::{Shuffle, lane_count, splat_of};
@@ -25,6 +26,12 @@ pub(super) fn simplify(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite>
     let (ed, ctx) = (&mut *cx.ed, cx.ctx);
     let (id, ty, position) = (ed.intrinsic_of(call)?, ed.ty(call), ed.arguments(call).len());
     let vector = ed.operand(call, position);
+    if let Some([reversed]) = ed.matches(vector, intrinsic(I::VECTOR_REVERSE))
+        && (position == 1 || ed.flags(call).contains(Flags::REASSOC))
+    {
+        ed.set_operand(call, position, reversed);
+        return Some(Rewrite::Done);
+    }
     let count = lane_count(ed, vector)?;
     let permutes = |it: &Shuffle| it.width == count && (0..count).all(|lane| it.mask.contains(&Some(lane)));
     if let Some(shuffle) =
