@@ -1,5 +1,7 @@
 //! A whole module.
 
+use std::cmp::Reverse;
+
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -31,10 +33,14 @@ impl Module {
     /// Opens each body in an editor and calls `edit`, on all threads. The results are in the order of the bodies.
     pub fn edit_bodies<T: Send>(&mut self, edit: impl Fn(&mut Editor<'_>) -> T + Sync) -> Vec<T> {
         let ctx = &self.ctx;
-        let edit_one = |body: &mut Body| edit(&mut Editor::new(ctx, body));
-        let results = self.bodies.par_iter_mut().with_max_len(8).map(edit_one).collect();
+        // The largest go first, so that no thread is left alone with one at the end.
+        let mut bodies: Vec<_> = self.bodies.iter_mut().enumerate().collect();
+        bodies.sort_by_key(|(_, body)| Reverse(body.slot_count() / 256));
+        let edit_one = |(position, body)| (position, edit(&mut Editor::new(ctx, body)));
+        let mut results: Vec<_> = bodies.into_iter().par_bridge().map(edit_one).collect();
+        results.sort_unstable_by_key(|&(position, _)| position);
         self.settle();
-        results
+        results.into_iter().map(|(_, result)| result).collect()
     }
 
     /// Does what editors on separate threads must leave undone: places the globals that they added, and gives a

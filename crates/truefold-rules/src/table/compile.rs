@@ -69,11 +69,11 @@ fn add_candidates<'a>(rule: &'a Rule, candidates: &mut Vec<Candidate<'a>>) -> Re
                 makes_instructions: form.cost > 0,
                 priority: Reverse(rule.priority),
                 growth: form.cost as isize - matched as isize,
-                specificity: Reverse(variants[0].tests.len() + form.conditions.len()),
+                specificity: Reverse(variants[0].shape().len() + form.conditions.len()),
                 name: &rule.name,
             };
             // Within a rule, what is written first for a pattern is tried first.
-            let earlier = candidates[first..].iter().rfind(|other| other.variants[0].tests == variants[0].tests);
+            let earlier = candidates[first..].iter().rfind(|other| other.variants[0].shape() == variants[0].shape());
             let rank = earlier.map_or(own, |earlier| own.max(earlier.rank));
             candidates.push(Candidate { rank, rule, arm, form, variants });
         }

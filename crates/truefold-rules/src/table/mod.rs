@@ -35,6 +35,14 @@ impl Test {
     /// The instruction has one use.
     const ONCE: u8 = 5;
 
+    /// The value's lanes are `i1`, the value is a vector, or it is no integer constant but the least or the greatest signed
+    /// one, as the argument says. These only spare the form's own checks, so they have no say in its rank.
+    const SHORTCUT: u8 = 6;
+
+    const IS_BOOL: u16 = 0;
+    const IS_VECTOR: u16 = 1;
+    const MAY_BE_SIGNED_END: u16 = 2;
+
     const NUMBER: u16 = 250;
     const SPECIAL: u16 = 251;
 }

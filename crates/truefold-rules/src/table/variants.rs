@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use truefold_ir::Opcode;
 
 use super::Test;
-use crate::{Form, Id, Kind, LaneType, Literal, Operator, OperatorKind};
+use crate::{Form, Id, Kind, LaneType, Literal, Operator, OperatorKind, Word};
 
 /// How many operators of a pattern may each appear in two ways.
 pub(super) const MAX_TWISTS: usize = 10;
@@ -14,6 +14,13 @@ pub(super) struct Variant {
     pub tests: Vec<Test>,
     /// The register of each node of the pattern.
     pub registers: Vec<u8>,
+}
+
+impl Variant {
+    /// Its tests, less the shortcuts.
+    pub fn shape(&self) -> &[Test] {
+        &self.tests[..self.tests.partition_point(|test| test.kind != Test::SHORTCUT)]
+    }
 }
 
 /// Every variant of a form, the one that is written first. `None` if there are too many.
@@ -75,6 +82,11 @@ fn lay_out(form: &Form, twisted: u64) -> Variant {
     }
     let registers: Vec<u8> = registers.into_iter().flatten().collect();
     tests.extend(boolean_nodes(form).map(|id| Test { kind: Test::BOOL, register: registers[id], argument: 0 }));
+    tests.extend(shortcuts(form).map(|(id, argument)| Test {
+        kind: Test::SHORTCUT,
+        register: registers[id],
+        argument,
+    }));
     tests.sort_by_key(|test| test.kind);
     Variant { tests, registers }
 }
@@ -121,4 +133,28 @@ fn boolean_nodes(form: &Form) -> impl Iterator<Item = usize> {
         implied.push(ty);
         needed
     })
+}
+
+/// The nodes that a cheap test tells the most about, each with that test.
+fn shortcuts(form: &Form) -> impl Iterator<Item = (usize, u16)> {
+    let is_bool = |id: Id| form.types[usize::from(form.node(id).ty)].fixed == Some(LaneType::Int(1));
+    let root = form.node(0);
+    let compared = root.operator().and_then(Operator::predicate).map_or(0, |_| root.args[0]);
+    let boolean = is_bool(compared).then_some((usize::from(compared), Test::IS_BOOL));
+    let vectors = form.conditions.iter().filter_map(move |&condition| {
+        let negation =
+            Some(form.node(condition)).filter(|node| node.operator() == Some(Operator::of_opcode(Opcode::Xor)))?;
+        let asked = Some(form.node(negation.args[0])).filter(|node| node.kind == Kind::Word(Word::IsScalar))?;
+        let is_not = form.node(negation.args[1]).kind == Kind::Literal(Literal::Int(-1));
+        (is_not && form.is_matched(asked.args[0])).then_some((usize::from(asked.args[0]), Test::IS_VECTOR))
+    });
+    let is_signed_end = move |&id: &usize| {
+        let node = &form.nodes[id];
+        node.kind == Kind::Equal
+            && matches!(form.node(node.args[0]).kind, Kind::Literal(Literal::SignedMin | Literal::SignedMax))
+    };
+    boolean
+        .into_iter()
+        .chain(vectors)
+        .chain((0..form.matched).filter(is_signed_end).map(|id| (id, Test::MAY_BE_SIGNED_END)))
 }

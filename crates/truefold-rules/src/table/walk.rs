@@ -118,6 +118,11 @@ impl<F: FnMut(usize, &Form, &[Value]) -> bool> Walk<'_, '_, F> {
             Test::SMALL => pattern::int_or_poison(editor, value)
                 .is_some_and(|int| *int == Int::signed(int.width(), (argument as i16).into())),
             Test::BOOL => editor.ctx.scalar_type(editor.ty(value)) == Type::I1,
+            Test::SHORTCUT => match argument {
+                Test::IS_BOOL => editor.ctx.scalar_type(editor.ty(value)) == Type::I1,
+                Test::IS_VECTOR => editor.ty(value).is_vector(),
+                _ => editor.ctx.as_int(value).is_none_or(|int| int.is_signed_min() || int.is_signed_max()),
+            },
             Test::FLAGS => value.as_inst().is_some_and(|inst| editor.flags(inst).bits() & argument == argument),
             _ => editor.has_one_use(value),
         }

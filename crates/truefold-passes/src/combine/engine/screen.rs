@@ -8,6 +8,7 @@ use truefold_ir::{Intrinsic, Opcode};
 use truefold_rules::{Id, Kind, Literal, Operator, OperatorKind, Word};
 
 use super::Match;
+use crate::combine::inversion::{self, Gain};
 
 impl Match<'_, '_> {
     /// Whether a constant of the pattern or a condition is sure to fail.
@@ -91,6 +92,12 @@ impl Match<'_, '_> {
             Word::Ones => bound(Known::ones),
             Word::MinUnsigned => bound(Known::umin),
             Word::MaxUnsigned => bound(Known::umax),
+            Word::SignBits => bound(|known| known.sign_bits().into()),
+            Word::MinSigned => bound(|known| known.smin() as u128),
+            Word::MaxSigned => bound(|known| known.smax() as u128),
+            Word::ShedsNot => Some((inversion::gain(self.ed, value) == Some(Gain::ShedsNot)).into()),
+            Word::FreeToInvert => Some(inversion::gain(self.ed, value).is_some().into()),
+            Word::IsScalar => Some((!self.ed.ty(value).is_vector()).into()),
             Word::IsConst => Some(value.is_const().into()),
             Word::OneUse => Some((!value.is_const() && self.ed.has_one_use(value)).into()),
             _ => None,
