@@ -9,6 +9,7 @@ mod dead_paths;
 mod float;
 mod flow;
 mod freeze;
+mod library;
 mod memory;
 mod negation;
 mod operand_order;
@@ -66,6 +67,7 @@ const TOPICS: &[&[Procedure]] = &[
     float::PROCEDURES,
     vector::PROCEDURES,
     recurrence::PROCEDURES,
+    library::PROCEDURES,
     // One topic a line.
 ];
 

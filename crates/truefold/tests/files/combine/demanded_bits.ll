@@ -23,9 +23,10 @@ define i32 @field(i32 %x) {
   ret i32 %field
 }
 
-; The bits that `nuw` speaks of are demanded, so the mask stays.
-define i16 @promised(i16 %x) {
-  %masked = and i16 %x, 255
-  %up = shl nuw i16 %masked, 12
+; The bits that `nuw` speaks of are demanded, so the high part stays.
+define i16 @promised(i16 %x, i16 %y) {
+  %high = mul i16 %y, 768
+  %both = xor i16 %x, %high
+  %up = shl nuw i16 %both, 12
   ret i16 %up
 }

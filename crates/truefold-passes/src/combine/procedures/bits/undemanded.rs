@@ -206,6 +206,13 @@ fn cheaper_call(cx: &mut Combiner<'_, '_>, Use { inst, mask, all, .. }: Use, x: 
             let inverted = cx.ed.matches(x, not(any))?;
             Some(count_ones(cx, inst, inverted))
         }
+        Intrinsic::FSHL => {
+            let (low, by) = (cx.ed.arguments(inst)[1], shift_amount(cx.ed, cx.ed.arguments(inst)[2])?);
+            match mask & low_mask(by) {
+                0 => Some(shift(cx, inst, Opcode::Shl, Flags::NONE, x, by)),
+                part => (part == mask).then(|| shift(cx, inst, Opcode::LShr, Flags::NONE, low, width - by)),
+            }
+        }
         Intrinsic::BSWAP => {
             let to = mask.trailing_zeros() & !7;
             let from = (mask >> to <= 0xff).then(|| width - 8 - to)?;
