@@ -6,8 +6,8 @@ use truefold_ir::{
     MemoryEffects, MemoryKind, Place,
 };
 
-use super::lexer::Kind;
 use super::parser::{Parser, Result, ensure, fault};
+use super::token::Kind;
 
 /// The attributes of a function or a call, and the alignment that may be written among them.
 #[derive(Clone, Copy, Default)]
@@ -40,15 +40,28 @@ impl Parser<'_, '_> {
     /// The attributes of a result, a parameter or an argument.
     #[inline]
     pub fn value_attributes(&mut self, place: Place) -> Result<AttrSet> {
-        if matches!(self.kind(), Kind::Word | Kind::String) { self.attribute_list(place) } else { Ok(AttrSet::EMPTY) }
+        if self.may_be_attribute() { self.remembered_attributes(place) } else { Ok(AttrSet::EMPTY) }
+    }
+
+    #[inline(always)]
+    fn may_be_attribute(&self) -> bool {
+        self.lexer.first.is_ascii_lowercase() || self.at(b'"')
+    }
+
+    fn remembered_attributes(&mut self, place: Place) -> Result<AttrSet> {
+        self.remembered(
+            |memos| if place == Place::Result { &mut memos.result_attributes } else { &mut memos.param_attributes },
+            |text| memchr::memchr3(b'%', b'@', if place == Place::Result { b'\n' } else { b',' }, text),
+            |p| p.attribute_list(place),
+        )
     }
 
     fn attribute_list(&mut self, place: Place) -> Result<AttrSet> {
         let mut list = List::new();
         loop {
             let at = self.here();
-            let attribute = match self.kind() {
-                Kind::String => self.string_attribute()?,
+            let attribute = match self.first() {
+                b'"' => self.string_attribute()?,
                 _ if let Some(kind) = self.keyword(AttrKind::from_keyword) => {
                     let holder = if place == Place::Result { "a result" } else { "a parameter" };
                     ensure(kind.allowed_at(place), at, format_args!("'{kind}' does not apply to {holder}"))?;
@@ -66,15 +79,25 @@ impl Parser<'_, '_> {
     #[inline]
     pub fn function_attributes(&mut self) -> Result<Group> {
         let mut groups = Group::default();
-        while self.kind() == Kind::Group {
+        while self.at_group() {
             groups = self.with_named_group(groups);
         }
-        if matches!(self.kind(), Kind::Word | Kind::String) { self.written_attributes(groups) } else { Ok(groups) }
+        // After a call, the next instruction is the likeliest word.
+        if self.may_be_attribute() && !["br", "store", "call", "ret"].iter().any(|word| self.lexer.is_word(word)) {
+            self.written_attributes(groups)
+        } else {
+            Ok(groups)
+        }
+    }
+
+    #[inline]
+    fn at_group(&self) -> bool {
+        self.at(b'#') && self.lexer.byte(self.here() + 1).is_ascii_digit()
     }
 
     /// Adds the group that the current token names. As in `opt`, one that is not defined is empty.
     fn with_named_group(&mut self, group: Group) -> Group {
-        let number = self.next().number as u32;
+        let number = self.short_number(1).unwrap_or_else(|| self.next().number as u32);
         self.scope.groups.get(&number).map_or(group, |&named| self.merge_groups(group, named))
     }
 
@@ -86,9 +109,9 @@ impl Parser<'_, '_> {
         let (mut list, mut align, mut memory) = (List::new(), None, MemoryEffects::UNKNOWN);
         loop {
             let at = self.here();
-            match self.kind() {
-                Kind::Group => groups = self.with_named_group(groups),
-                Kind::String => list.push(self.string_attribute()?),
+            match self.first() {
+                _ if self.at_group() => groups = self.with_named_group(groups),
+                b'"' => list.push(self.string_attribute()?),
                 _ if let Some(effects) = self.keyword(old_memory_effects) => memory = memory & effects,
                 _ if self.eat_word("align") => align = Some(self.attribute_alignment()?),
                 _ if let Some(kind) = self.keyword(AttrKind::from_keyword) => {
@@ -235,10 +258,10 @@ impl Parser<'_, '_> {
         let (at, ty) = (self.here(), self.ty()?);
         let width = ty.int_width().ok_or_else(|| self.wrong_type(ty, "an integer type", at))?;
         let bound = |p: &mut Self| {
-            let token = p.lexer.token;
+            let start = p.lexer;
             let fits = p.narrowest_int()?.width() <= width;
-            ensure(fits, token.start, format_args!("this number does not fit in {width} bits"))?;
-            p.lexer.token = token;
+            ensure(fits, start.at, format_args!("this number does not fit in {width} bits"))?;
+            p.lexer = start;
             p.int(width)
         };
         let lower = bound(self)?;

@@ -2,59 +2,61 @@
 
 use std::borrow::Cow;
 
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use truefold_ir::{Block, Body, DebugRecord, Detail, Inst, Md, MdKind, Opcode, Operation, RecordKind, Type, Value};
+use truefold_ir::{
+    Block, Body, DebugRecord, Detail, Global, Inst, Md, MdKind, Opcode, Operation, RecordKind, Type, Value,
+};
 
-use super::lexer::{Kind, Token};
-use super::parser::{Key, Parser, Result, ensure, fault};
+use super::names::Key;
+use super::names::Names;
+use super::parser::{Parser, Result, ensure, fault};
+use super::token::Kind;
 use super::typing::Operand;
 
 /// A value that was used before its definition. Until then it stands as an argument past the last one.
 struct Forward {
-    first_use: Token,
+    first_use: usize,
     value: Option<Value>,
 }
 
-/// What each local name stands for, and its type.
-type Local = Option<(Value, Type)>;
-
+/// Parses one body after another, with the same tables.
 pub(super) struct BodyParser<'a, 's> {
     pub p: Parser<'a, 's>,
-    pub body: Body,
+    body: Body,
     /// The operands of the instruction being read.
     pub operands: Vec<Value>,
     /// The numbered blocks, in order, for `blockaddress`.
-    pub numbered_blocks: Vec<(u32, Block)>,
-    /// Where each instruction starts, if the parser keeps offsets.
-    pub offsets: Vec<(Inst, usize)>,
+    numbered_blocks: Vec<(u32, Block)>,
+    /// Where each instruction starts, if that is wanted.
+    pub offsets: Option<Vec<(Inst, usize)>>,
     pub signature: Type,
-    numbered: Vec<Local>,
-    /// The named values, and those with numbers too large for the table above.
-    named: FxHashMap<Key<'a>, Local>,
+    locals: Names<'a, (Value, Type)>,
     next_number: u64,
     forwards: Vec<Forward>,
     /// The instructions that use forward values, and whether the one being read does.
     waiting: Vec<Inst>,
     is_waiting: bool,
-    /// The first mention of each block.
-    block_uses: Vec<Token>,
+    /// The offset of the first mention of each block.
+    block_uses: Vec<usize>,
+}
+
+/// A body, and the numbered blocks in it.
+pub(super) type NumberedBody = (Body, Vec<(u32, Block)>);
+
+fn no_body() -> Body {
+    Body::new(Global::new(0), &[])
 }
 
 impl<'a, 's> BodyParser<'a, 's> {
-    /// Prepares for a body whose text ends at `end`.
-    pub fn new(p: Parser<'a, 's>, mut body: Body, signature: Type, end: usize) -> Self {
-        let lines = memchr::memchr_iter(b'\n', p.lexer.source.get(p.here()..end).unwrap_or_default()).count();
-        body.reserve(lines, lines * 2, lines / 4);
+    pub fn new(p: Parser<'a, 's>) -> Self {
         Self {
-            numbered: vec![None; lines + body.args().len() + 1],
             p,
-            body,
+            body: no_body(),
             operands: Vec::new(),
             numbered_blocks: Vec::new(),
-            offsets: Vec::new(),
-            signature,
-            named: FxHashMap::default(),
+            offsets: None,
+            signature: Type::VOID,
+            locals: Names::default(),
             next_number: 0,
             forwards: Vec::new(),
             waiting: Vec::new(),
@@ -63,14 +65,36 @@ impl<'a, 's> BodyParser<'a, 's> {
         }
     }
 
-    /// Parses `{ ... }`, given the names of the arguments.
-    pub fn parse(&mut self, args: &[Option<Token>]) -> Result<()> {
-        for (position, &name) in args.iter().enumerate() {
-            self.define(name, Value::arg(position), self.p.ctx.signature(self.signature).params()[position])?;
+    /// Starts on a body whose text ends at `end`.
+    fn reset(&mut self, function: Global, signature: Type, end: usize) {
+        let params = self.p.ctx.signature(signature).params();
+        let lines = memchr::memchr_iter(b'\n', self.p.lexer.source.get(self.p.here()..end).unwrap_or_default()).count();
+        self.body = Body::new(function, params);
+        self.body.reserve(lines, lines * 3, lines / 3);
+        self.locals.reset(lines + params.len() + 1);
+        (self.signature, self.next_number, self.is_waiting) = (signature, 0, false);
+        self.operands.clear();
+        self.numbered_blocks.clear();
+        self.forwards.clear();
+        self.waiting.clear();
+        self.block_uses.clear();
+    }
+
+    /// Parses `{ ... }` up to `end`, given the offsets of the names of the arguments.
+    pub fn parse(
+        &mut self,
+        function: Global,
+        signature: Type,
+        args: &[Option<usize>],
+        end: usize,
+    ) -> Result<NumberedBody> {
+        self.reset(function, signature, end);
+        for (position, (&at, &ty)) in args.iter().zip(self.p.ctx.signature(signature).params()).enumerate() {
+            self.define(at.map(|at| self.p.key_at(at)), at.unwrap_or(self.p.here()), Value::arg(position), ty)?;
         }
         self.p.expect(b'{')?;
         self.block()?;
-        while !self.p.at(b'}') && self.p.word() != b"uselistorder" {
+        while !self.p.at(b'}') && !self.p.lexer.is_word("uselistorder") {
             self.block()?;
         }
         while self.p.eat_word("uselistorder") {
@@ -80,14 +104,14 @@ impl<'a, 's> BodyParser<'a, 's> {
         self.p.expect(b'}')?;
         self.resolve_forwards()?;
         self.body.shrink_to_fit();
-        Ok(())
+        Ok((std::mem::replace(&mut self.body, no_body()), self.numbered_blocks.clone()))
     }
 
     fn resolve_forwards(&mut self) -> Result<()> {
         let values = self.forwards.iter().filter(|forward| forward.value.is_none()).map(|forward| forward.first_use);
         let blocks = self.block_uses.iter().enumerate().filter(|&(block, _)| !self.body.is_placed(Block::new(block)));
-        if let Some(token) = values.chain(blocks.map(|(_, &token)| token)).min_by_key(|token| token.start) {
-            return Err(fault(token.start, format_args!("use of undefined value '%{}'", self.p.key(token))));
+        if let Some(at) = values.chain(blocks.map(|(_, &at)| at)).min() {
+            return Err(fault(at, format_args!("use of undefined value '%{}'", self.p.key_at(at))));
         }
         let arg_count = self.body.args().len();
         for &inst in &self.waiting {
@@ -99,38 +123,18 @@ impl<'a, 's> BodyParser<'a, 's> {
         Ok(())
     }
 
-    #[inline]
-    fn entry(&mut self, key: Key<'a>) -> &mut Local {
-        match key {
-            Key::Number(number) if (number as usize) < self.numbered.len() => &mut self.numbered[number as usize],
-            _ => self.named_entry(key),
-        }
-    }
-
-    #[inline(never)]
-    fn named_entry(&mut self, key: Key<'a>) -> &mut Local {
-        self.named.entry(key).or_default()
-    }
-
-    /// Gives a value its name or number.
-    #[inline]
-    fn define(&mut self, name: Option<Token>, value: Value, ty: Type) -> Result<()> {
-        let key = self.p.new_key(name, &mut self.next_number)?;
+    /// Gives a value the name or number that is at `at`, or else the next number.
+    #[inline(always)]
+    fn define(&mut self, name: Option<Key<'a>>, at: usize, value: Value, ty: Type) -> Result<()> {
+        let key = self.p.new_key(name, at, &mut self.next_number)?;
         if let Key::Name(name) = &key {
             self.body.set_name(value, name);
         }
-        match self.entry(key).replace((value, ty)) {
-            None => Ok(()),
-            Some(earlier) => self.define_used(earlier, name.unwrap_or(self.p.lexer.token), (value, ty)),
-        }
+        self.locals.insert(key, (value, ty)).map_or(Ok(()), |earlier| self.define_used(earlier, at, (value, ty)))
     }
 
-    fn define_used(
-        &mut self,
-        (earlier, used_as): (Value, Type),
-        name: Token,
-        (value, ty): (Value, Type),
-    ) -> Result<()> {
+    #[inline(never)]
+    fn define_used(&mut self, (earlier, used_as): (Value, Type), at: usize, (value, ty): (Value, Type)) -> Result<()> {
         let forward = earlier.as_arg().and_then(|position| position.checked_sub(self.body.args().len()));
         let first_use = match (forward, earlier.as_block()) {
             (Some(forward), _) => {
@@ -138,27 +142,23 @@ impl<'a, 's> BodyParser<'a, 's> {
                 self.forwards[forward].first_use
             }
             (_, Some(block)) if !self.body.is_placed(block) => self.block_uses[block.index()],
-            _ => return Err(fault(name.start, format_args!("'%{}' is defined twice", self.p.key(name)))),
+            _ => return Err(fault(at, format_args!("'%{}' is defined twice", self.p.key_at(at)))),
         };
-        self.p.same_type(ty, used_as, first_use.start)
+        self.p.same_type(ty, used_as, first_use)
     }
 
     /// The value that the current token names.
-    #[inline]
+    #[inline(always)]
     fn local(&mut self, ty: Type) -> Result<Value> {
-        let token = self.p.next();
-        match *self.entry(self.p.key(token)) {
-            Some((value, found)) => {
-                self.is_waiting |= value.as_arg().is_some_and(|position| position >= self.body.args().len());
-                self.p.same_type(found, ty, token.start).map(|()| value)
-            }
-            None => self.forward(token, ty),
-        }
+        let (at, key) = (self.p.here(), self.p.name()?);
+        let Some((value, found)) = self.locals.get(&key) else { return self.forward(key, at, ty) };
+        self.is_waiting |= value.as_arg().is_some_and(|position| position >= self.body.args().len());
+        self.p.same_type(found, ty, at).map(|()| value)
     }
 
     #[inline(never)]
-    fn forward(&mut self, first_use: Token, ty: Type) -> Result<Value> {
-        self.p.require(!ty.is_function(), ty, "the type of a value", first_use.start)?;
+    fn forward(&mut self, key: Key<'a>, first_use: usize, ty: Type) -> Result<Value> {
+        self.p.require(!ty.is_function(), ty, "the type of a value", first_use)?;
         let value = if ty == Type::LABEL {
             self.new_block(first_use).into()
         } else {
@@ -166,27 +166,19 @@ impl<'a, 's> BodyParser<'a, 's> {
             self.forwards.push(Forward { first_use, value: None });
             Value::arg(self.body.args().len() + self.forwards.len() - 1)
         };
-        *self.entry(self.p.key(first_use)) = Some((value, ty));
+        self.locals.insert(key, (value, ty));
         Ok(value)
     }
 
-    fn new_block(&mut self, first_use: Token) -> Block {
+    fn new_block(&mut self, first_use: usize) -> Block {
         self.block_uses.push(first_use);
         self.body.new_block()
     }
 
-    /// A value of a given type.
-    pub fn value(&mut self, ty: Type) -> Result<Value> {
-        match self.p.kind() {
-            Kind::Local | Kind::LocalNumber => self.local(ty),
-            _ => self.p.constant(ty).map(Value::from),
-        }
-    }
-
     /// A value of a given type, which becomes the instruction's next operand.
-    #[inline]
     pub fn push_value(&mut self, ty: Type) -> Result<Operand> {
-        let (at, value) = (self.p.here(), self.value(ty)?);
+        let at = self.p.here();
+        let value = if self.p.at(b'%') { self.local(ty)? } else { self.p.constant(ty)?.into() };
         self.operands.push(value);
         Ok(Operand { value, ty, at })
     }
@@ -228,12 +220,14 @@ impl<'a, 's> BodyParser<'a, 's> {
     }
 
     fn label(&mut self) -> Result<Block> {
-        let token = self.p.lexer.token;
-        let name = matches!(token.kind, Kind::Label | Kind::LabelNumber).then(|| self.p.next());
-        let key = self.p.new_key(name, &mut self.next_number)?;
-        let earlier = *self.entry(key.clone());
-        let block = match earlier {
-            None => self.new_block(token),
+        let token = self.p.lexer.token();
+        let name = matches!(token.kind, Kind::Label | Kind::LabelNumber).then(|| self.p.key(token));
+        if name.is_some() {
+            self.p.lexer.move_to(token.end);
+        }
+        let key = self.p.new_key(name, token.start, &mut self.next_number)?;
+        let block = match self.locals.get(&key) {
+            None => self.new_block(token.start),
             Some((value, _)) if let Some(block) = value.as_block().filter(|&b| !self.body.is_placed(b)) => block,
             _ => return Err(fault(token.start, format_args!("'%{key}' already names a value or a block"))),
         };
@@ -241,7 +235,7 @@ impl<'a, 's> BodyParser<'a, 's> {
             Key::Name(name) => self.body.set_name(block, name),
             Key::Number(number) => self.numbered_blocks.push((*number, block)),
         }
-        *self.entry(key) = Some((block.into(), Type::LABEL));
+        self.locals.insert(key, (block.into(), Type::LABEL));
         self.body.append_block(block);
         Ok(block)
     }
@@ -252,8 +246,8 @@ impl<'a, 's> BodyParser<'a, 's> {
             let at = self.p.here();
             let inst = if self.p.eat(b'#') { self.debug_record(at)? } else { self.statement()? };
             self.body.append_inst(block, inst);
-            if self.p.keeps_offsets {
-                self.offsets.push((inst, at));
+            if let Some(offsets) = &mut self.offsets {
+                offsets.push((inst, at));
             }
             if self.body.opcode(inst).is_terminator() {
                 return Ok(());
@@ -263,16 +257,16 @@ impl<'a, 's> BodyParser<'a, 's> {
 
     /// An instruction, with its name and its attachments.
     fn statement(&mut self) -> Result<Inst> {
-        let name = matches!(self.p.kind(), Kind::Local | Kind::LocalNumber).then(|| self.p.next());
+        let (at, name) = (self.p.here(), if self.p.at(b'%') { Some(self.p.name()?) } else { None });
         if name.is_some() {
             self.p.expect(b'=')?;
         }
         let op = self.instruction()?;
         let inst = self.create(op, 0);
-        match name {
-            _ if op.ty != Type::VOID => self.define(name, inst.into(), op.ty)?,
-            Some(name) => return Err(fault(name.start, "an instruction with no result cannot have a name")),
-            None => {}
+        if op.ty != Type::VOID {
+            self.define(name, at, inst.into(), op.ty)?;
+        } else if name.is_some() {
+            return Err(fault(at, "an instruction with no result cannot have a name"));
         }
         if self.p.eat(b',') {
             self.attachments(inst)?;
@@ -290,10 +284,17 @@ impl<'a, 's> BodyParser<'a, 's> {
                 None => list.push((kind, node)),
             }
             if !self.p.eat(b',') {
-                self.body.set_attachments(inst, self.p.ctx.intern_attachments(&list));
-                return Ok(());
+                break;
             }
         }
+        let (ctx, memo) = (self.p.ctx, &mut self.p.memos.attachments);
+        let interned = match list[..] {
+            [] => return Ok(()),
+            [only] => memo.get(&only).unwrap_or_else(|| memo.keep(only, ctx.intern_attachments(&list))),
+            _ => ctx.intern_attachments(&list),
+        };
+        self.body.set_attachments(inst, interned);
+        Ok(())
     }
 
     /// Metadata that may name local values, which become operands. Returns whether it is a `DIArgList`.
@@ -302,13 +303,12 @@ impl<'a, 's> BodyParser<'a, 's> {
             let operand = this.operand()?;
             this.p.require(!matches!(operand.ty, Type::LABEL), operand.ty, "a value", operand.at)
         };
-        match self.p.kind() {
-            Kind::MdName if self.p.lexer.text() == b"!DIArgList" => {
-                self.p.next();
+        match self.p.first() {
+            _ if self.p.eat_word("!DIArgList") => {
                 self.p.expect(b'(')?;
                 self.list(b')', local).map(|()| true)
             }
-            Kind::MdName | Kind::MdNumber | Kind::Mark(b'!') => self.push_metadata(Parser::metadata).map(|()| false),
+            b'!' => self.push_metadata(Parser::metadata).map(|()| false),
             _ => local(self).map(|()| false),
         }
     }

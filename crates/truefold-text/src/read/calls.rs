@@ -9,8 +9,9 @@ use truefold_ir::{
 
 use super::body::BodyParser;
 use super::instructions::Shape;
-use super::lexer::Kind;
-use super::parser::{Key, Parser, Result, ensure};
+
+use super::names::Key;
+use super::parser::{Parser, Result, ensure};
 use super::types::Types;
 
 pub(super) type AttrSets = SmallVec<[AttrSet; 8]>;
@@ -26,10 +27,9 @@ impl Parser<'_, '_> {
     /// A calling convention, if one is there.
     #[inline]
     pub fn calling_convention(&mut self) -> Result<CallingConv> {
-        match self.word() {
-            b"" | b"void" | b"ptr" | b"noundef" => Ok(CallingConv::C),
-            _ => self.rarer_convention(),
-        }
+        let word = self.word();
+        let may_be_one = word.ends_with(b"cc") || word.starts_with(b"cc") || word.contains(&b'_');
+        if may_be_one { self.rarer_convention() } else { Ok(CallingConv::C) }
     }
 
     fn rarer_convention(&mut self) -> Result<CallingConv> {
@@ -44,8 +44,7 @@ impl Parser<'_, '_> {
             }
             [b'c', b'c', digits @ ..] if digits.iter().all(u8::is_ascii_digit) => {
                 // The number may follow without a space.
-                self.lexer.token.end = at + 2;
-                self.next();
+                self.lexer.move_to(at + 2);
                 Ok(CallingConv(self.unsigned(1023)? as u16))
             }
             _ => Ok(self.keyword(crate::conventions::from_name).unwrap_or_default()),
@@ -100,19 +99,21 @@ impl<'a> BodyParser<'a, '_> {
     /// Pushes the callee, or something that stands in for it.
     #[inline]
     fn callee(&mut self, pointer: Type) -> Result<Callee<'a>> {
-        if self.p.lexer.text().starts_with(b"@llvm.dbg.") {
-            self.p.notes.debug_intrinsic.get_or_insert(self.p.lexer.token.start);
+        let at = self.p.here();
+        let may_be_intrinsic = self.p.lexer.has(at, "@llvm.") || self.p.lexer.has(at, "@\"llvm.");
+        if may_be_intrinsic && self.p.lexer.has(at, "@llvm.dbg.") {
+            self.p.notes.debug_intrinsic.get_or_insert(at);
         }
-        let callee = match self.p.kind() {
-            Kind::Word if self.p.eat_word("asm") => Callee::Asm(self.p.inline_asm()?),
-            Kind::Global
-                if let Key::Name(name) = self.p.key(self.p.lexer.token)
-                    && name.starts_with(b"llvm.")
-                    && !self.p.scope.globals.contains_key(&Key::Name(name.clone())) =>
-            {
-                self.p.next();
-                Callee::Undeclared(name)
-            }
+        let callee = match self.p.first() {
+            _ if self.p.eat_word("asm") => Callee::Asm(self.p.inline_asm()?),
+            b'@' if may_be_intrinsic => match self.p.name()? {
+                key if let Some((address, found)) = self.p.scope.globals.get(&key) => {
+                    self.operands.push(address.into());
+                    return self.p.same_type(found, pointer, at).map(|()| Callee::Value);
+                }
+                Key::Name(name) => Callee::Undeclared(name),
+                Key::Number(_) => unreachable!("the name starts with a letter"),
+            },
             _ => return self.push_value(pointer).map(|_| Callee::Value),
         };
         self.operands.push(self.p.ctx.poison(pointer).into());
@@ -129,7 +130,7 @@ impl<'a> BodyParser<'a, '_> {
         self.list(b')', |this| {
             let at = this.p.here();
             ensure(!forwards, at, "nothing can follow '...'")?;
-            forwards = this.p.eat_kind(Kind::Ellipsis);
+            forwards = this.p.eat_ellipsis();
             if forwards {
                 return Ok(());
             }

@@ -6,8 +6,9 @@ use truefold_ir::{
     TypeKind,
 };
 
-use super::lexer::Kind;
-use super::parser::{Key, Parser, Result, ensure, fault};
+use super::names::Key;
+use super::parser::{Parser, Result, ensure, fault};
+use super::token::Kind;
 use super::typing::Operand;
 
 /// No integer type has more decimal digits than this.
@@ -25,24 +26,32 @@ impl Parser<'_, '_> {
     /// A constant of a given type.
     #[inline]
     pub fn constant(&mut self, ty: Type) -> Result<Const> {
-        match self.kind() {
-            Kind::Number | Kind::Negative | Kind::LongNumber | Kind::HexInt if let Some(width) = ty.int_width() => {
-                Ok(self.ctx.int(ty, self.int(width)?))
+        let (at, is_negative) = (self.here(), self.at(b'-'));
+        match self.first() {
+            b'0'..=b'9' | b'-'
+                if ty.is_int()
+                    && let Some(magnitude) = self.short_number(is_negative.into()) =>
+            {
+                Ok(self.small_int(ty, if is_negative { -i64::from(magnitude) } else { magnitude.into() }))
             }
-            Kind::Global | Kind::GlobalNumber => {
-                let at = self.here();
+            b'@' => {
                 let (address, found) = self.global_address()?;
-                self.same_type(found, ty, at)?;
-                Ok(address)
+                self.same_type(found, ty, at).map(|()| address)
             }
             _ => self.rarer_constant(ty),
         }
     }
 
+    #[inline]
+    pub fn small_int(&mut self, ty: Type, value: i64) -> Const {
+        let memo = &mut self.memos.ints;
+        memo.get(&(ty, value)).unwrap_or_else(|| memo.keep((ty, value), self.ctx.small_int(ty, value)))
+    }
+
     /// An integer, wrapped to a width.
     #[inline]
     pub fn int(&mut self, width: u32) -> Result<Int> {
-        let number = self.lexer.token.number;
+        let number = self.lexer.token().number;
         let int = match self.kind() {
             Kind::Number => Int::new(width, number),
             Kind::Negative => -&Int::new(width, number),
@@ -77,20 +86,25 @@ impl Parser<'_, '_> {
     /// `@name`, with its type.
     #[inline]
     pub fn global_address(&mut self) -> Result<(Const, Type)> {
-        if !matches!(self.kind(), Kind::Global | Kind::GlobalNumber) {
+        if !self.at(b'@') {
             return Err(self.expected("the name of a global"));
         }
-        let token = self.next();
-        let key = self.key(token);
-        let found = self.scope.globals.get(&key).copied();
-        found.ok_or_else(|| fault(token.start, format_args!("use of undefined value '@{key}'")))
+        let (at, key) = (self.here(), self.name()?);
+        self.scope.globals.get(&key).ok_or_else(|| fault(at, format_args!("use of undefined value '@{key}'")))
     }
 
     #[inline(never)]
     fn rarer_constant(&mut self, ty: Type) -> Result<Const> {
-        let (ctx, at) = (self.ctx, self.here());
+        let (ctx, token) = (self.ctx, self.lexer.token());
+        let (at, text) = (token.start, &self.lexer.source[token.start..token.end]);
+        if let Some(known) = self.memos.literals.get(&(ty, text)) {
+            self.lexer.move_to(token.end);
+            return Ok(known);
+        }
+        let is_int = matches!(token.kind, Kind::Number | Kind::Negative | Kind::LongNumber | Kind::HexInt);
         let is_value = !ty.is_function() && !matches!(ty, Type::LABEL | Type::METADATA | Type::VOID);
-        let simple = match self.word() {
+        let simple = match text {
+            _ if is_int && let Some(width) = ty.int_width() => ctx.int(ty, self.int(width)?),
             b"null" if ty.is_ptr() => ctx.zero(ty),
             b"none" if ty == Type::TOKEN => ctx.zero(ty),
             b"zeroinitializer" if is_value && self.has_zero(ty) => ctx.zero(ty),
@@ -104,8 +118,8 @@ impl Parser<'_, '_> {
                 return Ok(constant);
             }
         };
-        self.next();
-        Ok(simple)
+        self.lexer.move_to(token.end);
+        Ok(self.memos.literals.keep((ty, text), simple))
     }
 
     fn has_zero(&self, ty: Type) -> bool {
@@ -144,9 +158,9 @@ impl Parser<'_, '_> {
     /// A constant with parts. Its type is only `ty` if the text is right.
     fn compound_constant(&mut self, ty: Type) -> Result<Const> {
         let (ctx, at) = (self.ctx, self.here());
-        match self.kind() {
-            Kind::Mark(b'[' | b'{' | b'<') => self.aggregate(ty),
-            Kind::Local | Kind::LocalNumber => Err(fault(at, "a local value cannot be used here")),
+        match self.first() {
+            b'[' | b'{' | b'<' => self.aggregate(ty),
+            b'%' => Err(fault(at, "a local value cannot be used here")),
             _ if self.eat_word("c") => Ok(ctx.byte_array(&self.string()?)),
             _ if self.eat_word("splat") => self.splat(ty, at),
             _ if self.eat_word("blockaddress") => self.parenthesized(Self::block_address),
@@ -262,6 +276,8 @@ impl Parser<'_, '_> {
             self.expect(b',')?;
             operands.push(self.constant_operand()?);
         }
+        let is_scalable = source.is_some_and(|source| self.ctx.is_scalable(source));
+        ensure(!is_scalable, at, "a constant address cannot step over a scalable type")?;
         let op = match source {
             Some(source) => Operation::new(opcode, self.gep_type(source, &operands)?).with_detail(Detail::Gep(source)),
             None if opcode.is_cast() => Operation::new(opcode, self.cast_target(opcode, operands[0])?),

@@ -4,14 +4,15 @@
 //! when all heads are known, the rest.
 
 use truefold_ir::{
-    AttrSet, Body, CodeModel, Comdat, DllStorage, Function, Global, GlobalData, GlobalKind, Intrinsic, Linkage, Md,
-    MdKind, Place, Sanitizer, Symbol, TlsModel, Type, UnnamedAddr, Variable, Visibility,
+    AttrSet, CodeModel, Comdat, DllStorage, Function, Global, GlobalData, GlobalKind, Intrinsic, Linkage, Md, MdKind,
+    Place, Sanitizer, Symbol, TlsModel, Type, UnnamedAddr, Variable, Visibility,
 };
 
-use super::body::BodyParser;
+use super::body::{BodyParser, NumberedBody};
 use super::calls::AttrSets;
-use super::lexer::{Kind, Lexer, Token};
-use super::parser::{Key, Parser, Result, ensure, fault};
+use super::names::Key;
+use super::parser::{Parser, Result, ensure, fault};
+use super::token::{Kind, Token};
 use super::types::Types;
 
 /// As much of a global as can be read without knowing the others.
@@ -24,7 +25,8 @@ pub(super) struct Head {
     has_more: bool,
     /// Where the attachments of a declared function start.
     attachments: Option<usize>,
-    arg_names: Vec<Option<Token>>,
+    /// Where the name of each parameter is.
+    arg_names: Vec<Option<usize>>,
 }
 
 impl Head {
@@ -33,7 +35,7 @@ impl Head {
     }
 }
 
-impl<'a, 's> Parser<'a, 's> {
+impl Parser<'_, '_> {
     pub fn head(&mut self) -> Result<Head> {
         let mut head = match self.word() {
             b"define" => self.function_head(true)?,
@@ -69,11 +71,8 @@ impl<'a, 's> Parser<'a, 's> {
     }
 
     fn global_name(&mut self) -> Result<Token> {
-        if matches!(self.kind(), Kind::Global | Kind::GlobalNumber) {
-            Ok(self.next())
-        } else {
-            Err(self.expected("the name of a global"))
-        }
+        let kind = if self.lexer.byte(self.here() + 1).is_ascii_digit() { Kind::GlobalNumber } else { Kind::Global };
+        self.take(kind, "the name of a global")
     }
 
     fn value_head(&mut self) -> Result<Head> {
@@ -141,8 +140,8 @@ impl<'a, 's> Parser<'a, 's> {
 
     fn function_head(&mut self, defined: bool) -> Result<Head> {
         let at = self.next().start;
-        let attachments = (!defined && self.kind() == Kind::MdName).then(|| self.here());
-        while !defined && self.eat_kind(Kind::MdName) {
+        let attachments = (!defined && self.at(b'!')).then(|| self.here());
+        while attachments.is_some() && self.eat_kind(Kind::MdName) {
             if self.next().kind != Kind::MdNumber {
                 self.skip_brackets()?;
             }
@@ -165,7 +164,8 @@ impl<'a, 's> Parser<'a, 's> {
         let variadic = self.params(|p| {
             params.push(p.param_type()?);
             param_attrs.push(p.value_attributes(Place::Param(arg_names.len()))?);
-            arg_names.push(matches!(p.kind(), Kind::Local | Kind::LocalNumber).then(|| p.next()));
+            let at = p.here();
+            arg_names.push(p.at(b'%').then(|| p.name()).transpose()?.map(|_| at));
             Ok(())
         })?;
         data.ty = self.ctx.function_type(result, &params, variadic);
@@ -178,13 +178,13 @@ impl<'a, 's> Parser<'a, 's> {
         Ok(Head { attachments, arg_names, ..Head::new(name, data, self.here()) })
     }
 
-    /// Reads what follows a head, up to `end`. For a function with a body, returns the parser that read that.
-    pub fn rest(mut self, global: Global, head: &mut Head, end: usize) -> Result<Rest<'a, 's>> {
+    /// Reads what follows a head, up to any body.
+    fn properties(&mut self, head: &mut Head) -> Result<()> {
         if let Some(offset) = head.attachments {
-            self.lexer = Lexer::new(self.lexer.source, offset);
+            self.lexer.move_to(offset);
             self.global_attachments(&mut head.data.metadata)?;
         }
-        self.lexer = Lexer::new(self.lexer.source, head.rest);
+        self.lexer.move_to(head.rest);
         let data = &mut head.data;
         match &mut data.kind {
             GlobalKind::Variable(variable) => {
@@ -197,18 +197,14 @@ impl<'a, 's> Parser<'a, 's> {
             }
             GlobalKind::Function(_) => self.function_properties(data)?,
         }
-        if data.function().is_none_or(|function| !function.defined) {
-            return self.finish(end).map(|()| Rest::Plain(self));
+        if data.function().is_some_and(|function| function.defined) {
+            self.global_attachments(&mut data.metadata)?;
         }
-        self.global_attachments(&mut data.metadata)?;
-        let body = Body::new(global, self.ctx.signature(data.ty).params());
-        let mut parser = BodyParser::new(self, body, data.ty, end);
-        parser.parse(&head.arg_names)?;
-        parser.p.finish(end).map(|()| Rest::Body(parser))
+        Ok(())
     }
 
     fn global_attachments(&mut self, list: &mut Vec<(MdKind, Md)>) -> Result<()> {
-        while self.kind() == Kind::MdName {
+        while self.at(b'!') {
             list.push((self.md_kind()?, self.node()?));
         }
         Ok(())
@@ -222,11 +218,11 @@ impl<'a, 's> Parser<'a, 's> {
 
     /// Reads a property that functions and variables have in common, and tells whether there was one.
     fn object_property(&mut self, data: &mut GlobalData) -> Result<bool> {
-        match self.kind() {
-            Kind::Word if self.eat_word("align") => data.align = Some(self.alignment()?),
-            Kind::Word if self.eat_word("section") => data.section = self.optional_symbol()?,
-            Kind::Word if self.eat_word("partition") => data.partition = self.optional_symbol()?,
-            Kind::Word if self.word() == b"comdat" => data.comdat = Some(self.comdat(data.name)?),
+        match self.first() {
+            _ if self.eat_word("align") => data.align = Some(self.alignment()?),
+            _ if self.eat_word("section") => data.section = self.optional_symbol()?,
+            _ if self.eat_word("partition") => data.partition = self.optional_symbol()?,
+            _ if self.lexer.is_word("comdat") => data.comdat = Some(self.comdat(data.name)?),
             _ => return Ok(false),
         }
         Ok(true)
@@ -244,13 +240,13 @@ impl<'a, 's> Parser<'a, 's> {
 
     pub fn comdat_name(&mut self) -> Result<Symbol> {
         let token = self.take(Kind::Comdat, "the name of a comdat")?;
-        Ok(self.ctx.symbol(self.lexer.spelling(token)))
+        Ok(self.ctx.symbol(token.spelling(self.lexer.source)))
     }
 
     fn variable_properties(&mut self, data: &mut GlobalData) -> Result<()> {
         let (mut code_model, mut sanitizers) = (None, 0);
         while self.eat(b',') {
-            if self.kind() == Kind::MdName {
+            if self.at(b'!') {
                 data.metadata.push((self.md_kind()?, self.node()?));
             } else if self.object_property(data)? {
             } else if self.eat_word("code_model") {
@@ -270,7 +266,7 @@ impl<'a, 's> Parser<'a, 's> {
 
     fn alias_properties(&mut self, data: &mut GlobalData) -> Result<()> {
         while self.eat(b',') {
-            if self.kind() == Kind::MdName && matches!(data.kind, GlobalKind::IFunc(_)) {
+            if self.at(b'!') && matches!(data.kind, GlobalKind::IFunc(_)) {
                 data.metadata.push((self.md_kind()?, self.node()?));
             } else {
                 self.expect_word("partition")?;
@@ -292,9 +288,12 @@ impl<'a, 's> Parser<'a, 's> {
     }
 }
 
-/// The parser that read the rest of a global, with what it found.
-#[expect(clippy::large_enum_variant, reason = "it is taken apart at once")]
-pub(super) enum Rest<'a, 's> {
-    Plain(Parser<'a, 's>),
-    Body(BodyParser<'a, 's>),
+impl BodyParser<'_, '_> {
+    /// Reads what follows a head, up to `end`.
+    pub fn rest(&mut self, global: Global, head: &mut Head, end: usize) -> Result<Option<NumberedBody>> {
+        self.p.properties(head)?;
+        let is_defined = head.data.function().is_some_and(|function| function.defined);
+        let body = is_defined.then(|| self.parse(global, head.data.ty, &head.arg_names, end)).transpose()?;
+        self.p.finish(end).map(|()| body)
+    }
 }

@@ -7,7 +7,7 @@ use truefold_ir::{
 };
 
 use super::body::BodyParser;
-use super::lexer::Kind;
+
 use super::parser::{Result, ensure, fault};
 use super::typing::Operand;
 
@@ -69,12 +69,12 @@ impl BodyParser<'_, '_> {
         if !self.p.at(b',') {
             return false;
         }
-        let comma = self.p.next();
-        let more = self.p.kind() != Kind::MdName;
-        if !more {
-            self.p.lexer.token = comma;
+        let mut ahead = self.p.lexer;
+        ahead.move_to(ahead.at + 1);
+        if ahead.first != b'!' {
+            self.p.lexer = ahead;
         }
-        more
+        ahead.first != b'!'
     }
 
     #[inline]
@@ -181,7 +181,7 @@ impl BodyParser<'_, '_> {
     }
 
     fn branch(&mut self) -> Result<()> {
-        if self.p.word() == b"label" {
+        if self.p.lexer.is_word("label") {
             return self.target();
         }
         let condition = self.operand()?;
@@ -229,7 +229,7 @@ impl BodyParser<'_, '_> {
             self.p.require(count.ty.is_int(), count.ty, "an integer", count.at)?;
             more = self.more();
         } else {
-            self.operands.push(ctx.small_int(Type::I32, 1).into());
+            self.operands.push(self.p.small_int(Type::I32, 1).into());
         }
         let align = (more && self.p.eat_word("align")).then(|| self.p.alignment()).transpose()?;
         let mut space = 0;

@@ -5,11 +5,11 @@ use std::iter::from_fn;
 use rustc_hash::FxHashSet;
 use truefold_ir::{Global, Inst, Md, VerifyError};
 
-use super::globals::Rest;
-use super::lexer::{Kind, Token};
+use super::body::BodyParser;
 use super::module::Reader;
 use super::outline::EntityKind;
 use super::parser::{Fault, fault};
+use super::token::{Kind, Token};
 
 impl Reader<'_> {
     /// Each `!N` among the numbered nodes: its token, its slot, and whether it is being defined.
@@ -52,8 +52,9 @@ impl Reader<'_> {
         let entity = *self.of_kind(EntityKind::Global).get(function.index())?;
         let mut p = self.parser(entity.start);
         let mut head = p.head().ok()?;
-        p.keeps_offsets = true;
-        let Rest::Body(parser) = p.rest(function, &mut head, entity.end).ok()? else { return None };
-        parser.offsets.iter().find(|entry| entry.0 == inst).map(|entry| entry.1)
+        let mut parser = BodyParser::new(p);
+        parser.offsets = Some(Vec::new());
+        parser.rest(function, &mut head, entity.end).ok()?;
+        parser.offsets?.iter().find(|entry| entry.0 == inst).map(|entry| entry.1)
     }
 }

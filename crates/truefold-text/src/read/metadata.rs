@@ -6,8 +6,8 @@ use truefold_ir::metadata::dwarf::{self, Vocabulary};
 use truefold_ir::metadata::{Field, FieldSpec, FieldType, MdBatch, NodeBuf, NodeKind};
 use truefold_ir::{Int, Md, MdKind, Symbol, Type};
 
-use super::lexer::Kind;
 use super::parser::{Parser, Result, ensure, fault};
+use super::token::Kind;
 
 const DEFINITION: u64 = dwarf::SUBPROGRAM_FLAG.of("Definition");
 
@@ -45,19 +45,34 @@ impl Parser<'_, '_> {
 
     /// Parses `!N = node` up to `end`, and counts them.
     pub fn node_definitions(&mut self, end: usize) -> Result<(MdBatch, usize)> {
-        let (mut batch, mut count) = (MdBatch::default(), 0);
-        while self.here() < end && self.kind() == Kind::MdNumber {
-            let number = self.next().number;
+        let mut count = 0;
+        self.batch = Some(MdBatch::default());
+        while self.here() < end
+            && let Some(number) = self.node_number()
+        {
             self.expect(b'=')?;
             let distinct = self.eat_word("distinct");
-            self.batch = Some(batch);
             let node = self.node_literal(distinct)?;
-            batch = self.batch.take().unwrap_or_default();
-            batch.bind(self.slot(number), node);
+            let slot = self.slot(number);
+            self.batch.get_or_insert_default().bind(slot, node);
             count += 1;
         }
         self.finish(end)?;
-        Ok((batch, count))
+        Ok((self.batch.take().unwrap_or_default(), count))
+    }
+
+    /// Takes `!N`.
+    #[inline(always)]
+    fn node_number(&mut self) -> Option<u64> {
+        if !self.at(b'!') {
+            return None;
+        }
+        self.short_number(1).map(u64::from).or_else(|| self.odd_node_number())
+    }
+
+    #[inline(never)]
+    fn odd_node_number(&mut self) -> Option<u64> {
+        (self.lexer.byte(self.here() + 1) <= b'9' && self.kind() == Kind::MdNumber).then(|| self.next().number)
     }
 
     /// `!name = !{!0, !1}`
@@ -70,14 +85,22 @@ impl Parser<'_, '_> {
             }
             p.node().map(|node| nodes.push(node))
         })?;
-        Ok((self.ctx.symbol(self.lexer.spelling(name)), nodes))
+        Ok((self.ctx.symbol(name.spelling(self.lexer.source)), nodes))
     }
 
     /// `!name`, as the kind of an attachment.
     #[inline]
     pub fn md_kind(&mut self) -> Result<MdKind> {
+        match self.first() {
+            _ if self.eat_word("!dbg") => Ok(MdKind::DBG),
+            _ if self.eat_word("!tbaa") => Ok(MdKind::TBAA),
+            _ => self.rarer_md_kind(),
+        }
+    }
+
+    fn rarer_md_kind(&mut self) -> Result<MdKind> {
         let token = self.take(Kind::MdName, "the name of an attachment")?;
-        let kind = self.ctx.md_kind(self.lexer.spelling(token));
+        let kind = self.ctx.md_kind(token.spelling(self.lexer.source));
         if kind.fixed_number().is_none() && self.notes.custom_kinds.last() != Some(&kind) {
             self.notes.custom_kinds.push(kind);
         }
@@ -87,14 +110,19 @@ impl Parser<'_, '_> {
     /// A node, by its number or written out.
     #[inline]
     pub fn node(&mut self) -> Result<Md> {
-        if self.kind() != Kind::MdNumber {
-            return self.nested(|p| p.node_literal(false));
+        let at = self.here();
+        match self.node_number() {
+            Some(number) => self.numbered_node(number, at),
+            None => self.nested(|p| p.node_literal(false)),
         }
-        let token = self.next();
-        let slot = self.slot(token.number);
+    }
+
+    #[inline(always)]
+    fn numbered_node(&self, number: u64, at: usize) -> Result<Md> {
+        let slot = self.slot(number);
         let node =
             if self.batch.is_some() { Some(MdBatch::slot(slot)) } else { *self.scope.nodes.get(slot).unwrap_or(&None) };
-        node.ok_or_else(|| fault(token.start, format_args!("use of undefined metadata '!{}'", token.number)))
+        node.ok_or_else(|| fault(at, format_args!("use of undefined metadata '!{number}'")))
     }
 
     /// A node, a string or a constant.
@@ -116,10 +144,11 @@ impl Parser<'_, '_> {
 
     #[inline]
     fn metadata_or_null(&mut self) -> Result<Option<Md>> {
-        match self.kind() {
-            Kind::MdNumber => self.node().map(Some),
-            _ if self.eat_word("null") => Ok(None),
-            _ => self.metadata().map(Some),
+        let at = self.here();
+        match self.node_number() {
+            Some(number) => self.numbered_node(number, at).map(Some),
+            None if self.eat_word("null") => Ok(None),
+            None => self.metadata().map(Some),
         }
     }
 
@@ -129,28 +158,67 @@ impl Parser<'_, '_> {
     }
 
     fn node_literal(&mut self, distinct: bool) -> Result<Md> {
-        let at = self.here();
-        let kind = match self.kind() {
-            Kind::Mark(b'!') => Some(NodeKind::Tuple),
-            Kind::MdName => NodeKind::from_keyword(&self.lexer.text()[1..]),
+        let (at, end) = (self.here(), self.lexer.name_end(self.here() + 1));
+        let kind = match self.lexer.source.get(at..end) {
+            Some(b"!") => Some(NodeKind::Tuple),
+            Some(b"!DILocation") => Some(NodeKind::Location),
+            Some([b'!', name @ ..]) => NodeKind::from_keyword(name),
             _ => None,
         };
         let kind = kind.ok_or_else(|| self.expected("a metadata node"))?;
-        self.next();
+        self.lexer.move_to(end);
+        if kind == NodeKind::Expression && !distinct {
+            let close = |text: &[u8]| memchr::memchr(b')', text);
+            let expression =
+                self.remembered(|memos| &mut memos.expressions, close, |p| Ok(p.ctx.add_node(&p.expression_node()?)))?;
+            return self.expect(b')').map(|()| expression);
+        }
         let mut node = NodeBuf::new(kind);
         node.set_distinct(distinct);
         match kind {
             NodeKind::Tuple => self.items(&mut node)?,
             NodeKind::Expression => {
-                self.expect(b'(')?;
-                self.list(b')', |p| p.expression_element().map(|element| _ = node.push_element(element)))?;
+                node = self.expression_node()?;
+                self.expect(b')')?;
+                node.set_distinct(true);
             }
+            NodeKind::Location if self.usual_location(&mut node).is_some() => {}
             _ => self.fields(&mut node, at)?,
         }
         Ok(match &mut self.batch {
             Some(batch) => batch.add(&node),
             None => self.ctx.add_node(&node),
         })
+    }
+
+    /// Takes the fields of a location that is spelled just as LLVM does. Most nodes are such.
+    #[inline]
+    fn usual_location(&mut self, node: &mut NodeBuf) -> Option<()> {
+        let lexer = self.lexer;
+        let after = |at: usize, text: &str| lexer.has(at, text).then(|| lexer.short_number(at + text.len()))?;
+        let (line, end) = after(lexer.at, "(line: ")?;
+        let (column, end) = after(end, ", column: ").filter(|found| found.0 <= u16::MAX.into())?;
+        let (scope, end) = after(end, ", scope: !")?;
+        let (inlined_at, end) = after(end, ", inlinedAt: !").map_or((None, end), |(number, end)| (Some(number), end));
+        let reference = |number: u32| self.numbered_node(number.into(), end).ok();
+        let (scope, inlined_at) = (reference(scope)?, inlined_at.map_or(Some(None), |at| reference(at).map(Some))?);
+        (lexer.byte(end) == b')').then(|| {
+            node.set_number(Field::Line, line.into()).set_number(Field::Column, column.into());
+            node.set(Field::Scope, scope).set(Field::InlinedAt, inlined_at);
+            self.lexer.move_to(end + 1);
+        })
+    }
+
+    /// A `DIExpression`, from its opening parenthesis to just before the closing one.
+    fn expression_node(&mut self) -> Result<NodeBuf> {
+        let mut node = NodeBuf::new(NodeKind::Expression);
+        self.expect(b'(')?;
+        let mut more = !self.at(b')');
+        while more {
+            node.push_element(self.expression_element()?);
+            more = self.eat(b',');
+        }
+        Ok(node)
     }
 
     fn expression_element(&mut self) -> Result<u64> {
@@ -204,7 +272,7 @@ impl Parser<'_, '_> {
     }
 
     fn named(&mut self, names: &Vocabulary) -> Result<u64> {
-        if self.kind() != Kind::Word {
+        if self.lexer.first.is_ascii_digit() {
             return self.unsigned(names.max.into());
         }
         let number = self.keyword(|word| names.number(word)).map(u64::from);
@@ -226,7 +294,7 @@ impl Parser<'_, '_> {
                 flags
             }
             _ => {
-                seen.is_negative |= spec.ty == FieldType::Wide && self.lexer.text().starts_with(b"-");
+                seen.is_negative |= matches!(spec.ty, FieldType::Wide) && self.at(b'-');
                 let md = self.metadata_field(spec, node.view().kind())?;
                 node.set(spec.field, md);
                 return Ok(());
@@ -239,14 +307,16 @@ impl Parser<'_, '_> {
     #[inline]
     fn metadata_field(&mut self, spec: &FieldSpec, kind: NodeKind) -> Result<Option<Md>> {
         let (ctx, at) = (self.ctx, self.here());
-        let is_number = matches!(self.kind(), Kind::Number | Kind::Negative | Kind::LongNumber | Kind::HexInt);
+        let is_number = !self.at(b'!')
+            && !self.at(b'"')
+            && matches!(self.kind(), Kind::Number | Kind::Negative | Kind::LongNumber | Kind::HexInt);
         let constant = |int: Int| Some(ctx.md_constant(ctx.int(Type::int(int.width()), int)));
         Ok(match spec.ty {
             FieldType::Text | FieldType::Source => {
                 let text = self.string()?;
                 let is_needed = (kind, spec.field) == (NodeKind::GlobalVariable, Field::Name);
                 ensure(!(is_needed && text.is_empty()), at, "this name cannot be empty")?;
-                (!text.is_empty() || spec.ty == FieldType::Source).then(|| ctx.md_string(text))
+                (!text.is_empty() || matches!(spec.ty, FieldType::Source)).then(|| ctx.md_string(text))
             }
             FieldType::Wide => constant(self.narrowest_int()?),
             FieldType::Extent if is_number => constant(Int::new(64, self.unsigned(u64::MAX)?)),
@@ -259,7 +329,7 @@ impl Parser<'_, '_> {
             }
             _ => {
                 let md = self.metadata_or_null()?;
-                let may_be_null = spec.ty != FieldType::NonNull && spec.field != Field::Count;
+                let may_be_null = !matches!(spec.ty, FieldType::NonNull) && spec.field != Field::Count;
                 ensure(md.is_some() || may_be_null, at, format_args!("'{}' cannot be null", spec.field))?;
                 md
             }

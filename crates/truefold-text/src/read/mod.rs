@@ -12,11 +12,14 @@ mod globals;
 mod instructions;
 mod lexer;
 mod locate;
+mod memo;
 mod metadata;
 mod module;
+mod names;
 mod outline;
 mod parser;
 mod settle;
+mod token;
 mod types;
 mod typing;
 

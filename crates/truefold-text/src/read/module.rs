@@ -1,14 +1,14 @@
 //! The stages in which a module is read.
 
 use rayon::prelude::*;
-use truefold_ir::{ComdatKind, DataLayout, Global, Module, Triple, Type};
+use truefold_ir::{ComdatKind, DataLayout, Module, Triple, Type};
 
 use super::ReadOptions;
-use super::globals::Rest;
-use super::lexer::Kind;
+use super::body::BodyParser;
 use super::outline::{Entity, EntityKind};
 use super::parser::{Parser, Result, Scope, ensure, fault};
 use super::settle::Finding;
+use super::token::Kind;
 use super::types::check_nesting;
 
 /// A module that is being read, and the names of its parts.
@@ -19,9 +19,28 @@ pub(super) struct Reader<'a> {
     pub scope: Scope<'a>,
 }
 
-/// Runs `work` on all threads. If it fails for several items, the error is that of the first.
-fn in_parallel<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> Result<R> + Sync + Send) -> Result<Vec<R>> {
-    items.into_par_iter().with_max_len(16).map(work).collect::<Vec<_>>().into_iter().collect()
+/// Runs `work` on all threads, each with a `worker` of its own. If it fails for several items, the error is the first's.
+fn in_parallel<T: Send, W, R: Send>(
+    items: &mut [T],
+    batch: usize,
+    worker: impl Fn() -> W + Sync + Send,
+    work: impl Fn(&mut W, &mut T) -> Result<R> + Sync + Send,
+) -> Result<Vec<R>> {
+    let mut results: Vec<Option<R>> = items.iter().map(|_| None).collect();
+    let batches = items.chunks_mut(batch).zip(results.chunks_mut(batch)).enumerate();
+    let run = |worker: &mut W, (number, (items, results)): (usize, (&mut [T], &mut [Option<R>]))| {
+        let each = |(item, result): (&mut T, &mut Option<R>)| work(worker, item).map(|done| *result = Some(done));
+        items.iter_mut().zip(results).try_for_each(each).err().map(|fault| (number, fault))
+    };
+    let first_fault = if batches.len() > 1 {
+        batches.par_bridge().map_init(worker, run).flatten_iter().min_by_key(|(number, _)| *number)
+    } else {
+        batches.into_iter().find_map(|only| run(&mut worker(), only))
+    };
+    first_fault.map_or_else(
+        || Ok(results.into_iter().map(|done| done.expect("all went well")).collect()),
+        |(_, fault)| Err(fault),
+    )
 }
 
 impl<'a> Reader<'a> {
@@ -94,8 +113,7 @@ impl<'a> Reader<'a> {
         for entity in self.of_kind(EntityKind::Type) {
             let mut p = self.parser(entity.start);
             let (name, key) = p.type_name(&mut next)?;
-            let is_struct =
-                p.word() == b"opaque" || p.at(b'{') || p.at(b'<') && p.lexer.peek().kind == Kind::Mark(b'{');
+            let is_struct = p.word() == b"opaque" || p.at_struct();
             let rest = Entity { start: p.here(), ..entity };
             let ty = if is_struct { p.ctx.new_struct_type(name) } else { self.parse(rest, |p| p.ty())? };
             definitions.extend(is_struct.then_some((ty, rest)));
@@ -132,11 +150,15 @@ impl<'a> Reader<'a> {
     /// Reads the heads of the globals, the metadata that may name them, and then the rest of the globals.
     fn globals_and_nodes(&mut self) -> Result<Vec<Finding<'a>>> {
         let entities = self.of_kind(EntityKind::Global);
-        let mut heads = in_parallel(entities.clone(), |entity| self.parser(entity.start).head())?;
+        let head = |p: &mut Parser, entity: &mut Entity| {
+            p.lexer.move_to(entity.start);
+            p.head().map(|head| (head, entity.end))
+        };
+        let mut heads = in_parallel(&mut { entities }, 64, || self.parser(self.source.len()), head)?;
         let mut next = 0;
-        self.scope.globals.reserve(heads.len());
-        for head in &heads {
-            let (ctx, key) = (&self.module.ctx, self.parser(self.source.len()).new_key(Some(head.name), &mut next)?);
+        for (head, _) in &heads {
+            let (ctx, p) = (&self.module.ctx, self.parser(self.source.len()));
+            let key = p.new_key(Some(p.key(head.name)), head.name.start, &mut next)?;
             let global = ctx.add_global(head.data.clone());
             let global = global.map_err(|_| fault(head.name.start, format_args!("'@{key}' is defined twice")))?;
             self.scope.globals.insert(key, (ctx.global_address(global), Type::ptr(head.data.address_space)));
@@ -144,27 +166,24 @@ impl<'a> Reader<'a> {
         }
         self.nodes()?;
 
-        let work = heads.iter_mut().zip(entities).enumerate().collect();
-        let findings = in_parallel(work, |(index, (head, entity))| {
-            Ok(match self.parser(self.source.len()).rest(Global::new(index), head, entity.end)? {
-                Rest::Plain(p) => Finding { notes: p.notes, body: None },
-                Rest::Body(parser) => {
-                    Finding { notes: parser.p.notes, body: Some((parser.body, parser.numbered_blocks)) }
-                }
-            })
+        let mut work: Vec<_> = heads.iter_mut().zip(&self.module.globals).collect();
+        let worker = || BodyParser::new(self.parser(self.source.len()));
+        let findings = in_parallel(&mut work, 8, worker, |parser, ((head, end), global)| {
+            let body = parser.rest(**global, head, *end)?;
+            Ok(Finding { notes: std::mem::take(&mut parser.p.notes), body })
         })?;
-        for (head, &global) in heads.into_iter().zip(&self.module.globals) {
+        for ((head, _), &global) in heads.into_iter().zip(&self.module.globals) {
             *self.module.ctx.global_mut(global) = head.data;
         }
         Ok(findings)
     }
 
     fn nodes(&mut self) -> Result<()> {
-        let runs = self.of_kind(EntityKind::Nodes);
-        let parsed = in_parallel(runs, |run| {
-            let mut p = self.parser(run.start);
+        let worker = || self.parser(self.source.len());
+        let parsed = in_parallel(&mut self.of_kind(EntityKind::Nodes), 1, worker, |p, run| {
+            p.lexer.move_to(run.start);
             let (batch, count) = p.node_definitions(run.end)?;
-            Ok((batch, (count, p.notes.block_addresses)))
+            Ok((batch, (count, std::mem::take(&mut p.notes.block_addresses))))
         })?;
         let (batches, found): (Vec<_>, Vec<_>) = parsed.into_iter().unzip();
         let nodes = self.module.ctx.load_metadata(&batches);

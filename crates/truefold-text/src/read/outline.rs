@@ -5,7 +5,8 @@
 
 use memchr::{memchr, memchr_iter};
 
-use super::lexer::{Kind, Lexer};
+use super::lexer::Lexer;
+use super::token::Kind;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(super) enum EntityKind {
@@ -106,8 +107,9 @@ pub(super) fn scan(source: &[u8], at: usize) -> Vec<Entity> {
     let (mut outline, mut lexer) = (Outline::new(source, at), Lexer::new(source, at));
     let mut depth = 0usize;
     loop {
-        let (token, text) = (lexer.token, lexer.text());
-        lexer.advance();
+        let token = lexer.token();
+        let text = &source[token.start..token.end];
+        lexer.move_to(token.end);
         let kind = match token.kind {
             Kind::End | Kind::Invalid(_) => return outline.0,
             Kind::Mark(brace @ (b'{' | b'}')) => {
@@ -119,8 +121,8 @@ pub(super) fn scan(source: &[u8], at: usize) -> Vec<Entity> {
                 depth = 0;
                 Some(EntityKind::Global)
             }
-            Kind::Word if depth == 0 && lexer.token.kind != Kind::Mark(b'(') => keyword_kind(text),
-            _ if depth == 0 && lexer.token.kind == Kind::Mark(b'=') => sigil_kind(text),
+            Kind::Word if depth == 0 && lexer.first != b'(' => keyword_kind(text),
+            _ if depth == 0 && lexer.first == b'=' => sigil_kind(text),
             _ => None,
         };
         if let Some(kind) = kind {

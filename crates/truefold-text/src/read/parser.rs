@@ -9,7 +9,10 @@ use truefold_ir::metadata::MdBatch;
 use truefold_ir::{Align, BlockLabel, ComdatKind, Const, Context, Global, Inst, MAX_NESTING, Md, MdKind, Symbol, Type};
 
 use super::attributes::Group;
-use super::lexer::{Kind, Lexer, Token};
+use super::lexer::{Lexer, is_name_byte};
+use super::memo::Memos;
+use super::names::{Key, Names};
+use super::token::{Kind, Token};
 
 /// An error, before its line and column are worked out.
 #[derive(Debug)]
@@ -32,29 +35,13 @@ pub(super) fn ensure(holds: bool, offset: usize, message: impl fmt::Display) -> 
     if holds { Ok(()) } else { Err(fault(offset, message)) }
 }
 
-/// What follows the sigil of a value, a block or a type.
-#[derive(Clone, PartialEq, Eq, Hash, Debug)]
-pub(super) enum Key<'a> {
-    Number(u32),
-    Name(Cow<'a, [u8]>),
-}
-
-impl fmt::Display for Key<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Number(number) => number.fmt(f),
-            Self::Name(name) => name.escape_ascii().fmt(f),
-        }
-    }
-}
-
 /// What the top level of the module defines. It is filled stage by stage, and only read within a stage.
 #[derive(Default)]
 pub(super) struct Scope<'a> {
-    pub types: FxHashMap<Key<'a>, Type>,
+    pub types: Names<'a, Type>,
     pub comdats: FxHashMap<Symbol, ComdatKind>,
     pub groups: FxHashMap<u32, Group>,
-    pub globals: FxHashMap<Key<'a>, (Const, Type)>,
+    pub globals: Names<'a, (Const, Type)>,
     /// The numbered metadata, by slot.
     pub nodes: Vec<Option<Md>>,
     /// The slots of metadata numbers that are too large to be their own.
@@ -76,7 +63,7 @@ pub(super) struct Notes<'a> {
     pub debug_intrinsic: Option<usize>,
 }
 
-/// Parses one entity, or one run of metadata nodes.
+/// Parses entities on one thread.
 pub(super) struct Parser<'a, 's> {
     pub lexer: Lexer<'a>,
     pub ctx: &'s Context,
@@ -84,9 +71,9 @@ pub(super) struct Parser<'a, 's> {
     /// Where nodes go while the numbered ones have no handles yet.
     pub batch: Option<MdBatch>,
     pub notes: Notes<'a>,
-    /// Whether a body notes where each instruction starts.
-    pub keeps_offsets: bool,
-    depth: usize,
+    pub memos: Memos<'a>,
+    /// How many rules that may come back to themselves are running.
+    pub depth: usize,
 }
 
 impl<'a, 's> Parser<'a, 's> {
@@ -97,27 +84,35 @@ impl<'a, 's> Parser<'a, 's> {
             scope,
             batch: None,
             notes: Notes::default(),
-            keeps_offsets: false,
+            memos: Memos::default(),
+
             depth: 0,
         }
     }
 
+    /// The kind of the current token. Rules that run often go by its first byte.
     #[inline]
     pub fn kind(&self) -> Kind {
-        self.lexer.token.kind
+        self.lexer.token().kind
+    }
+
+    /// The first byte of the current token.
+    #[inline(always)]
+    pub fn first(&self) -> u8 {
+        self.lexer.first
     }
 
     /// The offset of the current token.
     #[inline]
     pub fn here(&self) -> usize {
-        self.lexer.token.start
+        self.lexer.at
     }
 
     /// Returns the current token and moves past it.
     #[inline]
     pub fn next(&mut self) -> Token {
-        let token = self.lexer.token;
-        self.lexer.advance();
+        let token = self.lexer.token();
+        self.lexer.move_to(token.end);
         token
     }
 
@@ -133,37 +128,47 @@ impl<'a, 's> Parser<'a, 's> {
         }
     }
 
-    #[inline]
     pub fn take(&mut self, kind: Kind, what: &str) -> Result<Token> {
-        if self.kind() == kind { Ok(self.next()) } else { Err(self.expected(what)) }
+        let token = self.lexer.token();
+        if self.pass_if(token.kind == kind, token.end) { Ok(token) } else { Err(self.expected(what)) }
     }
 
-    #[inline]
+    /// Whether the current token starts with this byte.
+    #[inline(always)]
     pub fn at(&self, mark: u8) -> bool {
-        self.kind() == Kind::Mark(mark)
+        self.lexer.first == mark
     }
 
-    #[inline]
-    fn advance_if(&mut self, found: bool) -> bool {
+    /// Moves past the token that ends at `end`, if it was `found`.
+    #[inline(always)]
+    fn pass_if(&mut self, found: bool, end: usize) -> bool {
         if found {
-            self.lexer.advance();
+            self.lexer.move_to(end);
         }
         found
     }
 
-    #[inline]
     pub fn eat_kind(&mut self, kind: Kind) -> bool {
-        self.advance_if(self.kind() == kind)
+        let token = self.lexer.token();
+        self.pass_if(token.kind == kind, token.end)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat(&mut self, mark: u8) -> bool {
-        self.advance_if(self.at(mark))
+        self.pass_if(self.at(mark), self.here() + 1)
     }
 
     #[inline]
     pub fn expect(&mut self, mark: u8) -> Result<()> {
         if self.eat(mark) { Ok(()) } else { Err(self.expected_mark(mark)) }
+    }
+
+    /// Takes a number that follows a sigil of `sigil` bytes, if it is a short one.
+    #[inline(always)]
+    pub fn short_number(&mut self, sigil: usize) -> Option<u32> {
+        let (number, end) = self.lexer.short_number(self.here() + sigil)?;
+        self.lexer.move_to(end);
+        Some(number)
     }
 
     #[cold]
@@ -174,24 +179,30 @@ impl<'a, 's> Parser<'a, 's> {
     /// The current keyword; empty if the token is none.
     #[inline]
     pub fn word(&self) -> &'a [u8] {
-        if self.kind() == Kind::Word { self.lexer.text() } else { &[] }
+        self.lexer.word()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat_word(&mut self, word: &str) -> bool {
-        self.advance_if(self.word() == word.as_bytes())
+        self.pass_if(self.lexer.is_word(word), self.here() + word.len())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expect_word(&mut self, word: &str) -> Result<()> {
-        if self.eat_word(word) { Ok(()) } else { Err(self.expected(format_args!("'{word}'"))) }
+        if self.eat_word(word) { Ok(()) } else { Err(self.expected_word(word)) }
+    }
+
+    #[cold]
+    fn expected_word(&self, word: &str) -> Box<Fault> {
+        self.expected(format_args!("'{word}'"))
     }
 
     /// Takes the current keyword if `meaning` knows it.
     #[inline]
     pub fn keyword<T>(&mut self, meaning: impl FnOnce(&[u8]) -> Option<T>) -> Option<T> {
-        let found = if self.kind() == Kind::Word { meaning(self.lexer.text()) } else { None };
-        self.advance_if(found.is_some());
+        let word = self.word();
+        let found = if word.is_empty() { None } else { meaning(word) };
+        self.pass_if(found.is_some(), self.here() + word.len());
         found
     }
 
@@ -203,24 +214,29 @@ impl<'a, 's> Parser<'a, 's> {
     /// Takes `name:` or `name :`, and returns the name.
     #[inline]
     pub fn field_name(&mut self) -> Option<&'a [u8]> {
-        let text = self.lexer.text();
-        if self.eat_kind(Kind::Label) {
-            return Some(&text[..text.len() - 1]);
-        }
-        let spaced = self.kind() == Kind::Word && self.lexer.peek().kind == Kind::Mark(b':');
-        (self.advance_if(spaced) && self.eat(b':')).then_some(text)
+        let (start, end) = (self.here(), self.lexer.name_end(self.here()));
+        let colon = if self.lexer.byte(end) == b':' { end } else { Lexer::new(self.lexer.source, end).at };
+        self.pass_if(end > start && self.lexer.byte(colon) == b':', colon + 1).then(|| &self.lexer.source[start..end])
     }
 
     /// An unsigned number no larger than `max`.
     #[inline]
     pub fn unsigned(&mut self, max: u64) -> Result<u64> {
+        match self.lexer.short_number(self.here()) {
+            Some((number, end)) if self.pass_if(u64::from(number) <= max, end) => Ok(number.into()),
+            _ => self.long_unsigned(max),
+        }
+    }
+
+    #[inline(never)]
+    fn long_unsigned(&mut self, max: u64) -> Result<u64> {
         let number = match (self.kind(), self.lexer.text()) {
-            (Kind::Number, _) => Some(self.lexer.token.number),
+            (Kind::Number, _) => Some(self.lexer.token().number),
             (Kind::HexInt, [b'u', _, _, hex @ ..]) => u64::from_str_radix(&String::from_utf8_lossy(hex), 16).ok(),
             _ => None,
         };
         let number = number.filter(|&number| number <= max);
-        self.advance_if(number.is_some());
+        self.pass_if(number.is_some(), self.lexer.token().end);
         number.ok_or_else(|| self.expected(format_args!("a number from 0 to {max}")))
     }
 
@@ -232,12 +248,12 @@ impl<'a, 's> Parser<'a, 's> {
     /// A signed number from `min` to `max`.
     pub fn signed(&mut self, min: i64, max: i64) -> Result<i64> {
         let number = match self.kind() {
-            Kind::Number => i64::try_from(self.lexer.token.number).ok(),
-            Kind::Negative => 0i64.checked_sub_unsigned(self.lexer.token.number),
+            Kind::Number => i64::try_from(self.lexer.token().number).ok(),
+            Kind::Negative => 0i64.checked_sub_unsigned(self.lexer.token().number),
             _ => None,
         };
         let number = number.filter(|number| (min..=max).contains(number));
-        self.advance_if(number.is_some());
+        self.pass_if(number.is_some(), self.lexer.token().end);
         number.ok_or_else(|| self.expected(format_args!("a number from {min} to {max}")))
     }
 
@@ -251,7 +267,7 @@ impl<'a, 's> Parser<'a, 's> {
 
     pub fn string(&mut self) -> Result<Cow<'a, [u8]>> {
         let token = self.take(Kind::String, "a string")?;
-        Ok(self.lexer.spelling(token))
+        Ok(token.spelling(self.lexer.source))
     }
 
     pub fn symbol(&mut self) -> Result<Symbol> {
@@ -259,29 +275,61 @@ impl<'a, 's> Parser<'a, 's> {
     }
 
     /// The name or number in a token that has one.
-    #[inline]
     pub fn key(&self, token: Token) -> Key<'a> {
         match token.kind {
             Kind::LocalNumber | Kind::GlobalNumber | Kind::LabelNumber => Key::Number(token.number as u32),
-            _ => Key::Name(self.lexer.spelling(token)),
+            _ => Key::Name(token.spelling(self.lexer.source)),
         }
     }
 
-    /// The name or number that a token defines, where `next` is the lowest free number. An empty name takes that.
-    #[inline]
-    pub fn new_key(&self, token: Option<Token>, next: &mut u64) -> Result<Key<'a>> {
-        let at = token.map_or(self.here(), |token| token.start);
-        let number = match token.map(|token| self.key(token)) {
+    /// The name or number in the token at an offset.
+    pub fn key_at(&self, at: usize) -> Key<'a> {
+        self.key(Lexer::new(self.lexer.source, at).token())
+    }
+
+    /// Takes the name or number that follows the current sigil.
+    #[inline(always)]
+    pub fn name(&mut self) -> Result<Key<'a>> {
+        self.short_number(1).map_or_else(|| self.longer_name(), |number| Ok(Key::Number(number)))
+    }
+
+    #[inline(never)]
+    fn longer_name(&mut self) -> Result<Key<'a>> {
+        let (start, first) = (self.here() + 1, self.lexer.byte(self.here() + 1));
+        if is_name_byte(first) && !first.is_ascii_digit() {
+            let end = self.lexer.name_end(start);
+            self.lexer.move_to(end);
+            return Ok(Key::Name(self.lexer.source[start..end].into()));
+        }
+        match self.next() {
+            Token { kind: Kind::Invalid(flaw), start, .. } => Err(fault(start, flaw.message())),
+            token => Ok(self.key(token)),
+        }
+    }
+
+    /// The key that is defined at `at`, where `next` is the lowest free number. No name, or an empty one, takes that.
+    #[inline(always)]
+    pub fn new_key(&self, key: Option<Key<'a>>, at: usize, next: &mut u64) -> Result<Key<'a>> {
+        let number = match key {
             Some(Key::Name(name)) if !name.is_empty() => {
-                ensure(!name.contains(&0), at, "a name cannot hold a zero byte")?;
+                let is_quoted = self.lexer.byte(at) == b'"' || self.lexer.byte(at + 1) == b'"';
+                ensure(!(is_quoted && name.contains(&0)), at, "a name cannot hold a zero byte")?;
                 return Ok(Key::Name(name));
             }
             Some(Key::Number(number)) => number,
             _ => *next as u32,
         };
-        ensure(u64::from(number) >= *next, at, format_args!("numbers must rise: this one must be {next} or more"))?;
+        if u64::from(number) < *next {
+            return Err(fault(at, format_args!("numbers must rise: this one must be {next} or more")));
+        }
         *next = u64::from(number) + 1;
         Ok(Key::Number(number))
+    }
+
+    /// Takes `...`.
+    #[inline]
+    pub fn eat_ellipsis(&mut self) -> bool {
+        self.at(b'.') && self.eat_kind(Kind::Ellipsis)
     }
 
     /// Items with commas between, up to and including `close`.

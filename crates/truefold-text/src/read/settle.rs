@@ -1,16 +1,17 @@
 //! What can only be settled once the whole module has been read.
 
 use rustc_hash::FxHashMap;
-use truefold_ir::{Block, Body, UndeclaredCall};
+use truefold_ir::{Block, UndeclaredCall};
 
+use super::body::NumberedBody;
 use super::module::Reader;
-use super::parser::{Key, Notes, Result, fault};
+use super::names::Key;
+use super::parser::{Notes, Result, fault};
 
 /// What reading one global brought.
 pub(super) struct Finding<'a> {
     pub notes: Notes<'a>,
-    /// Its body, and the numbered blocks in that.
-    pub body: Option<(Body, Vec<(u32, Block)>)>,
+    pub body: Option<NumberedBody>,
 }
 
 impl<'a> Reader<'a> {

@@ -1,11 +1,13 @@
 //! Types.
 
+use memchr::memchr;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use truefold_ir::{Context, FloatFormat, MAX_NESTING, StructType, Symbol, TargetType, Type, TypeKind, VectorType};
 
-use super::lexer::Kind;
-use super::parser::{Key, Parser, Result, ensure, fault};
+use super::names::Key;
+use super::parser::{Parser, Result, ensure, fault};
+use super::token::Kind;
 
 pub(super) type Types = SmallVec<[Type; 8]>;
 
@@ -18,7 +20,11 @@ impl<'a> Parser<'a, '_> {
     /// `%name = type`, where `next` is the lowest free number.
     pub fn type_name(&mut self, next: &mut u64) -> Result<(Option<Symbol>, Key<'a>)> {
         let token = if self.kind() == Kind::LocalNumber { self.next() } else { self.take(Kind::Local, "a name")? };
-        let key = if token.kind == Kind::Local { self.new_key(Some(token), next)? } else { self.key(token) };
+        let key = if token.kind == Kind::Local {
+            self.new_key(Some(self.key(token)), token.start, next)?
+        } else {
+            self.key(token)
+        };
         self.expect(b'=')?;
         self.expect_word("type")?;
         Ok((if let Key::Name(name) = &key { Some(self.ctx.symbol(name)) } else { None }, key))
@@ -35,48 +41,83 @@ impl<'a> Parser<'a, '_> {
 
     /// Any type.
     pub fn result_type(&mut self) -> Result<Type> {
-        let ty = match self.kind() {
-            Kind::IntType if (1..=Type::MAX_INT_WIDTH.into()).contains(&self.lexer.token.number) => {
-                Type::int(self.next().number as u32)
+        let ty = match self.first() {
+            b'i' if let Some((width @ 1..=Type::MAX_INT_WIDTH, end)) = self.lexer.short_number(self.here() + 1) => {
+                self.lexer.move_to(end);
+                Type::int(width)
             }
-            _ if self.eat_word("ptr") => {
-                let ty = Type::ptr(self.address_space()?.unwrap_or(0));
-                ensure(!self.at(b'*'), self.here(), "'ptr*' is no type: write 'ptr'")?;
-                ty
+            b'p' if self.eat_word("ptr") => {
+                return if self.has_type_suffix() { self.pointer_suffixes() } else { Ok(Type::PTR) };
             }
             _ => self.rarer_type()?,
         };
-        if self.at(b'(') || self.at(b'*') || self.word() == b"addrspace" { self.type_suffixes(ty) } else { Ok(ty) }
+        if self.has_type_suffix() { self.type_suffixes(ty) } else { Ok(ty) }
+    }
+
+    #[inline(always)]
+    fn has_type_suffix(&self) -> bool {
+        self.at(b'(') || self.at(b'*') || self.lexer.is_word("addrspace")
+    }
+
+    #[inline(never)]
+    fn pointer_suffixes(&mut self) -> Result<Type> {
+        let ty = Type::ptr(self.address_space()?.unwrap_or(0));
+        ensure(!self.at(b'*'), self.here(), "'ptr*' is no type: write 'ptr'")?;
+        self.type_suffixes(ty)
     }
 
     #[inline(never)]
     fn rarer_type(&mut self) -> Result<Type> {
-        let simple = |word: &[u8]| match word {
-            b"void" => Some(Type::VOID),
-            b"label" => Some(Type::LABEL),
-            b"metadata" => Some(Type::METADATA),
-            b"token" => Some(Type::TOKEN),
-            b"x86_amx" => Some(Type::X86_AMX),
-            _ => FloatFormat::from_keyword(word).map(Type::float),
-        };
-        match self.kind() {
-            Kind::Word if let Some(ty) = self.keyword(simple) => Ok(ty),
-            Kind::Word if self.eat_word("target") => self.nested(Self::target_type),
-            Kind::Local | Kind::LocalNumber => {
-                let token = self.next();
-                let key = self.key(token);
-                let ty = self.scope.types.get(&key).copied();
-                ty.ok_or_else(|| fault(token.start, format_args!("use of undefined type '%{key}'")))
+        let at = self.here();
+        match self.first() {
+            _ if self.eat_word("void") => Ok(Type::VOID),
+            _ if self.eat_word("float") => Ok(Type::FLOAT),
+            _ if self.eat_word("double") => Ok(Type::DOUBLE),
+            _ if self.eat_word("target") => self.nested(Self::target_type),
+            b'%' => {
+                let key = self.name()?;
+                self.scope.types.get(&key).ok_or_else(|| fault(at, format_args!("use of undefined type '%{key}'")))
             }
-            Kind::Mark(b'[') => self.nested(Self::array_type),
-            Kind::Mark(b'<') if self.lexer.peek().kind != Kind::Mark(b'{') => self.nested(Self::vector_type),
-            Kind::Mark(b'{' | b'<') => {
+            b'[' => self.sequence_type(b']', Self::array_type),
+            b'<' if !self.at_struct() => self.sequence_type(b'>', Self::vector_type),
+            b'{' | b'<' => {
                 let body = self.nested(Self::struct_body)?;
                 Ok(self.ctx.struct_type(&body.fields, body.packed))
             }
-            Kind::IntType => Err(self.expected(format_args!("a width from 1 to {}", Type::MAX_INT_WIDTH))),
-            _ => Err(self.expected("a type")),
+            _ => self.simple_type().inspect(|_| _ = self.next()),
         }
+    }
+
+    /// The type that the current token is.
+    fn simple_type(&self) -> Result<Type> {
+        let token = self.lexer.token();
+        match (token.kind, &self.lexer.source[token.start..token.end]) {
+            (Kind::IntType, _) if (1..=Type::MAX_INT_WIDTH.into()).contains(&token.number) => {
+                Ok(Type::int(token.number as u32))
+            }
+            (Kind::IntType, _) => Err(self.expected(format_args!("a width from 1 to {}", Type::MAX_INT_WIDTH))),
+            (_, b"label") => Ok(Type::LABEL),
+            (_, b"metadata") => Ok(Type::METADATA),
+            (_, b"token") => Ok(Type::TOKEN),
+            (_, b"x86_amx") => Ok(Type::X86_AMX),
+            (_, word) => FloatFormat::from_keyword(word).map(Type::float).ok_or_else(|| self.expected("a type")),
+        }
+    }
+
+    /// Whether `{` or `<{` is next.
+    pub fn at_struct(&self) -> bool {
+        let mut ahead = self.lexer;
+        if self.at(b'<') {
+            ahead.move_to(self.here() + 1);
+        }
+        ahead.first == b'{'
+    }
+
+    /// An array or a vector, of which `inside` parses all but the `close`.
+    #[inline]
+    fn sequence_type(&mut self, close: u8, inside: fn(&mut Self) -> Result<Type>) -> Result<Type> {
+        let ty = self.remembered(|memos| &mut memos.sequences, |text| memchr(close, text), |p| p.nested(inside))?;
+        self.expect(close).map(|()| ty)
     }
 
     /// A parameter list, or the `*` of LLVM 14 and before.
@@ -86,7 +127,7 @@ impl<'a> Parser<'a, '_> {
             let at = self.here();
             if self.at(b'(') {
                 ty = self.nested(|p| p.function_type(ty))?;
-            } else if self.at(b'*') || self.word() == b"addrspace" {
+            } else if self.at(b'*') || self.lexer.is_word("addrspace") {
                 let is_pointee = is_storable(ty) && ty != Type::X86_AMX || ty.is_function();
                 self.require(is_pointee, ty, "a type to point to", at)?;
                 ty = Type::ptr(self.address_space()?.unwrap_or(0));
@@ -98,13 +139,13 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// `addrspace(N)`, if it is there.
-    #[inline]
+    #[inline(always)]
     pub fn address_space(&mut self) -> Result<Option<u32>> {
         if self.eat_word("addrspace") { self.parenthesized(Self::address_space_number).map(Some) } else { Ok(None) }
     }
 
     fn address_space_number(&mut self) -> Result<u32> {
-        if self.kind() != Kind::String {
+        if !self.at(b'"') {
             return Ok(self.unsigned(Type::MAX_ADDRESS_SPACE.into())? as u32);
         }
         let (at, layout) = (self.here(), self.ctx.layout());
@@ -138,7 +179,7 @@ impl<'a> Parser<'a, '_> {
         self.expect(b'(')?;
         self.list(b')', |p| {
             ensure(!variadic, p.here(), "nothing can follow '...'")?;
-            variadic = p.eat_kind(Kind::Ellipsis);
+            variadic = p.eat_ellipsis();
             if variadic { Ok(()) } else { param(p) }
         })?;
         Ok(variadic)
@@ -156,7 +197,6 @@ impl<'a> Parser<'a, '_> {
         let len = self.unsigned(u64::MAX)?;
         self.expect_word("x")?;
         let element = self.member_type(|ty| is_storable(ty) && ty != Type::X86_AMX, "the type of an element")?;
-        self.expect(b']')?;
         Ok(self.ctx.array_type(element, len))
     }
 
@@ -175,7 +215,6 @@ impl<'a> Parser<'a, '_> {
             _ => ty.is_int() || ty.is_float() || ty.is_ptr(),
         };
         let element = self.member_type(is_lane, "the type of a lane")?;
-        self.expect(b'>')?;
         Ok(ctx.intern_vector_type(VectorType { element, lanes, scalable }))
     }
 

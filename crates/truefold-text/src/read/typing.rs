@@ -17,14 +17,22 @@ impl Parser<'_, '_> {
     #[inline]
     pub fn flags(&mut self, opcode: Opcode) -> Flags {
         let mut flags = Flags::NONE;
-        let allowed = |word: &[u8]| match word {
-            b"ptr" | b"void" | b"float" | b"double" => None,
-            _ => Flags::from_keyword(word).filter(|&flag| opcode.allowed_flags().contains(flag)),
-        };
-        while let Some(flag) = self.keyword(allowed) {
+        let at_int_type = |p: &Self| p.at(b'i') && p.lexer.byte(p.here() + 1).is_ascii_digit();
+        while !at_int_type(self)
+            && let Some(flag) = self.flag(opcode)
+        {
             flags |= flag;
         }
         flags
+    }
+
+    #[inline]
+    fn flag(&mut self, opcode: Opcode) -> Option<Flags> {
+        // No flag starts as these common types and predicates do.
+        if matches!(self.lexer.first, b'p' | b'v' | b'u' | b'o') {
+            return None;
+        }
+        self.keyword(|word| Flags::from_keyword(word).filter(|&flag| opcode.allowed_flags().contains(flag)))
     }
 
     /// The lanes of a vector type, and whether they scale.
