@@ -119,11 +119,6 @@ impl<T> Interner<T> {
         self.current.store(next, Ordering::Release);
     }
 
-    /// Adds an item with an identity of its own, which no lookup finds.
-    pub fn push_distinct(&self, item: T) -> usize {
-        self.items.push(item)
-    }
-
     /// Changes an item in place. Lookups find it again only if it still equals what it was.
     pub fn get_mut(&mut self, index: usize) -> &mut T {
         self.items.get_mut(index).expect("the index came from this interner")

@@ -117,6 +117,10 @@ impl Body {
     /// Creates an instruction that is in no block yet.
     #[inline]
     pub fn new_inst(&mut self, op: Operation, operands: &[Value]) -> Inst {
+        if self.insts.len() == self.insts.capacity() {
+            // Most bodies that grow at all gain a few instructions, for which doubling would waste much.
+            self.insts.reserve_exact(self.insts.len() / 4 + 8);
+        }
         self.insts.push(InstData {
             op,
             first_operand: self.operands.len() as u32,

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Acquire, Ordering::Release};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Field, Md, Node, NodeBuf, NodeKind, dwarf, table};
+use super::{Field, Md, Node, NodeBuf, NodeKind, PlainLocation, dwarf, table};
 use crate::Context;
 
 /// Nodes that one thread has read.
@@ -51,6 +51,14 @@ impl MdBatch {
         Md::pack(table::BATCHED, index)
     }
 
+    /// As [`Self::add`], for the commonest node.
+    #[inline]
+    pub fn add_location(&mut self, PlainLocation { line, column, scope, inlined_at }: PlainLocation) -> Md {
+        self.words.extend([NodeKind::Location as u32, line, column, scope.0.get(), Md::to_word(inlined_at)]);
+        self.ends.push(self.words.len() as u32);
+        Md::pack(table::BATCHED, self.ends.len() - 1)
+    }
+
     /// Binds a slot to a node of this batch, or to metadata that the context already has.
     #[inline]
     pub fn bind(&mut self, slot: usize, md: Md) {
@@ -63,6 +71,14 @@ impl MdBatch {
         let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
         Node(&self.words[start as usize..self.ends[index] as usize])
     }
+}
+
+/// What [`MdBatch::add_location`] was given.
+#[inline]
+fn plain_location(node: Node<'_>) -> Option<PlainLocation> {
+    let &[header, line, column, scope, inlined_at] = node.0 else { return None };
+    let scope = Md::from_word(scope).filter(|_| header == NodeKind::Location as u32)?;
+    Some(PlainLocation { line, column, scope, inlined_at: Md::from_word(inlined_at) })
 }
 
 /// The state of a node that is not yet interned, and of one that leads to a cycle. No handle has these words.
@@ -103,10 +119,10 @@ impl Context {
 
 impl<'a> Loader<'a> {
     fn new(ctx: &'a Context, batches: &'a [MdBatch]) -> Self {
-        let (mut bases, mut slots, mut count) = (Vec::new(), Vec::new(), 0);
+        let bound = batches.iter().flat_map(|batch| &batch.bindings).map(|&(slot, _)| slot as usize + 1).max();
+        let (mut bases, mut slots, mut count) = (Vec::new(), vec![None; bound.unwrap_or(0)], 0);
         for batch in batches {
             for &(slot, md) in &batch.bindings {
-                slots.resize(slots.len().max(slot as usize + 1), None);
                 let is_batched = md.table() == table::BATCHED;
                 slots[slot as usize] = Some(if is_batched { Md::pack(table::BATCHED, count + md.index()) } else { md });
             }
@@ -195,11 +211,18 @@ impl<'a> Loader<'a> {
         for index in 0..batch.ends.len() {
             let (node, number) = (batch.node(index), base + index);
             let mut is_distinct = node.is_distinct();
-            node.references().filter(|md| md.table() == table::SLOT).try_for_each(|md| {
+            let mut check = |md: Md| {
+                if md.table() != table::SLOT {
+                    return Ok(());
+                }
                 let bound = self.slots.get(md.index()).copied().flatten().ok_or(UndefinedSlot(md.index()))?;
                 is_distinct |= bound == Md::pack(table::BATCHED, number);
                 Ok(())
-            })?;
+            };
+            match plain_location(node) {
+                Some(location) => check(location.scope).and(location.inlined_at.map_or(Ok(()), check))?,
+                None => node.references().try_for_each(check)?,
+            }
             if is_distinct && self.state(number) == OPEN {
                 self.settle(number, self.ctx.reserve_node());
             }
@@ -213,6 +236,10 @@ impl<'a> Loader<'a> {
         let (mut stack, mut path) = (Vec::new(), FxHashSet::default());
         let mut cyclic = Vec::new();
         for root in base..base + batch.ends.len() {
+            if self.state(root) != OPEN || self.intern_location(root, (batch.node(root - base), base)).is_some() {
+                cyclic.extend((self.state(root) == CYCLIC).then_some(root));
+                continue;
+            }
             stack.push(root);
             while let Some(&number) = stack.last() {
                 let height = stack.len();
@@ -230,6 +257,16 @@ impl<'a> Loader<'a> {
             cyclic.extend((self.state(root) == CYCLIC).then_some(root));
         }
         cyclic
+    }
+
+    /// Interns a plain location whose operands have their handles, as nearly all do.
+    #[inline]
+    fn intern_location(&self, number: usize, (node, base): Placed) -> Option<()> {
+        let PlainLocation { line, column, scope, inlined_at } = plain_location(node)?;
+        let inlined_at = inlined_at.map(|md| self.handle(md, base)).transpose().ok()?;
+        let location = self.ctx.md_location(line, column.try_into().ok()?, self.handle(scope, base).ok()?, inlined_at);
+        self.settle(number, location);
+        Some(())
     }
 
     /// Interns a node, or marks it as cyclic, or pushes the operands that it waits for.

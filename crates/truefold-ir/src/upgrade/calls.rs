@@ -37,7 +37,7 @@ pub(super) enum Rewrite {
 }
 
 impl Rewrite {
-    /// Replaces a call, whose signature is the one that the rewrite was chosen for.
+    /// Replaces a call, whose signature is the one that the rewrite was chosen for. One with bad arguments stays.
     pub fn apply(self, editor: &mut Editor<'_>, call: Inst, callee: Option<Global>) {
         let args = Values::from_slice(editor.arguments(call));
         let new_callee = || callee.expect("this rewrite comes with a callee");
@@ -52,6 +52,7 @@ impl Rewrite {
             }
             Self::LiteralResult => literal_result(editor, call, new_callee(), &args),
             Self::Lifetime => lifetime(editor, call, new_callee(), args[1]),
+            Self::Alignment { argument, .. } if !is_alignment(editor, args[argument]) => return,
             Self::Alignment { argument, pointers } => alignment(editor, call, new_callee(), argument, pointers),
             Self::Record(kind) => record(editor, call, kind, args, false),
             Self::AddressRecord => record(editor, call, RecordKind::Value, args, true),
@@ -110,6 +111,10 @@ fn lifetime(editor: &mut Editor<'_>, call: Inst, callee: Global, pointer: Value)
         let ty = editor.ty(alloca);
         editor.before(call).intrinsic(Flags::NONE, marker, &[ty], &[alloca.into()]);
     }
+}
+
+fn is_alignment(editor: &Editor<'_>, bytes: Value) -> bool {
+    editor.ctx.as_int(bytes).is_some_and(|bytes| bytes.is_zero() || bytes.is_power_of_two())
 }
 
 fn alignment(editor: &mut Editor<'_>, call: Inst, callee: Global, argument: usize, pointers: &[usize]) {

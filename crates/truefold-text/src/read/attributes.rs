@@ -78,15 +78,13 @@ impl Parser<'_, '_> {
     /// The attributes of a function, a call or a variable. Those of the groups that it names count most.
     #[inline]
     pub fn function_attributes(&mut self) -> Result<Group> {
-        let mut groups = Group::default();
-        while self.at_group() {
-            groups = self.with_named_group(groups);
-        }
+        let named = if self.at_group() { self.named_group() } else { Group::default() };
         // After a call, the next instruction is the likeliest word.
-        if self.may_be_attribute() && !["br", "store", "call", "ret"].iter().any(|word| self.lexer.is_word(word)) {
-            self.written_attributes(groups)
+        let is_next = || ["br", "store", "call", "ret"].iter().any(|word| self.lexer.is_word(word));
+        if self.at_group() || self.may_be_attribute() && !is_next() {
+            self.written_attributes(named)
         } else {
-            Ok(groups)
+            Ok(named)
         }
     }
 
@@ -95,22 +93,24 @@ impl Parser<'_, '_> {
         self.at(b'#') && self.lexer.byte(self.here() + 1).is_ascii_digit()
     }
 
-    /// Adds the group that the current token names. As in `opt`, one that is not defined is empty.
-    fn with_named_group(&mut self, group: Group) -> Group {
+    /// Takes `#N`. As in `opt`, a group that is not defined is empty.
+    fn named_group(&mut self) -> Group {
         let number = self.short_number(1).unwrap_or_else(|| self.next().number as u32);
-        self.scope.groups.get(&number).map_or(group, |&named| self.merge_groups(group, named))
+        self.scope.groups.get(&number).copied().unwrap_or_default()
     }
 
     pub fn merge_groups(&self, first: Group, second: Group) -> Group {
         Group { set: self.ctx.merge_attr_sets(first.set, second.set), align: second.align.or(first.align) }
     }
 
-    fn written_attributes(&mut self, mut groups: Group) -> Result<Group> {
+    /// Attributes and names of groups, after the name of a `first` group.
+    fn written_attributes(&mut self, first: Group) -> Result<Group> {
+        let mut groups = SmallVec::<[Group; 2]>::from_slice(&[first]);
         let (mut list, mut align, mut memory) = (List::new(), None, MemoryEffects::UNKNOWN);
         loop {
             let at = self.here();
             match self.first() {
-                _ if self.at_group() => groups = self.with_named_group(groups),
+                _ if self.at_group() => groups.push(self.named_group()),
                 b'"' => list.push(self.string_attribute()?),
                 _ if let Some(effects) = self.keyword(old_memory_effects) => memory = memory & effects,
                 _ if self.eat_word("align") => align = Some(self.attribute_alignment()?),
@@ -126,10 +126,12 @@ impl Parser<'_, '_> {
             }
         }
         list.extend((memory != MemoryEffects::UNKNOWN).then(|| memory.into()));
-        if list.is_empty() {
-            return Ok(Group { align: groups.align.or(align), ..groups });
+        let align = groups.iter().rev().find_map(|group| group.align).or(align);
+        if list.is_empty() && groups.len() == 1 {
+            return Ok(Group { align, ..first });
         }
-        Ok(self.merge_groups(Group { set: self.ctx.attr_set(list), align }, groups))
+        let named = groups.iter().flat_map(|group| self.ctx.attrs(group.set).iter().cloned());
+        Ok(Group { set: self.ctx.attr_set(list.into_iter().chain(named)), align })
     }
 
     /// `attributes #N = { ... }`

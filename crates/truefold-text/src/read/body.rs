@@ -13,6 +13,8 @@ use super::parser::{Parser, Result, ensure, fault};
 use super::token::Kind;
 use super::typing::Operand;
 
+const MAX_ATTACHMENTS: usize = 1024;
+
 /// A value that was used before its definition. Until then it stands as an argument past the last one.
 struct Forward {
     first_use: usize,
@@ -147,12 +149,33 @@ impl<'a, 's> BodyParser<'a, 's> {
         self.p.same_type(ty, used_as, first_use)
     }
 
-    /// The value that the current token names.
     #[inline(always)]
-    fn local(&mut self, ty: Type) -> Result<Value> {
+    fn is_forward(&self, value: Value) -> bool {
+        value.as_arg().is_some_and(|position| position >= self.body.args().len())
+    }
+
+    /// A value of a given type. The likeliest is a numbered one that has been defined.
+    fn value(&mut self, ty: Type) -> Result<Value> {
+        if self.p.at(b'%')
+            && let Some((number, end)) = self.p.lexer.short_number(self.p.here() + 1)
+            && let Some((value, found)) = self.locals.get_near(number)
+            && found == ty
+            && !self.is_forward(value)
+        {
+            self.p.lexer.move_to(end);
+            return Ok(value);
+        }
+        self.any_value(ty)
+    }
+
+    #[inline(never)]
+    fn any_value(&mut self, ty: Type) -> Result<Value> {
+        if !self.p.at(b'%') {
+            return self.p.constant(ty).map(Value::from);
+        }
         let (at, key) = (self.p.here(), self.p.name()?);
         let Some((value, found)) = self.locals.get(&key) else { return self.forward(key, at, ty) };
-        self.is_waiting |= value.as_arg().is_some_and(|position| position >= self.body.args().len());
+        self.is_waiting |= self.is_forward(value);
         self.p.same_type(found, ty, at).map(|()| value)
     }
 
@@ -176,9 +199,9 @@ impl<'a, 's> BodyParser<'a, 's> {
     }
 
     /// A value of a given type, which becomes the instruction's next operand.
+    #[inline]
     pub fn push_value(&mut self, ty: Type) -> Result<Operand> {
-        let at = self.p.here();
-        let value = if self.p.at(b'%') { self.local(ty)? } else { self.p.constant(ty)?.into() };
+        let (at, value) = (self.p.here(), self.value(ty)?);
         self.operands.push(value);
         Ok(Operand { value, ty, at })
     }
@@ -208,7 +231,7 @@ impl<'a, 's> BodyParser<'a, 's> {
     }
 
     /// Makes an instruction of the operands from `first` on.
-    #[inline]
+    #[inline(always)]
     fn create(&mut self, op: Operation, first: usize) -> Inst {
         let inst = self.body.new_inst(op, &self.operands[first..]);
         self.operands.truncate(first);
@@ -274,9 +297,12 @@ impl<'a, 's> BodyParser<'a, 's> {
         Ok(inst)
     }
 
+    /// What follows the comma after an instruction.
+    #[inline(never)]
     fn attachments(&mut self, inst: Inst) -> Result<()> {
         let mut list = SmallVec::<[(MdKind, Md); 8]>::new();
         loop {
+            ensure(list.len() < MAX_ATTACHMENTS, self.p.here(), "an instruction can have at most 1024 attachments")?;
             let (kind, node) = (self.p.md_kind()?, self.p.node()?);
             match list.iter_mut().find(|entry| entry.0 == kind) {
                 _ if kind == MdKind::DBG => self.body.set_location(inst, Some(node)),

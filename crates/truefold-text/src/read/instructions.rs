@@ -18,10 +18,11 @@ const NOTHING: Shape = (Type::VOID, Detail::None);
 
 impl BodyParser<'_, '_> {
     /// Parses an instruction from its opcode on, and leaves its operands in `self.operands`.
+    #[inline]
     pub fn instruction(&mut self) -> Result<Operation> {
         use Opcode::*;
         let at = self.p.here();
-        let (opcode, tail) = match self.p.keyword(Opcode::from_keyword) {
+        let (opcode, tail) = match self.opcode() {
             Some(opcode) => (opcode, TailKind::None),
             None => {
                 let tail = self.p.expect_keyword(TailKind::from_keyword, "an instruction")?;
@@ -61,6 +62,22 @@ impl BodyParser<'_, '_> {
         let suits = flags.is_empty() || op.allowed_flags(self.p.ctx).contains(flags);
         ensure(suits, at, "fast-math flags need a floating-point result")?;
         Ok(op)
+    }
+
+    /// Tries first the likeliest opcode for the first letter.
+    #[inline(always)]
+    fn opcode(&mut self) -> Option<Opcode> {
+        let opcode = match self.p.first() {
+            b'b' => self.p.eat_word("br").then_some(Opcode::Br),
+            b'c' => self.p.eat_word("call").then_some(Opcode::Call),
+            b'g' => self.p.eat_word("getelementptr").then_some(Opcode::GetElementPtr),
+            b'i' => self.p.eat_word("icmp").then_some(Opcode::ICmp),
+            b'l' => self.p.eat_word("load").then_some(Opcode::Load),
+            b'p' => self.p.eat_word("phi").then_some(Opcode::Phi),
+            b's' => self.p.eat_word("store").then_some(Opcode::Store),
+            _ => None,
+        };
+        opcode.or_else(|| self.p.keyword(Opcode::from_keyword))
     }
 
     /// Takes a comma, unless attachments follow it.
@@ -103,8 +120,8 @@ impl BodyParser<'_, '_> {
 
     fn compare(&mut self, opcode: Opcode) -> Result<Shape> {
         let is_int = opcode == Opcode::ICmp;
-        let predicates = if is_int { Predicate::int_from_keyword } else { Predicate::float_from_keyword };
-        let predicate = self.p.expect_keyword(predicates, "a predicate")?;
+        let predicates = if is_int { &Predicate::INT[..] } else { &Predicate::FLOAT };
+        let predicate = self.p.one_of(predicates, Predicate::keyword).ok_or_else(|| self.p.expected("a predicate"))?;
         let [first, _] = self.pair()?;
         let lane = self.p.ctx.scalar_type(first.ty);
         let (suits, wanted) = match is_int {
@@ -252,6 +269,12 @@ impl BodyParser<'_, '_> {
     #[inline]
     fn stated_alignment(&mut self) -> Result<Option<Align>> {
         let mut align = None;
+        if let Some((bytes, end)) = self.p.lexer.number_after(self.p.here(), ", align ")
+            && let usual @ Some(_) = Align::from_bytes(bytes.into())
+        {
+            self.p.lexer.move_to(end);
+            align = usual;
+        }
         while self.more() {
             self.p.expect_word("align")?;
             align = Some(self.p.alignment()?);

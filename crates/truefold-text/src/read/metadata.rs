@@ -3,7 +3,7 @@
 use std::sync::PoisonError;
 
 use truefold_ir::metadata::dwarf::{self, Vocabulary};
-use truefold_ir::metadata::{Field, FieldSpec, FieldType, MdBatch, NodeBuf, NodeKind};
+use truefold_ir::metadata::{Field, FieldSpec, FieldType, MdBatch, NodeBuf, NodeKind, PlainLocation};
 use truefold_ir::{Int, Md, MdKind, Symbol, Type};
 
 use super::parser::{Parser, Result, ensure, fault};
@@ -158,10 +158,23 @@ impl Parser<'_, '_> {
     }
 
     fn node_literal(&mut self, distinct: bool) -> Result<Md> {
+        if !distinct && let Some(location) = self.usual_location() {
+            return Ok(match &mut self.batch {
+                Some(batch) => batch.add_location(location),
+                None => {
+                    self.ctx.md_location(location.line, location.column as u16, location.scope, location.inlined_at)
+                }
+            });
+        }
+        self.any_node_literal(distinct)
+    }
+
+    #[inline(never)]
+    fn any_node_literal(&mut self, distinct: bool) -> Result<Md> {
         let (at, end) = (self.here(), self.lexer.name_end(self.here() + 1));
         let kind = match self.lexer.source.get(at..end) {
             Some(b"!") => Some(NodeKind::Tuple),
-            Some(b"!DILocation") => Some(NodeKind::Location),
+
             Some([b'!', name @ ..]) => NodeKind::from_keyword(name),
             _ => None,
         };
@@ -182,7 +195,7 @@ impl Parser<'_, '_> {
                 self.expect(b')')?;
                 node.set_distinct(true);
             }
-            NodeKind::Location if self.usual_location(&mut node).is_some() => {}
+
             _ => self.fields(&mut node, at)?,
         }
         Ok(match &mut self.batch {
@@ -191,21 +204,20 @@ impl Parser<'_, '_> {
         })
     }
 
-    /// Takes the fields of a location that is spelled just as LLVM does. Most nodes are such.
+    /// Takes a location that is spelled just as LLVM does. Most nodes are such.
     #[inline]
-    fn usual_location(&mut self, node: &mut NodeBuf) -> Option<()> {
+    fn usual_location(&mut self) -> Option<PlainLocation> {
         let lexer = self.lexer;
-        let after = |at: usize, text: &str| lexer.has(at, text).then(|| lexer.short_number(at + text.len()))?;
-        let (line, end) = after(lexer.at, "(line: ")?;
-        let (column, end) = after(end, ", column: ").filter(|found| found.0 <= u16::MAX.into())?;
-        let (scope, end) = after(end, ", scope: !")?;
-        let (inlined_at, end) = after(end, ", inlinedAt: !").map_or((None, end), |(number, end)| (Some(number), end));
+        let (line, end) = lexer.number_after(lexer.at, "!DILocation(line: ")?;
+        let (column, end) = lexer.number_after(end, ", column: ").filter(|found| found.0 <= u16::MAX.into())?;
+        let (scope, end) = lexer.number_after(end, ", scope: !")?;
+        let (inlined_at, end) =
+            lexer.number_after(end, ", inlinedAt: !").map_or((None, end), |(number, end)| (Some(number), end));
         let reference = |number: u32| self.numbered_node(number.into(), end).ok();
         let (scope, inlined_at) = (reference(scope)?, inlined_at.map_or(Some(None), |at| reference(at).map(Some))?);
         (lexer.byte(end) == b')').then(|| {
-            node.set_number(Field::Line, line.into()).set_number(Field::Column, column.into());
-            node.set(Field::Scope, scope).set(Field::InlinedAt, inlined_at);
             self.lexer.move_to(end + 1);
+            PlainLocation { line, column, scope, inlined_at }
         })
     }
 
@@ -237,12 +249,17 @@ impl Parser<'_, '_> {
             let at = p.here();
             let name = p.field_name().ok_or_else(|| p.expected("the name of a field"))?;
             // Fields mostly come in the schema's order, so the search starts after the last one.
-            let is_named = |&place: &usize| specs[place].field.keyword().as_bytes() == name;
+            let is_named = |&place: &usize| {
+                let keyword = specs[place].field.keyword().as_bytes();
+                keyword.len() == name.len() && keyword.iter().eq(name)
+            };
             let Some(place) = (next..specs.len()).find(is_named).or_else(|| (0..next).find(is_named)) else {
                 return p.other_field(name, at, node, &mut seen);
             };
             let spec = &specs[place];
-            ensure(!seen.has(spec.field), at, format_args!("the field '{}' is given twice", spec.field))?;
+            if seen.has(spec.field) {
+                return Err(fault(at, format_args!("the field '{}' is given twice", spec.field)));
+            }
             (seen.fields, next) = (seen.fields | 1 << spec.field as u32, place + 1);
             p.field(spec, node, &mut seen)
         })?;

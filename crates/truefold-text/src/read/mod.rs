@@ -19,6 +19,8 @@ mod names;
 mod outline;
 mod parser;
 mod settle;
+#[cfg(test)]
+mod tests;
 mod token;
 mod types;
 mod typing;
@@ -30,7 +32,7 @@ pub use error::ReadError;
 use module::Reader;
 
 /// The longest text that can be read, in bytes.
-const MAX_SOURCE_BYTES: usize = u32::MAX as usize;
+const MAX_SOURCE_BYTES: usize = u32::MAX as usize - 16;
 
 /// How to read a module.
 #[derive(Clone, Default, Debug)]

@@ -208,17 +208,18 @@ impl<'a> Reader<'a> {
     }
 
     /// Use-list orders and summaries, whose syntax is checked and whose meaning is not kept.
-    fn ignored_entities(&self) -> Result<()> {
+    fn ignored_entities(&mut self) -> Result<()> {
         for entity in self.of_kind(EntityKind::UseListOrder) {
-            self.parse(entity, |p| {
+            let blocks = self.parse(entity, |p| {
                 if p.eat_word("uselistorder") {
                     p.typed_constant()?;
                 } else {
                     p.next();
                     p.block_name(false)?;
                 }
-                p.use_list_indices()
+                p.use_list_indices().map(|()| std::mem::take(&mut p.notes.block_addresses))
             })?;
+            self.scope.block_addresses.extend(blocks);
         }
         for entity in self.of_kind(EntityKind::Summary) {
             self.parse(entity, |p| {

@@ -55,6 +55,12 @@ impl<'a, T: Copy> Names<'a, T> {
         }
     }
 
+    /// What a number stands for, if it is a small one.
+    #[inline(always)]
+    pub fn get_near(&self, number: u32) -> Option<T> {
+        *self.near.get(number as usize)?
+    }
+
     #[inline]
     fn get_named(&self, name: &[u8]) -> Option<T> {
         self.named.get(name).copied()

@@ -46,7 +46,7 @@ pub(super) struct Scope<'a> {
     pub nodes: Vec<Option<Md>>,
     /// The slots of metadata numbers that are too large to be their own.
     pub far_slots: Mutex<FxHashMap<u32, usize>>,
-    /// The blocks that the numbered metadata names.
+    /// The blocks that are named outside any global.
     pub block_addresses: Vec<BlockName<'a>>,
 }
 
@@ -204,6 +204,12 @@ impl<'a, 's> Parser<'a, 's> {
         let found = if word.is_empty() { None } else { meaning(word) };
         self.pass_if(found.is_some(), self.here() + word.len());
         found
+    }
+
+    /// Takes the current keyword if it is that of one of a few choices. This is quicker than finding its end.
+    #[inline(always)]
+    pub fn one_of<T: Copy>(&mut self, choices: &[T], keyword: impl Fn(T) -> &'static str) -> Option<T> {
+        choices.iter().copied().find(|&choice| self.eat_word(keyword(choice)))
     }
 
     #[inline]

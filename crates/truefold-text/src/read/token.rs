@@ -206,8 +206,8 @@ impl Scanner<'_, '_> {
     /// which keeps text such as `1-1-1-...` from being scanned again at each token.
     #[inline(never)]
     fn label(&self, at: usize) -> Option<(Kind, usize)> {
-        let length = self.source[at..].iter().take(1 << 16).take_while(|&&byte| is_name_byte(byte)).count();
-        (self.byte(at + length) == b':').then_some((Kind::Label, at + length + 1))
+        let end = Lexer { source: &self.source[..self.source.len().min(at + (1 << 16))], ..*self.lexer }.name_end(at);
+        (self.byte(end) == b':').then_some((Kind::Label, end + 1))
     }
 
     #[inline]

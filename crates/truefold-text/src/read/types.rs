@@ -41,6 +41,25 @@ impl<'a> Parser<'a, '_> {
 
     /// Any type.
     pub fn result_type(&mut self) -> Result<Type> {
+        let (ty, end) = match self.first() {
+            b'i' if let Some((width @ 1..=Type::MAX_INT_WIDTH, end)) = self.lexer.short_number(self.here() + 1) => {
+                (Type::int(width), end)
+            }
+            b'p' if self.lexer.has(self.here(), "ptr") => (Type::PTR, self.here() + 3),
+            b'f' if self.lexer.has(self.here(), "float") => (Type::FLOAT, self.here() + 5),
+            _ => return self.any_type(),
+        };
+        // Most often a value or a comma follows, and so nothing that belongs to the type.
+        match self.lexer.window(end) {
+            Some(&[b' ', first @ (b'%' | b'@' | b'0'..=b'9' | b'n' | b'[')]) => self.lexer.rest_on(end + 1, first),
+            Some(&[b',', _]) => self.lexer.rest_on(end, b','),
+            _ => return self.any_type(),
+        }
+        Ok(ty)
+    }
+
+    #[inline(never)]
+    fn any_type(&mut self) -> Result<Type> {
         let ty = match self.first() {
             b'i' if let Some((width @ 1..=Type::MAX_INT_WIDTH, end)) = self.lexer.short_number(self.here() + 1) => {
                 self.lexer.move_to(end);
@@ -66,7 +85,6 @@ impl<'a> Parser<'a, '_> {
         self.type_suffixes(ty)
     }
 
-    #[inline(never)]
     fn rarer_type(&mut self) -> Result<Type> {
         let at = self.here();
         match self.first() {

@@ -17,22 +17,33 @@ impl Parser<'_, '_> {
     #[inline]
     pub fn flags(&mut self, opcode: Opcode) -> Flags {
         let mut flags = Flags::NONE;
-        let at_int_type = |p: &Self| p.at(b'i') && p.lexer.byte(p.here() + 1).is_ascii_digit();
-        while !at_int_type(self)
-            && let Some(flag) = self.flag(opcode)
-        {
+        while let Some(flag) = self.flag(opcode) {
             flags |= flag;
         }
         flags
     }
 
-    #[inline]
+    #[inline(always)]
     fn flag(&mut self, opcode: Opcode) -> Option<Flags> {
-        // No flag starts as these common types and predicates do.
-        if matches!(self.lexer.first, b'p' | b'v' | b'u' | b'o') {
-            return None;
+        let allowed = opcode.allowed_flags();
+        match self.first() {
+            b'n' if allowed.contains(Flags::NUW) && self.eat_word("nuw") => Some(Flags::NUW),
+            b'n' if allowed.contains(Flags::NSW) && self.eat_word("nsw") => Some(Flags::NSW),
+            b'i' if allowed.contains(Flags::INBOUNDS) && self.eat_word("inbounds") => {
+                Some(Flags::INBOUNDS | Flags::NUSW)
+            }
+
+            b'a' | b'c' | b'd' | b'e' | b'f' | b'n' | b'r' | b's' if self.may_be_flag() => {
+                self.keyword(|word| Flags::from_keyword(word).filter(|&flag| allowed.contains(flag)))
+            }
+            _ => None,
         }
-        self.keyword(|word| Flags::from_keyword(word).filter(|&flag| opcode.allowed_flags().contains(flag)))
+    }
+
+    /// Rules out the common predicates, types and attributes that share a first letter with a flag.
+    #[inline]
+    fn may_be_flag(&self) -> bool {
+        !matches!(self.lexer.window(self.here()), Some(b"eq" | b"ne" | b"no" | b"fl" | b"do" | b"sl" | b"sg"))
     }
 
     /// The lanes of a vector type, and whether they scale.
