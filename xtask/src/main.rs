@@ -1,6 +1,8 @@
 //! Maintenance tasks for this repository: `cargo xtask TASK`.
 
+mod bench;
 mod intrinsics;
+mod shapes;
 mod test;
 
 use std::process::ExitCode;
@@ -9,6 +11,8 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const USAGE: &str = "cargo xtask test [FLAGS OF truefold prove]
     Runs every test and proof. Installs Z3 under target/ with pip if it is not on the PATH.
+cargo xtask bench [SHAPE]
+    Times the release build on generated modules of two sizes. Needs GNU time.
 cargo xtask intrinsics [LLVM_INCLUDE_DIR]
     Regenerates the table of intrinsics. Needs llvm-tblgen-22 and LLVM's headers (default /usr/include/llvm-22).";
 
@@ -16,6 +20,8 @@ fn main() -> ExitCode {
     let args: Vec<String> = std::env::args().skip(1).collect();
     let result = match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["test", ref flags @ ..] => test::run(flags),
+        ["bench"] => bench::run(""),
+        ["bench", only] => bench::run(only),
         ["intrinsics"] => intrinsics::regenerate("/usr/include/llvm-22"),
         ["intrinsics", include] => intrinsics::regenerate(include),
         _ => Err(USAGE.into()),

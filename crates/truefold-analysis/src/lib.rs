@@ -1,4 +1,5 @@
 //! What is known about the values of an LLVM IR function.
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
 mod domain;
 mod facts;

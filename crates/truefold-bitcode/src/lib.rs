@@ -2,6 +2,7 @@
 //!
 //! `stream` turns bits into records and back. `record` says, once for both directions, what the fields of each record
 //! mean. `read` and `write` keep the tables that give meaning to the numbers in those fields.
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
 mod error;
 mod read;

@@ -1,4 +1,5 @@
 //! LLVM IR in flat tables, with its editor, constant folder and verifier.
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
 mod attribute;
 mod body;

@@ -1,4 +1,5 @@
 //! The optimization and lowering passes of truefold.
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
 mod amdgpu;
 mod atomic;

@@ -2,6 +2,7 @@
 //!
 //! [`read`] turns text into [`Rule`]s, each a list of typed [`Form`]s. The prover proves those forms, and
 //! [`Table::compile`] turns the same forms into the decision tree that the combiner walks.
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
 mod emit;
 mod error;

@@ -1,4 +1,5 @@
 //! Reader and writer for the text form of LLVM IR.
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
 mod conventions;
 mod read;
