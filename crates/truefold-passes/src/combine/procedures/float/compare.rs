@@ -168,9 +168,9 @@ pub(super) fn of_integer(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrit
 
 pub(super) fn of_extension(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
     let (how, value, bound) = cx.ed.matches(inst, compare(unary(Opcode::FPExt, any), float))?;
-    let (narrow, is_inexact) = bound.convert(cx.format_of(value)?);
+    let (narrow, is_exact) = bound.convert(cx.format_of(value)?);
     let outcomes = how.predicate.outcomes();
-    if is_inexact && !bound.is_nan() {
+    if !is_exact && !bound.is_nan() {
         // Nothing narrow equals the bound, which settles a compare that takes less and greater alike.
         let apart = outcomes & (Predicate::LESS | Predicate::GREATER);
         (apart != Predicate::LESS && apart != Predicate::GREATER).then_some(())?;

@@ -20,7 +20,7 @@ fn lanes(cx: &Combiner<'_, '_>, constant: Const) -> SmallVec<[Const; 4]> {
 /// Whether a value was widened from a format that fits `format`, or is a constant that does.
 fn is_narrow(cx: &Combiner<'_, '_>, value: Value, format: FloatFormat) -> bool {
     let is_exact = |lane: &Const| {
-        cx.ctx.as_float(*lane).map_or(cx.ctx.is_poison(*lane), |number| !number.is_nan() && !number.convert(format).1)
+        cx.ctx.as_float(*lane).map_or(cx.ctx.is_poison(*lane), |number| !number.is_nan() && number.convert(format).1)
     };
     match value.as_const() {
         Some(constant) => lanes(cx, constant).iter().all(is_exact),
