@@ -183,9 +183,8 @@ impl Negator<'_, '_> {
                 negating(|position| position % 2 == 0, nsw, Flags::NONE)
             }
             (Select, &[condition, yes, no]) => {
-                let negates = |a: Value, b| {
-                    ed.matches(a, neg(any)) == Some(b) && a.as_inst().is_some_and(|a| ed.flags(a).is_empty())
-                };
+                let is_exact = |neg: Inst| ed.flags(neg).is_empty() && ed.ctx.is_zero(ed.operand(neg, 0));
+                let negates = |a: Value, b| ed.matches(a, neg(any)) == Some(b) && a.as_inst().is_some_and(is_exact);
                 if negates(yes, no) || negates(no, yes) {
                     return Some(Plan::New(inst, op, [condition, no, yes].map(Plan::Value).into()));
                 }

@@ -207,7 +207,9 @@ fn of_unary_operators(ed: &mut Editor<'_>, shuffle: &Shuffle) -> Option<Value> {
         Some(second)
             if ed.ty(ed.operand(second, 0)) == ed.ty(source) && (ed.has_one_use(first) || ed.has_one_use(second)) =>
         {
-            (ed.operand(second, 0), op.flags & ed.flags(second))
+            // An instruction that stays has chosen the signs of its zeros for all its users.
+            let stays = !ed.has_one_use(first) || !ed.has_one_use(second);
+            (ed.operand(second, 0), (op.flags & ed.flags(second)) - Flags::NSZ.when(stays))
         }
         None if shuffle.is_unary()
             && ed.has_one_use(first)
