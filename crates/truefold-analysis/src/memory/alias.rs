@@ -32,7 +32,7 @@ impl Region {
 /// make false, so it need not hear of edits.
 #[derive(Default)]
 pub struct Aliases {
-    escaping: FxHashMap<Inst, bool>,
+    escaping: FxHashMap<Value, bool>,
 }
 
 impl Aliases {
@@ -64,10 +64,11 @@ impl Aliases {
         comes_from_outside || is_identified(editor, other)
     }
 
-    /// Whether an object is an alloca that only the function's own pointers to it can reach.
+    /// Whether an object is an alloca, or a `noalias` argument, that only the function's own pointers to it can reach.
     pub fn is_private(&mut self, editor: &Editor<'_>, object: Value) -> bool {
-        let alloca = editor.defined_by(object, Opcode::Alloca);
-        alloca.is_some_and(|alloca| !*self.escaping.entry(alloca).or_insert_with(|| escapes(editor, alloca)))
+        let is_own = editor.defined_by(object, Opcode::Alloca).is_some()
+            || object.as_arg().is_some() && is_identified(editor, object);
+        is_own && !*self.escaping.entry(object).or_insert_with(|| escapes(editor, object))
     }
 
     /// Whether an instruction may change a region, or let another thread's change to it be seen.
@@ -140,15 +141,15 @@ fn is_identified(editor: &Editor<'_>, object: Value) -> bool {
     }
 }
 
-/// Whether a pointer to an alloca may be kept in memory, in an integer or by a callee.
-fn escapes(editor: &Editor<'_>, alloca: Inst) -> bool {
+/// Whether a pointer to an object may be kept in memory, in an integer or by a callee.
+fn escapes(editor: &Editor<'_>, object: Value) -> bool {
     let ctx = editor.ctx;
-    let (mut pending, mut seen) = (vec![alloca], FxHashSet::default());
+    let (mut pending, mut seen) = (vec![object], FxHashSet::default());
     while let Some(pointer) = pending.pop() {
         for Use { user, position } in editor.uses(pointer) {
             let is_harmless = match editor.opcode(user) {
                 Opcode::GetElementPtr | Opcode::BitCast | Opcode::AddrSpaceCast | Opcode::Phi | Opcode::Select => {
-                    pending.extend(seen.insert(user).then_some(user));
+                    pending.extend(seen.insert(user).then_some(Value::from(user)));
                     true
                 }
                 Opcode::Load | Opcode::Store | Opcode::AtomicRmw | Opcode::CmpXchg => {

@@ -30,6 +30,7 @@ pub(super) fn speculation_cost(editor: &Editor<'_>, inst: Inst) -> Option<usize>
         _ if opcode.is_int_division() => EXPENSIVE,
         Opcode::Call => match editor.intrinsic_of(inst) {
             Some(Intrinsic::EXPECT | Intrinsic::IS_CONSTANT | Intrinsic::OBJECTSIZE) => FREE,
+            Some(Intrinsic::SCMP | Intrinsic::UCMP) => 3 * BASIC,
             Some(_) => BASIC,
             None => BASIC + editor.arguments(inst).len(),
         },
