@@ -1,6 +1,6 @@
 //! The numbering of metadata, and blocks of it.
 
-use truefold_ir::metadata::{FieldType, MdBatch, NodeBuf, NodeKind};
+use truefold_ir::metadata::{Field, FieldType, MdBatch, NodeBuf, NodeKind};
 use truefold_ir::{Context, Md, MdKind, Symbol, Type};
 
 use super::constants::Values;
@@ -254,5 +254,15 @@ fn check(ctx: &Context, node: &mut NodeBuf) -> Result {
         };
         ensure!(is_valid, "the `{field}` of a {kind} is not valid");
     }
+    let view = node.view();
+    let lacks = |field| view.number(field) == 0;
+    let (field, needed) = match kind {
+        NodeKind::CompileUnit if !lacks(Field::SourceLanguageVersion) => {
+            (Field::SourceLanguageVersion, Field::SourceLanguageName)
+        }
+        NodeKind::File if view.get(Field::Checksum).is_some() => (Field::Checksum, Field::ChecksumKind),
+        _ => return Ok(()),
+    };
+    ensure!(!lacks(needed), "the `{field}` of a {kind} needs a `{needed}`");
     Ok(())
 }

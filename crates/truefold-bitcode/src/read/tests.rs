@@ -65,6 +65,14 @@ fn a_named_number_of_a_node_stays_in_its_range() {
 }
 
 #[test]
+fn the_version_of_a_language_needs_its_name() {
+    let mut unit = [0; 23];
+    (unit[0], unit[1], unit[2], unit[22]) = (1, 12, 1, 20);
+    let cause = "the `sourceLanguageVersion` of a DICompileUnit needs a `sourceLanguageName`";
+    assert_refused(&[], &[(&METADATA, &[(metadata::TUPLE, &[]), (20, &unit)])], cause);
+}
+
+#[test]
 fn a_constant_cannot_hold_itself() {
     let constants: Records = &[(constant::SET_TYPE, &[2]), (constant::BINARY, &[0, 1, 1])];
     assert_refused(&[], &[(&CONSTANTS, constants)], "a constant holds itself");
