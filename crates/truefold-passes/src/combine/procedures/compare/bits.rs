@@ -43,7 +43,7 @@ pub(super) fn compare_float_bits(cx: &mut Combiner<'_, '_>, inst: Inst) -> Optio
     let (ctx, ty) = (cx.ctx, cx.ed.ty(float));
     // The bits of a pair of doubles are not those of one number.
     let format_of = |ty| ctx.scalar_type(ty).float_format().filter(|&format| format != FloatFormat::PpcDoubleDouble);
-    let format = format_of(ty).filter(|_| ctx.lane_width(ty) == Some(bound.width()))?;
+    let format = format_of(ty).filter(|format| format.width() == bound.width())?;
     let source = float.as_inst().filter(|&source| matches!(cx.ed.opcode(source), Opcode::FPExt | Opcode::FPTrunc));
     let sign = match how.predicate {
         Predicate::Slt if bound.is_zero() => 0,
@@ -61,8 +61,7 @@ pub(super) fn compare_float_bits(cx: &mut Combiner<'_, '_>, inst: Inst) -> Optio
         _ => return None,
     };
     let original = cx.ed.operand(source?, 0);
-    format_of(cx.ed.ty(original))?;
-    let bits = ctx.with_scalar_type(ty, Type::int(ctx.lane_width(cx.ed.ty(original))?));
+    let bits = ctx.with_scalar_type(ty, Type::int(format_of(cx.ed.ty(original))?.width()));
     let mut build = cx.ed.before(inst);
     let cast = build.cast(Opcode::BitCast, Flags::NONE, original, bits);
     Some(build.icmp(how.predicate, cast, ctx.small_int(bits, sign)).into())

@@ -32,8 +32,10 @@ fn outcomes(cx: &mut Combiner<'_, '_>, compare: Inst, split: &Split) -> [Option<
     let op = *cx.ed.op(compare);
     [(true, split.operands[0]), (false, split.operands[1])].map(|(truth, [a, b])| {
         cx.simplify_operation(op, &[a, b], compare).or_else(|| {
-            (cx.ed.ty(split.condition) == op.ty).then_some(())?;
-            let relation = cx.facts.relation_given(cx.ed, split.condition, truth, [a, b], compare);
+            let mut relation = cx.facts.relation_to_fold(cx.ed, op.comparison()?, a, b, compare);
+            if cx.ed.ty(split.condition) == op.ty {
+                relation &= cx.facts.relation_given(cx.ed, split.condition, truth, [a, b], compare);
+            }
             Some(cx.ctx.small_int(op.ty, relation.decides(op.predicate()?.into())?.into()).into())
         })
     })
