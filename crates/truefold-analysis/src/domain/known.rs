@@ -127,6 +127,8 @@ impl Known {
         let (least, most) = (self.ones & !sign, !self.zeros & mask & !sign);
         // The two intervals meet in at most one run of non-negative numbers and one of negative numbers.
         let low = (self.umin.max(least).max(self.smin.max(0) as u128), self.umax.min(most).min(self.smax as u128));
+        let unit = self.zeros & !self.zeros.wrapping_add(1) & !sign;
+        let low = (low.0.saturating_add(unit) & !unit, low.1);
         let high = (
             self.umin.max(least | sign).max(self.smin as u128 & mask),
             self.umax.min(most | sign).min(self.smax.min(-1) as u128 & mask),

@@ -43,7 +43,7 @@ pub(super) fn compare_float_bits(cx: &mut Combiner<'_, '_>, inst: Inst) -> Optio
     let (ctx, ty) = (cx.ctx, cx.ed.ty(float));
     // The bits of a pair of doubles are not those of one number.
     let format_of = |ty| ctx.scalar_type(ty).float_format().filter(|&format| format != FloatFormat::PpcDoubleDouble);
-    let format = format_of(ty).filter(|format| format.width() == bound.width())?;
+    let format = format_of(ty).filter(|_| ctx.with_scalar_type(ty, Type::I1) == cx.ed.ty(inst))?;
     let source = float.as_inst().filter(|&source| matches!(cx.ed.opcode(source), Opcode::FPExt | Opcode::FPTrunc));
     let sign = match how.predicate {
         Predicate::Slt if bound.is_zero() => 0,
