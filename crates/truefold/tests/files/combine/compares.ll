@@ -116,3 +116,18 @@ define i1 @weak_exchange_may_fail_anyway(ptr %lock, i64 %expected) {
   %same = icmp eq i64 %found, %expected
   ret i1 %same
 }
+
+define i1 @phi_of_constants(i8 %kind, ptr %out) {
+entry:
+  switch i8 %kind, label %join [ i8 3, label %short
+                                 i8 9, label %long ]
+short:
+  br label %join
+long:
+  br label %join
+join:
+  %size = phi i32 [ 0, %entry ], [ 2, %short ], [ 8, %long ]
+  store i32 %size, ptr %out
+  %wide = icmp ugt i32 %size, 1
+  ret i1 %wide
+}

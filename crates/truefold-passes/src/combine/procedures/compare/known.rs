@@ -1,11 +1,15 @@
 //! Compares in the light of the analyses and of their users.
 
+use smallvec::SmallVec;
 use truefold_analysis::{Range, Relation};
 use truefold_ir::pattern::{any, compare, int, same};
-use truefold_ir::{Detail, Inst, Opcode, Predicate};
+use truefold_ir::{Block, Detail, Inst, Opcode, Position, Predicate, Value, fold};
 
 use crate::combine::procedures::sink_not::users_can_invert;
 use crate::combine::{Combiner, Rewrite};
+
+/// A phi with more arms than this is not copied for each compare of it.
+const MAX_ARMS: usize = 256;
 
 pub(super) fn known_compare(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
     let (how, left, right) = cx.ed.matches(inst, compare(any, any))?;
@@ -60,4 +64,15 @@ pub(super) fn exchange_succeeded(cx: &mut Combiner<'_, '_>, inst: Inst) -> Optio
         .then_some(exchange)
     })?;
     Some(cx.ed.before(inst).extract_value(exchange, &[1]).into())
+}
+
+pub(super) fn compare_phi_of_constants(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
+    let (phi, bound) = (cx.ed.defined_by(cx.ed.operand(inst, 0), Opcode::Phi)?, cx.ed.operand(inst, 1).as_const()?);
+    (cx.ed.operands(phi).len() <= 2 * MAX_ARMS).then_some(())?;
+    let op = *cx.ed.op(inst);
+    let outcome =
+        |(value, from): (Value, Block)| Some((fold::operation(cx.ctx, &op, &[value.as_const()?, bound])?.into(), from));
+    let arms: SmallVec<[(Value, Block); 8]> = cx.ed.incoming(phi).map(outcome).collect::<Option<_>>()?;
+    let location = cx.ed.location(phi);
+    Some(cx.ed.builder(Position::Before(phi), location).phi(op.ty, &arms).into())
 }

@@ -112,4 +112,11 @@ pub(super) const PROCEDURES: &[Procedure] = &[
         stage: Stage::Combine,
         run: known::exchange_succeeded,
     },
+    Procedure {
+        name: "compare_phi_of_constants",
+        about: "A compare of a phi of constants with a constant is a phi of the outcomes.",
+        on: ICMP,
+        stage: Stage::Normalize,
+        run: known::compare_phi_of_constants,
+    },
 ];
