@@ -1,6 +1,6 @@
 //! Compares of selects, arm by arm.
 
-use truefold_ir::pattern::{any, select};
+use truefold_ir::pattern::{any, int, select};
 use truefold_ir::{Editor, Inst, Intrinsic, Opcode, Operation, Value};
 
 use crate::combine::{Combiner, Goal, Rewrite};
@@ -55,9 +55,13 @@ pub(super) fn compare_each_arm(cx: &mut Combiner<'_, '_>, compare: Inst) -> Opti
     (0..2).find_map(|position| {
         let split = split(cx.ed, compare, position)?;
         let outcomes = outcomes(cx, compare, &split);
-        let is_free = |arm: &usize| outcomes[*arm].is_some() || tests_three_way(cx.ed, split.operands[*arm]);
-        let needed = if cx.ed.has_one_use(split.select) { 1 } else { 2 };
-        ((0..2).filter(is_free).count() >= needed).then_some(())?;
+        let is_worth_it = match outcomes {
+            [Some(_), Some(_)] => true,
+            _ if !cx.ed.has_one_use(split.select) => false,
+            [None, None] => split.operands.into_iter().any(|operands| tests_three_way(cx.ed, operands)),
+            _ => true,
+        };
+        is_worth_it.then_some(())?;
         let (op, weights) = (*cx.ed.op(compare), cx.ed.attachments(split.select));
         let mut build = cx.ed.before(compare);
         let [yes, no] = [0, 1].map(|arm| outcomes[arm].unwrap_or_else(|| build.build(op, &split.operands[arm])));
@@ -70,7 +74,9 @@ pub(super) fn compare_each_arm(cx: &mut Combiner<'_, '_>, compare: Inst) -> Opti
 /// Whether a compare of these would take the place of a three-way compare.
 fn tests_three_way(ed: &Editor<'_>, [left, right]: [Value; 2]) -> bool {
     let intrinsic = left.as_inst().and_then(|call| ed.intrinsic_of(call));
-    matches!(intrinsic, Some(Intrinsic::UCMP | Intrinsic::SCMP)) && ed.has_one_use(left) && right.is_const()
+    matches!(intrinsic, Some(Intrinsic::UCMP | Intrinsic::SCMP))
+        && ed.has_one_use(left)
+        && ed.matches(right, int).is_some()
 }
 
 pub(super) fn choose_before_comparing(cx: &mut Combiner<'_, '_>, compare: Inst) -> Option<Rewrite> {
