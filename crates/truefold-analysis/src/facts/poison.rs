@@ -211,9 +211,18 @@ impl Facts {
         })
     }
 
-    /// Whether the value has been dereferenced, or divided by, before `at`.
+    /// Whether the value, or an address whose object it lies in, has been dereferenced or divided by before `at`.
     pub(super) fn is_used_as_non_zero(&mut self, editor: &Editor<'_>, value: Value, at: Inst) -> bool {
-        self.has_sure_use(editor, value, at, false, |user, position| needs_non_zero(editor, user, position))
+        let base = |&address: &Value| {
+            let gep = editor.defined_by(address, Opcode::GetElementPtr).filter(|_| editor.ty(address).is_ptr())?;
+            let stays_off_null = editor.flags(gep).contains(Flags::NUW)
+                || editor.flags(gep).contains(Flags::INBOUNDS)
+                    && !crate::memory::null_is_valid(editor, editor.ty(address));
+            stays_off_null.then(|| editor.operand(gep, 0))
+        };
+        std::iter::successors(Some(value), base).take(MAX_DEPTH as usize).any(|value| {
+            self.has_sure_use(editor, value, at, false, |user, position| needs_non_zero(editor, user, position))
+        })
     }
 
     /// Whether no part of a value is poison.

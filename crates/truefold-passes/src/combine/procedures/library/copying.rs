@@ -73,7 +73,7 @@ impl LibraryCall<'_, '_, '_> {
             let (is_empty, next) = (self.build().icmp(Predicate::Eq, first, end), self.advanced_by(to, 1));
             return Some(if gives_end { self.build().select(is_empty, to, next) } else { to });
         }
-        let length = self.whole_length(1)?;
+        let length = self.whole_length(1).or_else(|| Some(self.string(from)?.len() as u64))?;
         if length == 0 {
             self.bulk(Intrinsic::MEMSET, to, end, self.args[2]);
             return Some(to);
@@ -135,16 +135,17 @@ impl LibraryCall<'_, '_, '_> {
     /// A call of `__name_chk` whose check cannot fail is a call of `name`.
     fn without_check(&mut self, name: &str) -> Option<Value> {
         let (flag, room) = match name {
-            "sprintf" => (Some(1), 2),
-            "snprintf" => (Some(2), 3),
+            "sprintf" | "vsprintf" => (Some(1), 2),
+            "snprintf" | "vsnprintf" => (Some(2), 3),
             _ => (None, self.args.len() - 1),
         };
         flag.is_none_or(|flag| self.number_at(flag) == Some(0)).then_some(())?;
         let needed = match name {
             "strcpy" | "stpcpy" => self.whole_length(1).map(|length| self.size(length + 1)),
             "strlen" => self.whole_length(0).map(|length| self.size(length + 1)),
-            "sprintf" | "strcat" | "strncat" => None,
-            "snprintf" => Some(self.args[1]),
+            "sprintf" | "vsprintf" | "strcat" | "strncat" | "strlcat" => None,
+            "snprintf" | "vsnprintf" => Some(self.args[1]),
+            "memccpy" => Some(self.args[3]),
             _ => Some(self.args[2]),
         };
         let fits = |needed| {
@@ -152,7 +153,7 @@ impl LibraryCall<'_, '_, '_> {
                 || self.ctx.as_int(needed).zip(self.ctx.as_int(self.args[room])).is_some_and(|(a, b)| a.ule(b))
         };
         if self.ctx.as_int(self.args[room]).is_some_and(Int::is_all_ones) || needed.is_some_and(fits) {
-            if name.starts_with("mem") {
+            if name.starts_with("mem") && name != "memccpy" {
                 return Some(self.copy_memory(name));
             }
             let kept = (0..self.args.len()).filter(|&position| position != room && Some(position) != flag);

@@ -129,6 +129,7 @@ impl LibraryCall<'_, '_, '_> {
             "sin" | "sinh" | "tan" | "erf" => self.of_inverse(name).or_else(|| self.odd_function()),
             "atanh" | "asinh" => self.of_inverse(name),
             "fmod" => self.remainder(),
+            "nan" if self.length(x) == Some(0) => Some(self.ctx.float(ty, Float::nan(ty.float_format()?)).into()),
             "cabs" => self.magnitude(),
             _ => None,
         };

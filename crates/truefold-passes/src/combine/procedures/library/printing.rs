@@ -1,6 +1,6 @@
 //! Formatted output whose format is too simple to need formatting.
 
-use truefold_ir::{AttrKind, Type, Value};
+use truefold_ir::{AttrKind, Attribute, Opcode, Place, Type, Value};
 
 use super::{LibraryCall, functions};
 
@@ -15,6 +15,10 @@ enum Output {
 
 impl LibraryCall<'_, '_, '_> {
     pub fn print(&mut self, name: &str) -> Option<Value> {
+        if self.reports_error(name) && !self.cx.ed.call_has(self.ctx, self.inst, AttrKind::Cold) {
+            let attrs = self.ctx.with_attr(self.attrs(), Place::Function, Attribute::Flag(AttrKind::Cold));
+            self.cx.ed.set_call_attrs(self.inst, attrs);
+        }
         match name {
             "printf" => self.print_formatted().or_else(|| self.only_accesses(&[0])),
             "sprintf" => self.print_to_string().or_else(|| self.only_accesses(&[0, 1])),
@@ -41,12 +45,26 @@ impl LibraryCall<'_, '_, '_> {
         }
     }
 
+    /// Whether the call writes to the standard error stream, or exits with a failure.
+    fn reports_error(&self, name: &str) -> bool {
+        let stream = match name {
+            "fprintf" | "vfprintf" => 0,
+            "fputs" | "fputc" => 1,
+            "fwrite" => 3,
+            "exit" | "_Exit" => return self.number_at(0).is_some_and(|status| status != 0),
+            _ => return name == "perror",
+        };
+        let (ctx, ed) = (self.ctx, &*self.cx.ed);
+        let loaded = ed.defined_by(self.args[stream], Opcode::Load).and_then(|load| ctx.as_global(ed.operand(load, 0)));
+        loaded.is_some_and(|global| ctx.global(global).is_declaration() && ctx.global_name(global) == b"stderr")
+    }
+
     fn only_accesses(&mut self, positions: &[usize]) -> Option<Value> {
         self.accesses(positions);
         None
     }
 
-    fn is_for_size(&self) -> bool {
+    pub fn is_for_size(&self) -> bool {
         let attrs = self.ctx.fn_attrs(self.cx.ed.function_attrs());
         attrs.has(AttrKind::OptSize) || attrs.has(AttrKind::MinSize)
     }

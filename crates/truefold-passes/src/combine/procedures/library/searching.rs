@@ -89,7 +89,7 @@ impl LibraryCall<'_, '_, '_> {
             return Some(self.found_at_start(None));
         }
         let Some(wanted) = self.wanted_byte() else {
-            let length = self.whole_length(0)?;
+            let length = self.whole_length(0).or_else(|| Some(self.string(string)?.len() as u64))?;
             return self.call_named("memchr", &[string, self.args[1], self.size(length + 1)]);
         };
         if let Some(text) = self.string(string) {
@@ -160,9 +160,9 @@ impl LibraryCall<'_, '_, '_> {
         }
         let runs: Vec<usize> = (0..bytes.len()).filter(|&at| at == 0 || bytes[at] != bytes[at - 1]).take(3).collect();
         if runs.len() < 3 {
+            let wanted = self.character(1);
             return Some(runs.iter().rev().fold(self.result(0), |otherwise, &index| {
-                let (wanted, byte, offset, place) =
-                    (self.character(1), self.byte(bytes[index]), self.size(index as u64), self.place(Some(index)));
+                let (byte, offset, place) = (self.byte(bytes[index]), self.size(index as u64), self.place(Some(index)));
                 let (matches, reached) =
                     (self.build().icmp(Predicate::Eq, wanted, byte), self.build().icmp(Predicate::Ugt, count, offset));
                 let found = self.build().and(reached, matches);
@@ -172,7 +172,7 @@ impl LibraryCall<'_, '_, '_> {
         if is_compared_with_start {
             return Some(self.found_at_start(Some(count)));
         }
-        (limit.is_some() && self.is_only_tested_for_zero()).then_some(())?;
+        (limit.is_some() && self.is_only_tested_for_zero() && !self.is_for_size()).then_some(())?;
         let (member, ty) = (self.is_one_of(bytes)?, self.ty);
         Some(self.build().inttoptr(member, ty))
     }
@@ -213,6 +213,7 @@ impl LibraryCall<'_, '_, '_> {
     }
 
     fn last_in_memory(&mut self) -> Option<Value> {
+        self.accesses_all(&[0], 2);
         if let Some(found) = self.in_short_memory() {
             return Some(found);
         }
