@@ -125,7 +125,10 @@ impl Numbering<'_> {
                 out.int(int)
             }
             FieldType::ExpressionBound if let Some(bound) = self.signed_constant_in(md) => out.signed(bound),
-            _ => return self.nullable_metadata(out, md),
+            _ => {
+                self.nullable_metadata(out, md);
+                out
+            }
         };
     }
 

@@ -115,7 +115,7 @@ fn head(out: &mut Text, module: &Module, identifier: &[u8], contents: &Contents<
     let properties = [
         ("source_filename = ", &module.source_filename[..]),
         ("target datalayout = ", ctx.layout().text().as_bytes()),
-        ("target triple = ", ctx.triple().text().as_ref()),
+        ("target triple = ", ctx.triple().text()),
     ];
     for (introduction, value) in properties.into_iter().filter(|(_, value)| !value.is_empty()) {
         out.put(introduction).quoted(value).put("\n");

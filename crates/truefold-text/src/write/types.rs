@@ -37,7 +37,7 @@ impl Numbering<'_> {
                 self.ty(out.put("[").number(array.len).put(" x "), array.element);
                 out.put("]")
             }
-            TypeKind::Struct(body) => return self.struct_body(out, body),
+            TypeKind::Struct(body) => self.struct_body(out, body),
             TypeKind::Function(signature) => {
                 self.ty(out, signature.result());
                 out.put(" (").list(signature.params(), |out, &param| self.ty(out, param));
@@ -52,11 +52,11 @@ impl Numbering<'_> {
         };
     }
 
-    pub fn struct_body(&self, out: &mut Text, body: Option<&StructType>) {
+    pub fn struct_body<'t>(&self, out: &'t mut Text, body: Option<&StructType>) -> &'t mut Text {
         match body {
             Some(body) => out.fields(&body.fields, body.packed, |out, field| self.ty(out, field)),
             None => out.put("opaque"),
-        };
+        }
     }
 }
 
