@@ -17,7 +17,8 @@ pub(crate) use cfg::Settings as CfgSettings;
 pub(crate) use sroa::piece_tags;
 
 /// What `-passes=cleanup` stands for.
-pub(crate) const PIPELINE: &str = "sroa,early-cse<no-simplify>,simplifycfg,instcombine,early-cse<no-simplify>,simplifycfg";
+pub(crate) const PIPELINE: &str =
+    "sroa,early-cse<no-simplify>,simplifycfg,instcombine,early-cse<no-simplify>,simplifycfg";
 
 /// One of the passes, with its parameters.
 pub(crate) enum Cleanup {

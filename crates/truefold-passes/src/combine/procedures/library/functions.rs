@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 use truefold_ir::{
-    Arch, AttrKind, AttrList, Attribute, CallingConv, Context, Editor, Environment, Global, Inst, MemoryAccess,
-    MemoryEffects, MemoryKind, Os, Place, TailKind, Triple, Type,
+    Arch, AttrKind, AttrList, Attribute, CallingConv, Context, Editor, Global, Inst, MemoryAccess, MemoryEffects,
+    MemoryKind, Os, Place, TailKind, Triple, Type,
 };
 
 macro_rules! prototypes {
@@ -123,18 +123,19 @@ fn exists(triple: &Triple, name: &str, suffix: &str) -> bool {
             !matches!(triple.os, Os::Windows | Os::Ps4 | Os::Ps5) && version("android").is_none_or(|level| level >= 21)
         }
         "ffs" | "bcopy" => !triple.is_windows_msvc(),
+        "ldexp" if triple.os == Os::Windows => suffix.is_empty(),
         "ffsl" | "ffsll" => is_linux || triple.is_darwin() || triple.os == Os::FreeBsd,
         "fls" | "flsl" | "flsll" => triple.os == Os::FreeBsd,
         "exp10" => match triple.os {
-            _ if suffix == "l" && !is_linux => false,
+            _ if suffix == "l" => false,
             Os::MacOs => triple.os_version() >= [10, 9, 0],
             Os::Ios => triple.os_version() >= [7, 0, 0],
             Os::TvOs | Os::WatchOs | Os::XrOs => true,
-            _ => is_linux && triple.environment != Environment::Android,
+            _ => false,
         },
         _ if !triple.is_windows_msvc() || find(name).is_none_or(|(_, prototype)| !prototype.starts_with('f')) => true,
         // Microsoft's library has these only as macros or inline functions, and before version 19 nothing of C99.
-        _ if suffix == "l" || suffix == "f" && matches!(name, "fabs" | "ldexp") => false,
+        _ if suffix == "l" || suffix == "f" && name == "fabs" => false,
         _ if is_c89 => suffix.is_empty() || triple.arch != Arch::X86,
         _ => version("msvc").is_none_or(|major| major >= 19),
     }
