@@ -1,4 +1,5 @@
 @text = constant [4 x i8] c"ab\0A\00"
+@large = global [20 x i8] zeroinitializer
 
 declare i8 @make()
 declare void @act(ptr)
@@ -179,7 +180,27 @@ define i1 @tgt.wrong.unflushed_compare(float %x) {
   ret i1 %r
 }
 
+define float @src.unknown.copied_liberty(float noundef %x, ptr %p) {
+  %n = fneg nsz float %x
+  store float %n, ptr %p
+  ret float %n
+}
+define float @tgt.unknown.copied_liberty(float noundef %x, ptr %p) {
+  %n = fneg nsz float %x
+  store float %n, ptr %p
+  %r = fneg nsz float %x
+  ret float %r
+}
+
 ; Memory
+
+define ptr @src.right.large_global() {
+  ret ptr @large
+}
+define ptr @tgt.right.large_global() {
+  %r = call ptr @llvm.ptrmask.p0.i64(ptr @large, i64 -16)
+  ret ptr %r
+}
 
 define i16 @src.right.forwarded(ptr %p, i32 noundef %x) {
   store i32 %x, ptr %p

@@ -55,7 +55,6 @@ impl<'t> Machine<'t, '_> {
                 &[lane] => lane,
                 _ => {
                     if own.iter().any(|lane| lane.poison != own[0].poison) {
-                        self.is_inexact = true;
                         self.note_limit("lanes that share a byte were taken to be poison together");
                     }
                     self.regroup(own, &[Type::int(own.len() as u32 * own[0].bits.width())])[0]

@@ -1,15 +1,15 @@
 //! The intrinsics that are not arithmetic on one lane.
 
 use truefold_ir::eval::{Reducer, reducer};
-use truefold_ir::{Align, Flags, Inst, Intrinsic, Opcode, Operation, Type};
+use truefold_ir::{Align, Flags, FpClass, Inst, Intrinsic, Opcode, Operation, Type};
 
 use super::compute::lane_of;
 use super::memory::Content;
 use super::object::{Class, provenance};
 use super::promise::flags_of;
 use super::{Code, Lanes, Machine, Run, Span};
-use crate::meaning::Lane;
-use crate::term::ChoiceKind;
+use crate::meaning::{Lane, is_in};
+use crate::term::{ChoiceKind, Term};
 
 const AMDGCN_CAST: Intrinsic = Intrinsic::named("llvm.amdgcn.addrspacecast.nonnull");
 
@@ -121,7 +121,11 @@ impl<'t> Machine<'t, '_> {
                 }
                 Reducer::Intrinsic(id) => self.meaning.intrinsic(id, flags, ty, &[sum, lane]),
             };
-            return Ok(first.and_then(|first| lanes.try_fold(first, combine)).map(|lane| vec![lane]));
+            let Some(result) = first.and_then(|first| lanes.try_fold(first, combine)) else { return Ok(None) };
+            // With a signalling NaN, the least or the greatest depends on an order that is not specified.
+            let is_extreme = matches!(id, Intrinsic::VECTOR_REDUCE_FMIN | Intrinsic::VECTOR_REDUCE_FMAX);
+            let signals = args[0].iter().filter(|_| is_extreme).filter_map(|&lane| is_in(lane, FpClass::SNAN));
+            return Ok(Some(vec![Lane::select(self.terms.any(signals), result.map_terms(Term::loose), result)]));
         }
         if leaves.is_empty() || args.iter().any(Vec::is_empty) {
             return Ok(None);

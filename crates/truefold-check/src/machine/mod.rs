@@ -153,6 +153,7 @@ impl<'t, 'm> Machine<'t, 'm> {
     pub fn new(terms: &'t Terms, code: Code<'m>, setup: Setup<'m>) -> Self {
         let mut meaning = Meaning::new(terms, setup.side);
         meaning.is_plain = setup.program.is_some();
+        meaning.is_consistent = terms.is_concrete() && setup.side == Side::Target;
         let (least, most) = code.ctx.fn_attrs(code.attrs()).vscale_range().unwrap_or((1, None));
         let never = terms.bool(false);
         let mut machine = Self {

@@ -4,7 +4,7 @@ use std::hash::Hash;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use truefold_ir::{Align, AttrKind, Const, Detail, Global, GlobalKind, Inst, Linkage, Type};
+use truefold_ir::{Align, AttrKind, Const, Context, Detail, Global, GlobalKind, Inst, Linkage, Type};
 
 use super::flow::Frame;
 use super::{Lanes, Machine, Run, unsupported};
@@ -163,6 +163,16 @@ pub(super) fn provenance(pointer: Lane<'_>) -> Term<'_> {
     if let Kind::Pointer(object) = pointer.kind { object } else { pointer.bits.terms().int(64, WILD) }
 }
 
+/// The alignment of a global. A definition that states none gets that which the back ends prefer.
+fn alignment(ctx: &Context, global: Global) -> Align {
+    let (data, sure) = (ctx.global(global), ctx.global_alignment(global));
+    if data.align.is_some() || data.variable().is_none() || data.is_declaration() || data.linkage.is_interposable() {
+        return sure;
+    }
+    let is_large = ctx.alloc_size(data.ty).is_some_and(|size| size > 16);
+    ctx.preferred_align(data.ty).max(if is_large { Align::from_trailing_zeros(4) } else { sure })
+}
+
 fn id_of(name: impl Hash) -> u64 {
     Key::new(name).number() | 1 << 63
 }
@@ -217,8 +227,8 @@ impl<'t> Machine<'t, '_> {
         }
         // A pass may raise the alignment of a definition.
         let other = self.setup.other.find_global(name).filter(|_| is_definite);
-        let raised = other.map_or(Align::ONE, |other| self.setup.other.global_alignment(other));
-        let align = ctx.global_alignment(global).max(raised);
+        let raised = other.map_or(Align::ONE, |other| alignment(self.setup.other, other));
+        let align = alignment(ctx, global).max(raised);
         let may_merge = data.unnamed_addr == Some(truefold_ir::UnnamedAddr::Global) || data.linkage.is_interposable();
         let is_constant = variable.is_none_or(|variable| variable.constant);
         let class = if is_constant { Class::Constant { may_merge } } else { Class::Global { may_merge } };

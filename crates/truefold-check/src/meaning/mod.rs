@@ -27,6 +27,8 @@ pub struct Meaning<'t> {
     pub single_denormals: DenormalMode,
     /// Whether only `undef` is left open: every other choice is made in the plainest way.
     pub is_plain: bool,
+    /// Whether two operations on the same number take the same liberties, as the copies of one instruction would.
+    pub is_consistent: bool,
     choices: u32,
 }
 
@@ -34,7 +36,16 @@ impl<'t> Meaning<'t> {
     /// An arena has at most one of these for each side.
     pub fn new(terms: &'t Terms, side: Side) -> Self {
         let (undefined, mode) = (terms.bool(false), DenormalMode::IEEE);
-        Self { terms, side, undefined, denormals: mode, single_denormals: mode, is_plain: false, choices: 0 }
+        Self {
+            terms,
+            side,
+            undefined,
+            denormals: mode,
+            single_denormals: mode,
+            is_plain: false,
+            is_consistent: false,
+            choices: 0,
+        }
     }
 
     /// One lane of an operator, a compare, a cast between numbers, a `select` or a `freeze`. `ty` is the type of that
@@ -86,8 +97,12 @@ impl<'t> Meaning<'t> {
         }
         // What is chosen about an `undef` is chosen anew with it.
         let kind = if subject.taint().undef && kind != ChoiceKind::Frozen { ChoiceKind::Undef } else { kind };
+        let choice = Choice { side: self.side, kind, subject };
+        if self.is_consistent && matches!(kind, ChoiceKind::Liberty | ChoiceKind::Nan) {
+            return self.terms.choice((kind, subject), width, choice);
+        }
         self.choices += 1;
-        self.terms.choice(self.choices, width, Choice { side: self.side, kind, subject })
+        self.terms.choice(self.choices, width, choice)
     }
 
     /// The bits of an `undef`. Pass a value that holds them through [`Self::another_use`] for each use.

@@ -240,7 +240,7 @@ impl<'m> Check<'m> {
         runs.is_comparable = true;
         Ok(match decide(runs.claim(true), self.effort(), self.solver.as_mut()) {
             Decision::Refuted(choices) => Verdict::Wrong(report::describe(&runs, self.codes, choices)),
-            _ => Verdict::Unknown("the interpreter did not confirm a counterexample".into()),
+            _ => Verdict::Unknown("they may differ, but the interpreter did not confirm it".into()),
         })
     }
 
