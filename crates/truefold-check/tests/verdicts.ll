@@ -348,6 +348,15 @@ no:
   ret void
 }
 
+define void @src.right.move_from_constant(ptr noundef %p, i64 noundef %n) {
+  call void @llvm.memmove.p0.p0.i64(ptr %p, ptr @text, i64 %n, i1 false)
+  ret void
+}
+define void @tgt.right.move_from_constant(ptr noundef %p, i64 noundef %n) {
+  call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr @text, i64 %n, i1 false)
+  ret void
+}
+
 ; Events
 
 define void @src.wrong.lost_volatile(ptr %p) {

@@ -18,7 +18,9 @@ fn expect(solver: Option<&str>, right: &[&str]) {
         let kind = name.split('.').nth(1).unwrap();
         let verdict =
             validators[usize::from(kind == "alone")].check(Code { ctx, body: &pair[0] }, Code { ctx, body: &pair[1] });
-        if !(if matches!(kind, "right" | "alone") { right } else { &[kind] }).contains(&verdict.name()) {
+        let is_expected =
+            if matches!(kind, "right" | "alone") { right.contains(&verdict.name()) } else { kind == verdict.name() };
+        if !is_expected {
             failures.push(format!("{name}: {verdict}"));
         }
     }

@@ -174,7 +174,9 @@ impl<'t> Machine<'t, '_> {
             let distance = to.bits.zext(64) - from.bits.zext(64);
             let overlaps = !distance.is_zero() & (distance.ult(span.size) | (-distance).ult(span.size));
             let is_placed = |lane| self.objects.get(provenance(lane)).is_some_and(|object| object.size.is_some());
-            let are_apart = is_placed(to) && is_placed(from) && provenance(to) != provenance(from);
+            let is_constant =
+                self.objects.get(provenance(from)).is_some_and(|it| matches!(it.class, Class::Constant { .. }));
+            let are_apart = is_constant || is_placed(to) && is_placed(from) && provenance(to) != provenance(from);
             self.fail_if(overlaps & self.terms.bool(!are_apart), "the two blocks overlap");
         }
         match span.size.small_value() {
