@@ -119,12 +119,12 @@ define i32 @tgt.right.frozen_undef() {
   ret i32 77
 }
 
-define i32 @src.wrong.thawed_undef() {
-  %r = freeze i32 undef
-  ret i32 %r
+define i8 @src.wrong.thawed_undef() {
+  %r = freeze i8 undef
+  ret i8 %r
 }
-define i32 @tgt.wrong.thawed_undef() {
-  ret i32 undef
+define i8 @tgt.wrong.thawed_undef() {
+  ret i8 undef
 }
 
 define half @src.right.times_one(half %x) {
