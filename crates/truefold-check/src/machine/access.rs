@@ -47,7 +47,7 @@ impl<'t> Machine<'t, '_> {
     }
 
     /// A value as it lies in memory.
-    pub(super) fn to_bytes(&mut self, ty: Type, mut lanes: &[Lane<'t>]) -> Run<Vec<Byte<'t>>> {
+    pub(super) fn bytes_of(&mut self, ty: Type, mut lanes: &[Lane<'t>]) -> Run<Vec<Byte<'t>>> {
         let mut bytes = Vec::new();
         for (part, offset) in self.parts(ty)? {
             let own = lanes.split_off(..self.leaves(part)?.len()).expect("a value has its type's lanes");
@@ -141,7 +141,7 @@ impl<'t> Machine<'t, '_> {
     }
 
     pub(super) fn store(&mut self, ty: Type, span: Span<'t>, value: &[Lane<'t>]) -> Run<()> {
-        let bytes = self.to_bytes(ty, value)?;
+        let bytes = self.bytes_of(ty, value)?;
         self.store_bytes(span, bytes)
     }
 

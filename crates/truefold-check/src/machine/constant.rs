@@ -99,7 +99,7 @@ impl<'t> Machine<'t, '_> {
                 }
                 _ => {
                     let lanes = self.constant(constant)?;
-                    return Ok(self.to_bytes(ty, &lanes)?[offset as usize]);
+                    return Ok(self.bytes_of(ty, &lanes)?[offset as usize]);
                 }
             };
             let Some(member) = ctx.member(constant, index) else { return unsupported("an aggregate expression") };
