@@ -1,4 +1,5 @@
 //! What LLVM IR means: interpreter, translation validator and rule prover.
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
 #![allow(clippy::mutable_key_type, reason = "a term is hashed by its number, not by its arena")]
 
 mod decide;

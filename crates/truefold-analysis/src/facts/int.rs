@@ -141,7 +141,7 @@ impl Facts {
             Opcode::SExt => source.sext(width),
             Opcode::ZExt | Opcode::PtrToInt | Opcode::PtrToAddr | Opcode::IntToPtr => source.zext(width),
             Opcode::BitCast if source.width() == width => source,
-            Opcode::BitCast if width % source.width() == 0 => {
+            Opcode::BitCast if width.is_multiple_of(source.width()) => {
                 let repeated =
                     |bits: u128| (0..width / source.width()).fold(0, |all, lane| all | bits << (lane * source.width()));
                 Known::from_bits(width, repeated(source.zeros()), repeated(source.ones()))

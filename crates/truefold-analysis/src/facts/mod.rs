@@ -150,7 +150,7 @@ impl Facts {
         let apart = |(a, b): (Known, Known)| a.possible_ones() & b.possible_ones() == 0;
         self.known(editor, a, at).zip(self.known(editor, b, at)).is_some_and(apart)
             || [(a, b), (b, a)].into_iter().any(|(a, b)| {
-                let inverted = |mask| Some(editor.matches(mask, pattern::not(pattern::any))?);
+                let inverted = |mask| editor.matches(mask, pattern::not(pattern::any));
                 let mut masks = factors(editor, a).filter_map(inverted);
                 masks.any(|mask| factors(editor, b).any(|other| other == mask) && self.is_not_undef(editor, mask, at))
             })

@@ -44,11 +44,11 @@ pub fn expand_expressions(editor: &mut Editor, values: &Values) -> Result {
             for position in 0..editor.operands(inst).len() {
                 let operand = editor.operand(inst, position).as_const();
                 let Some(constant) = operand.filter(|&constant| values.retired(constant).is_some()) else { continue };
-                let (at, mut done) = match editor.opcode(inst) {
+                let (at, done) = match editor.opcode(inst) {
                     Opcode::Phi => edge(editor, &mut edges, inst, position)?,
                     _ => (inst, &mut FxHashMap::default()),
                 };
-                let value = expand(editor, values, constant, at, &mut done);
+                let value = expand(editor, values, constant, at, done);
                 editor.set_operand(inst, position, value);
             }
         }

@@ -18,24 +18,19 @@ pub(super) enum Gain {
 
 /// What is gained if the one user of a value takes its inverse, unless that costs an instruction.
 pub(super) fn gain(ed: &Editor<'_>, value: Value) -> Option<Gain> {
-    gain_within(ed, value, false, MAX_DEPTH)
+    gain_within(ed, value, MAX_DEPTH)
 }
 
-/// The same where every user of the value will take its inverse.
-pub(super) fn gain_for_all_users(ed: &Editor<'_>, value: Value) -> Option<Gain> {
-    gain_within(ed, value, true, MAX_DEPTH)
-}
-
-fn gain_within(ed: &Editor<'_>, value: Value, replaced: bool, depth: u32) -> Option<Gain> {
+fn gain_within(ed: &Editor<'_>, value: Value, depth: u32) -> Option<Gain> {
     if let Some(constant) = value.as_const() {
         return (!ed.ctx.may_be_poison_itself(constant) && is_plain(ed, value)).then_some(Gain::Even);
     }
     if ed.matches(value, not(any)).is_some() {
         return Some(Gain::ShedsNot);
     }
-    let inst = value.as_inst().filter(|&inst| depth > 0 && (replaced || ed.has_one_use(inst)))?;
+    let inst = value.as_inst().filter(|&inst| depth > 0 && ed.has_one_use(inst))?;
     let below = if ed.opcode(inst) == Opcode::Phi { 0 } else { depth - 1 };
-    let operand = |position: usize| gain_within(ed, ed.operand(inst, position), false, below);
+    let operand = |position: usize| gain_within(ed, ed.operand(inst, position), below);
     match inverted_operands(ed, inst)? {
         Needs::Either => operand(1).or_else(|| operand(0)),
         Needs::All(mut positions) => {
@@ -100,7 +95,7 @@ fn invert_within(ed: &mut Editor<'_>, value: Value, at: Inst, depth: u32) -> Val
     let positions = match needs {
         Needs::All(positions) => positions,
         Needs::Either => {
-            if gain_within(ed, operands[1], false, below).is_some() {
+            if gain_within(ed, operands[1], below).is_some() {
                 operands.swap(0, 1);
             }
             (0..1).step_by(1)

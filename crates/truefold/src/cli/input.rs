@@ -13,7 +13,7 @@ use super::Failure;
 
 type Bytes = Box<dyn Deref<Target = [u8]>>;
 
-/// Mapping a file saves copying it, which is a tenth of the time that reading a module takes.
+/// Mapping a file of this size or more is faster than copying it.
 const MIN_MAPPED_BYTES: u64 = 1 << 18;
 
 /// The bytes of a file, or for `-` of standard input.

@@ -56,8 +56,10 @@ fn bases(ed: &Editor<'_>, address: Value) -> SmallVec<[Value; MAX_STEPS]> {
     std::iter::successors(Some(address), base).take(MAX_STEPS).collect()
 }
 
+type Scaled = SmallVec<[(Value, u64); 2]>;
+
 /// The variable indices of a `getelementptr` with their strides, and the bytes that its constant ones add.
-fn terms(ed: &Editor<'_>, gep: Inst) -> Option<(SmallVec<[(Value, u64); 2]>, i64)> {
+fn terms(ed: &Editor<'_>, gep: Inst) -> Option<(Scaled, i64)> {
     let Detail::Gep(source) = ed.op(gep).detail else { return None };
     let mut scaled = SmallVec::new();
     let constant = ed.ctx.gep_offset(source, &ed.operands(gep)[1..], |index, stride| {

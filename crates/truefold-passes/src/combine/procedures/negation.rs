@@ -31,7 +31,8 @@ fn sink_negation(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
     let is_negation = cx.ed.matches(inst, neg(any)).is_some();
     // `select(c, x, -x)` is on its way to being an absolute value.
     let picks_sign = |user| cx.ed.opcode(user) == Select && cx.ed.operands(user)[1..].contains(&right);
-    (!right.is_const() && !(is_negation && cx.ed.users(inst).take(8).any(picks_sign))).then_some(())?;
+    let is_half_of_abs = is_negation && cx.ed.users(inst).take(8).any(picks_sign);
+    (!right.is_const() && !is_half_of_abs).then_some(())?;
     let negated = Negator { ed: cx.ed, spare: is_negation }.plan(right, is_negation && nsw, MAX_DEPTH)?.build(cx.ed);
     Some(if is_negation { negated } else { cx.ed.before(inst).add(negated, left) }.into())
 }
