@@ -70,6 +70,11 @@ impl<'t> Term<'t> {
                 build(&[x(format).with_sign(self.sign() ^ y.sign()).bits, y.as_number(format).abs().bits, z])
             }
             (FloatOp::Convert(from), _) => signed(build(&[x(from).abs().bits]), self.sign()),
+            // All NaNs give the same sum, which a solver that takes it for an unknown function must be told.
+            (FloatOp::Add, &[y]) => {
+                let (x, y, nan) = (x(format), y.as_number(format), x(format).like(Float::nan));
+                build(&[x.bits, y.bits]).unless(x.is_nan() | y.is_nan(), nan)
+            }
             (FloatOp::Scale, &[power]) => signed(build(&[x(format).abs().bits, power]), self.sign()),
             _ => build(&[&[self], others].concat()),
         }

@@ -1,8 +1,8 @@
 //! Getting rid of `not`.
 
 use smallvec::SmallVec;
-use truefold_ir::pattern::{any, logical, not};
-use truefold_ir::{Detail, Editor, Inst, Opcode, Use, Value};
+use truefold_ir::pattern::{any, not};
+use truefold_ir::{Detail, Editor, Inst, Opcode, Type, Use, Value};
 
 use crate::combine::{Combiner, On, Procedure, Rewrite, Stage, inversion};
 
@@ -32,7 +32,8 @@ pub(super) fn users_can_invert(ed: &Editor<'_>, value: Value, except: Option<Ins
     let can_invert = |Use { user, position }| match ed.opcode(user) {
         // Exchanging the arms of a logical `and` or `or` would hide it from every fold.
         Opcode::Select => {
-            let is_logical = [Opcode::And, Opcode::Or].iter().any(|&op| ed.matches(user, logical(op)).is_some());
+            let has_constant_arm = ed.operands(user)[1..].iter().any(|arm| arm.is_const());
+            let is_logical = has_constant_arm && ed.ctx.scalar_type(ed.ty(user)) == Type::I1;
             position == 0 && !is_logical
         }
         Opcode::Xor => ed.matches(user, not(any)).is_some(),
