@@ -131,7 +131,8 @@ fn saturation() {
 #[test]
 fn overflows() {
     type Test = fn(&Known, &Known, bool) -> Overflow;
-    let operations: [(Test, fn(Int, Int) -> Int); 3] =
+    type Case = (Test, fn(Int, Int) -> Int);
+    let operations: [Case; 3] =
         [(Known::add_overflow, |x, y| x + y), (Known::sub_overflow, |x, y| x - y), (Known::mul_overflow, |x, y| x * y)];
     each_pair(|(a, xs), (b, ys)| {
         for (signed, extend) in [(false, Int::zext as fn(&Int, u32) -> Int), (true, Int::sext)] {

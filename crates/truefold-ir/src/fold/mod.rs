@@ -1,4 +1,4 @@
-//! Operations on constants: vectors, aggregates, addresses, `undef` and poison, on top of [`eval`].
+//! Operations on constants: vectors, aggregates, addresses, `undef` and poison, on top of [`crate::eval`].
 //!
 //! A result refines the operation. Flags that could only make it poison are ignored, and undefined behaviour
 //! becomes poison.
