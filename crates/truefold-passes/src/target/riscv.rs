@@ -21,7 +21,8 @@ pub(super) static FAMILY: Family = Family {
     processors: &[
         (
             "generic generic-rv32 generic-rv64 rocket-rv32 rocket-rv64 sifive-e20 syntacore-scr1-base
-             syntacore-scr1-max syntacore-scr3-rv32 syntacore-scr4-rv32",
+             syntacore-scr1-max syntacore-scr3-rv32 syntacore-scr4-rv32
+             andes-45-series generic-ooo rocket sifive-7-series",
             "",
         ),
         (
