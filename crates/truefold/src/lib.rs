@@ -1,4 +1,4 @@
-//! An optimizer for LLVM IR with proved rewrites and no LLVM inside.
+//! An optimizer for LLVM IR with solver-checked rewrites and no LLVM inside.
 //!
 //! [`read`] takes text or bitcode, [`optimize`] runs passes on all cores, and [`write_text`] and [`write_bitcode`] give
 //! what LLVM 22 reads.

@@ -20,7 +20,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-/// An optimizer for LLVM IR with proved rewrites and no LLVM inside.
+/// An optimizer for LLVM IR with solver-checked rewrites and no LLVM inside.
 #[derive(Parser)]
 #[command(name = "truefold", version, propagate_version = true)]
 struct Cli {
