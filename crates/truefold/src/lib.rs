@@ -16,7 +16,7 @@
 //!
 //! [`define`] builds a function, [`ir`] walks and edits one, [`ir::pattern`] matches values, [`Facts`] knows their bits,
 //! and a [`FunctionPass`] of your own goes in a [`Pipeline`] beside the built-in ones. The crate's `examples` show each.
-#![cfg_attr(not(any(test, feature = "cli")), warn(unused_crate_dependencies))]
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
 use std::io::Write;
 

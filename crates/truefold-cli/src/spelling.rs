@@ -35,12 +35,12 @@ pub fn explain(error: &clap::Error) {
     // There is nowhere left to report a failure to print.
     let _ = error.print();
     let name = normalize(std::env::args_os()).into_iter().nth(1).unwrap_or_default();
-    let mut cli = super::Cli::command();
+    let mut cli = crate::Cli::command();
     cli.build();
     if let (ErrorKind::UnknownArgument, Some(command)) = (error.kind(), cli.find_subcommand(name)) {
         let spell =
             |arg: &clap::Arg| arg.get_long().map(|l| format!("--{l}")).or(arg.get_short().map(|s| format!("-{s}")));
         let flags: Vec<_> = command.get_arguments().filter_map(spell).collect();
-        super::output::warn(&format!("The flags are {}.", flags.join(", ")));
+        crate::output::warn(&format!("The flags are {}.", flags.join(", ")));
     }
 }

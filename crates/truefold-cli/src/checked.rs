@@ -7,8 +7,8 @@ use truefold_check::{Code, Validator, Verdict};
 use truefold_ir::{Body, Context, Editor, Module};
 use truefold_passes::{Observer, Pipeline, Step};
 
-use super::check::{in_parallel, name_of, summary};
-use super::{Failure, output};
+use crate::check::{in_parallel, name_of, summary};
+use crate::{Failure, output};
 
 /// Compares each function of `module` with what it was before `pipeline` ran. It fails if one is wrong.
 pub fn validate(

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use truefold_ir::{Editor, Module};
 use truefold_passes::{Observer, Pipeline, PipelineError, Step};
 
-use super::output;
+use crate::output;
 
 #[derive(clap::Args)]
 #[group(id = "tally")]

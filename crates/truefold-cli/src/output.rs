@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use signal_hook::consts::TERM_SIGNALS;
 
-use super::Failure;
+use crate::Failure;
 
 /// Prints a line on standard error.
 pub fn warn(message: &str) {

@@ -9,7 +9,7 @@ use std::path::Path;
 use truefold_ir::{DataLayout, Module, Triple, VerifyError};
 use truefold_text::ReadOptions;
 
-use super::Failure;
+use crate::Failure;
 
 type Bytes = Box<dyn Deref<Target = [u8]>>;
 
@@ -56,7 +56,7 @@ pub fn read_module_for(path: &Path, triple: Option<&str>, layout: Option<&str>) 
         truefold_text::read(&bytes, &options).map_err(|error| Failure(error.to_string()))?
     };
     if let Some(warning) = warning {
-        super::output::warn(&format!("{}: warning: ignoring invalid debug info: {warning}", options.name));
+        crate::output::warn(&format!("{}: warning: ignoring invalid debug info: {warning}", options.name));
     }
     Ok(module)
 }

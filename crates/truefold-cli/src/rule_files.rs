@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use truefold_rules::Source;
 
-use super::{Failure, input};
+use crate::{Failure, input};
 
 /// The name and the text of each file.
 pub struct RuleFiles(Vec<(String, String)>);

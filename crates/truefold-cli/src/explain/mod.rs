@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use serde_json::json;
 use truefold_passes::{Options, Pipeline};
 
-use super::{Failure, input, output};
+use crate::{Failure, input, output};
 use story::Story;
 
 const PAGE: &str = include_str!("page.html");
@@ -32,7 +32,7 @@ pub struct Args {
     #[arg(short, value_name = "FILE", default_value = "-")]
     output: PathBuf,
     #[command(flatten)]
-    folds: super::folds::Flags,
+    folds: crate::folds::Flags,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {

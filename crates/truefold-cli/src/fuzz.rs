@@ -5,9 +5,9 @@ use std::process::ExitCode;
 use truefold_check::{Code, Validator, Verdict, generate};
 use truefold_passes::{Options, Pipeline};
 
-use super::check::{Flags, in_parallel, summary};
-use super::checked::{blame, warn_of_solver};
-use super::{Failure, output};
+use crate::check::{Flags, in_parallel, summary};
+use crate::checked::{blame, warn_of_solver};
+use crate::{Failure, output};
 
 /// The seeds whose results are gathered before any is printed.
 const BATCH: u64 = 256;

@@ -7,8 +7,8 @@ use std::time::Duration;
 use truefold_check::{Prover, RuleVerdict};
 use truefold_passes::Catalogue;
 
-use super::Failure;
-use super::rule_files::RuleFiles;
+use crate::Failure;
+use crate::rule_files::RuleFiles;
 
 /// The solver's time for one query about a user's rule. What it leaves open is tested instead.
 const TIMEOUT: Duration = Duration::from_millis(500);

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use truefold_passes::{RULE_SOURCES, procedure_names};
 
-use super::{Failure, output};
+use crate::{Failure, output};
 
 #[derive(clap::Args)]
 pub struct Args {

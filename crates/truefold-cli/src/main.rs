@@ -1,4 +1,5 @@
-//! The command line: a file for each command, and what they share.
+//! The `truefold` command: a file for each subcommand, and what they share.
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
 mod check;
 mod checked;
@@ -67,7 +68,7 @@ impl Failure {
     }
 }
 
-pub fn main() -> ExitCode {
+fn main() -> ExitCode {
     let args = spelling::normalize(std::env::args_os());
     // opt exits with 1 on bad input. The other commands keep 1 for what they find.
     let bad_input = ExitCode::from(if args.get(1).is_some_and(|command| command == "opt") { 1 } else { 2 });

@@ -12,8 +12,8 @@ use truefold_check::{Prover, RuleVerdict};
 use truefold_passes::{RULE_SOURCES, procedure_names};
 use truefold_rules::{Classes, Rule};
 
-use super::rule_files::RuleFiles;
-use super::{Failure, output};
+use crate::rule_files::RuleFiles;
+use crate::{Failure, output};
 
 #[derive(clap::Args)]
 pub struct Args {

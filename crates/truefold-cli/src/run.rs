@@ -7,7 +7,7 @@ use truefold_check::{Ending, interpret};
 use truefold_ir::{Const, ConstKind, Context, Float, Int, Type, TypeKind};
 use truefold_text::type_text;
 
-use super::{Failure, input, output};
+use crate::{Failure, input, output};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use truefold_check::{CheckOptions, Code, Validator, Verdict};
 use truefold_ir::Module;
 
-use super::{Failure, input, output};
+use crate::{Failure, input, output};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -6,8 +6,8 @@ use std::process::ExitCode;
 
 use truefold_passes::{Options, Pipeline};
 
-use super::tally::Tally;
-use super::{Failure, input, output};
+use crate::tally::Tally;
+use crate::{Failure, input, output};
 
 #[derive(clap::Args)]
 #[command(args_override_self = true)]
@@ -37,16 +37,16 @@ pub struct Args {
     #[arg(long, value_name = "LAYOUT")]
     data_layout: Option<String>,
     #[command(flatten)]
-    folds: super::folds::Flags,
+    folds: crate::folds::Flags,
     #[command(flatten)]
-    target: super::target::Flags,
+    target: crate::target::Flags,
     #[command(flatten)]
-    tally: super::tally::Flags,
+    tally: crate::tally::Flags,
     /// Validate each changed function; if one is wrong, name the step at fault and write nothing
     #[arg(long)]
     check: bool,
     #[command(flatten, next_help_heading = "With --check")]
-    checking: super::check::Flags,
+    checking: crate::check::Flags,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
@@ -66,7 +66,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     }
     tally.mark("verify");
     if let Some(originals) = originals {
-        super::checked::validate(&module, &originals, &pipeline, &args.checking.validator())?;
+        crate::checked::validate(&module, &originals, &pipeline, &args.checking.validator())?;
         tally.mark("check");
     }
     let garbles_terminal = !args.text && !args.force && args.output.as_os_str() == "-" && stdout().is_terminal();
