@@ -3,26 +3,23 @@
 use std::collections::BTreeMap;
 use std::error::Error;
 
-use truefold::Facts;
+use truefold::{Function, Module, Opcode, Type};
+
+fn census(f: &Function<'_>) -> (Vec<Opcode>, usize) {
+    let insts = f.insts();
+    let integers = insts.iter().filter(|&&inst| matches!(f.ty(inst), Type::Int(_)));
+    let even = integers.filter(|&&inst| f.known(inst, inst).is_ok_and(|known| known.zeros & 1 == 1)).count();
+    (insts.into_iter().map(|inst| f.opcode(inst)).collect(), even)
+}
 
 fn main() -> Result<(), Box<dyn Error>> {
     let path = std::env::args_os().nth(1).ok_or("usage: census FILE")?;
-    let mut module = truefold::read(std::fs::read(path)?)?;
-
-    let mut opcodes = BTreeMap::<String, usize>::new();
-    for body in &module.bodies {
-        body.all_insts().for_each(|inst| *opcodes.entry(body.opcode(inst).to_string()).or_default() += 1);
+    let (mut counts, mut even) = (BTreeMap::<Opcode, usize>::new(), 0);
+    for (opcodes, even_here) in Module::read(std::fs::read(path)?)?.inspect(census) {
+        opcodes.into_iter().for_each(|opcode| *counts.entry(opcode).or_default() += 1);
+        even += even_here;
     }
-    opcodes.iter().for_each(|(opcode, count)| println!("{count:8} {opcode}"));
-
-    // Analyses need use lists, which an editor has. The functions are opened on all cores.
-    let even = module.edit_bodies(|editor| {
-        let mut facts = Facts::new(editor);
-        let integers = editor.all_insts().filter(|&inst| editor.ty(inst).is_int());
-        integers
-            .filter(|&inst| facts.known(editor, inst.into(), inst).is_some_and(|known| known.zeros() & 1 == 1))
-            .count()
-    });
-    println!("{:8} known to be even", even.iter().sum::<usize>());
+    counts.iter().for_each(|(opcode, count)| println!("{count:8} {opcode}"));
+    println!("{even:8} known to be even");
     Ok(())
 }

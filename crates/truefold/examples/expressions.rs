@@ -1,10 +1,9 @@
 //! Compiles an expression of `x` and `y`, such as `(x + y) * 8 - y * 8`, to optimized IR.
 
-use std::error::Error;
 use std::iter::Peekable;
 use std::str::Chars;
 
-use truefold::ir::{Builder, Flags, Module, Opcode, Type, Value};
+use truefold::{Error, Function, Module, Opcode, Result, Signature, Type, Value};
 
 type Input<'a> = Peekable<Chars<'a>>;
 
@@ -12,37 +11,43 @@ type Input<'a> = Peekable<Chars<'a>>;
 const LEVELS: [&[(char, Opcode)]; 2] =
     [&[('+', Opcode::Add), ('-', Opcode::Sub)], &[('*', Opcode::Mul), ('/', Opcode::SDiv)]];
 
-fn expression(input: &mut Input<'_>, build: &mut Builder<'_, '_>, level: usize) -> Option<Value> {
-    let Some(operators) = LEVELS.get(level) else { return operand(input, build) };
-    let mut left = expression(input, build, level + 1)?;
+fn expression<'f>(input: &mut Input<'_>, f: &mut Function<'f>, level: usize) -> Result<Value<'f>> {
+    let Some(operators) = LEVELS.get(level) else { return operand(input, f) };
+    let mut left = expression(input, f, level + 1)?;
     while let Some(&(_, opcode)) = operators.iter().find(|(symbol, _)| input.next_if_eq(symbol).is_some()) {
-        let right = expression(input, build, level + 1)?;
-        left = build.binary(opcode, Flags::NONE, left, right);
+        let right = expression(input, f, level + 1)?;
+        left = f.binary(opcode, left, right)?;
     }
-    Some(left)
+    Ok(left)
 }
 
-fn operand(input: &mut Input<'_>, build: &mut Builder<'_, '_>) -> Option<Value> {
+fn operand<'f>(input: &mut Input<'_>, f: &mut Function<'f>) -> Result<Value<'f>> {
     let digits: String = std::iter::from_fn(|| input.next_if(char::is_ascii_digit)).collect();
     if !digits.is_empty() {
-        return Some(build.ctx().small_int(Type::I64, digits.parse().ok()?).into());
+        return f.int(Type::I64, digits.parse().map_err(Error::custom)?);
     }
-    match input.next()? {
-        'x' => Some(Value::arg(0)),
-        'y' => Some(Value::arg(1)),
-        '(' => expression(input, build, 0).filter(|_| input.next() == Some(')')),
-        _ => None,
+    match input.next() {
+        Some('x') => f.arg(0),
+        Some('y') => f.arg(1),
+        Some('(') => closed_by(Some(')'), input, f),
+        _ => Err(Error::custom("expected a number, x, y or (")),
     }
 }
 
-fn main() -> Result<(), Box<dyn Error>> {
-    let source = std::env::args().nth(1).ok_or("usage: expressions EXPRESSION")?.replace(' ', "");
-    let (mut module, mut input, mut value) = (Module::default(), source.chars().peekable(), None);
-    truefold::define(&mut module, "f", Type::I64, &[Type::I64; 2], |build| {
-        value = expression(&mut input, build, 0).filter(|_| input.peek().is_none());
-        build.ret(value);
+fn closed_by<'f>(end: Option<char>, input: &mut Input<'_>, f: &mut Function<'f>) -> Result<Value<'f>> {
+    let value = expression(input, f, 0)?;
+    if input.next() == end { Ok(value) } else { Err(Error::custom("expected an operator, or a matching parenthesis")) }
+}
+
+fn main() -> Result<()> {
+    let source = std::env::args().nth(1).ok_or(Error::custom("usage: expressions EXPRESSION"))?.replace(' ', "");
+    let mut module = Module::new();
+    module.define("f", Signature::new(Type::I64, [Type::I64; 2]), |f| {
+        f.set_name(f.arg(0)?, "x")?;
+        f.set_name(f.arg(1)?, "y")?;
+        let value = closed_by(None, &mut source.chars().peekable(), f)?;
+        f.ret(value)
     })?;
-    value.ok_or("expected numbers, x, y, + - * / and parentheses")?;
-    truefold::optimize(&mut module, "instcombine")?;
-    Ok(truefold::write_text(&module, std::io::stdout())?)
+    module.optimize("instcombine")?;
+    module.write_text(std::io::stdout())
 }
