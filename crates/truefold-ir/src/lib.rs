@@ -46,7 +46,7 @@ pub use symbol::Symbol;
 pub use types::{ArrayType, FloatFormat, FunctionType, StructType, TargetType, Type, TypeKind, VectorType};
 pub use upgrade::{UndeclaredCall, declare_called_intrinsics, upgrade};
 pub use value::{Block, Const, Inst, Value, ValueKind, ValueMap};
-pub use verify::{VerifyError, verify, verify_body, verify_expression, verify_input};
+pub use verify::{VerifyError, is_valid_cast, verify, verify_body, verify_expression, verify_input, verify_operation};
 
 /// How deep the readers let types and constants nest. Code that walks one may recurse.
 pub const MAX_NESTING: usize = 256;

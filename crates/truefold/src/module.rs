@@ -92,7 +92,7 @@ impl Module {
     ///
     /// ```
     /// let mut text = Vec::new();
-    /// truefold::Module::read("@n=global i32 0x0")?.write_text(&mut text)?;
+    /// truefold::Module::read("@n=global i32 00")?.write_text(&mut text)?;
     /// assert!(text.ends_with(b"@n = global i32 0\n"));
     /// # Ok::<(), truefold::Error>(())
     /// ```
@@ -119,8 +119,8 @@ impl Module {
     }
 
     /// The target triple, which is empty if there is none.
-    pub fn target(&self) -> &str {
-        self.inner.ctx.triple().text()
+    pub fn target(&self) -> String {
+        String::from_utf8_lossy(self.inner.ctx.triple().text()).into_owned()
     }
 
     /// Its functions, variables and aliases. Those of one kind come in the order that they are written in.

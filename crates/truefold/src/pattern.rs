@@ -114,5 +114,7 @@ pub fn select<'f, C, Y, N>(
     yes: impl Pattern<'f, Y>,
     no: impl Pattern<'f, N>,
 ) -> impl Pattern<'f, (C, Y, N)> {
-    move |f, value| operands(f, value, Opcode::Select).and_then(|[c, y, n]| Some((condition(f, c)?, yes(f, y)?, no(f, n)?)))
+    move |f, value| {
+        operands(f, value, Opcode::Select).and_then(|[c, y, n]| Some((condition(f, c)?, yes(f, y)?, no(f, n)?)))
+    }
 }

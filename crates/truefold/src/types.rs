@@ -174,7 +174,9 @@ impl Types<'_> {
             TypeKind::Struct(Some(body)) if !body.packed && !ty.is_identified_struct() => {
                 Type::Struct(body.fields.iter().map(|&field| self.lift(field)).collect())
             }
-            _ => Type::Other(ModuleType { module: self.module, inner: ty, text: truefold_text::type_text(self.ctx, ty) }),
+            _ => {
+                Type::Other(ModuleType { module: self.module, inner: ty, text: truefold_text::type_text(self.ctx, ty) })
+            }
         }
     }
 
@@ -225,7 +227,9 @@ impl Types<'_> {
                 self.ctx.intern_vector_type(ir::VectorType { element, lanes, scalable })
             }
             Type::Array(len, ref element) => self.ctx.array_type(part(element)?, len),
-            Type::Struct(ref fields) => self.ctx.struct_type(&fields.iter().map(part).collect::<Result<Vec<_>>>()?, false),
+            Type::Struct(ref fields) => {
+                self.ctx.struct_type(&fields.iter().map(part).collect::<Result<Vec<_>>>()?, false)
+            }
             Type::Other(ref other) => {
                 ensure!(other.module == self.module, "the type {ty} belongs to another module");
                 other.inner

@@ -85,7 +85,9 @@ fn a_function_that_is_left_invalid_is_put_back() {
     refused("does not dominate its use\n  %sum = add", |f| f.set_operand(f.insts()[0], 0, f.insts()[6]));
     refused("one entry for each edge", |f| f.set_incoming(f.insts()[8], &[]));
     refused("only come at the end", |f| f.unreachable());
-    refused("does not end in a terminator", |f| f.add_block("open").and_then(|_| f.known(f.arg(0)?, f.insts()[0])).map(drop));
+    refused("does not end in a terminator", |f| {
+        f.add_block("open").and_then(|_| f.known(f.arg(0)?, f.insts()[0])).map(drop)
+    });
 }
 
 #[test]
@@ -117,16 +119,19 @@ fn survives(module: &Module) -> Module {
 fn flail(f: &mut Function<'_>, rng: &mut fastrand::Rng) {
     use Opcode::*;
     let opcodes = [Add, Shl, UDiv, And, FMul, FNeg, Freeze, ZExt, Trunc, BitCast, PtrToInt, SIToFP, Phi, Br];
-    let mut types = vec![Type::Void, Type::I1, Type::Int(200), Type::Half, Type::vector(2, Type::I32), Type::Struct(vec![])];
+    let mut types =
+        vec![Type::Void, Type::I1, Type::Int(200), Type::Half, Type::vector(2, Type::I32), Type::Struct(vec![])];
     types.extend(f.signature().params);
     let (mut insts, mut values) = (f.insts(), f.args());
     values.extend(insts.iter().flat_map(|&inst| [f.operands(inst), vec![inst.into()]].concat()));
     f.position_before(insts[rng.usize(..4)]).unwrap();
     for _ in 0..rng.usize(1..30) {
         let [a, b, c] = [(); 3].map(|()| *rng.choice(&values).unwrap());
-        let (inst, block, opcode) = (*rng.choice(&insts).unwrap(), rng.choice(f.blocks()).unwrap(), rng.choice(opcodes).unwrap());
+        let (inst, block, opcode) =
+            (*rng.choice(&insts).unwrap(), rng.choice(f.blocks()).unwrap(), rng.choice(opcodes).unwrap());
         let (ty, args, small) = (rng.choice(&types).unwrap().clone(), &[a, b, c][..rng.usize(..4)], rng.u32(..3));
-        let intrinsic = rng.choice(["llvm.abs", "llvm.umax", "llvm.assume", "llvm.fshl", "llvm.vector.reduce.add"]).unwrap();
+        let intrinsic =
+            rng.choice(["llvm.abs", "llvm.umax", "llvm.assume", "llvm.fshl", "llvm.vector.reduce.add"]).unwrap();
         let made = match rng.u32(..32) {
             0 => f.unary(opcode, a),
             1..=3 => f.binary(opcode, a, b),

@@ -36,6 +36,7 @@ use rayon::prelude::*;
 
 pub use constant::verify_expression;
 pub use fault::VerifyError;
+pub use operation::{check as verify_operation, is_valid_cast};
 
 use crate::{Body, Context, Module};
 use fault::{Check, Locate};

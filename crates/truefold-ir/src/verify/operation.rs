@@ -193,6 +193,7 @@ fn is_valid_mask(ctx: &Context, mask: Value, input: Type, mask_type: Type) -> bo
         }
 }
 
+/// Whether a conversion can turn one type into the other.
 #[inline]
 pub fn is_valid_cast(ctx: &Context, opcode: Opcode, from: Type, to: Type) -> bool {
     let (a, b) = (ctx.scalar_type(from), ctx.scalar_type(to));

@@ -55,33 +55,10 @@ impl Parser<'_, '_> {
     pub fn cast_target(&mut self, opcode: Opcode, from: Operand) -> Result<Type> {
         self.expect_word("to")?;
         let to = self.ty()?;
-        if self.is_valid_cast(opcode, from.ty, to) {
+        if truefold_ir::is_valid_cast(self.ctx, opcode, from.ty, to) {
             return Ok(to);
         }
         Err(fault(from.at, format_args!("{opcode} cannot turn {} into {}", self.show(from.ty), self.show(to))))
-    }
-
-    fn is_valid_cast(&self, opcode: Opcode, from: Type, to: Type) -> bool {
-        use Opcode::*;
-        let (source, target) = (self.ctx.scalar_type(from), self.ctx.scalar_type(to));
-        let amx = |ty: Type| (ty == Type::X86_AMX).then_some(8192);
-        let width = |ty: Type| ty.int_width().or(ty.float_format().map(|format| format.width())).or(amx(ty));
-        let lanes = |ty: Type| self.shape(ty).unwrap_or((1, false));
-        let size = |ty: Type| Some((u64::from(width(self.ctx.scalar_type(ty))?) * u64::from(lanes(ty).0), lanes(ty).1));
-        let suits = match opcode {
-            BitCast if source.is_ptr() => return source == target && lanes(from) == lanes(to),
-            BitCast => return size(from) == size(to) && (size(from).is_some() || from == to && !from.is_aggregate()),
-            Trunc => source.is_int() && target.is_int() && width(source) > width(target),
-            ZExt | SExt => source.is_int() && target.is_int() && width(source) < width(target),
-            FPTrunc => source.is_float() && target.is_float() && width(source) > width(target),
-            FPExt => source.is_float() && target.is_float() && width(source) < width(target),
-            UIToFP | SIToFP => source.is_int() && target.is_float(),
-            FPToUI | FPToSI => source.is_float() && target.is_int(),
-            PtrToInt | PtrToAddr => source.is_ptr() && target.is_int(),
-            IntToPtr => source.is_int() && target.is_ptr(),
-            _ => source.is_ptr() && target.is_ptr() && source != target,
-        };
-        suits && self.shape(from) == self.shape(to)
     }
 
     /// The type of a `getelementptr` with this base and these indices.

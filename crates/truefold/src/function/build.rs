@@ -53,7 +53,13 @@ impl<'f> Function<'f> {
     }
 
     /// The same, with flags.
-    pub fn binary_with(&mut self, opcode: Opcode, flags: Flags, left: Value<'f>, right: Value<'f>) -> Result<Value<'f>> {
+    pub fn binary_with(
+        &mut self,
+        opcode: Opcode,
+        flags: Flags,
+        left: Value<'f>,
+        right: Value<'f>,
+    ) -> Result<Value<'f>> {
         ensure!(opcode.lower().is_binary(), "'{opcode}' is no binary operator");
         self.build(Operation::new(opcode.lower(), self.editor.ty(left.0)).with_flags(flags.0), &[left, right])
     }
@@ -103,7 +109,8 @@ impl<'f> Function<'f> {
     /// `alloca` of one value.
     pub fn alloca(&mut self, ty: Type) -> Result<Value<'f>> {
         let (ctx, allocated) = (self.editor.ctx, self.types.lower_sized(&ty)?);
-        let alloca = ir::Alloca { allocated, align: ctx.preferred_align(allocated), inalloca: false, swifterror: false };
+        let alloca =
+            ir::Alloca { allocated, align: ctx.preferred_align(allocated), inalloca: false, swifterror: false };
         let op = Operation::new(ir::Opcode::Alloca, ir::Type::ptr(ctx.layout().alloca_space));
         self.build(op.with_detail(Detail::Alloca(alloca)), &[self.int(Type::I32, 1)?])
     }
@@ -230,9 +237,12 @@ impl<'f> Function<'f> {
 impl<'f> Function<'f> {
     /// A builder at the position, if an instruction can go there.
     pub(super) fn builder(&mut self) -> Result<ir::Builder<'_, 'f>> {
-        let (position, location) = self.position.ok_or_else(|| invalid!("`position_before` must say where to build"))?;
+        let (position, location) =
+            self.position.ok_or_else(|| invalid!("`position_before` must say where to build"))?;
         match position {
-            Position::Before(next) => ensure!(!self.editor.is_erased(next), "the position is before an erased instruction"),
+            Position::Before(next) => {
+                ensure!(!self.editor.is_erased(next), "the position is before an erased instruction")
+            }
             Position::End(block) => ensure!(self.editor.terminator(block).is_none(), "the block has ended already"),
             Position::After(_) | Position::Start(_) => {}
         }
