@@ -1,10 +1,12 @@
 //! Whether a value may be poison or `undef`, and how poison spreads.
 
-use truefold_ir::{AttrKind, Editor, Flags, Inst, Int, Intrinsic, Opcode, Value};
+use smallvec::SmallVec;
+use truefold_ir::{AttrKind, Detail, Editor, Flags, Inst, Int, Intrinsic, Opcode, Value};
 
 use super::Facts;
 use super::cache::{Aspect, Fact, Point};
 use super::guards::{condition_of, needs_non_zero};
+use crate::memory::null_is_valid;
 
 bitflags::bitflags! {
     /// What some part of a value may be, other than a plain number.
@@ -18,6 +20,9 @@ bitflags::bitflags! {
 /// How many operands or users are looked through, where nothing is cached.
 const MAX_DEPTH: u32 = 4;
 const MAX_USES: usize = 20;
+const MAX_ARMS: usize = 4;
+/// How many instructions after its definition poison is followed.
+const MAX_SCAN: usize = 32;
 
 /// Whether an intrinsic computes each lane from the same lane of its arguments, all of which it needs.
 fn is_arithmetic(id: Intrinsic) -> bool {
@@ -211,18 +216,35 @@ impl Facts {
         })
     }
 
-    /// Whether the value, or an address whose object it lies in, has been dereferenced or divided by before `at`.
+    /// Whether the value, or an address whose object it lies in, has been dereferenced or divided by before `at`, or
+    /// lies a distance that is not zero from another.
     pub(super) fn is_used_as_non_zero(&mut self, editor: &Editor<'_>, value: Value, at: Inst) -> bool {
-        let base = |&address: &Value| {
-            let gep = editor.defined_by(address, Opcode::GetElementPtr).filter(|_| editor.ty(address).is_ptr())?;
-            let stays_off_null = editor.flags(gep).contains(Flags::NUW)
-                || editor.flags(gep).contains(Flags::INBOUNDS)
-                    && !crate::memory::null_is_valid(editor, editor.ty(address));
-            stays_off_null.then(|| editor.operand(gep, 0))
-        };
-        std::iter::successors(Some(value), base).take(MAX_DEPTH as usize).any(|value| {
-            self.has_sure_use(editor, value, at, false, |user, position| needs_non_zero(editor, user, position))
-        })
+        self.shows_non_zero(editor, value, at, MAX_DEPTH)
+    }
+
+    fn shows_non_zero(&mut self, editor: &Editor<'_>, value: Value, at: Inst, depth: u32) -> bool {
+        if self.has_sure_use(editor, value, at, false, |user, position| needs_non_zero(editor, user, position)) {
+            return true;
+        }
+        let Some(inst) = value.as_inst().filter(|_| depth > 0 && editor.ty(value).is_ptr()) else { return false };
+        let is_known = |facts: &mut Self, value, at| facts.known(editor, value, at).is_some_and(|it| it.is_non_zero());
+        match (editor.op(inst).detail, editor.operands(inst)) {
+            (Detail::Gep(element), &[base, ref indices @ ..]) => {
+                let stays_off_null = editor.flags(inst).contains(Flags::NUW)
+                    || editor.flags(inst).contains(Flags::INBOUNDS) && !null_is_valid(editor, editor.ty(value));
+                stays_off_null
+                    && (self.shows_non_zero(editor, base, at, depth - 1)
+                        || matches!(*indices, [index] if editor.ctx.alloc_size(element) > Some(0) && is_known(self, index, at)))
+            }
+            (_, arms) if editor.opcode(inst) == Opcode::Phi && depth == MAX_DEPTH && arms.len() <= 2 * MAX_ARMS => {
+                editor.incoming(inst).all(|(arm, from)| {
+                    editor
+                        .terminator(from)
+                        .is_some_and(|end| is_known(self, arm, end) || self.shows_non_zero(editor, arm, end, depth - 1))
+                })
+            }
+            _ => false,
+        }
     }
 
     /// Whether no part of a value is poison.
@@ -249,6 +271,9 @@ impl Facts {
     fn poison_reaches(&mut self, editor: &Editor<'_>, cause: Value, effect: Value, depth: u32) -> bool {
         let anywhere = Point::query(Inst::new(0));
         if !self.taint(editor, cause, anywhere).contains(Taint::POISON) || spreads(editor, cause, effect, MAX_DEPTH) {
+            return true;
+        }
+        if is_fatal_if_poison(editor, cause) {
             return true;
         }
         let Some(inst) = cause.as_inst().filter(|&inst| depth > 0 && !can_create_poison(editor, inst, true)) else {
@@ -279,5 +304,32 @@ fn spreads(editor: &Editor<'_>, cause: Value, effect: Value, depth: u32) -> bool
     let mut operands = editor.operands(inst).iter().enumerate().take(4);
     operands.any(|(position, &operand)| {
         propagates_poison(editor, inst, position) && spreads(editor, cause, operand, depth - 1)
+    })
+}
+
+/// Whether the program is sure to go on to undefined behaviour if a scalar is poison.
+fn is_fatal_if_poison(editor: &Editor<'_>, value: Value) -> bool {
+    let next = |&inst: &Inst| match editor.jump_target(inst) {
+        Some(target) => editor.insts(target).next(),
+        None => editor.insts_after(inst).next().filter(|_| editor.always_continues(editor.ctx, inst)),
+    };
+    let first = match value.as_inst() {
+        _ if value.is_const() || editor.ty(value).is_vector() || editor.ty(value).is_aggregate() => None,
+        Some(inst) => editor.insts_after(inst).next(),
+        None => editor.insts(editor.entry()).next(),
+    };
+    let mut poisoned = SmallVec::<[Value; 8]>::from_slice(&[value]);
+    std::iter::successors(first, next).take(MAX_SCAN).take_while(|&inst| value != inst.into()).any(|inst| {
+        let operands = if editor.opcode(inst) == Opcode::Phi { &[] } else { editor.operands(inst) };
+        let mut taken = (0..operands.len().min(MAX_SCAN)).filter(|&position| poisoned.contains(&operands[position]));
+        let divides = |position| editor.opcode(inst).is_int_division() && position == 1;
+        if taken.clone().any(|position| needs_plain_value(editor, inst, position) || divides(position)) {
+            return true;
+        }
+        let has_no_good_arm = editor.opcode(inst) == Opcode::Select && taken.clone().count() == 2;
+        if has_no_good_arm || taken.any(|position| propagates_poison(editor, inst, position)) {
+            poisoned.push(inst.into());
+        }
+        false
     })
 }

@@ -1,8 +1,8 @@
-//! Whether two accesses may overlap, from the objects and offsets of their addresses alone.
+//! Whether two accesses may overlap, from the objects and offsets of their addresses, and from their metadata.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use truefold_ir::{
-    AttrKind, Editor, GlobalKind, Inst, Intrinsic, MemoryAccess, MemoryKind, Opcode, Use, Value, ValueKind,
+    Attachments, AttrKind, Editor, GlobalKind, Inst, Intrinsic, MemoryAccess, MemoryKind, Opcode, Use, Value, ValueKind,
 };
 
 use super::pointer::{constant_offset, underlying_object};
@@ -14,6 +14,8 @@ pub struct Region {
     pub address: Value,
     /// The number of bytes. If it is not known, the region may reach anywhere in its object.
     pub size: Option<u64>,
+    /// The metadata of the access, which may give it a type and scopes.
+    pub tags: Attachments,
 }
 
 impl Region {
@@ -24,7 +26,8 @@ impl Region {
             Opcode::CmpXchg => editor.operand(inst, 1),
             _ => inst.into(),
         };
-        Some(Self { address: editor.address(inst)?, size: editor.ctx.store_size(editor.ty(value)) })
+        let size = editor.ctx.store_size(editor.ty(value));
+        Some(Self { address: editor.address(inst)?, size, tags: editor.attachments(inst) })
     }
 }
 
@@ -44,6 +47,9 @@ impl Aliases {
             let Some((a_size, b_size)) = first.size.zip(second.size) else { return true };
             let distance = i128::from(b_start) - i128::from(a_start);
             return -i128::from(b_size) < distance && distance < i128::from(a_size);
+        }
+        if editor.ctx.are_marked_apart(first.tags, second.tags) {
+            return false;
         }
         let (a, b) = (underlying_object(editor, a), underlying_object(editor, b));
         a == b || !(self.is_apart(editor, a, b) || self.is_apart(editor, b, a))
@@ -103,6 +109,9 @@ impl Aliases {
         let object = underlying_object(editor, region.address);
         let may_unwind_stack = editor.intrinsic_of(call) == Some(Intrinsic::STACKRESTORE)
             || editor.call_has(ctx, call, AttrKind::ReturnsTwice);
+        if !may_unwind_stack && ctx.have_other_scopes(editor.attachments(call), region.tags) {
+            return false;
+        }
         if may_unwind_stack || elsewhere && !self.is_private(editor, object) {
             return true;
         }
@@ -122,7 +131,7 @@ impl Aliases {
             };
             allowed
                 && ctx.scalar_type(editor.ty(address)).is_ptr()
-                && self.may_overlap(editor, Region { address, size }, region)
+                && self.may_overlap(editor, Region { address, size, tags: Attachments::default() }, region)
         })
     }
 }

@@ -58,6 +58,7 @@ impl Context {
                 let bytes = |md| self.as_int(number(md)?)?.to_u64();
                 Some(if bytes(own)? <= bytes(other)? { own } else { other })
             }
+            MdKind::TBAA => self.common_type_tag(own, other),
             // The bits of positive floats are in the order of their values.
             MdKind::FPMATH => {
                 let error = |md| Some(self.as_float(number(md)?)?.bits());

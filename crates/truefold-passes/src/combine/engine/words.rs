@@ -22,7 +22,11 @@ impl Match<'_, '_> {
             Ok(self.facts.known(ed, value, at).map_or_else(|| unknown(width), |known| known.int(read(&known))).into())
         };
         let truth = match word {
-            Word::Width => return count(width, self.ctx.lane_width(self.lane_type(args[0])).ok_or(NoValue::Unknown)?),
+            Word::Width => {
+                let ty = self.lane_type(args[0]);
+                let bits = if ty.is_ptr() { Some(self.ctx.pointer_width(ty)) } else { self.ctx.lane_width(ty) };
+                return count(width, bits.ok_or(NoValue::Unknown)?);
+            }
             Word::Zeros => return bound(Known::zeros, Int::zero),
             Word::Ones => return bound(Known::ones, Int::zero),
             Word::MinUnsigned => return bound(Known::umin, Int::zero),

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use truefold_ir::pattern::{any, logical, not};
-use truefold_ir::{Block, Inst, Opcode, Position, Type, Value};
+use truefold_ir::{Block, Inst, Opcode, Position, Predicate, Type, Value};
 
 use super::sink_not::users_can_invert;
 use crate::combine::{Combiner, On, Procedure, Rewrite, Stage, inversion};
@@ -24,6 +24,13 @@ pub(super) const PROCEDURES: &[Procedure] = &[
         on: On::Opcodes(&[Opcode::And, Opcode::Or, Opcode::Select]),
         stage: Stage::Combine,
         run: invert_logic,
+    },
+    Procedure {
+        name: "select_on_sign",
+        about: "A select between two variables asks whether a value is negative, not whether it is not.",
+        on: On::Opcodes(&[Opcode::Select]),
+        stage: Stage::Combine,
+        run: select_on_sign,
     },
 ];
 
@@ -78,5 +85,19 @@ fn invert_logic(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
     cx.ed.replace_uses(inst, inverse);
     cx.invert_users(inverse, restored.as_inst());
     cx.ed.erase(inst);
+    Some(Rewrite::Done)
+}
+
+fn select_on_sign(cx: &mut Combiner<'_, '_>, select: Inst) -> Option<Rewrite> {
+    let (ed, ctx) = (&mut *cx.ed, cx.ctx);
+    let &[condition, yes, no] = ed.operands(select) else { return None };
+    let test = condition.as_inst().filter(|&test| ed.op(test).predicate() == Some(Predicate::Sgt))?;
+    let value = ed.operand(test, 0);
+    (ctx.as_int(ed.operand(test, 1))?.is_all_ones() && ed.has_one_use(test) && !yes.is_const() && !no.is_const())
+        .then_some(())?;
+    let zero = ctx.zero(ed.ty(value));
+    let is_negative = ed.before(select).icmp(Predicate::Slt, value, zero);
+    ed.set_operand(select, 0, is_negative);
+    ed.swap_ways(select);
     Some(Rewrite::Done)
 }

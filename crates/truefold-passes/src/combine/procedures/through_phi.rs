@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use truefold_analysis::memory::is_speculatable;
-use truefold_ir::{Block, Inst, Opcode, Position, Value};
+use truefold_ir::{Block, Inst, Intrinsic, Opcode, Position, Type, Value};
 
 use super::through_select::{LANEWISE, LANEWISE_INTRINSICS};
 use crate::combine::{Combiner, On, Procedure, Rewrite, Stage, widths};
@@ -26,6 +26,16 @@ pub(super) const PROCEDURES: &[Procedure] = &[
         run: |cx, inst| {
             let phi = first_phi(cx, inst)?;
             is_wanted(cx, inst, phi).then(|| cx.fold_into_phi(inst, phi))?
+        },
+    },
+    Procedure {
+        name: "fold_select_into_phi",
+        about: "A select on a phi goes into its arms if all but one of them then simplify.",
+        on: On::Opcodes(&[Opcode::Select]),
+        stage: Stage::Combine,
+        run: |cx, select| {
+            let phi = cx.ed.defined_by(cx.ed.operand(select, 0), Opcode::Phi)?;
+            cx.ed.has_one_use(phi).then(|| cx.fold_into_phi(select, phi))?
         },
     },
 ];
@@ -87,16 +97,19 @@ impl Combiner<'_, '_> {
         self.ed.users(phi).all(is_twin).then_some(())?;
         self.is_known_on_entry(&SmallVec::<[Value; 4]>::from_slice(self.ed.operands(inst)), block).then_some(())?;
         let mut arms: SmallVec<[(Value, Block); 4]> = self.ed.incoming(phi).collect();
-        let mut copied = None;
+        let (mut copied, mut is_paid) = (SmallVec::<[usize; 2]>::new(), false);
         for (arm, (value, from)) in arms.iter_mut().enumerate() {
             match self.simplify_on_arm(inst, phi, arm).or_else(|| self.truth_on_edge(inst, phi, *value, *from)) {
                 Some(simpler) if simpler != phi.into() && simpler != inst.into() => *value = simpler,
-                _ if copied.replace(arm).is_none() && self.can_copy_into(inst, *from, block) => {}
+                _ if self.will_absorb(*value, inst) => copied.push(arm),
+                _ if !std::mem::replace(&mut is_paid, true) && self.can_copy_into(inst, *from, block) => {
+                    copied.push(arm)
+                }
                 _ => return None,
             }
         }
-        if let Some(arm) = copied {
-            let (operands, end) = (self.operands_on_arm(inst, phi, arm)?, self.ed.terminator(arms[arm].1)?);
+        let place = |arm: usize| Some((arm, self.operands_on_arm(inst, phi, arm)?, self.ed.terminator(arms[arm].1)?));
+        for (arm, operands, end) in copied.into_iter().map(place).collect::<Option<SmallVec<[_; 2]>>>()? {
             let copy = self.ed.builder(Position::Before(end), None).insert(op, &operands);
             self.ed.speculate(copy);
             arms[arm].0 = copy.into();
@@ -107,6 +120,18 @@ impl Combiner<'_, '_> {
         let twins: SmallVec<[Inst; 2]> = self.ed.users(phi).filter(|&user| user != inst).collect();
         twins.into_iter().for_each(|twin| self.ed.replace(twin, merged));
         Some(merged.into())
+    }
+
+    /// Whether a compare with a constant and the arm of a phi that it is copied to will fold into one instruction.
+    fn will_absorb(&self, arm: Value, compare: Inst) -> bool {
+        let ed = &*self.ed;
+        let has_few_values = |source: Inst| match ed.opcode(source) {
+            Opcode::ZExt => ed.ty(ed.operand(source, 0)) == Type::I1 && self.ctx.is_zero(ed.operand(compare, 1)),
+            _ => matches!(ed.intrinsic_of(source), Some(Intrinsic::UCMP | Intrinsic::SCMP)),
+        };
+        ed.opcode(compare) == Opcode::ICmp
+            && self.ctx.as_int(ed.operand(compare, 1)).is_some()
+            && arm.as_inst().is_some_and(|source| has_few_values(source) && ed.has_one_use(source))
     }
 
     /// The value of a compare of a phi with a constant on an edge whose branch decides it.

@@ -1,7 +1,7 @@
 //! Phis that are not needed.
 
 use smallvec::{SmallVec, smallvec};
-use truefold_ir::{Block, Editor, Inst, Opcode, Position, Value};
+use truefold_ir::{Block, Editor, Inst, Opcode, Position, Type, Value};
 
 use crate::combine::{Combiner, On, Procedure, Rewrite, Stage};
 
@@ -47,6 +47,13 @@ pub(in crate::combine::procedures) const PROCEDURES: &[Procedure] = &[
         on: PHI,
         stage: Stage::Combine,
         run: phi_tested_for_zero,
+    },
+    Procedure {
+        name: "phi_of_edge_condition",
+        about: "An arm of a phi that is the condition of the branch it comes from is a constant.",
+        on: PHI,
+        stage: Stage::Combine,
+        run: phi_of_edge_condition,
     },
 ];
 
@@ -190,5 +197,16 @@ fn phi_tested_for_zero(cx: &mut Combiner<'_, '_>, phi: Inst) -> Option<Rewrite> 
     changing.first()?;
     ed.replace_debug_uses(phi.into(), ctx.poison(ed.ty(phi)).into());
     changing.into_iter().for_each(|arm| ed.set_operand(phi, 2 * arm, constant));
+    Some(Rewrite::Done)
+}
+
+fn phi_of_edge_condition(cx: &mut Combiner<'_, '_>, phi: Inst) -> Option<Rewrite> {
+    let ed = &mut *cx.ed;
+    (ed.ty(phi) == Type::I1 && ed.incoming(phi).len() <= MAX_ARMS).then_some(())?;
+    let (arm, truth) = ed.incoming(phi).enumerate().find_map(|(arm, (value, from))| {
+        let (condition, yes, no) = ed.conditional_branch(ed.terminator(from)?)?;
+        (condition == value && !value.is_const() && yes != no).then(|| (arm, yes == ed.block_of(phi)))
+    })?;
+    ed.set_operand(phi, 2 * arm, cx.ctx.bool(truth));
     Some(Rewrite::Done)
 }

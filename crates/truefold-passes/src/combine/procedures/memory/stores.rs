@@ -1,6 +1,7 @@
 //! Stores.
 
-use truefold_ir::{Block, Editor, Inst, MdKind, Opcode, Position, Value};
+use truefold_analysis::memory::{Aliases, Region, underlying_object};
+use truefold_ir::{Block, Editor, Inst, Intrinsic, MdKind, Opcode, Position, Value};
 
 use super::loads::{copy_for_member, drop_only_index, members, same_address, suits};
 use super::{drop_null_choice, is_based_on_null, is_constant_memory};
@@ -71,6 +72,18 @@ fn is_unordered(ed: &Editor<'_>, inst: Inst) -> bool {
     ed.op(inst).access().is_some_and(|access| access.is_unordered())
 }
 
+/// Whether a store is to stack memory that has not been written since its life began. Elsewhere `undef` may hide poison.
+fn is_fresh(ed: &Editor<'_>, aliases: &mut Aliases, store: Inst) -> bool {
+    let Some(region) = Region::of(ed, store) else { return false };
+    let Some(object) = ed.defined_by(underlying_object(ed, region.address), Opcode::Alloca) else { return false };
+    let begins = |inst| {
+        inst == object
+            || ed.intrinsic_of(inst) == Some(Intrinsic::LIFETIME_START) && ed.operand(inst, 1) == object.into()
+    };
+    let mut earlier = ed.insts_before(store).take(MAX_DISTANCE);
+    earlier.find(|&inst| begins(inst) || aliases.may_clobber(ed, inst, region)).is_some_and(begins)
+}
+
 fn needless_store(cx: &mut Combiner<'_, '_>, store: Inst) -> Option<Rewrite> {
     let (ed, ctx) = (&mut *cx.ed, cx.ctx);
     let (value, address) = (ed.operand(store, 0), ed.operand(store, 1));
@@ -80,6 +93,7 @@ fn needless_store(cx: &mut Combiner<'_, '_>, store: Inst) -> Option<Rewrite> {
     let earlier = earlier.filter(|&inst| ed.address(inst).is_some_and(|other| same_address(ed, other, address)));
     let needless = match earlier {
         _ if ctx.is_poison(value) && !is_marker || is_constant_memory(ed, address) => store,
+        _ if ctx.is_undef(value) && is_fresh(ed, &mut cx.aliases, store) => store,
         Some(load) if value == load.into() && ed.opcode(load) == Opcode::Load => store,
         Some(old)
             if ed.opcode(old) == Opcode::Store

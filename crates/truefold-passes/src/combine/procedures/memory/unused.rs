@@ -1,8 +1,11 @@
 //! Memory that is allocated, perhaps written, and never read.
 
 use smallvec::{SmallVec, smallvec};
-use truefold_analysis::memory::null_is_valid;
-use truefold_ir::{AllocKind, AttrKind, Editor, Inst, Intrinsic, Opcode, Position, Predicate, RecordKind, Use, Value};
+use truefold_analysis::memory::{null_is_valid, underlying_object};
+use truefold_ir::{
+    AllocKind, AttrKind, Editor, Flags, Inst, Intrinsic, Opcode, Place, Position, Predicate, RecordKind, Type, Use,
+    Value,
+};
 
 use crate::combine::{Combiner, On, Procedure, Rewrite, Stage};
 
@@ -12,7 +15,7 @@ const MAX_USES: usize = 1024;
 pub(in crate::combine::procedures) const PROCEDURES: &[Procedure] = &[
     Procedure {
         name: "unread_allocation",
-        about: "Memory that nothing reads is not allocated, written or freed.",
+        about: "Memory that nothing reads, or nothing writes, is not allocated, written or freed.",
         on: On::Opcodes(&[Opcode::Alloca, Opcode::Call, Opcode::Invoke]),
         stage: Stage::Combine,
         run: unread_allocation,
@@ -58,10 +61,10 @@ fn released_argument(ed: &Editor<'_>, call: Inst) -> usize {
 }
 
 /// All that is done with an allocation, each after what it uses, if none of it keeps the memory, or it is only written
-/// or only loaded.
-fn idle_users(ed: &Editor<'_>, site: Inst, family: Option<&[u8]>) -> Option<SmallVec<[Inst; 8]>> {
+/// or only read. To write `undef` is not to write. Also whether it is read.
+fn idle_users(ed: &Editor<'_>, site: Inst, family: Option<&[u8]>) -> Option<(SmallVec<[Use; 8]>, bool)> {
     let ctx = ed.ctx;
-    let (mut users, mut pending): (SmallVec<[Inst; 8]>, SmallVec<[Inst; 8]>) = (SmallVec::new(), smallvec![site]);
+    let (mut users, mut pending): (SmallVec<[Use; 8]>, SmallVec<[Inst; 8]>) = (SmallVec::new(), smallvec![site]);
     // `aligned_alloc` must fail if its alignment is invalid, or does not divide its size.
     let may_have_to_fail = || {
         let number = |at: usize| ctx.as_int(*ed.arguments(site).get(at)?)?.to_u64();
@@ -86,7 +89,7 @@ fn idle_users(ed: &Editor<'_>, site: Inst, family: Option<&[u8]>) -> Option<Smal
                 }
                 Opcode::Call => match ed.intrinsic_of(user) {
                     Some(Intrinsic::MEMSET | Intrinsic::MEMCPY | Intrinsic::MEMMOVE) => {
-                        position == 1 && ctx.is_zero(ed.operand(user, 4))
+                        ctx.is_zero(ed.operand(user, 4))
                     }
                     Some(Intrinsic::LIFETIME_START | Intrinsic::LIFETIME_END | Intrinsic::INVARIANT_END) => true,
                     Some(Intrinsic::INVARIANT_START) => true,
@@ -109,15 +112,39 @@ fn idle_users(ed: &Editor<'_>, site: Inst, family: Option<&[u8]>) -> Option<Smal
             };
             (is_idle && users.len() < MAX_USES && !ed.is_must_tail(user)).then_some(())?;
             let frees = || heap_role(ed, user).is_some_and(|(kind, _)| kind == AllocKind::FREE);
-            is_loaded |= ed.opcode(user) == Opcode::Load;
-            is_written |= ed.may_write(ctx, user)
+            let reads = ed.opcode(user) == Opcode::Load || is_copy(ed, user) && position == 2;
+            is_loaded |= reads;
+            is_written |= !reads
+                && ed.may_write(ctx, user)
+                && !writes_undef(ed, user)
                 && !ed.is_lifetime_marker(ctx, user)
                 && !(ed.opcode(user) == Opcode::Call && frees());
             (!is_loaded || !is_written).then_some(())?;
-            users.push(user);
+            users.push(Use { user, position });
         }
     }
-    Some(users)
+    Some((users, is_loaded))
+}
+
+fn is_copy(ed: &Editor<'_>, inst: Inst) -> bool {
+    matches!(ed.intrinsic_of(inst), Some(Intrinsic::MEMCPY | Intrinsic::MEMMOVE))
+}
+
+fn writes_undef(ed: &Editor<'_>, inst: Inst) -> bool {
+    ed.opcode(inst) == Opcode::Store && ed.ctx.is_undef(ed.operand(inst, 0))
+        || ed.intrinsic_of(inst) == Some(Intrinsic::MEMSET) && ed.ctx.is_undef(ed.operand(inst, 2))
+}
+
+/// Builds a fill of what a copy writes, and returns the object that it is in.
+fn fill_instead(ed: &mut Editor<'_>, copy: Inst, byte: Value) -> Option<Inst> {
+    let (ctx, &[target, _, length, volatile]) = (ed.ctx, ed.arguments(copy)) else { return None };
+    let (types, attrs) = ([ed.ty(target), ed.ty(length)], ed.op(copy).call()?.attrs);
+    let fill = ed.before(copy).intrinsic(Flags::NONE, Intrinsic::MEMSET, &types, &[target, byte, length, volatile]);
+    ed.set_call_attrs(
+        fill,
+        ctx.with_attr_set(Default::default(), Place::Param(0), ctx.attr_set_at(attrs, Place::Param(0))),
+    );
+    underlying_object(ed, target).as_inst()
 }
 
 /// Whether all that a call does is to write through one argument.
@@ -144,15 +171,15 @@ fn unread_allocation(cx: &mut Combiner<'_, '_>, site: Inst) -> Option<Rewrite> {
             .filter(|(kind, _)| kind.contains(AllocKind::ALLOC))
             .map(|(kind, it)| (kind, Some(it)))?,
     };
-    let (users, declares) = (idle_users(ed, site, family)?, ed.records_of(site, RecordKind::Declare));
+    let ((users, is_read), declares) = (idle_users(ed, site, family)?, ed.records_of(site, RecordKind::Declare));
     let has_known_contents = kind.intersects(AllocKind::UNINITIALIZED | AllocKind::ZEROED);
-    (has_known_contents || users.iter().all(|&user| ed.opcode(user) != Opcode::Load)).then_some(())?;
-    for &user in users.iter().rev() {
+    (has_known_contents || !is_read).then_some(())?;
+    let contents = |ty| Value::from(if kind.contains(AllocKind::ZEROED) { ctx.zero(ty) } else { ctx.undef(ty) });
+    for &Use { user, position } in users.iter().rev() {
         if ed.opcode(user) == Opcode::Load {
-            ed.replace_uses(
-                user,
-                if kind.contains(AllocKind::ZEROED) { ctx.zero(ed.ty(user)) } else { ctx.undef(ed.ty(user)) },
-            );
+            ed.replace_uses(user, contents(ed.ty(user)));
+        } else if is_copy(ed, user) && position == 2 {
+            fill_instead(ed, user, contents(Type::I8)).into_iter().for_each(|object| cx.worklist.push(object));
         } else if ed.opcode(user) == Opcode::ICmp {
             ed.replace_uses(user, ctx.bool(ed.op(user).predicate() == Some(Predicate::Ne)));
         } else if ed.opcode(user) == Opcode::Store && ed.operand(user, 1) == site.into() {
@@ -174,7 +201,7 @@ fn unread_allocation(cx: &mut Combiner<'_, '_>, site: Inst) -> Option<Rewrite> {
         // The edges stay, so an invoke of nothing takes its place.
         let (ways, location) =
             (ed.successors(ed.block_of(site)).map(Value::from).collect::<Vec<_>>(), ed.location(site));
-        let idle = ed.before(site).intrinsic(truefold_ir::Flags::NONE, Intrinsic::DONOTHING, &[], &[]);
+        let idle = ed.before(site).intrinsic(Flags::NONE, Intrinsic::DONOTHING, &[], &[]);
         let op = truefold_ir::Operation { opcode: Opcode::Invoke, ..*ed.op(idle) };
         let invoke = ed.insert(Position::Before(site), op, &[ed.operand(idle, 0), ways[0], ways[1]]);
         ed.set_location(invoke, location);

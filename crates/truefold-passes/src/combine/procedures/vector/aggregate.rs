@@ -1,7 +1,7 @@
 //! `extractvalue` and `insertvalue`.
 
 use smallvec::SmallVec;
-use truefold_ir::{Access, Detail, Editor, Flags, Inst, Opcode, Type, Value};
+use truefold_ir::{Access, Detail, Editor, Flags, Inst, Opcode, Position, Type, Value};
 
 use crate::combine::{Combiner, Rewrite};
 
@@ -82,19 +82,50 @@ fn is_overwritten(ed: &Editor<'_>, insert: Inst, path: &[u32]) -> bool {
     std::iter::successors(Some((insert, path)), next).skip(1).take(MAX_STEPS).any(|(_, later)| later == path)
 }
 
-/// The aggregate of which every field was extracted and put back in its place.
-fn rebuilt(ed: &Editor<'_>, insert: Inst) -> Option<Value> {
-    let source =
-        |field: u32| {
-            let (insert, _) = with_path(ed, before_other_fields(ed, insert.into(), &[field]), Opcode::InsertValue)
-                .filter(|&(_, at)| at == [field])?;
-            Some(ed.operand(
-                with_path(ed, ed.operand(insert, 1), Opcode::ExtractValue).filter(|&(_, at)| at == [field])?.0,
-                0,
-            ))
-        };
+type Fields = SmallVec<[Value; 4]>;
+
+/// The aggregate of which every field was extracted and put back in its place, directly or by way of phis.
+fn rebuilt(ed: &mut Editor<'_>, insert: Inst) -> Option<Value> {
+    let field = |field: u32| {
+        let (insert, at) = with_path(ed, before_other_fields(ed, insert.into(), &[field]), Opcode::InsertValue)?;
+        (at == [field]).then(|| ed.operand(insert, 1))
+    };
     let count = ed.ctx.member_count(ed.ty(insert)).filter(|&count| count <= MAX_STEPS as u64)? as u32;
-    source(0).filter(|&first| ed.ty(first) == ed.ty(insert) && (1..count).all(|field| source(field) == Some(first)))
+    let fields = (0..count).map(field).collect::<Option<Fields>>()?;
+    common_source(ed, &fields, ed.ty(insert)).or_else(|| merged_sources(ed, &fields, insert))
+}
+
+/// The aggregate that these are the fields of, in order.
+fn common_source(ed: &Editor<'_>, fields: &[Value], ty: Type) -> Option<Value> {
+    let mut sources = (0..).zip(fields).map(|(index, &field)| {
+        Some(ed.operand(with_path(ed, field, Opcode::ExtractValue).filter(|&(_, at)| at == [index])?.0, 0))
+    });
+    sources.next()?.filter(|&first| ed.ty(first) == ty && sources.all(|source| source == Some(first)))
+}
+
+/// A phi of aggregates for a pair of phis of fields, if some edge brings the fields of one. The others build theirs.
+fn merged_sources(ed: &mut Editor<'_>, fields: &[Value], insert: Inst) -> Option<Value> {
+    let &[first, second] = fields else { return None };
+    let phis = [ed.defined_by(first, Opcode::Phi)?, ed.defined_by(second, Opcode::Phi)?];
+    let (ty, block) = (ed.ty(insert), ed.block_of(phis[0]));
+    (ed.parent(phis[1]) == Some(block) && ed.incoming(phis[0]).len() <= MAX_STEPS).then_some(())?;
+    let arms = ed.incoming(phis[0]).map(|(value, from)| {
+        let (parts, end) = ([value, ed.incoming_from(phis[1], from)?], ed.terminator(from)?);
+        let source = common_source(ed, &parts, ty);
+        let can_build = ed.jump_target(end).is_some()
+            && ed.parent(insert) == Some(block)
+            && !parts.iter().all(|part| part.is_const());
+        (source.is_some() || can_build).then_some((source, parts, end))
+    });
+    let arms = arms.collect::<Option<SmallVec<[_; 4]>>>().filter(|arms| arms.iter().any(|arm| arm.0.is_some()))?;
+    let blank = Value::from(ed.ctx.poison(ty));
+    let whole = |(source, parts, end): (Option<Value>, [Value; 2], Inst)| {
+        let insert = |whole, (index, part)| ed.before(end).insert_value(whole, part, &[index]);
+        (source.unwrap_or_else(|| (0..).zip(parts).fold(blank, insert)), ed.block_of(end))
+    };
+    let arms: SmallVec<[_; 4]> = arms.into_iter().map(whole).collect();
+    let location = ed.location(insert);
+    Some(ed.builder(Position::Before(phis[0]), location).phi(ty, &arms).into())
 }
 
 /// Loads only the field that is wanted, where the whole was loaded.
