@@ -2,10 +2,7 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Duration;
 
-use indicatif::ProgressBar;
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use truefold_check::{CheckOptions, Code, Validator, Verdict};
 use truefold_ir::Module;
@@ -29,23 +26,14 @@ pub struct Args {
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Flags {
-    /// The SMT solver to run, or none
-    #[arg(long, value_name = "PATH", default_value = "z3")]
-    solver: PathBuf,
-    /// The solver's time for one query
-    #[arg(long, value_name = "SECONDS", default_value = "2", value_parser = seconds)]
-    timeout: Duration,
+    #[command(flatten)]
+    pub solver: crate::solver::Flags,
     /// Take it that no argument is undef; one may still be poison
     #[arg(long)]
     no_undef_inputs: bool,
     /// Take it that no other thread runs, so that an atomic is a plain access
     #[arg(long)]
     single_thread: bool,
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse().ok().filter(|seconds| (0.001..=1e6).contains(seconds));
-    seconds.map(Duration::from_secs_f64).ok_or("expected a number from 0.001 to 1000000")
 }
 
 impl Flags {
@@ -55,8 +43,8 @@ impl Flags {
 
     pub fn validator(&self) -> Validator {
         Validator::new(CheckOptions {
-            solver: Some(self.solver.clone()).filter(|solver| solver.as_os_str() != "none"),
-            timeout: self.timeout,
+            solver: self.solver.program(),
+            timeout: self.solver.timeout,
             undef_inputs: !self.no_undef_inputs,
             single_thread: self.single_thread,
         })
@@ -65,14 +53,6 @@ impl Flags {
 
 pub fn name_of(code: Code<'_>) -> String {
     String::from_utf8_lossy(code.ctx.global_name(code.body.function())).into_owned()
-}
-
-/// Does something for each item on all threads, with a progress bar if there is a terminal.
-pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let bar = ProgressBar::new(items.len() as u64);
-    let results = items.par_iter().with_max_len(1).map(&work).inspect(|_| bar.inc(1)).collect();
-    bar.finish_and_clear();
-    results
 }
 
 /// How many functions got each verdict.
@@ -115,7 +95,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
         return Err(Failure::new(format!("nothing to compare: expected {wanted}")));
     }
     let validator = args.flags.validator();
-    let verdicts = in_parallel(&pairs, |&(_, before, after)| match after {
+    let verdicts = output::in_parallel(&pairs, |&(_, before, after)| match after {
         Some(after) => validator.check(before, after),
         None => Verdict::Unknown("it has no counterpart".into()),
     });

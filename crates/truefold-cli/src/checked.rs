@@ -7,7 +7,7 @@ use truefold_check::{Code, Validator, Verdict};
 use truefold_ir::{Body, Context, Editor, Module};
 use truefold_passes::{Observer, Pipeline, Step};
 
-use crate::check::{in_parallel, name_of, summary};
+use crate::check::{name_of, summary};
 use crate::{Failure, output};
 
 /// Compares each function of `module` with what it was before `pipeline` ran. It fails if one is wrong.
@@ -21,7 +21,7 @@ pub fn validate(
     let pairs =
         originals.iter().zip(&module.bodies).map(|(before, after)| [before, after].map(|body| Code { ctx, body }));
     let changed: Vec<_> = pairs.filter(|&[before, after]| !Validator::are_identical(before, after)).collect();
-    let verdicts = in_parallel(&changed, |&[before, after]| match validator.check(before, after) {
+    let verdicts = output::in_parallel(&changed, |&[before, after]| match validator.check(before, after) {
         Verdict::Wrong(story) => Verdict::Wrong(blame(ctx, before.body, pipeline, validator).unwrap_or(story)),
         verdict => verdict,
     });

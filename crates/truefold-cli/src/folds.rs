@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use truefold_check::{Prover, RuleVerdict};
 use truefold_passes::Catalogue;
+use truefold_rules::Rule;
 
-use crate::Failure;
-use crate::rule_files::RuleFiles;
+use crate::rule_files::{RuleFiles, located};
+use crate::{Failure, output};
 
 /// The solver's time for one query about a user's rule. What it leaves open is tested instead.
 const TIMEOUT: Duration = Duration::from_millis(500);
@@ -24,25 +25,36 @@ pub struct Flags {
     disable_rule: Vec<String>,
 }
 
+/// The folds to use, and which of them are the user's.
+pub struct Folds {
+    pub catalogue: Arc<Catalogue>,
+    pub own: Vec<Rule>,
+}
+
 impl Flags {
-    pub fn catalogue(&self) -> Result<Arc<Catalogue>, Failure> {
+    /// Reads the user's rules and checks them, with the solver if there is one.
+    pub fn load(&self, solver: Option<PathBuf>) -> Result<Folds, Failure> {
         let files = RuleFiles::read(&self.rules)?;
         let catalogue = Catalogue::new(&files.sources(), self.disable_rule.clone()).map_err(located)?;
         if let Some(name) = self.disable_rule.iter().find(|name| !catalogue.has(name)) {
             return Err(Failure::new(format!("there is no rule or procedure '{name}'; `truefold rules` lists them")));
         }
-        if !self.rules.is_empty() {
-            let prover = Prover::new(Some("z3".into()), 64, TIMEOUT);
-            for rule in truefold_rules::read(&files.sources()).map_err(located)? {
-                if let RuleVerdict::Wrong(why) = prover.prove(&rule) {
+        let own = if self.rules.is_empty() { Vec::new() } else { files.rules()? };
+        let prover = Prover::new(solver, 64, TIMEOUT);
+        for rule in &own {
+            match prover.prove(rule) {
+                RuleVerdict::Wrong(why) => {
                     return Err(Failure::new(format!("the rule `{}` is wrong\n  {why}", rule.name)));
                 }
+                RuleVerdict::Undecided(why) => {
+                    output::warn(&format!(
+                        "truefold: warning: the rule `{}` is used without a proof\n  {why}",
+                        rule.name
+                    ));
+                }
+                _ => {}
             }
         }
-        Ok(Arc::new(catalogue))
+        Ok(Folds { catalogue: Arc::new(catalogue), own })
     }
-}
-
-fn located(error: truefold_rules::Error) -> Failure {
-    Failure(error.to_string())
 }

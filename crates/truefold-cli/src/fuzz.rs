@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use truefold_check::{Code, Validator, Verdict, generate};
 use truefold_passes::{Options, Pipeline};
 
-use crate::check::{Flags, in_parallel, summary};
+use crate::check::{Flags, summary};
 use crate::checked::{blame, warn_of_solver};
 use crate::{Failure, output};
 
@@ -76,7 +76,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
             .flat_map(|seed| pipelines.iter().map(move |&passes| (seed, passes)))
             .collect();
         for ((seed, passes), outcome) in
-            cases.iter().zip(in_parallel(&cases, |&(seed, passes)| attempt(seed, passes, validator(passes))))
+            cases.iter().zip(output::in_parallel(&cases, |&(seed, passes)| attempt(seed, passes, validator(passes))))
         {
             let Some(verdict) = outcome? else { continue };
             if let Verdict::Wrong(_) = verdict {

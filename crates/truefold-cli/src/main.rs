@@ -13,6 +13,7 @@ mod prove;
 mod rule_files;
 mod rules;
 mod run;
+mod solver;
 mod spelling;
 mod tally;
 mod target;

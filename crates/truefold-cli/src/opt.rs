@@ -10,7 +10,7 @@ use crate::tally::Tally;
 use crate::{Failure, input, output};
 
 #[derive(clap::Args)]
-#[command(args_override_self = true)]
+#[command(args_override_self = true, after_help = notes())]
 pub struct Args {
     /// The module, as text or bitcode; - is standard input
     #[arg(default_value = "-")]
@@ -30,23 +30,37 @@ pub struct Args {
     /// Write nothing
     #[arg(long)]
     disable_output: bool,
-    /// Use this target triple, whatever the module says
-    #[arg(long, value_name = "TRIPLE")]
-    mtriple: Option<String>,
-    /// Use this data layout, whatever the module says
-    #[arg(long, value_name = "LAYOUT")]
-    data_layout: Option<String>,
+    /// Verify each function after each pass
+    #[arg(long)]
+    verify_each: bool,
+    /// What `spelling` makes of opt's flags for this pass.
+    #[arg(long, hide = true)]
+    simplifycfg_parameter: Vec<String>,
     #[command(flatten)]
     folds: crate::folds::Flags,
     #[command(flatten)]
-    target: crate::target::Flags,
-    #[command(flatten)]
     tally: crate::tally::Flags,
     /// Validate each changed function; if one is wrong, name the step at fault and write nothing
-    #[arg(long)]
+    #[arg(long, help_heading = "Checking")]
     check: bool,
-    #[command(flatten, next_help_heading = "With --check")]
+    #[command(flatten, next_help_heading = "Checking")]
     checking: crate::check::Flags,
+    /// Use this target triple, whatever the module says
+    #[arg(long, value_name = "TRIPLE", help_heading = "Target")]
+    mtriple: Option<String>,
+    /// Use this data layout, whatever the module says
+    #[arg(long, value_name = "LAYOUT", help_heading = "Target")]
+    data_layout: Option<String>,
+    #[command(flatten)]
+    target: crate::target::Flags,
+}
+
+fn notes() -> String {
+    let passes: Vec<_> = truefold_passes::pass_names().map(|pass| pass.name).collect();
+    format!(
+        "Passes: {}.\nFlags take one dash or two. Those of opt for amdgpu-codegenprepare and simplifycfg are taken too.",
+        passes.join(", ")
+    )
 }
 
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
@@ -54,7 +68,14 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let mut module = input::read_module_for(&args.file, args.mtriple.as_deref(), args.data_layout.as_deref())?;
     tally.mark("read and verify");
     args.target.target().apply(&mut module);
-    let options = Options { catalogue: args.folds.catalogue()?, ..args.target.options() };
+    let folds = args.folds.load(args.checking.solver.program())?;
+    folds.own.iter().for_each(|rule| tally.expect(&rule.name, &rule.about));
+    let options = Options {
+        catalogue: folds.catalogue,
+        simplifycfg: args.simplifycfg_parameter.clone(),
+        verify_each: args.verify_each,
+        ..args.target.options()
+    };
     let pipeline = Pipeline::parse(args.target.pipeline(&args.passes), &module.ctx, &options)?;
     let originals = args.check.then(|| module.bodies.clone());
     let warnings = tally.run(&pipeline, &mut module)?;

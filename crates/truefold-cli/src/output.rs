@@ -6,6 +6,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use indicatif::ProgressBar;
+use rayon::prelude::*;
 use signal_hook::consts::TERM_SIGNALS;
 
 use crate::Failure;
@@ -14,6 +16,19 @@ use crate::Failure;
 pub fn warn(message: &str) {
     // There is nowhere left to report a failure to print.
     let _ = writeln!(io::stderr(), "{message}");
+}
+
+/// A number and a noun, such as `1 step` or `2 steps`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Does something for each item on all threads, with a progress bar if there is a terminal.
+pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let bar = ProgressBar::new(items.len() as u64);
+    let results = items.par_iter().with_max_len(1).map(&work).inspect(|_| bar.inc(1)).collect();
+    bar.finish_and_clear();
+    results
 }
 
 /// Sends what `write` produces to a file, or for `-` to standard output. A file is replaced only once it is complete.

@@ -4,10 +4,7 @@ use std::cmp::Reverse;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::time::Duration;
 
-use indicatif::ProgressBar;
-use rayon::prelude::*;
 use truefold_check::{Prover, RuleVerdict};
 use truefold_passes::{RULE_SOURCES, procedure_names};
 use truefold_rules::{Classes, Rule};
@@ -25,43 +22,30 @@ pub struct Args {
     /// Try no type wider than this, unless a rule applies at no narrower one
     #[arg(long, value_name = "BITS", default_value_t = 128)]
     max_width: u32,
-    /// Z3, or none
-    #[arg(long, value_name = "PATH", default_value = "z3")]
-    solver: PathBuf,
-    /// The solver's time for one query
-    #[arg(long, value_name = "SECONDS", default_value = "2", value_parser = seconds)]
-    timeout: Duration,
+    #[command(flatten)]
+    solver: crate::solver::Flags,
     /// Print only the rules that are wrong or undecided, and the totals
     #[arg(short, long)]
     quiet: bool,
 }
 
-fn seconds(text: &str) -> Result<Duration, Box<dyn std::error::Error + Send + Sync>> {
-    Ok(Duration::try_from_secs_f64(text.parse::<f64>()?.min(1e6))?)
-}
-
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
-    let files = RuleFiles::read(&args.files)?;
     let is_built_in = args.files.is_empty();
-    let sources = if is_built_in { RULE_SOURCES.to_vec() } else { files.sources() };
-    let mut rules = truefold_rules::read(&sources).map_err(|error| Failure(error.to_string()))?;
+    let mut rules =
+        if is_built_in { truefold_rules::read(RULE_SOURCES)? } else { RuleFiles::read(&args.files)?.rules()? };
     rules.retain(|rule| rule.name.contains(&args.only));
     if rules.is_empty() {
         return Err(Failure::new("there is no such rule"));
     }
-    let solver = (args.solver != Path::new("none")).then(|| args.solver.clone());
-    let prover = Prover::new(solver.clone(), args.max_width, args.timeout);
-    let adviser = Prover::new(solver, args.max_width.min(8), args.timeout);
-    let progress = ProgressBar::new(rules.len() as u64);
-    let judge = |rule| {
+    let prover = Prover::new(args.solver.program(), args.max_width, args.solver.timeout);
+    let adviser = Prover::new(args.solver.program(), args.max_width.min(8), args.solver.timeout);
+    let judge = |rule: &Rule| {
         let verdict = prover.prove(rule);
         let advises =
             !is_built_in && !args.quiet && !matches!(verdict, RuleVerdict::Wrong(_) | RuleVerdict::Undecided(_));
-        progress.inc(1);
         (verdict, if advises { adviser.advise(rule) } else { Vec::new() })
     };
-    let (verdicts, advice): (Vec<_>, Vec<_>) = rules.par_iter().with_max_len(1).map(judge).unzip();
-    progress.finish_and_clear();
+    let (verdicts, advice): (Vec<_>, Vec<_>) = output::in_parallel(&rules, judge).into_iter().unzip();
 
     output::write_to(Path::new("-"), |out| {
         for ((rule, verdict), advice) in rules.iter().zip(&verdicts).zip(&advice) {
@@ -96,8 +80,8 @@ fn write_totals(out: &mut dyn Write, args: &Args, rules: &[Rule], verdicts: &[Ru
     let count = |test: fn(&RuleVerdict) -> bool| verdicts.iter().filter(|verdict| test(verdict)).count();
     writeln!(
         out,
-        "{} rules up to {} bits: {} proved at every type tried, {} only at some, {} over the reals, {} undecided, {} wrong",
-        rules.len(),
+        "{} up to {} bits: {} proved at every type tried, {} only at some, {} over the reals, {} undecided, {} wrong",
+        output::counted(rules.len(), "rule"),
         args.max_width,
         count(|verdict| matches!(verdict, RuleVerdict::Proved)),
         count(|verdict| matches!(verdict, RuleVerdict::ProvedBelow(_))),

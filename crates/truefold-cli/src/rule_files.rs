@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use truefold_rules::Source;
+use truefold_rules::{Rule, Source};
 
 use crate::{Failure, input};
 
@@ -21,4 +21,13 @@ impl RuleFiles {
     pub fn sources(&self) -> Vec<Source<'_>> {
         self.0.iter().map(|(name, text)| Source { name, text }).collect()
     }
+
+    pub fn rules(&self) -> Result<Vec<Rule>, Failure> {
+        truefold_rules::read(&self.sources()).map_err(located)
+    }
+}
+
+/// The message already begins with its place.
+pub fn located(error: truefold_rules::Error) -> Failure {
+    Failure(error.to_string())
 }

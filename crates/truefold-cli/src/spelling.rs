@@ -6,28 +6,64 @@ use std::path::Path;
 use clap::CommandFactory;
 use clap::error::ErrorKind;
 
+/// opt's flags that make LLVM check its own analyses, or choose among them. Here they have nothing to act on.
+const INERT: [&str; 9] = [
+    "aa-pipeline",
+    "disable-verify",
+    "earlycse-debug-hash",
+    "simplifycfg-require-and-preserve-domtree",
+    "verify-analysis-invalidation",
+    "verify-assumption-cache",
+    "verify-dom-info",
+    "verify-loop-info",
+    "verify-memoryssa",
+];
+
+/// opt's flags that set the parameter of `simplifycfg` with the same name.
+const OF_SIMPLIFYCFG: [&str; 9] = [
+    "bonus-inst-threshold",
+    "forward-switch-cond",
+    "hoist-common-insts",
+    "hoist-loads-stores-with-cond-faulting",
+    "keep-loops",
+    "sink-common-insts",
+    "speculate-unpredictables",
+    "switch-range-to-icmp",
+    "switch-to-lookup",
+];
+
 /// Gives each long flag two dashes and each short one a single dash. A program named `opt` runs that command.
 pub fn normalize(mut args: impl Iterator<Item = OsString>) -> Vec<OsString> {
     let program = args.next().unwrap_or_default();
-    let is_opt = Path::new(&program).file_stem().is_some_and(|stem| stem == "opt");
-    let mut normal = vec![program];
-    normal.extend(is_opt.then(|| "opt".into()));
-    let mut only_files = false;
-    for arg in args {
-        only_files |= arg == "--";
-        normal.push(if only_files { arg } else { respell(arg) });
+    let is_opt = Path::new(&program).file_stem().is_some_and(|stem| stem == "opt" || stem == "opt-22");
+    let mut normal = if is_opt { vec!["truefold".into(), "opt".into()] } else { vec![program] };
+    while let Some(arg) = args.next() {
+        if arg == "--" {
+            normal.extend([arg].into_iter().chain(args.by_ref()));
+        } else {
+            normal.extend(respell(arg, &mut args));
+        }
     }
     normal
 }
 
-fn respell(arg: OsString) -> OsString {
-    let Some(flag) = arg.to_str().and_then(|text| text.strip_prefix('-')) else { return arg };
+fn respell(arg: OsString, rest: &mut impl Iterator<Item = OsString>) -> Option<OsString> {
+    let Some(flag) = arg.to_str().and_then(|text| text.strip_prefix('-')) else { return Some(arg) };
     let flag = flag.strip_prefix('-').unwrap_or(flag);
-    let name = flag.split_once('=').map_or(flag, |(name, _)| name);
+    let (name, value) = flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
     if !name.starts_with(|c: char| c.is_ascii_alphabetic()) {
-        return arg;
+        return Some(arg);
     }
-    format!("{}{flag}", if name.len() == 1 { "-" } else { "--" }).into()
+    let takes_next = value.is_none() && matches!(name, "aa-pipeline" | "bonus-inst-threshold");
+    let next = takes_next.then(|| rest.next().unwrap_or_default().to_string_lossy().into_owned());
+    let spelled = match (name, value.or(next.as_deref())) {
+        _ if INERT.contains(&name) => return None,
+        ("bonus-inst-threshold", Some(count)) => format!("--simplifycfg-parameter={name}={count}"),
+        (_, None | Some("1" | "true")) if OF_SIMPLIFYCFG.contains(&name) => format!("--simplifycfg-parameter={name}"),
+        (_, Some("0" | "false")) if OF_SIMPLIFYCFG.contains(&name) => format!("--simplifycfg-parameter=no-{name}"),
+        _ => format!("{}{flag}", if name.len() == 1 { "-" } else { "--" }),
+    };
+    Some(spelled.into())
 }
 
 /// Prints clap's message. After an unknown flag it also lists those that exist.
@@ -40,7 +76,7 @@ pub fn explain(error: &clap::Error) {
     if let (ErrorKind::UnknownArgument, Some(command)) = (error.kind(), cli.find_subcommand(name)) {
         let spell =
             |arg: &clap::Arg| arg.get_long().map(|l| format!("--{l}")).or(arg.get_short().map(|s| format!("-{s}")));
-        let flags: Vec<_> = command.get_arguments().filter_map(spell).collect();
+        let flags: Vec<_> = command.get_arguments().filter(|arg| !arg.is_hide_set()).filter_map(spell).collect();
         crate::output::warn(&format!("The flags are {}.", flags.join(", ")));
     }
 }

@@ -40,6 +40,11 @@ impl<'f> Tally<'f> {
         Self { flags, steps: Mutex::default(), stages: Vec::new(), passes: Mutex::default(), last_mark: Instant::now() }
     }
 
+    /// Has `-stats` list a step even if it is never taken.
+    pub fn expect(&mut self, name: &str, about: &str) {
+        self.steps.get_mut().expect("no thread panics").insert(name.into(), (0, about.into()));
+    }
+
     /// Notes that a stage has just ended.
     pub fn mark(&mut self, stage: &'static str) {
         self.stages.push((stage, std::mem::replace(&mut self.last_mark, Instant::now()).elapsed()));
@@ -51,12 +56,19 @@ impl<'f> Tally<'f> {
             None if !self.flags.stats && !self.flags.time_passes => return pipeline.run(module),
             None => module.edit_bodies(|editor| self.run_function(pipeline, editor, &mut { u64::MAX })),
             // One function after another, so that the steps have an order.
-            Some(mut left) => {
+            Some(limit) => {
+                let mut left = limit;
                 let run = |body| {
                     (left > 0).then(|| self.run_function(pipeline, &mut Editor::new(&module.ctx, body), &mut left))
                 };
                 let outcomes = module.bodies.iter_mut().map_while(run).collect();
                 module.settle();
+                if left > 0 {
+                    output::warn(&format!(
+                        "the passes ended after {}",
+                        output::counted((limit - left) as usize, "step")
+                    ));
+                }
                 outcomes
             }
         };

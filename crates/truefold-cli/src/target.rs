@@ -23,13 +23,13 @@ pub struct Flags {
     #[arg(long, value_name = "MODE", value_parser = denormal_kind())]
     denormal_fp_math_f32: Option<DenormalKind>,
     /// The old spelling of -passes=amdgpu-codegenprepare
-    #[arg(long, conflicts_with = "passes")]
+    #[arg(long, conflicts_with = "passes", hide = true)]
     amdgpu_codegenprepare: bool,
     /// The old spelling of -passes=atomic-expand
-    #[arg(long, conflicts_with = "passes")]
+    #[arg(long, conflicts_with = "passes", hide = true)]
     atomic_expand: bool,
     /// Split phis of vectors with more bits than this [default: 32]
-    #[arg(long, value_name = "BITS")]
+    #[arg(long, value_name = "BITS", hide = true)]
     amdgpu_codegenprepare_break_large_phis_threshold: Option<u64>,
     #[command(flatten)]
     switches: Switches,
@@ -48,7 +48,7 @@ macro_rules! switches {
             $(#[$doc])*
             #[arg(long = concat!("amdgpu-codegenprepare-", $name), value_name = "BOOL", num_args = 0..=1)]
             #[arg(require_equals = true, default_missing_value = "true", value_parser = BoolishValueParser::new())]
-            #[arg(hide_possible_values = true)]
+            #[arg(hide = true)]
             $field: Option<bool>,
         )*}
 

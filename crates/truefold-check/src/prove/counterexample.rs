@@ -28,7 +28,9 @@ pub(super) fn describe(encoding: &Encoding<'_, '_>, model: Model) -> String {
         _ = write!(text, "\n  {} = {}", printer.term(id, true), printer.value(id));
     }
     _ = write!(text, "\n  pattern: {} = {}", printer.term(0, false), printer.value(0));
-    let outcome = if printer.holds(encoding.target.undefined) {
+    let outcome = if let Scenario::Either(id) | Scenario::Undef(id) = encoding.scenario {
+        format!("something else, if the uses of {0} differ; `pinned({0})` makes them agree", printer.term(id, true))
+    } else if printer.holds(encoding.target.undefined) {
         "undefined behaviour".into()
     } else {
         printer.value(form.result)

@@ -1,13 +1,13 @@
 //! What is known about a value, in words.
 
 use truefold_analysis::Facts;
-use truefold_ir::{Editor, FpClass, Inst};
+use truefold_ir::{Editor, FpClass, Inst, Value};
 
 /// The known bits and the range of an integer, or the classes that a float is never in. Empty if nothing is known.
-pub fn describe(facts: &mut Facts, editor: &Editor<'_>, inst: Inst) -> String {
-    let lane = editor.ctx.scalar_type(editor.ty(inst));
+pub fn describe(facts: &mut Facts, editor: &Editor<'_>, value: Value, at: Inst) -> String {
+    let lane = editor.ctx.scalar_type(editor.ty(value));
     if lane.is_float() {
-        let classes = facts.fp_classes(editor, inst.into(), inst);
+        let classes = facts.fp_classes(editor, value, at);
         let named = [
             ("NaN", FpClass::NAN),
             ("infinite", FpClass::INF),
@@ -17,7 +17,7 @@ pub fn describe(facts: &mut Facts, editor: &Editor<'_>, inst: Inst) -> String {
         let never: Vec<_> = named.iter().filter(|&&(_, class)| classes.never(class)).map(|&(name, _)| name).collect();
         return if never.is_empty() { String::new() } else { format!("never {}", never.join(", ")) };
     }
-    let known = lane.is_int().then(|| facts.known(editor, inst.into(), inst)).flatten();
+    let known = lane.is_int().then(|| facts.known(editor, value, at)).flatten();
     let Some(known) = known.filter(|known| !known.is_any()) else { return String::new() };
     let bit = |index| {
         if known.zeros() >> index & 1 == 1 {

@@ -7,8 +7,11 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use anstyle::{AnsiColor, Style};
+use rayon::prelude::*;
 use serde_json::json;
 use truefold_passes::{Options, Pipeline};
+use truefold_text::ModuleNumbers;
 
 use crate::{Failure, input, output};
 use story::Story;
@@ -36,36 +39,52 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
-    let mut module = input::read_module(&args.file)?;
-    let options = Options { catalogue: args.folds.catalogue()?, ..Options::default() };
+    let module = input::read_module(&args.file)?;
+    let options = Options { catalogue: args.folds.load(Some("z3".into()))?.catalogue, ..Options::default() };
     let pipeline = Pipeline::parse(&args.passes, &module.ctx, &options)?;
-    if let Some(name) = args.function.as_deref().map(|name| name.trim_start_matches('@')) {
-        let function = module.ctx.find_global(name).filter(|&function| module.body(function).is_some());
-        let function = function.ok_or_else(|| Failure::new(format!("the module defines no function @{name}")))?;
-        module.bodies.retain(|body| body.function() == function);
+    let mut bodies = &module.bodies[..];
+    if let Some(name) = args.function.as_deref().map(|name| name.strip_prefix('@').unwrap_or(name)) {
+        let body = module.ctx.find_global(name).and_then(|function| module.body(function));
+        bodies =
+            std::slice::from_ref(body.ok_or_else(|| Failure::new(format!("the module defines no function @{name}")))?);
     }
-    let stories =
-        module.edit_bodies(|editor| Story::of(editor, &pipeline)).into_iter().collect::<Result<Vec<_>, _>>()?;
+    let numbers = ModuleNumbers::new(&module);
+    let stories = bodies
+        .par_iter()
+        .map_init(|| numbers.printer(), |printer, body| Story::of(&module.ctx, body, &pipeline, printer));
+    let stories = stories.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>()?;
+    for warning in stories.iter().flat_map(|story| &story.warnings) {
+        output::warn(&format!("truefold: warning: {warning}"));
+    }
     let title = args.file.file_name().unwrap_or_default().to_string_lossy();
+    let in_colour =
+        args.output.as_os_str() == "-" && anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
     output::write_to(&args.output, |out| {
         let mut out = io::BufWriter::new(out);
-        if args.html { write_page(&mut out, &title, &stories) } else { write_text(&mut out, &stories) }?;
+        if args.html { write_page(&mut out, &title, &stories) } else { write_text(&mut out, &stories, in_colour) }?;
         out.flush()
     })?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn write_text(out: &mut impl Write, stories: &[Story]) -> io::Result<()> {
+fn write_text(out: &mut impl Write, stories: &[Story], in_colour: bool) -> io::Result<()> {
+    let styles =
+        [Style::new().bold(), Style::new().dimmed(), AnsiColor::Red.on_default(), AnsiColor::Green.on_default()];
+    let [bold, faint, gone, new] = if in_colour { styles } else { Default::default() };
     for story in stories {
-        writeln!(out, "@{}: {} steps", story.name.escape_debug(), story.steps.len())?;
+        writeln!(out, "{bold}@{}{bold:#}: {}", story.name.escape_debug(), output::counted(story.steps.len(), "step"))?;
         for (number, step) in (1..).zip(&story.steps) {
-            writeln!(out, "\n{number}. {}: {}", step.name, step.about)?;
-            step.removed.iter().try_for_each(|line| writeln!(out, "   - {line}"))?;
-            step.added.iter().try_for_each(|line| writeln!(out, "   + {line}"))?;
+            writeln!(out, "\n{number}. {bold}{}{bold:#}: {}", step.name, step.about)?;
+            step.removed.iter().try_for_each(|line| writeln!(out, "   {gone}- {line}{gone:#}"))?;
+            step.added.iter().try_for_each(|line| writeln!(out, "   {new}+ {line}{new:#}"))?;
         }
         writeln!(out)?;
         for (line, known) in &story.after {
-            if known.is_empty() { writeln!(out, "{line}") } else { writeln!(out, "{line:60} ; {known}") }?;
+            if known.is_empty() {
+                writeln!(out, "{line}")
+            } else {
+                writeln!(out, "{line:60} {faint}; {known}{faint:#}")
+            }?;
         }
         writeln!(out)?;
     }

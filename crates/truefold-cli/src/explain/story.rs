@@ -4,9 +4,11 @@ use std::ops::ControlFlow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use truefold_analysis::Facts;
-use truefold_ir::{Editor, Inst, Value};
+use truefold_ir::{Body, Context, Editor, Inst, Type, Value};
 use truefold_passes::{Observer, Pipeline, PipelineError, Step};
-use truefold_text::{Printer, with_printer};
+use truefold_text::LinePrinter;
+
+use super::facts::describe;
 
 /// A function's lines, each with what is known about its value.
 pub type Listing = Vec<(String, String)>;
@@ -16,6 +18,7 @@ pub struct Story {
     pub before: Listing,
     pub steps: Vec<Change>,
     pub after: Listing,
+    pub warnings: Vec<String>,
 }
 
 /// One step, and the instructions that it changed.
@@ -27,98 +30,128 @@ pub struct Change {
 }
 
 impl Story {
-    pub fn of(editor: &mut Editor<'_>, pipeline: &Pipeline) -> Result<Self, PipelineError> {
-        let mut narrator = Narrator::default();
-        let (before, mut steps) = (narrator.listing(editor), Vec::new());
-        narrator.has_begun = true;
+    pub fn of(
+        ctx: &Context,
+        original: &Body,
+        pipeline: &Pipeline,
+        printer: &mut LinePrinter<'_>,
+    ) -> Result<Self, PipelineError> {
+        let mut body = with_numbers_as_names(ctx, original);
+        let mut editor = Editor::new(ctx, &mut body);
+        let heading = printer.heading(original);
+        let mut narrator = Narrator { printer, heading, names: Names::default(), lines: FxHashMap::default(), read: 0 };
+        let (before, mut steps) = (narrator.listing(&editor), Vec::new());
         let mut watch = |step: Step<'_>, editor: &Editor<'_>| {
             steps.push(narrator.change(step, editor));
             ControlFlow::Continue(())
         };
-        pipeline.run_function(editor, &mut Observer::new(&mut watch))?;
-        let name = String::from_utf8_lossy(editor.ctx.global_name(editor.function())).into_owned();
-        Ok(Self { name, before, steps, after: narrator.listing(editor) })
+        let mut observer = Observer::new(&mut watch);
+        pipeline.run_function(&mut editor, &mut observer)?;
+        let warnings = observer.take_warnings(&editor);
+        let name = String::from_utf8_lossy(ctx.global_name(original.function())).into_owned();
+        Ok(Self { name, before, steps, after: narrator.listing(&editor), warnings })
     }
 }
 
-/// Spells instructions so that a value with no name keeps its number from step to step.
+/// A copy in which each number is a name, so that a replacement takes it over as it does any name.
+fn with_numbers_as_names(ctx: &Context, original: &Body) -> Body {
+    let in_block = |block| std::iter::once(Value::from(block)).chain(original.insts(block).map(Value::from));
+    let locals = original.args().chain(original.blocks().flat_map(in_block));
+    let numbered = locals.filter(|&value| original.name(value).is_none() && original.type_of(ctx, value) != Type::VOID);
+    let mut body = original.clone();
+    numbered.enumerate().for_each(|(number, value)| body.set_name(value, number.to_string().as_bytes()));
+    body
+}
+
+/// A value keeps the name that it was first shown with, and no two that are in the function share one.
 #[derive(Default)]
-struct Narrator {
-    /// Whether the function has left the form that the user wrote.
-    has_begun: bool,
-    numbers: FxHashMap<Value, String>,
+struct Names {
+    given: FxHashMap<Value, Vec<u8>>,
+    holders: FxHashMap<Vec<u8>, Value>,
+    made_up: usize,
+}
+
+impl Names {
+    fn of(&mut self, editor: &Editor<'_>, value: Value) -> Vec<u8> {
+        if let Some(name) = self.given.get(&value) {
+            return name.clone();
+        }
+        let is_gone = |holder: &Value| holder.as_inst().is_some_and(|inst| editor.is_erased(inst));
+        let made_up = std::iter::repeat_with(|| {
+            self.made_up += 1;
+            format!("new{}", self.made_up).into_bytes()
+        });
+        let mut candidates = editor.name(value).map(<[u8]>::to_vec).into_iter().chain(made_up);
+        let name =
+            candidates.find(|name| self.holders.get(name).is_none_or(is_gone)).expect("there is no end of names");
+        self.holders.insert(name.clone(), value);
+        self.given.insert(value, name.clone());
+        name
+    }
+}
+
+struct Narrator<'p, 'a> {
+    printer: &'p mut LinePrinter<'a>,
+    heading: String,
+    names: Names,
     /// Each instruction as it was last shown.
     lines: FxHashMap<Inst, String>,
     /// How much of the editor's log has been read.
     read: usize,
 }
 
-impl Narrator {
-    fn spelling(&mut self, printer: &mut Printer<'_>, editor: &Editor<'_>, value: Value) -> String {
-        if editor.name(value).is_some() {
-            return printer.value(value);
-        }
-        let fresh = if self.has_begun { format!("%new{}", self.numbers.len()) } else { printer.value(value) };
-        self.numbers.entry(value).or_insert(fresh).clone()
-    }
-
-    fn line(&mut self, printer: &mut Printer<'_>, editor: &Editor<'_>, inst: Inst) -> String {
-        let result = (editor.ty(inst) != truefold_ir::Type::VOID).then_some(inst.into());
-        let unnamed =
-            editor.operands(inst).iter().copied().chain(result).filter(|&v| !v.is_const() && editor.name(v).is_none());
-        let renamed: FxHashMap<_, _> =
-            unnamed.map(|value| (printer.value(value), self.spelling(printer, editor, value))).collect();
-        let text = printer.instruction(inst);
-        let words = text.split_inclusive([' ', ',', ')', ']', '(', '\n']).map(|word| {
-            let (name, end) = word.split_at(word.trim_end_matches([' ', ',', ')', ']', '(', '\n']).len());
-            renamed.get(name).map_or(word.into(), |stable| format!("{stable}{end}"))
-        });
-        // Metadata is numbered anew at each step, so its numbers would only show changes that are none.
-        let line: String = words.collect();
-        line.split(", !").next().unwrap_or_default().into()
+impl Narrator<'_, '_> {
+    fn line(&mut self, editor: &Editor<'_>, inst: Inst) -> String {
+        self.printer.instruction(editor, inst, |value| self.names.of(editor, value))
     }
 
     fn listing(&mut self, editor: &Editor<'_>) -> Listing {
-        let mut facts = Facts::new(editor);
-        with_printer(editor.ctx, editor, |printer| {
-            let mut listing = Listing::new();
-            for block in editor.blocks() {
-                listing.push((format!("{}:", &self.spelling(printer, editor, block.into())[1..]), String::new()));
-                for inst in editor.insts(block) {
-                    let line = self.line(printer, editor, inst);
-                    listing.push((format!("  {line}"), super::facts::describe(&mut facts, editor, inst)));
-                    self.lines.insert(inst, line);
-                }
+        let (mut facts, first) = (Facts::new(editor), editor.all_insts().next().expect("a function has a terminator"));
+        let of_args = editor.args().filter_map(|arg| {
+            let (name, known) = (self.names.of(editor, arg), describe(&mut facts, editor, arg, first));
+            (!known.is_empty()).then(|| format!("{}: {known}", LinePrinter::local(&name)))
+        });
+        let mut listing = vec![(format!("{} {{", self.heading), of_args.collect::<Vec<_>>().join("; "))];
+        for block in editor.blocks() {
+            let label = LinePrinter::local(&self.names.of(editor, block.into()));
+            listing.push((format!("{}:", &label[1..]), String::new()));
+            for inst in editor.insts(block) {
+                let line = self.line(editor, inst);
+                listing.push((format!("  {line}"), describe(&mut facts, editor, inst.into(), inst)));
+                self.lines.insert(inst, line);
             }
-            listing
-        })
+        }
+        listing.push(("}".into(), String::new()));
+        listing
     }
 
     fn change(&mut self, step: Step<'_>, editor: &Editor<'_>) -> Change {
         use truefold_ir::Change::*;
-        let mut change =
-            Change { name: step.name.into(), about: step.about.into(), removed: Vec::new(), added: Vec::new() };
-        let log = &editor.changes()[std::mem::replace(&mut self.read, editor.changes().len())..];
-        let mut seen = FxHashSet::default();
-        with_printer(editor.ctx, editor, |printer| {
-            for &entry in log {
-                let (Inserted(inst) | Modified(inst) | Strengthened(inst) | Moved(inst) | Erased(inst)) = entry else {
-                    continue;
-                };
-                if !seen.insert(inst) {
-                    continue;
-                }
-                let new = (!editor.is_erased(inst)).then(|| self.line(printer, editor, inst));
-                let old = match &new {
-                    Some(new) => self.lines.insert(inst, new.clone()),
-                    None => self.lines.remove(&inst),
-                };
-                if old != new || matches!(entry, Moved(_)) {
-                    change.removed.extend(old);
-                    change.added.extend(new);
-                }
+        let (mut removed, mut added, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
+        for &entry in &editor.changes()[std::mem::replace(&mut self.read, editor.changes().len())..] {
+            let (Inserted(inst) | Modified(inst) | Strengthened(inst) | Moved(inst) | Erased(inst)) = entry else {
+                continue;
+            };
+            if !seen.insert(inst) {
+                continue;
             }
+            let new = (!editor.is_erased(inst)).then(|| self.line(editor, inst));
+            let old = match &new {
+                Some(new) => self.lines.insert(inst, new.clone()),
+                None => self.lines.remove(&inst),
+            };
+            if old != new || matches!(entry, Moved(_)) {
+                removed.extend(old.map(|line| (inst, line)));
+                added.extend(new.map(|line| (inst, line)));
+            }
+        }
+        // The log has no useful order. What has gone has no place left, so it goes by the order of its creation.
+        removed.sort_unstable_by_key(|(inst, _)| inst.index());
+        added.sort_by(|&(a, _), &(b, _)| {
+            let [first, second] = [a, b].map(|inst| editor.block_of(inst).index());
+            first.cmp(&second).then_with(|| editor.comes_before(b, a).cmp(&editor.comes_before(a, b)))
         });
-        change
+        let [removed, added] = [removed, added].map(|lines| lines.into_iter().map(|(_, line)| line).collect());
+        Change { name: step.name.into(), about: step.about.into(), removed, added }
     }
 }

@@ -16,6 +16,8 @@ const REWRITES_PER_INST: usize = 100;
 /// How many of the last rewrites before a limit are named.
 const NAMED_REWRITES: u32 = 24;
 
+const START: Step<'static> =
+    Step { name: "first_sweep", about: "Dead and unreachable code goes, and constant expressions are folded." };
 const ERASE: Step<'static> = Step { name: "dead_code", about: "An instruction with no use and no effect goes." };
 
 /// How far the combiner goes.
@@ -65,6 +67,10 @@ impl<'e, 'a> Combiner<'e, 'a> {
     /// Applies folds until none fires.
     pub fn run(&mut self, observer: &mut Observer<'_>) {
         self.start();
+        observer.report(START, self.ed);
+        if observer.has_stopped() {
+            return;
+        }
         let mut budget = (self.ed.slot_count() + 100) * REWRITES_PER_INST;
         let mut circling = Vec::new();
         while let Some((inst, age)) = self.worklist.pop() {

@@ -22,6 +22,10 @@ pub struct Options {
     pub codegen_opt_level: u8,
     /// Those of `amdgpu-codegenprepare`.
     pub amdgpu: crate::AmdGpuOptions,
+    /// Parameters of `simplifycfg`, which outrank those in the pipeline.
+    pub simplifycfg: Vec<String>,
+    /// Whether `verify` follows each pass.
+    pub verify_each: bool,
 }
 
 /// A transformation of one function at a time. Functions go through it on many threads at once.

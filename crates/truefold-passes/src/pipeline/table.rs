@@ -102,7 +102,8 @@ const PASSES: &[Entry] = &[
     Entry {
         name: "verify",
         about: "Checks that the function is valid IR.",
-        parameters: &[],
+        // opt checks its cached analyses of these names.
+        parameters: &["domtree", "loops", "memoryssa"],
         build: |_| Ok(Box::new(Verify)),
     },
 ];
@@ -120,6 +121,10 @@ pub(super) fn add(pipeline: &mut Pipeline, name: &str, setup: &Setup<'_>) -> Res
         let mut passes = super::parse::flatten(cleanup::PIPELINE)?.into_iter();
         return passes.try_for_each(|(name, parameters)| add(pipeline, name, &Setup { parameters, ..*setup }));
     }
+    // These manage LLVM's cached analyses. Here each pass works out what it needs.
+    if matches!(name, "require" | "invalidate") && setup.parameters.len() == 1 {
+        return Ok(());
+    }
     let entry = PASSES.iter().find(|entry| entry.name == name).ok_or_else(|| {
         let names: Vec<_> = pass_names().map(|pass| pass.name).collect();
         format!("unknown pass '{name}'; the passes are {}", names.join(", "))
@@ -132,6 +137,9 @@ pub(super) fn add(pipeline: &mut Pipeline, name: &str, setup: &Setup<'_>) -> Res
         }
     }
     pipeline.push(Step { name: entry.name, about: entry.about }, (entry.build)(setup)?);
+    if setup.options.verify_each && name != "verify" {
+        add(pipeline, "verify", &Setup { parameters: Vec::new(), ..*setup })?;
+    }
     Ok(())
 }
 

@@ -65,13 +65,17 @@ impl<'a> FunctionWriter<'a> {
         for_each_local(
             body,
             #[inline(always)]
-            |local, ty, label: Label<'_>| {
-                let value = label.number().and_then(Snippet::numbered);
-                let value = value.unwrap_or_else(|| self.pool.add(move |out| label.write(out.put("%"))));
-                let operand = Operand { ty: self.type_snippet(ty), value };
-                self.operands.set(local, operand);
-            },
+            |local, ty, label| self.relabel(local, ty, label),
         );
+    }
+
+    /// Spells one local value.
+    #[inline(always)]
+    pub fn relabel(&mut self, local: Value, ty: Type, label: Label<'_>) {
+        let value = label.number().and_then(Snippet::numbered);
+        let value = value.unwrap_or_else(|| self.pool.add(move |out| label.write(out.put("%"))));
+        let operand = Operand { ty: self.type_snippet(ty), value };
+        self.operands.set(local, operand);
     }
 
     pub fn predecessors(&self, body: &Body) -> &BlockLists {

@@ -16,21 +16,11 @@ impl FunctionWriter<'_> {
     /// since the verifier's messages show instructions that are not valid.
     #[inline(always)]
     pub fn item(&mut self, out: &mut Text, body: &Body, item: Inst) {
-        let (op, operands) = (body.op(item), body.operands(item));
         let (location, list) = (body.location(item), body.attachments(item));
-        if let Detail::Record(record) = op.detail {
+        if let Detail::Record(record) = body.op(item).detail {
             return self.record(out.put("  "), body, item, record);
         }
-        if op.ty != Type::VOID {
-            self.local(out, item.into());
-            out.put(" = ");
-        }
-        if let Detail::Call(call) = &op.detail {
-            self.call(out, body, item, call);
-        } else {
-            self.put_flags(out.put_padded(&OPCODES[op.opcode as usize]), op.flags);
-            self.operation(out, body, op, operands);
-        }
+        self.bare_instruction(out, body, item);
         let numbering = self.numbering;
         if let Some(location) = location {
             numbering.metadata(out.put(", !dbg "), location);
@@ -41,6 +31,22 @@ impl FunctionWriter<'_> {
         }
         if self.numbering.has_relocations {
             self.relocation_comment(out, body, item);
+        }
+    }
+
+    /// An instruction up to its metadata.
+    #[inline(always)]
+    pub fn bare_instruction(&mut self, out: &mut Text, body: &Body, item: Inst) {
+        let (op, operands) = (body.op(item), body.operands(item));
+        if op.ty != Type::VOID {
+            self.local(out, item.into());
+            out.put(" = ");
+        }
+        if let Detail::Call(call) = &op.detail {
+            self.call(out, body, item, call);
+        } else {
+            self.put_flags(out.put_padded(&OPCODES[op.opcode as usize]), op.flags);
+            self.operation(out, body, op, operands);
         }
     }
 

@@ -10,6 +10,7 @@ mod excerpt;
 mod function;
 mod globals;
 mod instruction;
+mod lines;
 mod locals;
 mod metadata;
 mod module;
@@ -24,6 +25,7 @@ pub use excerpt::{
     Printer, constant_text, describe_fault, function_text, instruction_text, module_text, type_text, value_text,
     with_printer,
 };
+pub use lines::{LinePrinter, ModuleNumbers};
 pub use module::write_module;
 
 /// Stands for what has neither a name nor a number, which only an excerpt or an invalid module refers to.

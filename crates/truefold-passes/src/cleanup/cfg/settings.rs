@@ -46,6 +46,8 @@ impl Settings {
     ];
 
     pub fn new(setup: &Setup<'_>) -> Result<Self, String> {
+        let flags = setup.options.simplifycfg.iter().map(String::as_str);
+        let setup = Setup { parameters: setup.parameters.iter().copied().chain(flags).collect(), ..*setup };
         if let Some(name) = LACKING.into_iter().find(|name| setup.is_on(name, false)) {
             return Err(format!("pass 'simplifycfg' does not support '{name}'"));
         }
