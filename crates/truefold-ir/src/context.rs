@@ -24,3 +24,16 @@ pub struct Context {
     pub(crate) indices: Interner<Box<[u32]>>,
     pub(crate) bundles: Interner<Box<[Bundle]>>,
 }
+
+impl Context {
+    /// Makes all that has been added so far quicker to look up. A reader calls this between its stages.
+    pub fn settle(&mut self) {
+        self.symbols.settle();
+        self.types.settle();
+        self.attributes.settle();
+        self.metadata.settle();
+        self.constants.settle();
+        self.globals.data.settle();
+        self.indices.settle();
+    }
+}

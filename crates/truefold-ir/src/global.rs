@@ -4,6 +4,7 @@ use std::sync::{PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
 
+use crate::table::Table;
 use crate::{
     Align, AttrList, CallingConv, Const, ConstKind, Context, Intrinsic, Md, MdKind, Symbol, Type, handle, keywords,
 };
@@ -254,7 +255,7 @@ impl GlobalData {
 
 #[derive(Default)]
 pub(crate) struct Globals {
-    data: boxcar::Vec<GlobalData>,
+    pub(crate) data: Table<GlobalData>,
     by_name: RwLock<FxHashMap<Symbol, Global>>,
 }
 
@@ -267,7 +268,7 @@ impl Context {
 
     /// The description of a global, to change.
     pub fn global_mut(&mut self, global: Global) -> &mut GlobalData {
-        self.globals.data.get_mut(global.index()).expect("the handle came from this context")
+        self.globals.data.get_mut(global.index())
     }
 
     /// One more than the largest index of a global.

@@ -7,20 +7,22 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use rustc_hash::FxBuildHasher;
 
+use crate::table::Table;
+
 /// Gives equal items the same index. Finding an item that is present takes no lock and writes no memory.
 pub(crate) struct Interner<T> {
-    items: boxcar::Vec<T>,
+    items: Table<T>,
     /// Ever larger open-addressed tables. An outgrown one stays, since a reader may still be probing it.
-    tables: [OnceLock<Table>; 14],
+    tables: [OnceLock<Slots>; 14],
     current: AtomicUsize,
     /// How many entries the current table holds.
     writer: Mutex<usize>,
 }
 
 /// A slot holds 32 bits of an item's hash above its index plus one, or zero.
-struct Table(Box<[AtomicU64]>);
+struct Slots(Box<[AtomicU64]>);
 
-impl Table {
+impl Slots {
     fn new(slots: usize) -> Self {
         Self((0..slots).map(|_| AtomicU64::new(0)).collect())
     }
@@ -53,14 +55,14 @@ impl Table {
 
 impl<T> Default for Interner<T> {
     fn default() -> Self {
-        Self { items: boxcar::Vec::new(), tables: Default::default(), current: 0.into(), writer: 0.into() }
+        Self { items: Table::default(), tables: Default::default(), current: 0.into(), writer: 0.into() }
     }
 }
 
 impl<T> Interner<T> {
     #[inline]
-    fn table(&self) -> &Table {
-        self.tables[self.current.load(Ordering::Acquire)].get_or_init(|| Table::new(64))
+    fn table(&self) -> &Slots {
+        self.tables[self.current.load(Ordering::Acquire)].get_or_init(|| Slots::new(64))
     }
 
     /// The index of the item that equals `key`, if there is one.
@@ -112,7 +114,7 @@ impl<T> Interner<T> {
 
     fn grow(&self) {
         let old = &self.table().0;
-        let new = Table::new(old.len() * 4);
+        let new = Slots::new(old.len() * 4);
         old.iter().map(|slot| slot.load(Ordering::Relaxed)).filter(|&entry| entry != 0).for_each(|e| new.insert(e));
         let next = self.current.load(Ordering::Relaxed) + 1;
         self.tables[next].get_or_init(|| new);
@@ -121,7 +123,12 @@ impl<T> Interner<T> {
 
     /// Changes an item in place. Lookups find it again only if it still equals what it was.
     pub fn get_mut(&mut self, index: usize) -> &mut T {
-        self.items.get_mut(index).expect("the index came from this interner")
+        self.items.get_mut(index)
+    }
+
+    /// See [`Table::settle`].
+    pub fn settle(&mut self) {
+        self.items.settle();
     }
 
     /// Every item with its index.
@@ -138,7 +145,7 @@ impl<T> Interner<T> {
 impl<T> std::ops::Index<usize> for Interner<T> {
     type Output = T;
 
-    #[inline]
+    #[inline(always)]
     fn index(&self, index: usize) -> &T {
         &self.items[index]
     }

@@ -21,6 +21,7 @@ mod module;
 mod num;
 pub mod pattern;
 mod symbol;
+mod table;
 mod types;
 mod upgrade;
 mod value;

@@ -46,6 +46,7 @@ impl Module {
     /// Does what editors on separate threads must leave undone: places the globals that they added, and gives a
     /// value to the addresses of the blocks that they removed.
     pub fn settle(&mut self) {
+        self.ctx.settle();
         self.place_new_globals();
         self.forget_removed_blocks();
     }

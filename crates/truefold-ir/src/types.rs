@@ -5,6 +5,7 @@ use std::num::NonZeroU32;
 use std::sync::OnceLock;
 
 use crate::intern::Interner;
+use crate::table::Table;
 use crate::{Context, Symbol, keywords};
 
 keywords! {
@@ -166,9 +167,19 @@ pub(crate) struct TypeTables {
     vectors: Interner<VectorType>,
     arrays: Interner<ArrayType>,
     structs: Interner<StructType>,
-    named: boxcar::Vec<NamedStruct>,
+    named: Table<NamedStruct>,
     functions: Interner<FunctionType>,
     targets: Interner<TargetType>,
+}
+
+impl TypeTables {
+    pub fn settle(&mut self) {
+        self.vectors.settle();
+        self.arrays.settle();
+        self.structs.settle();
+        self.named.settle();
+        self.functions.settle();
+    }
 }
 
 #[expect(missing_docs, reason = "each is the type that it spells")]
@@ -395,7 +406,7 @@ impl Context {
     }
 
     /// The shape of a vector type.
-    #[inline]
+    #[inline(always)]
     pub fn as_vector(&self, ty: Type) -> Option<VectorType> {
         ty.is_vector().then(|| self.types.vectors[ty.payload() as usize])
     }
@@ -407,7 +418,7 @@ impl Context {
     }
 
     /// The type of a vector's lanes, or any other type itself.
-    #[inline]
+    #[inline(always)]
     pub fn scalar_type(&self, ty: Type) -> Type {
         self.as_vector(ty).map_or(ty, |vector| vector.element)
     }

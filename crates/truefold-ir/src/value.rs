@@ -65,7 +65,7 @@ impl Value {
     }
 
     /// What the value stands for.
-    #[inline]
+    #[inline(always)]
     pub fn kind(self) -> ValueKind {
         match self.tag() {
             INST => ValueKind::Inst(Inst::new(self.index())),
@@ -76,7 +76,7 @@ impl Value {
     }
 
     /// The instruction that computes the value.
-    #[inline]
+    #[inline(always)]
     pub fn as_inst(self) -> Option<Inst> {
         (self.tag() == INST).then(|| Inst::new(self.index()))
     }
@@ -107,7 +107,7 @@ impl Value {
 
     /// The slot of an argument or an instruction, for side tables that cover both.
     /// Arguments take the first slots, and an instruction's slot is its own index.
-    #[inline]
+    #[inline(always)]
     pub fn slot(self) -> Option<usize> {
         (self.tag() <= ARG).then(|| self.index())
     }

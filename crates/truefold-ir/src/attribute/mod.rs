@@ -25,6 +25,13 @@ pub(crate) struct AttributeTables {
     lists: Interner<list::ListData>,
 }
 
+impl AttributeTables {
+    pub fn settle(&mut self) {
+        self.sets.settle();
+        self.lists.settle();
+    }
+}
+
 /// One attribute. The variant must be the one that the kind's [`AttrPayload`] names.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub enum Attribute {

@@ -8,9 +8,7 @@ mod shape;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{
-    Attachments, Block, BlockLabel, Context, Flags, Global, Inst, Md, Opcode, Operation, Type, Value, ValueKind,
-};
+use crate::{Attachments, Block, BlockLabel, Context, Flags, Global, Inst, Md, Opcode, Operation, Type, Value};
 use names::Name;
 
 /// The instructions and blocks of one function. Handles stay valid for as long as the body lives.
@@ -144,7 +142,7 @@ impl Body {
     }
 
     /// What an instruction does.
-    #[inline]
+    #[inline(always)]
     pub fn op(&self, inst: Inst) -> &Operation {
         &self.insts[inst.index()].op
     }
@@ -156,7 +154,7 @@ impl Body {
     }
 
     /// The opcode of an instruction.
-    #[inline]
+    #[inline(always)]
     pub fn opcode(&self, inst: Inst) -> Opcode {
         self.op(inst).opcode
     }
@@ -168,13 +166,12 @@ impl Body {
     }
 
     /// The type of any value.
-    #[inline]
+    #[inline(always)]
     pub fn type_of(&self, ctx: &Context, value: impl Into<Value>) -> Type {
-        match value.into().kind() {
-            ValueKind::Inst(inst) => self.op(inst).ty,
-            ValueKind::Arg(position) => self.insts[position].op.ty,
-            ValueKind::Const(constant) => ctx.const_type(constant),
-            ValueKind::Block(_) => Type::LABEL,
+        let value = value.into();
+        match value.slot() {
+            Some(slot) => self.insts[slot].op.ty,
+            None => value.as_const().map_or(Type::LABEL, |constant| ctx.const_type(constant)),
         }
     }
 
@@ -185,7 +182,7 @@ impl Body {
     }
 
     /// The operands of an instruction, laid out as its [`Opcode`] says.
-    #[inline]
+    #[inline(always)]
     pub fn operands(&self, inst: Inst) -> &[Value] {
         &self.operands[self.operand_range(inst)]
     }
@@ -198,7 +195,7 @@ impl Body {
     }
 
     /// One operand of an instruction.
-    #[inline]
+    #[inline(always)]
     pub fn operand(&self, inst: Inst, position: usize) -> Value {
         self.operands(inst)[position]
     }

@@ -4,7 +4,7 @@ use crate::{Block, Body, Context, Detail, Global, Inst, Intrinsic, Opcode, Recor
 
 impl Body {
     /// The instruction that computes `value`, if it has this opcode.
-    #[inline]
+    #[inline(always)]
     pub fn defined_by(&self, value: Value, opcode: Opcode) -> Option<Inst> {
         value.as_inst().filter(|&inst| self.opcode(inst) == opcode)
     }
@@ -65,7 +65,7 @@ impl Body {
     }
 
     /// The arguments of a call, or the operands of any other instruction.
-    #[inline]
+    #[inline(always)]
     pub fn arguments(&self, inst: Inst) -> &[Value] {
         let operands = self.operands(inst);
         self.op(inst).call().map_or(operands, |call| &operands[1..1 + call.arg_count as usize])
@@ -86,7 +86,7 @@ impl Body {
     }
 
     /// The intrinsic that a `call` calls.
-    #[inline]
+    #[inline(always)]
     pub fn intrinsic(&self, ctx: &Context, inst: Inst) -> Option<Intrinsic> {
         if self.opcode(inst) != Opcode::Call {
             return None;

@@ -79,13 +79,13 @@ impl<'a> Editor<'a> {
     }
 
     /// The type of any value.
-    #[inline]
+    #[inline(always)]
     pub fn ty(&self, value: impl Into<Value>) -> Type {
         self.body.type_of(self.ctx, value)
     }
 
     /// The intrinsic that a `call` calls.
-    #[inline]
+    #[inline(always)]
     pub fn intrinsic_of(&self, inst: Inst) -> Option<Intrinsic> {
         self.body.intrinsic(self.ctx, inst)
     }
@@ -306,7 +306,7 @@ impl<'a> Editor<'a> {
     }
 
     /// Whether an instruction has no use, and no effect that would be missed.
-    #[inline]
+    #[inline(always)]
     pub fn is_dead(&self, inst: Inst) -> bool {
         !self.is_used(inst) && self.is_removable(self.ctx, inst)
     }

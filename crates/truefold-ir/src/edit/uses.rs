@@ -1,6 +1,6 @@
 //! Use lists, threaded through a table that runs beside the operands.
 
-use crate::{Body, Editor, Inst, Opcode, Value, ValueKind, handle};
+use crate::{Body, Editor, Inst, Opcode, Value, handle};
 
 /// One place where a value is an operand.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -126,11 +126,11 @@ impl UseLists {
         (old.len()..count).for_each(|position| self.link(body, inst, position));
     }
 
-    #[inline]
+    #[inline(always)]
     fn first_use(&self, value: Value) -> Option<Operand> {
-        match value.kind() {
-            ValueKind::Block(block) => self.blocks[block.index()],
-            _ => self.slots[value.slot()?].uses,
+        match value.slot() {
+            Some(slot) => self.slots[slot].uses,
+            None => self.blocks[value.as_block()?.index()],
         }
     }
 
@@ -173,13 +173,13 @@ impl Editor<'_> {
     }
 
     /// Whether a value has a use.
-    #[inline]
+    #[inline(always)]
     pub fn is_used(&self, value: impl Into<Value>) -> bool {
         self.uses.first_use(value.into()).is_some()
     }
 
     /// Whether a value has exactly one use.
-    #[inline]
+    #[inline(always)]
     pub fn has_one_use(&self, value: impl Into<Value>) -> bool {
         self.uses.first_use(value.into()).is_some_and(|first| self.uses.links[first.index()].next.is_none())
     }

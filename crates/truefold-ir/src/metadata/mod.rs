@@ -24,6 +24,7 @@ pub use node::{FieldValue, Node, NodeBuf};
 pub use schema::NodeKind;
 
 use crate::intern::Interner;
+use crate::table::Table;
 use crate::{Const, Context, Symbol};
 
 /// A string, a constant or a node.
@@ -112,9 +113,19 @@ pub(crate) struct MetadataTables {
     /// Most nodes are plain locations, so these take no allocation of their own.
     locations: Interner<[u32; LOCATION_WORDS]>,
     /// Nodes whose handle comes before their contents: distinct ones, and those that lead to a cycle.
-    identified: boxcar::Vec<OnceLock<Box<[u32]>>>,
+    identified: Table<OnceLock<Box<[u32]>>>,
     attachments: Interner<Box<[(MdKind, Md)]>>,
     ranked_kinds: Interner<MdKind>,
+}
+
+impl MetadataTables {
+    pub fn settle(&mut self) {
+        self.constants.settle();
+        self.uniqued.settle();
+        self.locations.settle();
+        self.identified.settle();
+        self.attachments.settle();
+    }
 }
 
 impl Context {
@@ -186,8 +197,8 @@ impl Context {
     /// Changes a distinct node for all who refer to it. Returns false, and changes nothing, for any other metadata.
     pub fn redefine_node(&mut self, md: Md, node: &NodeBuf) -> bool {
         let distinct = self.node(md).is_some_and(Node::is_distinct);
-        if let Some(words) = self.metadata.identified.get_mut(md.index()).filter(|_| distinct) {
-            *words = OnceLock::from(Box::<[u32]>::from(node.view().0));
+        if distinct {
+            *self.metadata.identified.get_mut(md.index()) = OnceLock::from(Box::<[u32]>::from(node.view().0));
         }
         distinct
     }

@@ -71,6 +71,7 @@ pub fn verify_body(ctx: &Context, body: &Body) -> Result<(), VerifyError> {
 /// Verifies a module that has just been read. As in `opt`, debug information that is invalid or of another version
 /// is stripped, and then the result is a warning that says why.
 pub fn verify_input(module: &mut Module) -> Result<Option<VerifyError>, VerifyError> {
+    module.ctx.settle();
     let version = named::debug_info_version(module);
     if version != named::DEBUG_INFO_VERSION {
         let stripped = module.strip_debug_info();
