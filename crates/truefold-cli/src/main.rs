@@ -1,6 +1,7 @@
 //! The `truefold` command: a file for each subcommand, and what they share.
 #![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
+mod allocator;
 mod check;
 mod checked;
 mod explain;
@@ -21,6 +22,9 @@ mod target;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+
+#[global_allocator]
+static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
 /// An optimizer for LLVM IR with solver-checked rewrites and no LLVM inside.
 #[derive(Parser)]

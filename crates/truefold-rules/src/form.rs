@@ -288,6 +288,11 @@ impl Form {
         reached
     }
 
+    /// Whether `part` is the node `whole`, or is among what that is made of.
+    pub fn contains(&self, whole: Id, part: Id) -> bool {
+        whole == part || self.node(whole).args.iter().any(|&arg| self.contains(arg, part))
+    }
+
     /// The operator of each node that has one.
     pub fn operators(&self) -> impl Iterator<Item = Operator> {
         self.nodes.iter().filter_map(Node::operator)

@@ -22,7 +22,7 @@ use error::Fault;
 pub use error::{Error, Place};
 pub use form::{Classes, FlagTerm, Form, Id, Kind, LaneType, Literal, Node, Special, TypeVar, WidthRelation};
 pub use operator::{Operator, OperatorKind};
-pub use table::Table;
+pub use table::{Judge, Scratch, Table};
 pub use word::Word;
 
 /// The text of a rule file.

@@ -10,6 +10,9 @@ macro_rules! words {
         pub enum Word { $($(#[$doc])* $variant,)* }
 
         impl Word {
+            /// Every word, at the index that `as usize` gives.
+            pub(crate) const ALL: &[Self] = &[$(Self::$variant),*];
+
             /// Its name in a rule.
             pub fn name(self) -> &'static str {
                 match self { $(Self::$variant => $name,)* }
@@ -100,6 +103,23 @@ impl Word {
     /// Whether it says something about values. Facts are listed between `Width` and the first hint.
     pub fn is_fact(self) -> bool {
         (Self::Zeros as u8..Self::OneUse as u8).contains(&(self as u8))
+    }
+
+    /// Whether it gives a mask or a bound of its value.
+    #[inline]
+    pub fn is_bound(self) -> bool {
+        (Self::Zeros as u8..Self::Known as u8).contains(&(self as u8))
+    }
+
+    /// Whether its answer depends only on its arguments, and not on how the rule writes them.
+    pub fn asks_about_values(self) -> bool {
+        use Word::*;
+        !matches!(self, Width | Fits | AsWritten | WorthResizing | NoGrowth | Pinned)
+    }
+
+    /// Whether an argument is a number that says what is asked, and no value that is asked about.
+    pub fn takes_number(self, position: usize) -> bool {
+        matches!(self, Self::Implies | Self::Never | Self::Is) && position % 2 == 1
     }
 
     /// Whether it only says if a rewrite pays.

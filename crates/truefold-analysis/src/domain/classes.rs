@@ -145,8 +145,12 @@ impl Classes {
 
     /// Each class of numbers in the set, as a magnitude and whether it is negative.
     fn numbers(self) -> impl Iterator<Item = (Sizes, bool)> {
-        let all = [ZERO, TINY, NORMAL, INF].into_iter().flat_map(|size| [(size, false), (size, true)]);
-        all.filter(move |&(size, negative)| size & if negative { self.negative } else { self.positive } != 0)
+        let mut left = self.positive & NUMBER | self.negative << 4;
+        std::iter::from_fn(move || {
+            let place = (left != 0).then(|| left.trailing_zeros())?;
+            left &= left - 1;
+            Some((1 << (place % 4), place >= 4))
+        })
     }
 
     /// What arithmetic makes of the set's NaNs: the sign is lost, and a signaling one may stay so.
@@ -316,7 +320,8 @@ impl Classes {
     /// The lesser of two values, where -0 is below +0. With `skips_nan`, a NaN may give way to the other operand.
     pub fn min(self, other: Self, skips_nan: bool) -> Self {
         let least = self.binary(other, |a, b| {
-            let (size, negative) = if (rank(a), !a.1) <= (rank(b), !b.1) { a } else { b };
+            let rank = |(size, negative)| (Self::signed(size, negative).on_line(), !negative);
+            let (size, negative) = if rank(a) <= rank(b) { a } else { b };
             Self::signed(size, negative)
         });
         if !skips_nan {
@@ -336,37 +341,60 @@ impl Classes {
     /// The ways in which a member can compare with one of `other`, as the bits of an `fcmp` predicate.
     pub fn outcomes(self, other: Self) -> u8 {
         let unordered = if (self | other).sizes() & NAN == 0 { 0 } else { outcome(None) };
-        let pairs = self.numbers().flat_map(|a| other.numbers().map(move |b| (a, b)));
-        pairs.fold(unordered, |all, (a, b)| {
-            let anywhere = a == b && a.0 & (TINY | NORMAL) != 0;
-            all | if anywhere { !outcome(None) & 15 } else { outcome(Some(rank(a).cmp(&rank(b)))) }
-        })
+        let (a, b) = (self.on_line(), other.on_line());
+        // The numbers of a class of more than one stand to each other in every way.
+        let within = a & b & Self::either(TINY | NORMAL).on_line() != 0;
+        let reaches_above = |a: u8, b: u8| b != 0 && a >> b.trailing_zeros() > 1;
+        let when = |holds: bool, order| if holds { outcome(Some(order)) } else { 0 };
+        unordered
+            | when(a & b != 0, Ordering::Equal)
+            | when(within || reaches_above(a, b), Ordering::Greater)
+            | when(within || reaches_above(b, a), Ordering::Less)
+    }
+
+    /// A bit for each class of numbers, from the least up. The zeros share one.
+    fn on_line(self) -> u8 {
+        (self.positive & NUMBER) << 3 | (self.negative & NUMBER).reverse_bits() >> 4
     }
 
     /// As [`Classes::outcomes`], but closer, since the other operand is known exactly.
     pub fn outcomes_with(self, bound: Float) -> u8 {
-        let (class, format, size) = (Self::of(bound), bound.format(), bound.abs());
-        let outward = outcome(Some(if bound.is_negative() { Ordering::Less } else { Ordering::Greater }));
-        let inward = outward ^ 6;
-        let least = size == Float::smallest(format) || size == Float::smallest_normal(format);
-        let most = size == Float::largest(format) || size.next_up() == Float::smallest_normal(format);
-        let impossible = if least { inward } else { 0 } | if most { outward } else { 0 };
+        self.outcomes_against(bound, Self::of(bound))
+    }
+
+    /// The classes in the set in which some number may give one of the `wanted` outcomes when it is compared with `bound`.
+    pub fn passing(self, wanted: u8, bound: Float, flush: DenormalKind) -> Self {
+        let class = Self::of(bound);
+        self.filter(|single| single.flushed(flush).outcomes_against(bound, class) & wanted != 0)
+    }
+
+    #[inline]
+    fn outcomes_against(self, bound: Float, class: Self) -> u8 {
         let outside = Self { positive: self.positive & !class.positive, negative: self.negative & !class.negative };
-        let within = if self & class == Self::EMPTY { 0 } else { class.outcomes(class) & !impossible };
+        let within = if self & class == Self::EMPTY { 0 } else { class.outcomes(class) & !beyond_class(bound, class) };
         within | outside.outcomes(class)
     }
 
     /// The classes in the set, taken one at a time, that `keep` accepts.
     pub fn filter(self, keep: impl Fn(Self) -> bool) -> Self {
-        let singles =
-            NAMES.iter().flat_map(|name| [false, true].map(|negative| self & Self::either(name.0).with_sign(negative)));
+        let singles = (0..16)
+            .map(|bit| (1u16 << bit).to_le_bytes())
+            .map(|[positive, negative]| self & Self { positive, negative });
         singles.filter(|&single| single != Self::EMPTY && keep(single)).fold(Self::EMPTY, Self::bitor)
     }
 }
 
-/// A class's place on the number line. The zeros share one.
-fn rank((size, negative): (Sizes, bool)) -> i32 {
-    size.ilog2() as i32 * if negative { -1 } else { 1 }
+/// The outcomes that no number of its own class gives against a bound, because that is at an end of the class.
+fn beyond_class(bound: Float, class: Classes) -> u8 {
+    let (format, size) = (bound.format(), bound.abs());
+    let (least, most) = match class.sizes() {
+        TINY => (size == Float::smallest(format), size.next_up() == Float::smallest_normal(format)),
+        NORMAL => (size == Float::smallest_normal(format), size == Float::largest(format)),
+        _ => return 0,
+    };
+    let outward = outcome(Some(if bound.is_negative() { Ordering::Less } else { Ordering::Greater }));
+    let inward = outward ^ 6;
+    (if least { inward } else { 0 }) | if most { outward } else { 0 }
 }
 
 /// The bit that an `fcmp` predicate has for an outcome.

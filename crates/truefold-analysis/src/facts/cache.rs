@@ -189,9 +189,9 @@ impl Facts {
             0 => self.uncached(editor, (value, aspect), point),
             place => self.cache.facts[place as usize - 1].0,
         };
-        if aspect == Aspect::Value && !self.guards.is_empty() {
+        if aspect == Aspect::Value && self.guards.may_lie_between(editor, value, point.at) {
             if let (Some(depth @ 1..), Some(inst)) = (point.depth, value.as_inst())
-                && self.guards.may_tell_more(editor, inst, point.at, depth)
+                && self.guards.may_tell_more(editor, inst, point, depth)
             {
                 fact = fact.meet(&self.transfer(editor, (value, aspect), Point { depth: Some(depth - 1), ..point }));
             }

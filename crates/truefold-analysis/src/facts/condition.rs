@@ -96,6 +96,17 @@ fn mentions(editor: &Editor<'_>, value: Value, subject: Value, depth: u32) -> bo
 
 /// A fact about `subject`, with what follows from `condition` being `truth`.
 pub(super) fn assuming(editor: &Editor<'_>, fact: &Fact, subject: Value, condition: Value, truth: bool) -> Fact {
+    // By far the commonest condition compares the value itself with a constant.
+    if let (Fact::Int(known), Some(inst)) = (fact, editor.defined_by(condition, Opcode::ICmp))
+        && let (Some(how), &[left, right]) = (editor.op(inst).comparison(), editor.operands(inst))
+        && left == subject
+        && right.is_const()
+        && let Fact::Int(bound) = of_constant(editor, right, Aspect::Value)
+        && !known.is_empty()
+        && !bound.is_empty()
+    {
+        return Fact::Int(known.constrained(Relation::when(how, truth), &bound));
+    }
     Learner { editor, subject }.given_logic(*fact, condition, truth, LOGIC_DEPTH)
 }
 
@@ -231,23 +242,16 @@ fn undo_float_test(
     let predicate = if position == 0 { predicate } else { predicate.swapped() };
     let wanted = if truth { predicate } else { predicate.inverse() }.outcomes();
     let (other, flush) = (args[1 - position], ctx.denormal_mode(editor.function_attrs(), format).input);
-    Some(operand.filter(|class| {
-        let outcomes = match ctx
-            .as_float(other)
-            .filter(|bound| !bound.is_denormal() || flush == truefold_ir::DenormalKind::Ieee)
-        {
-            Some(bound) => class.flushed(flush).outcomes_with(bound),
-            None if other == args[position] => {
-                if class.never(FpClass::NAN) {
-                    Predicate::EQUAL
-                } else {
-                    Predicate::UNORDERED
-                }
-            }
-            None => class.flushed(flush).outcomes(Classes::ANY),
-        };
-        outcomes & wanted != 0
-    }))
+    let is_plain = |bound: &truefold_ir::Float| flush == truefold_ir::DenormalKind::Ieee || !bound.is_denormal();
+    if let Some(bound) = ctx.as_float(other).filter(is_plain) {
+        return Some(operand.passing(wanted, bound, flush));
+    }
+    let outcomes = |class: Classes| match other == args[position] {
+        true if class.never(FpClass::NAN) => Predicate::EQUAL,
+        true => Predicate::UNORDERED,
+        false => class.flushed(flush).outcomes(Classes::ANY),
+    };
+    Some(operand.filter(|class| outcomes(class) & wanted != 0))
 }
 
 impl From<Flags> for NoWrap {

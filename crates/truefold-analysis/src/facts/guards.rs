@@ -134,9 +134,11 @@ impl Guards {
         editor.bundles(editor.ctx, guard).filter_map(|(_, operands)| operands.first().copied()).for_each(add);
     }
 
+    /// Whether any guard may stand between the definition of a value and `at`. A branch ends its block.
     #[inline]
-    pub fn is_empty(&self) -> bool {
-        self.entries.is_empty()
+    pub fn may_lie_between(&self, editor: &Editor<'_>, value: Value, at: Inst) -> bool {
+        let is_near = value.as_inst().is_some_and(|inst| editor.parent(inst) == editor.parent(at));
+        !self.entries.is_empty() && (self.has_assumptions || !is_near)
     }
 
     /// Whether any guard may say something about a value.
@@ -151,41 +153,45 @@ impl Guards {
         std::iter::successors(first, move |&(_, next)| entry(next)).map(|(guard, _)| guard)
     }
 
-    /// Whether a guard may say more at `at` about what `inst` is computed from than it does at `inst`.
-    #[inline]
-    pub fn may_tell_more(&self, editor: &Editor<'_>, inst: Inst, at: Inst, depth: u8) -> bool {
-        (self.has_assumptions || editor.parent(inst) != editor.parent(at)) && self.concern_operands(editor, inst, depth)
-    }
-
-    fn concern_operands(&self, editor: &Editor<'_>, inst: Inst, depth: u8) -> bool {
-        let deeper = |value: Value| {
-            depth > 1 && value.as_inst().is_some_and(|inst| self.concern_operands(editor, inst, depth - 1))
-        };
+    /// Whether a guard holds at a point that concerns what `inst` is computed from.
+    pub fn may_tell_more(&mut self, editor: &Editor<'_>, inst: Inst, point: Point, depth: u8) -> bool {
         (editor.opcode(inst).is_pure() || editor.intrinsic_of(inst).is_some())
-            && editor.arguments(inst).iter().take(3).any(|&operand| self.concern(operand) || deeper(operand))
+            && editor.arguments(inst).iter().take(3).any(|&operand| {
+                !self.holding(editor, operand, point).is_empty()
+                    || operand.as_inst().is_some_and(|it| depth > 1 && self.may_tell_more(editor, it, point, depth - 1))
+            })
     }
 
     /// The guards of a value that have been passed, or are sure to be, when a point is reached.
+    #[inline(always)]
     pub fn holding(&mut self, editor: &Editor<'_>, value: Value, point: Point) -> Holding {
+        let may_hold = self.concern(value) && self.may_lie_between(editor, value, point.at);
+        if may_hold { self.find_holding(editor, value, point) } else { Holding::new() }
+    }
+
+    fn find_holding(&mut self, editor: &Editor<'_>, value: Value, point: Point) -> Holding {
         let mut holding = Holding::new();
-        let Some(block) = editor.parent(point.at).filter(|_| self.concern(value)) else { return holding };
+        let Some(block) = editor.parent(point.at) else { return holding };
         self.flow(editor);
         let Some(flow) = self.flow.as_ref().filter(|flow| flow.tree.is_reachable(block)) else { return holding };
         let mut guards = self.of(value);
         for guard in guards.by_ref().take(MAX_GUARDS) {
             let truth = match editor.parent(guard) {
-                Some(home) if is_assumption(editor, guard) => {
+                Some(home) if editor.opcode(guard) != Opcode::Br => {
                     let before = if home == block {
                         editor.comes_before(guard, point.at)
                     } else {
                         flow.tree.dominates(home, block)
                     };
-                    (before || home == block && point.depth.is_some() && leads_to(editor, point.at, guard))
-                        .then_some(true)
+                    let holds = before || home == block && point.depth.is_some() && leads_to(editor, point.at, guard);
+                    (holds && is_assumption(editor, guard)).then_some(true)
                 }
-                _ => flow.truth_in(editor, guard, block),
+                Some(home) if home != block && flow.tree.dominates(home, block) => flow.truth_in(editor, guard, block),
+                _ => None,
             };
-            holding.extend(truth.map(|truth| (guard, truth)));
+            if let Some(truth) = truth {
+                holding.push((guard, truth));
+            }
         }
         if guards.next().is_some() {
             let above = std::iter::successors(flow.tree.immediate(block), |&below| flow.tree.immediate(below));
@@ -213,7 +219,7 @@ impl Guards {
     pub fn narrow(&mut self, editor: &Editor<'_>, fact: &mut Fact, value: Value, point: Point) {
         for (guard, truth) in self.holding(editor, value, point) {
             *fact = condition::assuming(editor, fact, value, condition_of(editor, guard), truth);
-            let Fact::Int(known) = fact else { continue };
+            let (Fact::Int(known), Opcode::Call) = (&mut *fact, editor.opcode(guard)) else { continue };
             for (tag, operands) in
                 editor.bundles(editor.ctx, guard).filter(|(_, operands)| operands.first() == Some(&value))
             {

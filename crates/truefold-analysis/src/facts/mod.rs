@@ -31,16 +31,24 @@ pub struct Facts {
     /// How much of the editor's log has been read.
     cursor: usize,
     /// The latest answers of [`Self::known`] since the last edit. Each fold that is tried asks the same again.
-    recent: [Option<(Value, Inst, Known)>; RECENT],
+    recent: [Known; RECENT],
+    /// What each of those answers is about.
+    recent_keys: [Option<(Value, Inst)>; RECENT],
 }
 
-const RECENT: usize = 8;
+const RECENT: usize = 16;
 
 impl Facts {
     /// Indexes the function's conditions. Everything else is worked out when it is asked for.
     pub fn new(editor: &Editor<'_>) -> Self {
         let (cache, guards) = (Cache::new(editor), Guards::new(editor));
-        Self { cache, guards, cursor: editor.changes().len(), recent: [None; RECENT] }
+        Self {
+            cache,
+            guards,
+            cursor: editor.changes().len(),
+            recent: [Known::any(1); RECENT],
+            recent_keys: [None; RECENT],
+        }
     }
 
     #[inline]
@@ -53,7 +61,7 @@ impl Facts {
     fn read_log(&mut self, editor: &Editor<'_>) {
         let changes = &editor.changes()[self.cursor..];
         self.cursor += changes.len();
-        self.recent.fill(None);
+        self.recent_keys.fill(None);
         self.cache.grow(editor);
         self.guards.grow(editor);
         let mut last = None;
@@ -86,30 +94,32 @@ impl Facts {
     /// Has the dominator tree built anew when it is next needed, so that it notices removed edges.
     pub fn forget_dominators(&mut self) {
         self.guards.forget_flow();
-        self.recent.fill(None);
+        self.recent_keys.fill(None);
     }
 
     /// The bits and bounds of an integer or a pointer, unless it is wider than [`Known::MAX_WIDTH`]. Never empty.
     #[inline]
     pub fn known(&mut self, editor: &Editor<'_>, value: Value, at: Inst) -> Option<Known> {
-        let Some(slot) = value.slot() else {
-            return editor.ctx.as_int(value).map_or_else(|| self.work_out(editor, value, at), Known::of);
-        };
-        self.catch_up(editor);
-        match &self.recent[slot % RECENT] {
-            Some((of, place, known)) if (*of, *place) == (value, at) => Some(*known),
-            _ => {
-                self.work_out(editor, value, at).inspect(|&known| self.recent[slot % RECENT] = Some((value, at, known)))
-            }
-        }
+        self.known_in_place(editor, value, at).copied()
     }
 
-    fn work_out(&mut self, editor: &Editor<'_>, value: Value, at: Inst) -> Option<Known> {
-        match self.fact(editor, value, Aspect::Value, Point::query(at)) {
-            Fact::Int(known) if known.is_empty() => Some(Known::any(known.width())),
-            Fact::Int(known) => Some(known),
-            _ => None,
+    /// [`Self::known`], without a copy.
+    #[inline(never)]
+    pub fn known_in_place(&mut self, editor: &Editor<'_>, value: Value, at: Inst) -> Option<&Known> {
+        self.catch_up(editor);
+        let place = value.slot().or_else(|| Some(value.as_const()?.index()))? % RECENT;
+        if self.recent_keys[place] != Some((value, at)) {
+            self.work_out(editor, value, at, place)?;
         }
+        Some(&self.recent[place])
+    }
+
+    #[inline(never)]
+    fn work_out(&mut self, editor: &Editor<'_>, value: Value, at: Inst, place: usize) -> Option<()> {
+        let Fact::Int(known) = self.fact(editor, value, Aspect::Value, Point::query(at)) else { return None };
+        self.recent[place] = if known.is_empty() { Known::any(known.width()) } else { known };
+        self.recent_keys[place] = Some((value, at));
+        Some(())
     }
 
     /// The classes that a floating-point value may be in. Never empty.

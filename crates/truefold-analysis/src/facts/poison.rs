@@ -208,11 +208,12 @@ impl Facts {
             run.take_while(|&inst| editor.always_continues(editor.ctx, inst))
                 .any(|inst| editor.insts_after(inst).next() == Some(user))
         };
-        editor.uses(value).take(MAX_USES).filter(|used| test(used.user, used.position)).any(|used| {
-            match editor.block_of(used.user) {
-                home if home == block => editor.comes_before(used.user, at) || or_soon && follows(used.user),
-                home => self.guards.flow(editor).tree.dominates(home, block),
+        editor.uses(value).take(MAX_USES).any(|used| match editor.block_of(used.user) {
+            home if home != block => {
+                self.guards.flow(editor).tree.dominates(home, block) && test(used.user, used.position)
             }
+            _ if editor.comes_before(used.user, at) => test(used.user, used.position),
+            _ => or_soon && test(used.user, used.position) && follows(used.user),
         })
     }
 

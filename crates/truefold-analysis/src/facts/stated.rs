@@ -12,9 +12,10 @@ use crate::{Classes, Known, low_mask};
 
 #[inline]
 pub(super) fn of_constant(editor: &Editor<'_>, value: Value, aspect: Aspect) -> Fact {
-    match editor.ctx.as_int(value).filter(|_| aspect == Aspect::Value).and_then(Known::of) {
-        Some(known) => Fact::Int(known),
-        None => of_other_constant(editor, value, aspect),
+    match (editor.ctx.as_const(value), aspect) {
+        (Some(ConstKind::Int(int)), Aspect::Value) => Known::of(int).map_or(Fact::Opaque, Fact::Int),
+        (Some(ConstKind::Int(_) | ConstKind::Float(_)), Aspect::Taint) => Fact::Taint(Taint::empty()),
+        _ => of_other_constant(editor, value, aspect),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::AttrList;
-use crate::{Context, FloatFormat, keywords};
+use crate::{Attrs, Context, FloatFormat, keywords};
 
 bitflags::bitflags! {
     /// A set of floating-point classes, with the bits of `nofpclass` and `llvm.is.fpclass`.
@@ -135,11 +135,16 @@ impl DenormalMode {
 
 impl Context {
     /// How a function with these attributes treats the denormals of a format.
+    #[inline]
     pub fn denormal_mode(&self, function: AttrList, format: FloatFormat) -> DenormalMode {
-        let attrs = self.fn_attrs(function);
-        let single = (format == FloatFormat::Single).then(|| attrs.string(self, "denormal-fp-math-f32")).flatten();
-        single
-            .or_else(|| attrs.string(self, "denormal-fp-math"))
-            .map_or(DenormalMode::IEEE, |text| DenormalMode::parse(text).unwrap_or(DenormalMode::DYNAMIC))
+        self.fn_attrs(function).denormal_modes[usize::from(format == FloatFormat::Single)]
+    }
+
+    /// The modes that attributes give other formats and `float`.
+    pub(super) fn stated_denormal_modes(&self, attrs: &Attrs) -> [DenormalMode; 2] {
+        let stated =
+            |key| attrs.string(self, key).map(|text| DenormalMode::parse(text).unwrap_or(DenormalMode::DYNAMIC));
+        let others = stated("denormal-fp-math").unwrap_or(DenormalMode::IEEE);
+        [others, stated("denormal-fp-math-f32").unwrap_or(others)]
     }
 }

@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 
 use smallvec::SmallVec;
 
-use super::{AllocKind, AttrKind, AttrMask, Attribute, Captures, FpClass, MemoryEffects};
+use super::{AllocKind, AttrKind, AttrMask, Attribute, Captures, DenormalMode, FpClass, MemoryEffects};
 use crate::{Align, Context, Int, Symbol, Type};
 
 /// An interned set of attributes, empty by default. [`Context::attrs`] gives its contents.
@@ -33,9 +33,10 @@ impl AttrSet {
 pub struct Attrs {
     kinds: AttrMask,
     items: Vec<Attribute>,
+    pub(super) denormal_modes: [DenormalMode; 2],
 }
 
-static NO_ATTRS: Attrs = Attrs { kinds: AttrMask::EMPTY, items: Vec::new() };
+static NO_ATTRS: Attrs = Attrs { kinds: AttrMask::EMPTY, items: Vec::new(), denormal_modes: [DenormalMode::IEEE; 2] };
 
 impl Borrow<[Attribute]> for Attrs {
     fn borrow(&self) -> &[Attribute] {
@@ -180,7 +181,11 @@ impl Context {
         }
         let make = || {
             let kinds = items.iter().filter_map(Attribute::kind).fold(AttrMask::EMPTY, |mask, kind| mask | kind);
-            Attrs { kinds, items: items.to_vec() }
+            let mut attrs = Attrs { kinds, items: items.to_vec(), denormal_modes: NO_ATTRS.denormal_modes };
+            if attrs.strings().next().is_some() {
+                attrs.denormal_modes = self.stated_denormal_modes(&attrs);
+            }
+            attrs
         };
         AttrSet(self.attributes.sets.intern_with(&items[..], make) as u32 + 1)
     }

@@ -13,7 +13,8 @@ impl Body {
 
     /// Whether a call or its callee has a function attribute.
     pub fn call_has(&self, ctx: &Context, call: Inst, kind: AttrKind) -> bool {
-        self.call_attrs(ctx, call).into_iter().any(|list| ctx.fn_attrs(list).has(kind))
+        let [own, declared] = self.call_attrs(ctx, call);
+        ctx.fn_attrs(declared).has(kind) || ctx.fn_attrs(own).has(kind)
     }
 
     /// Whether a call or its callee has an attribute on a parameter.
@@ -94,7 +95,7 @@ impl Body {
     /// Whether an instruction may write, unwind or never end.
     #[inline]
     pub fn has_side_effects(&self, ctx: &Context, inst: Inst) -> bool {
-        self.may_write(ctx, inst) || self.may_throw(ctx, inst) || !self.will_return(ctx, inst)
+        !self.will_return(ctx, inst) || self.may_throw(ctx, inst) || self.may_write(ctx, inst)
     }
 
     /// Whether an instruction can go once its result has no use.

@@ -38,6 +38,15 @@ macro_rules! with_format {
     };
 }
 
+/// The parts of a number in one of the formats that fit a word, which tell its class quicker than software floats do.
+struct Fields {
+    exponent: u64,
+    /// Whether the exponent is that of infinities and NaNs.
+    is_top: bool,
+    /// From the highest bit down.
+    fraction: u64,
+}
+
 /// Methods that are one expression over the operands' software values.
 macro_rules! methods {
     ($($(#[$doc:meta])* fn $name:ident($a:ident $(, $b:ident)*) -> Self = $body:expr;)*) => {$(
@@ -50,10 +59,12 @@ macro_rules! methods {
             })
         }
     )*};
-    ($($(#[$doc:meta])* fn $name:ident() -> bool;)*) => {$(
+    ($($(#[$doc:meta])* fn $name:ident($fields:pat) -> bool = $quick:expr;)*) => {$(
         $(#[$doc])*
+        #[inline]
         pub fn $name(self) -> bool {
-            with_format!(self.format, F => self.soft::<F>().$name())
+            let by_software = || with_format!(self.format, F => self.soft::<F>().$name());
+            self.fields().map_or_else(by_software, |$fields| $quick)
         }
     )*};
     ($($(#[$doc:meta])* const $name:ident = $body:expr;)*) => {$(
@@ -142,21 +153,38 @@ impl Float {
 
     methods! {
         /// Whether this is a NaN.
-        fn is_nan() -> bool;
+        fn is_nan(it) -> bool = it.is_top && it.fraction != 0;
         /// Whether this is a signaling NaN.
-        fn is_signaling() -> bool;
+        fn is_signaling(it) -> bool = it.is_top && it.fraction != 0 && it.fraction >> 63 == 0;
         /// Whether this is an infinity.
-        fn is_infinite() -> bool;
+        fn is_infinite(it) -> bool = it.is_top && it.fraction == 0;
         /// Whether this is neither an infinity nor a NaN.
-        fn is_finite() -> bool;
+        fn is_finite(it) -> bool = !it.is_top;
         /// Whether this is a zero of either sign.
-        fn is_zero() -> bool;
+        fn is_zero(it) -> bool = it.exponent == 0 && it.fraction == 0;
         /// Whether this is subnormal.
-        fn is_denormal() -> bool;
+        fn is_denormal(it) -> bool = it.exponent == 0 && it.fraction != 0;
         /// Whether this is finite, and neither zero nor subnormal.
-        fn is_normal() -> bool;
-        /// Whether this is finite and has no fraction.
-        fn is_integer() -> bool;
+        fn is_normal(it) -> bool = it.exponent != 0 && !it.is_top;
+    }
+
+    /// Whether this is finite and has no fraction.
+    pub fn is_integer(self) -> bool {
+        with_format!(self.format, F => self.soft::<F>().is_integer())
+    }
+
+    #[inline]
+    fn fields(self) -> Option<Fields> {
+        let (exponent_bits, fraction_bits) = match self.format {
+            FloatFormat::Half => (5, 10),
+            FloatFormat::BFloat => (8, 7),
+            FloatFormat::Single => (8, 23),
+            FloatFormat::Double => (11, 52),
+            _ => return None,
+        };
+        let top = (1 << exponent_bits) - 1;
+        let exponent = self.words[0] >> fraction_bits & top;
+        Some(Fields { exponent, is_top: exponent == top, fraction: self.words[0] << (64 - fraction_bits) })
     }
 
     methods! {
@@ -300,7 +328,19 @@ impl Float {
 
     /// The nearest `f64`.
     pub fn to_f64(self) -> f64 {
-        f64::from_bits(self.convert(FloatFormat::Double).0.words[0])
+        let bias = match self.format {
+            FloatFormat::Half => 15,
+            FloatFormat::BFloat | FloatFormat::Single => 127,
+            _ => 1023,
+        };
+        let size = match self.fields() {
+            Some(Fields { exponent: 0, fraction: 0, .. }) => 0,
+            Some(Fields { exponent: exponent @ 1.., is_top: false, fraction }) => {
+                (exponent + 1023 - bias) << 52 | fraction >> 12
+            }
+            _ => return f64::from_bits(self.convert(FloatFormat::Double).0.words[0]),
+        };
+        f64::from_bits(u64::from(self.is_negative()) << 63 | size)
     }
 
     /// The bits of the `double` that the text form writes for a format no wider. A NaN keeps its payload and quiet bit.

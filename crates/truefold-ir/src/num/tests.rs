@@ -95,3 +95,21 @@ fn a_signaling_nan_survives_the_text_form() {
     assert_eq!(Float::from_double_bits(Single, 0x7ff0_0000_0000_0001), None);
     assert_eq!(Float::from_double_bits(Single, 0.1f64.to_bits()), None);
 }
+
+#[test]
+fn classes_and_values_read_from_bits_agree_with_software_floats() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for format in [Half, FloatFormat::BFloat, Single, Double] {
+        for high in 0..=0xffffu128 {
+            let low = if rng.bool() { 0 } else { rng.u128(..1 << (format.width() - 16)) };
+            let x = Float::from_bits(format, high << (format.width() - 16) | low);
+            let wide = x.convert(Quad).0;
+            let class = |x: Float| [x.is_nan(), x.is_infinite(), x.is_finite(), x.is_zero()];
+            assert_eq!(class(x), class(wide), "{x:?}");
+            let is_small = x.abs().compare(Float::smallest_normal(format)).is_some_and(|order| order.is_lt());
+            assert_eq!([x.is_denormal(), x.is_normal()], [is_small && !x.is_zero(), x.is_finite() && !is_small]);
+            assert_eq!(x.is_signaling(), x.is_nan() && x.bits() >> (format.precision() - 2) & 1 == 0);
+            assert!(x.is_nan() || u128::from(x.to_f64().to_bits()) == wide.convert(Double).0.bits(), "{x:?}");
+        }
+    }
+}

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use rustc_hash::FxHashMap;
 use truefold_ir::{Intrinsic, Opcode};
 use truefold_rules::{Source, Table};
 
-use super::{On, Procedure, Stage, procedures};
+use super::{On, Operands, Procedure, Stage, procedures};
 use crate::Step;
 
 /// The text of the built-in rules.
@@ -21,11 +22,30 @@ pub fn procedure_names() -> impl Iterator<Item = Step<'static>> {
 /// Rules and procedures, ready to run. The default holds the built-in ones.
 pub struct Catalogue {
     pub(super) rules: Table,
-    /// By opcode, the procedures in the order that they are tried in.
-    by_opcode: Vec<Vec<&'static Procedure>>,
-    /// The same for calls of intrinsics, which each procedure picks from.
-    for_intrinsics: Vec<&'static Procedure>,
+    by_opcode: Vec<Stages>,
+    /// For the intrinsics that some procedure names. The others are as any call.
+    by_intrinsic: FxHashMap<Intrinsic, Stages>,
     disabled: Vec<String>,
+}
+
+/// A procedure, and the kinds of operand of which it needs one.
+pub(super) type Candidate = (Operands, &'static Procedure);
+
+/// The procedures for one kind of instruction, in the order that they are tried in.
+#[derive(Clone, Default)]
+pub(super) struct Stages {
+    pub all: Vec<Candidate>,
+    /// How many of them only find a value.
+    pub simplifying: usize,
+    pub before_rules: usize,
+}
+
+impl Stages {
+    fn push(&mut self, candidate @ (_, procedure): Candidate) {
+        self.all.push(candidate);
+        self.simplifying += usize::from(procedure.stage == Stage::Simplify);
+        self.before_rules += usize::from(procedure.stage < Stage::Combine);
+    }
 }
 
 impl Default for Catalogue {
@@ -53,14 +73,21 @@ impl Catalogue {
     fn with_table(table: Cow<'static, [u8]>, disabled: Vec<String>) -> Self {
         let mut enabled: Vec<_> = procedures::all().filter(|p| !disabled.iter().any(|name| name == p.name)).collect();
         enabled.sort_by_key(|procedure| procedure.stage);
-        let mut by_opcode = vec![Vec::new(); Opcode::ALL.len()];
-        let mut for_intrinsics = Vec::new();
+        let mut by_opcode = vec![Stages::default(); Opcode::ALL.len()];
+        let mut by_intrinsic = FxHashMap::<Intrinsic, Stages>::default();
         for procedure in enabled {
-            let (opcodes, intrinsics) = procedure.on.parts();
-            opcodes.iter().for_each(|&opcode| by_opcode[opcode as usize].push(procedure));
-            for_intrinsics.extend((!intrinsics.is_empty() || opcodes.contains(&Opcode::Call)).then_some(procedure));
+            let (opcodes, intrinsics, wanted) = procedure.on.parts();
+            if opcodes.contains(&Opcode::Call) {
+                by_intrinsic.values_mut().for_each(|stages| stages.push((wanted, procedure)));
+            } else {
+                let as_any_call = || by_opcode[Opcode::Call as usize].clone();
+                intrinsics
+                    .iter()
+                    .for_each(|&id| by_intrinsic.entry(id).or_insert_with(as_any_call).push((wanted, procedure)));
+            }
+            opcodes.iter().for_each(|&opcode| by_opcode[opcode as usize].push((wanted, procedure)));
         }
-        Self { rules: Table::open(table), by_opcode, for_intrinsics, disabled }
+        Self { rules: Table::open(table), by_opcode, by_intrinsic, disabled }
     }
 
     /// Whether a rule or a procedure has this name.
@@ -73,30 +100,19 @@ impl Catalogue {
         self.disabled.iter().all(|name| name != self.rules.heading(rank).0)
     }
 
-    /// The procedures for an instruction that come before the rules, and those that come after.
     #[inline]
-    pub(super) fn procedures(
-        &self,
-        opcode: Opcode,
-        intrinsic: Option<Intrinsic>,
-    ) -> [impl Iterator<Item = &'static Procedure>; 2] {
-        let all = if intrinsic.is_some() { &self.for_intrinsics } else { &self.by_opcode[opcode as usize] };
-        let (before, after) = all.split_at(all.iter().take_while(|p| p.stage < Stage::Combine).count());
-        [before, after].map(|part| part.iter().copied().filter(move |p| intrinsic.is_none_or(|id| p.on.covers(id))))
+    pub(super) fn procedures(&self, opcode: Opcode, intrinsic: Option<Intrinsic>) -> &Stages {
+        intrinsic.and_then(|id| self.by_intrinsic.get(&id)).unwrap_or(&self.by_opcode[opcode as usize])
     }
 }
 
 impl On {
-    fn parts(&self) -> (&[Opcode], &[Intrinsic]) {
+    fn parts(&self) -> (&[Opcode], &[Intrinsic], Operands) {
         match *self {
-            Self::Opcodes(opcodes) => (opcodes, &[]),
-            Self::Intrinsics(intrinsics) => (&[], intrinsics),
-            Self::Both(opcodes, intrinsics) => (opcodes, intrinsics),
+            Self::Opcodes(opcodes) => (opcodes, &[], Operands::ANY),
+            Self::Intrinsics(intrinsics) => (&[], intrinsics, Operands::ANY),
+            Self::Both(opcodes, intrinsics) => (opcodes, intrinsics, Operands::ANY),
+            Self::Over(wanted, on) => (on.parts().0, on.parts().1, wanted),
         }
-    }
-
-    fn covers(&self, intrinsic: Intrinsic) -> bool {
-        let (opcodes, intrinsics) = self.parts();
-        opcodes.contains(&Opcode::Call) || intrinsics.contains(&intrinsic)
     }
 }

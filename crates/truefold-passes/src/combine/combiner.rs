@@ -4,9 +4,11 @@ use rustc_hash::FxHashSet;
 use truefold_analysis::Facts;
 use truefold_analysis::memory::Aliases;
 use truefold_ir::{Block, Context, DenormalMode, Editor, FloatFormat, Inst, Opcode, Operation, Value};
+use truefold_rules::Scratch;
 
+use super::catalogue::Candidate;
 use super::worklist::Worklist;
-use super::{Catalogue, Procedure, Rewrite, Stage};
+use super::{Catalogue, Operands, Procedure, Rewrite, Stage};
 use crate::{Observer, Step};
 
 /// After this many rewrites in a row of one instruction, besides one for each operand, folds are going in circles.
@@ -43,6 +45,7 @@ pub(crate) struct Combiner<'e, 'a> {
     pub(super) dead_blocks: Vec<bool>,
     /// Whether the function keeps denormals, as the proofs of rules assume.
     pub(super) keeps_denormals: bool,
+    pub(super) scratch: Scratch,
     goal: Goal,
 }
 
@@ -60,6 +63,7 @@ impl<'e, 'a> Combiner<'e, 'a> {
             dead_edges: FxHashSet::default(),
             dead_blocks: Vec::new(),
             keeps_denormals: is_ieee(FloatFormat::Single) && is_ieee(FloatFormat::Double),
+            scratch: Scratch::default(),
             goal,
         }
     }
@@ -180,20 +184,14 @@ impl<'e, 'a> Combiner<'e, 'a> {
 
     #[inline]
     fn first_fold(&mut self, inst: Inst, goal: Goal) -> Option<(Fold, Rewrite)> {
-        let opcode = self.ed.opcode(inst);
-        let intrinsic = self.ed.intrinsic_of(inst);
-        let [before, after] = self.catalogue.procedures(opcode, intrinsic);
+        let (opcode, intrinsic) = (self.ed.opcode(inst), self.ed.intrinsic_of(inst));
+        let (stages, operands) = (self.catalogue.procedures(opcode, intrinsic), Operands::of(self.ed, inst));
         // What stays for its effects is not simplified again.
         let is_used = self.ed.is_used(inst);
-        let wanted = |p: &&Procedure| if p.stage == Stage::Simplify { is_used } else { goal == Goal::Combine };
-        let try_procedure = |this: &mut Self, procedure: &'static Procedure| {
-            let changes = this.ed.changes().len();
-            let rewrite = (procedure.run)(this, inst);
-            let may_change = rewrite.is_some() && procedure.stage != Stage::Simplify;
-            debug_assert!(may_change || this.ed.changes().len() == changes, "{} made a stray change", procedure.name);
-            Some((Fold::Procedure(procedure), rewrite?))
-        };
-        if let Some(found) = before.filter(wanted).find_map(|procedure| try_procedure(self, procedure)) {
+        let first = if is_used { 0 } else { stages.simplifying };
+        let before_rules =
+            &stages.all[first..if goal == Goal::Combine { stages.before_rules } else { stages.simplifying }];
+        if let Some(found) = self.first_procedure(before_rules, inst, operands) {
             return Some(found);
         }
         if (opcode.is_pure() || intrinsic.is_some())
@@ -202,7 +200,27 @@ impl<'e, 'a> Combiner<'e, 'a> {
         {
             return Some((Fold::Rule(rank), value.into()));
         }
-        after.filter(wanted).find_map(|procedure| try_procedure(self, procedure))
+        (goal == Goal::Combine).then(|| self.first_procedure(&stages.all[stages.before_rules..], inst, operands))?
+    }
+
+    #[inline(always)]
+    fn first_procedure(&mut self, among: &[Candidate], inst: Inst, operands: Operands) -> Option<(Fold, Rewrite)> {
+        for &(wanted, procedure) in among {
+            if operands.meet(wanted) {
+                let changes = self.ed.changes().len();
+                let rewrite = (procedure.run)(self, inst);
+                let may_change = rewrite.is_some() && procedure.stage != Stage::Simplify;
+                debug_assert!(
+                    may_change || self.ed.changes().len() == changes,
+                    "{} made a stray change",
+                    procedure.name
+                );
+                if let Some(rewrite) = rewrite {
+                    return Some((Fold::Procedure(procedure), rewrite));
+                }
+            }
+        }
+        None
     }
 
     /// An existing value that can replace an instruction. Nothing is changed.

@@ -21,6 +21,14 @@ pub(super) fn gain(ed: &Editor<'_>, value: Value) -> Option<Gain> {
     gain_within(ed, value, MAX_DEPTH)
 }
 
+/// Whether the inverse of a value does without a `not`.
+#[inline]
+pub(super) fn sheds_not(ed: &Editor<'_>, value: Value) -> bool {
+    let may_have_one =
+        |inst| ed.opcode(inst) == Opcode::Xor || ed.has_one_use(inst) && inverted_operands(ed, inst).is_some();
+    value.as_inst().is_some_and(may_have_one) && gain(ed, value) == Some(Gain::ShedsNot)
+}
+
 fn gain_within(ed: &Editor<'_>, value: Value, depth: u32) -> Option<Gain> {
     if let Some(constant) = value.as_const() {
         return (!ed.ctx.may_be_poison_itself(constant) && is_plain(ed, value)).then_some(Gain::Even);

@@ -14,7 +14,7 @@ use truefold_ir::Editor;
 use crate::pipeline::{FunctionPass, Observer, PassError};
 pub use catalogue::{Catalogue, RULE_SOURCES, procedure_names};
 pub(crate) use combiner::{Combiner, Goal};
-use procedure::{On, Procedure, Rewrite, Stage};
+use procedure::{On, Operands, Procedure, Rewrite, Stage};
 
 /// The combiner as a pass.
 pub(crate) struct Combine {

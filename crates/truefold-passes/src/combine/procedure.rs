@@ -1,6 +1,6 @@
 //! Folds that are no local pattern, and so are written in Rust.
 
-use truefold_ir::{Inst, Intrinsic, Opcode, Value};
+use truefold_ir::{Editor, Inst, Intrinsic, Opcode, Type, Value};
 
 use super::Combiner;
 use crate::Step;
@@ -25,6 +25,57 @@ pub(super) enum On {
     Opcodes(&'static [Opcode]),
     Intrinsics(&'static [Intrinsic]),
     Both(&'static [Opcode], &'static [Intrinsic]),
+    /// Those that have one of these kinds of operand. Saying so spares the others the call.
+    Over(Operands, &'static On),
+}
+
+/// A set of kinds of operand. Only an instruction's first three arguments count.
+#[derive(Clone, Copy)]
+pub(super) struct Operands(u128);
+
+impl Operands {
+    pub const ANY: Self = Self(u128::MAX);
+    /// Every instruction has this kind, so that one without operands has any.
+    const NONE: Self = Self(1 << 127);
+    /// No argument is anything but a constant.
+    pub const ONLY_CONSTANTS: Self = Self(1 << 126);
+    /// The instruction or its first argument is a vector.
+    pub const VECTOR: Self = Self(1 << 125);
+    /// The first argument is a pointer or a vector.
+    pub const POINTER: Self = Self(1 << 124);
+    /// The first argument is a boolean or a vector.
+    pub const BOOLEAN: Self = Self(1 << 123);
+    pub const PHI: Self = Self::made_by(&[Opcode::Phi]);
+    pub const SELECT: Self = Self::made_by(&[Opcode::Select]);
+
+    /// The results of these instructions.
+    pub const fn made_by(mut opcodes: &[Opcode]) -> Self {
+        let mut set = 0;
+        while let [opcode, rest @ ..] = opcodes {
+            (set, opcodes) = (set | 1 << *opcode as u32, rest);
+        }
+        Self(set)
+    }
+
+    /// The kinds that an instruction has.
+    #[inline]
+    pub fn of(ed: &Editor<'_>, inst: Inst) -> Self {
+        let arguments = ed.arguments(inst);
+        let mut set = Self::NONE.0 | Self::ONLY_CONSTANTS.0;
+        for argument in arguments.iter().take(3).filter(|argument| !argument.is_const()) {
+            set = set & !Self::ONLY_CONSTANTS.0 | argument.as_inst().map_or(0, |made| 1 << ed.opcode(made) as u32);
+        }
+        let first = arguments.first().map_or(Type::VOID, |&first| ed.ty(first));
+        let when = |holds: bool, kinds: u128| if holds { kinds } else { 0 };
+        set |= when(first.is_vector() || ed.ty(inst).is_vector(), Self::VECTOR.0 | Self::POINTER.0 | Self::BOOLEAN.0);
+        Self(set | when(first.is_ptr(), Self::POINTER.0) | when(first == Type::I1, Self::BOOLEAN.0))
+    }
+
+    /// Whether the two have a kind in common.
+    #[inline]
+    pub fn meet(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
 }
 
 /// When a procedure is tried. Within a stage, the order is that of the table.

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::Test;
 use super::variants::{MAX_TWISTS, Variant, small_literal, variants};
+use super::{Test, screen};
 use crate::{Arm, Error, Form, Id, Kind, Rule};
 
 /// A form with what decides between it and the others that match. Less wins.
@@ -106,9 +106,10 @@ impl TreeNode {
     }
 
     /// Writes the subtree, and returns its place and its best rank.
-    fn write(&self, out: &mut Writer) -> (u32, u32) {
-        let children: Vec<_> = self.children.iter().map(|(&test, child)| (test, child.write(out))).collect();
-        let leaves: Vec<_> = self.leaves.iter().map(|(rank, registers)| [*rank as u32, out.bytes(registers)]).collect();
+    fn write(&self, out: &mut Writer, screens: &[u32]) -> (u32, u32) {
+        let children: Vec<_> = self.children.iter().map(|(&test, child)| (test, child.write(out, screens))).collect();
+        let leaves: Vec<_> =
+            self.leaves.iter().map(|(rank, registers)| [*rank as u32, out.bytes(registers), screens[*rank]]).collect();
         let mut branches = Vec::new();
         let same_switch = |a: &Test, b: &Test| a.kind == Test::KEY && (a.kind, a.register) == (b.kind, b.register);
         for group in children.chunk_by(|(a, _), (b, _)| same_switch(a, b)) {
@@ -121,9 +122,9 @@ impl TreeNode {
             branches.push((best, [u32::from(kind) | u32::from(register) << 8 | u32::from(argument) << 16, target]));
         }
         branches.sort_unstable();
-        let best = leaves.iter().map(|[rank, _]| *rank).chain(branches.iter().filter_map(|&(best, _)| best)).min();
+        let best = leaves.iter().map(|[rank, ..]| *rank).chain(branches.iter().filter_map(|&(best, _)| best)).min();
         let header = [best.unwrap_or(u32::MAX), leaves.len() as u32, branches.len() as u32];
-        let entries = leaves.into_iter().chain(branches.into_iter().map(|(_, branch)| branch)).flatten();
+        let entries = leaves.into_iter().flatten().chain(branches.into_iter().flat_map(|(_, branch)| branch));
         (out.words(header.into_iter().chain(entries)), header[0])
     }
 }
@@ -152,7 +153,11 @@ impl Writer {
 
 fn write(candidates: &[Candidate<'_>], root: &TreeNode) -> Vec<u8> {
     let mut out = Writer(vec![0; 12 + 8 * candidates.len()]);
-    let mut header = vec![candidates.len() as u32, root.write(&mut out).0];
+    let mut written = BTreeMap::new();
+    let mut screen_of =
+        |form| *written.entry(screen::compile(form)).or_insert_with_key(|it| out.bytes(it.as_flattened()));
+    let screens: Vec<u32> = candidates.iter().map(|candidate| screen_of(candidate.form)).collect();
+    let mut header = vec![candidates.len() as u32, root.write(&mut out, &screens).0];
     let mut headings = BTreeMap::new();
     for Candidate { rule, form, .. } in candidates {
         header.push(*headings.entry(&rule.name).or_insert_with(|| out.encoded(&(&rule.name, &rule.about))));

@@ -2,9 +2,11 @@
 //!
 //! The table is little-endian words. It starts with the number of forms, the place of the tree's root, and for
 //! each form, best first, the byte offsets of its rule's heading and of the form itself; then how many forms make no
-//! instruction. A node of the tree is the best form below it, its numbers of leaves and of branches, then two words for each of those.
+//! instruction. A node of the tree is the best form below it, its numbers of leaves and of branches, then for each
+//! leaf its rank and the offsets of its registers and its screen, and two words for each branch.
 
 mod compile;
+mod screen;
 mod variants;
 mod walk;
 
@@ -12,6 +14,7 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use crate::{Error, Form, Operator, Rule};
+pub use walk::{Judge, Scratch};
 
 /// A test of the value in a register. Matching an operator loads its operands into the next free registers.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
@@ -35,13 +38,15 @@ impl Test {
     /// The instruction has one use.
     const ONCE: u8 = 5;
 
-    /// The value's lanes are `i1`, the value is a vector, or it is no integer constant but the least or the greatest signed
-    /// one, as the argument says. These only spare the form's own checks, so they have no say in its rank.
+    /// The value's lanes are `i1` or any integers, the value is a vector, or it is no integer constant but the least or
+    /// the greatest signed one, as the argument says.
+    /// These only spare the form's own checks, so they have no say in its rank.
     const SHORTCUT: u8 = 6;
 
     const IS_BOOL: u16 = 0;
     const IS_VECTOR: u16 = 1;
     const MAY_BE_SIGNED_END: u16 = 2;
+    const IS_INT: u16 = 3;
 
     const NUMBER: u16 = 250;
     const SPECIAL: u16 = 251;

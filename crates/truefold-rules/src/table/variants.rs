@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use truefold_ir::Opcode;
 
 use super::Test;
-use crate::{Form, Id, Kind, LaneType, Literal, Operator, OperatorKind, Word};
+use crate::{Classes, Form, Id, Kind, LaneType, Literal, Operator, OperatorKind, Word};
 
 /// How many operators of a pattern may each appear in two ways.
 pub(super) const MAX_TWISTS: usize = 10;
@@ -140,7 +140,9 @@ fn shortcuts(form: &Form) -> impl Iterator<Item = (usize, u16)> {
     let is_bool = |id: Id| form.types[usize::from(form.node(id).ty)].fixed == Some(LaneType::Int(1));
     let root = form.node(0);
     let compared = root.operator().and_then(Operator::predicate).map_or(0, |_| root.args[0]);
-    let boolean = is_bool(compared).then_some((usize::from(compared), Test::IS_BOOL));
+    let is_int = compared != 0 && form.types[usize::from(form.node(compared).ty)].classes == Classes::INT;
+    let is_bare = matches!(form.node(compared).kind, Kind::Value);
+    let lanes = if is_bool(compared) { Some(Test::IS_BOOL) } else { (is_int && is_bare).then_some(Test::IS_INT) };
     let vectors = form.conditions.iter().filter_map(move |&condition| {
         let negation =
             Some(form.node(condition)).filter(|node| node.operator() == Some(Operator::of_opcode(Opcode::Xor)))?;
@@ -153,7 +155,7 @@ fn shortcuts(form: &Form) -> impl Iterator<Item = (usize, u16)> {
         node.kind == Kind::Equal
             && matches!(form.node(node.args[0]).kind, Kind::Literal(Literal::SignedMin | Literal::SignedMax))
     };
-    boolean
+    (lanes.map(|test| (usize::from(compared), test)))
         .into_iter()
         .chain(vectors)
         .chain((0..form.matched).filter(is_signed_end).map(|id| (id, Test::MAY_BE_SIGNED_END)))

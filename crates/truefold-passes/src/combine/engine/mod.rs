@@ -1,17 +1,18 @@
 //! Running rules: the table finds a pattern's shape, and this checks the rest and builds the result.
 
 mod lanes;
+mod oracle;
 mod plan;
-mod screen;
 mod words;
 
 use smallvec::SmallVec;
 use truefold_analysis::Facts;
 use truefold_ir::eval::Outcome;
 use truefold_ir::{Context, Editor, Inst, Type, Value};
-use truefold_rules::{Form, Id, Kind};
+use truefold_rules::{Form, Id, Judge, Kind, Word};
 
-use super::{Combiner, Goal};
+use super::{Catalogue, Combiner, Goal};
+use plan::Plan;
 pub(super) use plan::weights_of;
 
 impl Combiner<'_, '_> {
@@ -21,16 +22,40 @@ impl Combiner<'_, '_> {
     pub(super) fn apply_rule(&mut self, root: Inst, at: Inst, goal: Goal) -> Option<(usize, Value)> {
         let (catalogue, ed, facts) = (self.catalogue, &*self.ed, &mut self.facts);
         let limit = if goal == Goal::Simplify { catalogue.rules.simplification_count() } else { usize::MAX };
-        let mut best = None;
-        catalogue.rules.find(ed, root, limit, |rank, form, values| {
-            if !self.keeps_denormals && depends_on_denormals(form) || !catalogue.allows_rule(rank) {
-                return false;
-            }
-            let plan = Match::new(ed, facts, form, values, at).and_then(|mut found| found.plan());
-            plan.map(|plan| best = Some((rank, plan))).is_some()
-        });
-        let (rank, plan) = best?;
+        let mut search = Search { catalogue, ed, facts, at, keeps_denormals: self.keeps_denormals, best: None };
+        catalogue.rules.find(ed, root, limit, &mut self.scratch, &mut search);
+        let (rank, plan) = search.best?;
         Some((rank, plan.carry_out(self.ed, at)))
+    }
+}
+
+/// The search for the best rule.
+struct Search<'s, 'a> {
+    catalogue: &'s Catalogue,
+    ed: &'s Editor<'a>,
+    facts: &'s mut Facts,
+    at: Inst,
+    keeps_denormals: bool,
+    best: Option<(usize, Plan)>,
+}
+
+impl Judge for Search<'_, '_> {
+    #[inline]
+    fn answer(&mut self, word: Word, values: [Value; 2], numbers: [u64; 2]) -> Option<(u32, u64)> {
+        if word.is_bound() {
+            let known = self.facts.known_in_place(self.ed, values[0], self.at)?;
+            return Some((known.width(), oracle::bound(word, known) as u64));
+        }
+        oracle::truth(self.ed, self.facts, self.at, word, values, numbers).map(|holds| (1, holds.into()))
+    }
+
+    #[inline(never)]
+    fn accept(&mut self, rank: usize, form: &Form, values: &[Value]) -> bool {
+        if !self.keeps_denormals && depends_on_denormals(form) || !self.catalogue.allows_rule(rank) {
+            return false;
+        }
+        let plan = Match::new(self.ed, self.facts, form, values, self.at).and_then(|mut found| found.plan());
+        plan.map(|plan| self.best = Some((rank, plan))).is_some()
     }
 }
 

@@ -34,7 +34,7 @@ impl Match<'_, '_> {
     /// What the rule would build, if it applies.
     #[inline]
     pub(super) fn plan(&mut self) -> Option<Plan> {
-        if self.is_ruled_out() || !self.holds() {
+        if !self.holds() {
             return None;
         }
         let mut steps = SmallVec::new();

@@ -1,90 +1,61 @@
-//! What the combiner answers to each word of a condition. The prover assumes no more than is written at [`Word`].
+//! The words of a condition, in the light of the form that they stand in.
 
 use smallvec::{SmallVec, smallvec};
-use truefold_analysis::Known;
 use truefold_ir::eval::{NoValue, Outcome};
-use truefold_ir::{Flags, FpClass, Int, Opcode, Type, Value};
+use truefold_ir::{Flags, Int, Opcode, Type, Value};
 use truefold_rules::{Id, Kind, Node, Operator, OperatorKind, Word};
 
-use super::Match;
-use crate::combine::{inversion, widths};
-
-/// How many users of a value a hint looks at.
-const MAX_USERS: usize = 16;
+use super::{Match, oracle};
+use crate::combine::widths;
 
 impl Match<'_, '_> {
     /// The answer of the word at node `id`, in one lane.
     pub(super) fn ask(&mut self, word: Word, id: Id, lane: usize) -> Outcome {
-        let (ed, at, args) = (self.ed, self.at, &self.form.node(id).args[..]);
+        let (ed, args) = (self.ed, &self.form.node(id).args[..]);
         let width = self.lane_type(id).int_width().unwrap_or(1);
-        let mut bound = |read: fn(&Known) -> u128, unknown: fn(u32) -> Int| -> Outcome {
-            let value = self.operand(args[0], lane)?;
-            Ok(self.facts.known(ed, value, at).map_or_else(|| unknown(width), |known| known.int(read(&known))).into())
-        };
         let truth = match word {
             Word::Width => {
                 let ty = self.lane_type(args[0]);
                 let bits = if ty.is_ptr() { Some(self.ctx.pointer_width(ty)) } else { self.ctx.lane_width(ty) };
                 return count(width, bits.ok_or(NoValue::Unknown)?);
             }
-            Word::Zeros => return bound(Known::zeros, Int::zero),
-            Word::Ones => return bound(Known::ones, Int::zero),
-            Word::MinUnsigned => return bound(Known::umin, Int::zero),
-            Word::MaxUnsigned => return bound(Known::umax, Int::all_ones),
-            Word::MinSigned => return bound(|known| known.smin() as u128 & known.mask(), Int::signed_min),
-            Word::MaxSigned => return bound(|known| known.smax() as u128 & known.mask(), Int::signed_max),
-            Word::SignBits => return bound(|known| known.sign_bits().into(), Int::one),
-            Word::Known => self.is_known(args[0], lane)?,
-            Word::Fits => self.fits(args[0], lane)?,
-            Word::Disjoint => self.operands(args, lane).map(|[a, b]| self.facts.no_common_bits(ed, a, b, at))?,
-            Word::Pow2 | Word::Pow2OrZero => {
-                let value = self.operand(args[0], lane)?;
-                self.facts.is_power_of_two(ed, value, word == Word::Pow2OrZero, at)
+            _ if word.is_bound() => {
+                return self.operand(args[0], lane).map(|value| self.bound(word, value, width).into());
             }
-            Word::LowMask => self.operand(args[0], lane).map(|value| self.facts.is_low_mask(ed, value, at))?,
-            Word::HighMask => self.operand(args[0], lane).map(|value| self.facts.is_high_mask(ed, value, at))?,
-            Word::NotPoison => self.operand(args[0], lane).is_ok_and(|value| self.facts.is_not_poison(ed, value, at)),
+            Word::Known if !self.form.is_matched(args[0]) || self.form.node(args[0]).is_constant => {
+                self.is_known(args[0], lane)?
+            }
+            Word::Fits => self.fits(args[0], lane)?,
+            Word::NotPoison if self.operand(args[0], lane).is_err() => false,
             Word::AsWritten => self.form.is_matched(args[0]) && self.is_as_written(args[0]),
             Word::NotUndef => self.is_not_undef(args[0]),
-            Word::Implies => {
-                let [premise, conclusion] = self.operands(&[args[0], args[2]], lane)?;
-                let (given, wanted) = (self.truth(args[1], lane)?, self.truth(args[3], lane)?);
-                ed.ty(premise) == ed.ty(conclusion)
-                    && self.facts.implies(ed, premise, given, conclusion) == Some(wanted)
+            Word::IsScalar if !self.form.is_matched(args[0]) => !ed.ty(self.value(0)).is_vector(),
+            Word::IsScalar => !ed.ty(self.value(args[0])).is_vector(),
+            Word::IsLegal => widths::is_legal(self.ctx, self.lane_type(args[0])),
+            Word::WorthResizing => widths::worth_resizing(self.ctx, self.lane_type(args[0]), self.lane_type(args[1])),
+            Word::NoGrowth => self.made_count() <= self.dying_count(),
+            _ => {
+                let mut numbers = [0; 2];
+                for position in (0..args.len()).filter(|&position| word.takes_number(position)) {
+                    numbers[position / 2] = self.int(args[position], lane)?.low_word();
+                }
+                let last = (0..args.len()).rfind(|&position| !word.takes_number(position)).ok_or(NoValue::Unknown)?;
+                let values = self.operands(&[args[0], args[last]], lane)?;
+                oracle::truth(ed, self.facts, self.at, word, values, numbers).ok_or(NoValue::Unknown)?
             }
-            Word::ImpliesPoison => self.operands(args, lane).map(|[a, b]| self.facts.implies_poison(ed, a, b))?,
-            Word::Never => {
-                let classes = FpClass::from_bits_truncate(self.int(args[1], lane)?.low_word() as _);
-                let value = self.operand(args[0], lane)?;
-                self.facts.fp_classes(ed, value, at).never(classes)
-            }
-            _ => self.hint(word, args, lane)?,
         };
         Ok(truth.into())
     }
 
-    fn hint(&mut self, word: Word, args: &[Id], lane: usize) -> Outcome<bool> {
-        let ed = self.ed;
-        Ok(match word {
-            Word::OneUse => self.operand(args[0], lane).map(|value| !value.is_const() && ed.has_one_use(value))?,
-            Word::FeedsPhi => {
-                let value = self.operand(args[0], lane)?;
-                !value.is_const() && ed.users(value).take(MAX_USERS).any(|user| ed.opcode(user) == Opcode::Phi)
-            }
-            Word::IsConst => self.operand(args[0], lane)?.is_const(),
-            Word::IsScalar => !ed.ty(self.value(if self.form.is_matched(args[0]) { args[0] } else { 0 })).is_vector(),
-            Word::IsSame => self.operands(args, lane).map(|[a, b]| a == b)?,
-            Word::Is => {
-                let operator = Operator::from_literal(self.int(args[1], lane)?.low_word() as i64);
-                operator.computes(ed, self.operand(args[0], lane)?)
-            }
-            Word::IsLegal => widths::is_legal(self.ctx, self.lane_type(args[0])),
-            Word::WorthResizing => widths::worth_resizing(self.ctx, self.lane_type(args[0]), self.lane_type(args[1])),
-            Word::FreeToInvert => inversion::gain(ed, self.operand(args[0], lane)?).is_some(),
-            Word::ShedsNot => inversion::gain(ed, self.operand(args[0], lane)?) == Some(inversion::Gain::ShedsNot),
-            Word::NoGrowth => self.made_count() <= self.dying_count(),
-            _ => return Err(NoValue::Unknown),
-        })
+    fn bound(&mut self, word: Word, value: Value, width: u32) -> Int {
+        match (self.facts.known(self.ed, value, self.at), word) {
+            (Some(known), _) => known.int(oracle::bound(word, &known) & known.mask()),
+            (None, Word::MaxUnsigned) => Int::all_ones(width),
+            (None, Word::MinSigned) => Int::signed_min(width),
+            (None, Word::MaxSigned) => Int::signed_max(width),
+            (None, Word::SignBits) => Int::one(width),
+            (None, _) => Int::zero(width),
+        }
     }
 
     /// A matched value, or a constant with one lane of a constant node in all the lanes of `shape`.
@@ -132,17 +103,11 @@ impl Match<'_, '_> {
         if node.is_constant {
             return self.truth(id, lane);
         }
-        if self.form.is_matched(id) {
-            return Ok(self.facts.known(self.ed, self.value(id), self.at).is_some_and(|known| known.is_non_zero())
-                || self.facts.truth_at(self.ed, self.value(id), self.at) == Some(true));
-        }
         let predicate = node.operator().and_then(Operator::predicate).ok_or(NoValue::Unknown)?;
         let [a, b] = self.operands(&node.args, lane)?;
         // If the result uses neither value, the pattern may be taken to have seen one value for each `undef`.
-        let is_last_use = !a.is_const() && !b.is_const() && {
-            let reused = self.form.reachable(self.form.result, |_| true);
-            node.args.iter().all(|&arg| !reused[usize::from(arg)])
-        };
+        let is_reused = |&arg: &Id| self.form.contains(self.form.result, arg);
+        let is_last_use = !a.is_const() && !b.is_const() && !node.args.iter().any(is_reused);
         let relation = match is_last_use {
             true => self.facts.relation_to_fold(self.ed, predicate.into(), a, b, self.at),
             false => self.facts.relation(self.ed, a, b, self.at),

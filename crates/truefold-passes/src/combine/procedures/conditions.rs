@@ -5,7 +5,7 @@ use truefold_ir::pattern::{any, logical, not};
 use truefold_ir::{Block, Inst, Opcode, Position, Predicate, Type, Value};
 
 use super::sink_not::users_can_invert;
-use crate::combine::{Combiner, On, Procedure, Rewrite, Stage, inversion};
+use crate::combine::{Combiner, On, Operands, Procedure, Rewrite, Stage, inversion};
 
 /// A block with more predecessors than this gets no phi in place of a select.
 const MAX_PREDECESSORS: usize = 16;
@@ -21,7 +21,7 @@ pub(super) const PROCEDURES: &[Procedure] = &[
     Procedure {
         name: "invert_logic",
         about: "Logic with a `not` in it is inverted whole, if its users and its other operand can take that.",
-        on: On::Opcodes(&[Opcode::And, Opcode::Or, Opcode::Select]),
+        on: On::Over(Operands::BOOLEAN, &On::Opcodes(&[Opcode::And, Opcode::Or, Opcode::Select])),
         stage: Stage::Combine,
         run: invert_logic,
     },

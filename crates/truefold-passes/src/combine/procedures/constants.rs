@@ -3,20 +3,20 @@
 use smallvec::SmallVec;
 use truefold_ir::{AttrKind, Const, Editor, Inst, Opcode, Operation, Value, fold};
 
-use crate::combine::{Combiner, On, Procedure, Rewrite, Stage};
+use crate::combine::{Combiner, On, Operands, Procedure, Rewrite, Stage};
 
 pub(super) const PROCEDURES: &[Procedure] = &[
     Procedure {
         name: "fold_constants",
         about: "An operation on constants is a constant.",
-        on: On::Opcodes(Opcode::PURE),
+        on: On::Over(Operands::ONLY_CONSTANTS, &On::Opcodes(Opcode::PURE)),
         stage: Stage::Simplify,
         run: fold_constants,
     },
     Procedure {
         name: "fold_constant_call",
         about: "An intrinsic of constants is a constant.",
-        on: On::Opcodes(&[Opcode::Call]),
+        on: On::Over(Operands::ONLY_CONSTANTS, &On::Opcodes(&[Opcode::Call])),
         stage: Stage::Simplify,
         run: fold_constants,
     },

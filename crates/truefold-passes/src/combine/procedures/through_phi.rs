@@ -5,7 +5,7 @@ use truefold_analysis::memory::is_speculatable;
 use truefold_ir::{Block, Inst, Intrinsic, Opcode, Position, Type, Value};
 
 use super::through_select::{LANEWISE, LANEWISE_INTRINSICS};
-use crate::combine::{Combiner, On, Procedure, Rewrite, Stage, widths};
+use crate::combine::{Combiner, On, Operands, Procedure, Rewrite, Stage, widths};
 
 /// A phi with more arms than this is left alone unless it has one user: each user would walk all of them.
 const MAX_SHARED_ARMS: usize = 64;
@@ -14,14 +14,14 @@ pub(super) const PROCEDURES: &[Procedure] = &[
     Procedure {
         name: "same_on_all_arms",
         about: "An operation that gives one value for every arm of a phi is that value.",
-        on: On::Opcodes(LANEWISE),
+        on: On::Over(Operands::PHI, &On::Opcodes(LANEWISE)),
         stage: Stage::Simplify,
         run: same_on_all_arms,
     },
     Procedure {
         name: "fold_into_phi",
         about: "An operation goes into the arms of a phi if all but one of them then simplify.",
-        on: On::Both(LANEWISE, LANEWISE_INTRINSICS),
+        on: On::Over(Operands::PHI, &On::Both(LANEWISE, LANEWISE_INTRINSICS)),
         stage: Stage::Combine,
         run: |cx, inst| {
             let phi = first_phi(cx, inst)?;

@@ -5,7 +5,7 @@ use truefold_analysis::memory::is_speculatable;
 use truefold_ir::pattern::{any, compare};
 use truefold_ir::{Inst, Intrinsic, Opcode, Predicate, Type, Value};
 
-use crate::combine::{Combiner, On, Procedure, Rewrite, Stage};
+use crate::combine::{Combiner, On, Operands, Procedure, Rewrite, Stage};
 
 /// The binary operators, the casts and the compares.
 pub(super) const LANEWISE: &[Opcode] = {
@@ -88,20 +88,20 @@ pub(super) const PROCEDURES: &[Procedure] = &[
     Procedure {
         name: "same_on_both_arms",
         about: "An operation that gives one value for both arms of a select is that value.",
-        on: On::Opcodes(LANEWISE),
+        on: On::Over(Operands::SELECT, &On::Opcodes(LANEWISE)),
         stage: Stage::Simplify,
         run: same_on_both_arms,
     },
     Procedure {
         name: "fold_into_select",
         about: "An operation goes into the arms of a select if one of them then simplifies.",
-        on: On::Both(LANEWISE, LANEWISE_INTRINSICS),
+        on: On::Over(Operands::SELECT, &On::Both(LANEWISE, LANEWISE_INTRINSICS)),
         stage: Stage::Combine,
         run: fold_into_select,
     },
 ];
 
-type Operands = SmallVec<[Value; 4]>;
+type Values = SmallVec<[Value; 4]>;
 
 /// The selects among an instruction's operands.
 #[inline]
@@ -111,7 +111,7 @@ fn selects(cx: &Combiner<'_, '_>, inst: Inst) -> impl Iterator<Item = Inst> + us
 }
 
 /// An instruction's operands where a condition has a truth value.
-fn operands_when(cx: &Combiner<'_, '_>, inst: Inst, condition: Value, truth: bool) -> Operands {
+fn operands_when(cx: &Combiner<'_, '_>, inst: Inst, condition: Value, truth: bool) -> Values {
     let (ed, ctx) = (&*cx.ed, cx.ctx);
     let equal = if truth { Predicate::Eq } else { Predicate::Ne };
     let equality = ed.matches(condition, compare(any, any)).filter(|&(how, _, constant)| {
@@ -134,7 +134,7 @@ fn operands_when(cx: &Combiner<'_, '_>, inst: Inst, condition: Value, truth: boo
 }
 
 /// For each arm of a select, an instruction's operands there and what it simplifies to.
-fn on_arms(cx: &mut Combiner<'_, '_>, inst: Inst, select: Inst) -> Option<[(Operands, Option<Value>); 2]> {
+fn on_arms(cx: &mut Combiner<'_, '_>, inst: Inst, select: Inst) -> Option<[(Values, Option<Value>); 2]> {
     let (op, condition) = (*cx.ed.op(inst), cx.ed.operand(select, 0));
     let shape = cx.ed.ty(condition);
     (!shape.is_vector() || cx.ctx.with_scalar_type(op.ty, Type::I1) == shape).then_some(())?;

@@ -2,7 +2,7 @@
 
 use truefold_ir::{Flags, Inst, Intrinsic, Opcode};
 
-use crate::combine::{Combiner, On, Procedure, Rewrite, Stage};
+use crate::combine::{Combiner, On, Operands, Procedure, Rewrite, Stage};
 
 pub(in super::super) const PROCEDURES: &[Procedure] = &[
     Procedure {
@@ -29,7 +29,7 @@ pub(in super::super) const PROCEDURES: &[Procedure] = &[
     Procedure {
         name: "resize_vscale",
         about: "`llvm.vscale` is asked for in the type that it is cast to, if both types hold it.",
-        on: On::Opcodes(&[Opcode::Trunc, Opcode::ZExt]),
+        on: On::Over(Operands::made_by(&[Opcode::Call]), &On::Opcodes(&[Opcode::Trunc, Opcode::ZExt])),
         stage: Stage::Combine,
         run: resize_vscale,
     },

@@ -8,7 +8,7 @@ mod selects;
 
 use truefold_ir::Opcode;
 
-use crate::combine::{On, Procedure, Stage};
+use crate::combine::{On, Operands, Procedure, Stage};
 
 const ICMP: On = On::Opcodes(&[Opcode::ICmp]);
 const JUNCTIONS: On = On::Opcodes(&[Opcode::And, Opcode::Or, Opcode::Select]);
@@ -38,63 +38,63 @@ pub(super) const PROCEDURES: &[Procedure] = &[
     Procedure {
         name: "known_in_both_arms",
         about: "A compare of a select is known if it is known for each arm.",
-        on: ICMP,
+        on: On::Over(Operands::SELECT, &ICMP),
         stage: Stage::Simplify,
         run: selects::known_in_both_arms,
     },
     Procedure {
         name: "compare_each_arm",
         about: "A compare goes into the arms of a select, where one of them then needs none.",
-        on: ICMP,
+        on: On::Over(Operands::SELECT, &ICMP),
         stage: Stage::Combine,
         run: selects::compare_each_arm,
     },
     Procedure {
         name: "compare_low_part",
         about: "A value that is shifted to the top is compared in the type of the bits that are left.",
-        on: ICMP,
+        on: On::Over(Operands::made_by(&[Opcode::Shl]), &ICMP),
         stage: Stage::Combine,
         run: narrow::compare_low_part,
     },
     Procedure {
         name: "wide_sum_check",
         about: "A test of whether a wide sum fits the type of its terms is a test for overflow there.",
-        on: ICMP,
+        on: On::Over(Operands::made_by(&[Opcode::Add]), &ICMP),
         stage: Stage::Normalize,
         run: narrow::wide_sum_check,
     },
     Procedure {
         name: "wide_product_check",
         about: "A test of whether a wide product fits the type of its factors is a test for overflow there.",
-        on: ICMP,
+        on: On::Over(Operands::made_by(&[Opcode::Mul]), &ICMP),
         stage: Stage::Combine,
         run: narrow::wide_product_check,
     },
     Procedure {
         name: "equal_in_adjacent_parts",
         about: "Two values are compared in two adjacent runs of bits at once.",
-        on: JUNCTIONS,
+        on: On::Over(Operands::BOOLEAN, &JUNCTIONS),
         stage: Stage::Combine,
         run: logic::equal_in_adjacent_parts,
     },
     Procedure {
         name: "join_distant_compares",
         about: "Two compares that a rule can join are regrouped to stand side by side.",
-        on: JUNCTIONS,
+        on: On::Over(Operands::BOOLEAN, &JUNCTIONS),
         stage: Stage::Combine,
         run: logic::join_distant_compares,
     },
     Procedure {
         name: "compare_packed_lanes",
         about: "A vector that is compared as one integer needs no repeated lanes, extension, `not` or compare of its own.",
-        on: ICMP,
+        on: On::Over(Operands::made_by(&[Opcode::BitCast]), &ICMP),
         stage: Stage::Combine,
         run: bits::compare_packed_lanes,
     },
     Procedure {
         name: "compare_float_bits",
         about: "The bits of an infinity or a zero are tested as a class, and a sign before the conversion that keeps it.",
-        on: ICMP,
+        on: On::Over(Operands::made_by(&[Opcode::BitCast]), &ICMP),
         stage: Stage::Combine,
         run: bits::compare_float_bits,
     },
@@ -108,14 +108,14 @@ pub(super) const PROCEDURES: &[Procedure] = &[
     Procedure {
         name: "exchange_succeeded",
         about: "A strong `cmpxchg` has found the value that it expected if it succeeded.",
-        on: ICMP,
+        on: On::Over(Operands::made_by(&[Opcode::ExtractValue]), &ICMP),
         stage: Stage::Combine,
         run: known::exchange_succeeded,
     },
     Procedure {
         name: "compare_phi_of_constants",
         about: "A compare of a phi of constants with a constant is a phi of the outcomes.",
-        on: ICMP,
+        on: On::Over(Operands::PHI, &ICMP),
         stage: Stage::Normalize,
         run: known::compare_phi_of_constants,
     },

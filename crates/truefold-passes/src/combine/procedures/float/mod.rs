@@ -7,7 +7,7 @@ mod narrow;
 
 use truefold_ir::{DenormalMode, FloatFormat, Intrinsic, Opcode, Value};
 
-use crate::combine::{Combiner, On, Procedure, Stage};
+use crate::combine::{Combiner, On, Operands, Procedure, Stage};
 
 const LOGIC: &[Opcode] = &[Opcode::And, Opcode::Or, Opcode::Xor, Opcode::Select];
 
@@ -29,7 +29,7 @@ pub(super) const PROCEDURES: &[Procedure] = &[
     Procedure {
         name: "settled_float_compare",
         about: "Of two compares of floats where one settles the other, one is enough.",
-        on: On::Opcodes(&[Opcode::And, Opcode::Or]),
+        on: On::Over(Operands::BOOLEAN, &On::Opcodes(&[Opcode::And, Opcode::Or])),
         stage: Stage::Simplify,
         run: compare::settled,
     },
@@ -54,14 +54,14 @@ pub(super) const PROCEDURES: &[Procedure] = &[
     Procedure {
         name: "join_float_compares",
         about: "Two compares of the same floats are one, and so are two tests of one float's class.",
-        on: On::Opcodes(LOGIC),
+        on: On::Over(Operands::BOOLEAN, &On::Opcodes(LOGIC)),
         stage: Stage::Normalize,
         run: |cx, inst| compare::join(cx, inst).or_else(|| classes::join(cx, inst)),
     },
     Procedure {
         name: "exponent_test",
         about: "A test of whether a float's exponent is all zeros or all ones is a test of its class.",
-        on: On::Opcodes(&[Opcode::ICmp]),
+        on: On::Over(Operands::made_by(&[Opcode::And]), &On::Opcodes(&[Opcode::ICmp])),
         stage: Stage::Normalize,
         run: classes::of_exponent,
     },

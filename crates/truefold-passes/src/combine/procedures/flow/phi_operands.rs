@@ -6,7 +6,7 @@ use truefold_ir::{Block, Detail, Editor, Flags, Inst, MemoryKind, Opcode, Positi
 
 use super::phis::MAX_ARMS;
 use super::start_of_code;
-use crate::combine::{Combiner, On, Procedure, Rewrite, Stage, widths};
+use crate::combine::{Combiner, On, Operands, Procedure, Rewrite, Stage, widths};
 
 /// How far a load may be from the end of its block.
 const MAX_SCAN: usize = 64;
@@ -27,7 +27,7 @@ pub(in crate::combine::procedures) const PROCEDURES: &[Procedure] = &[
     Procedure {
         name: "commute_through_phis",
         about: "A commutative operation on two phis that only exchange two values is on those values.",
-        on: On::Opcodes(COMMUTATIVE),
+        on: On::Over(Operands::PHI, &On::Opcodes(COMMUTATIVE)),
         stage: Stage::Combine,
         run: commute_through_phis,
     },

@@ -6,7 +6,7 @@ use truefold_ir::pattern::{any, binary, either, flagged, int, one_use, unary};
 use truefold_ir::{Align, Detail, Editor, Flags, Inst, Int, Opcode, Operation, Type, Value};
 
 use super::offset::{Step, steps};
-use crate::combine::{Combiner, On, Procedure, Rewrite, Stage};
+use crate::combine::{Combiner, On, Operands, Procedure, Rewrite, Stage};
 
 const GEP: On = On::Opcodes(&[Opcode::GetElementPtr]);
 const IN_BOUNDS: Flags = Flags::INBOUNDS.union(Flags::NUSW);
@@ -29,7 +29,7 @@ pub(in crate::combine::procedures) const PROCEDURES: &[Procedure] = &[
     Procedure {
         name: "join_steps",
         about: "Two steps from one base become one if their offsets add up to something simple.",
-        on: GEP,
+        on: On::Over(Operands::made_by(&[Opcode::GetElementPtr]), &GEP),
         stage: Stage::Combine,
         run: join_steps,
     },

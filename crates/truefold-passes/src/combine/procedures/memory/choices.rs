@@ -7,7 +7,7 @@ use truefold_ir::{Const, Editor, Flags, Inst, MdKind, Opcode, Position, Type, Va
 
 use super::offset::{Step, steps};
 use crate::combine::procedures::flow::start_of_code;
-use crate::combine::{Combiner, On, Procedure, Rewrite, Stage};
+use crate::combine::{Combiner, On, Operands, Procedure, Rewrite, Stage};
 
 /// The most phis and steps that are turned into offsets together.
 const MAX_WEB: usize = 32;
@@ -23,14 +23,14 @@ pub(in crate::combine::procedures) const PROCEDURES: &[Procedure] = &[
     Procedure {
         name: "offset_from_choice",
         about: "A step from a select of constants is a select of constants, and one from a phi of steps is two steps.",
-        on: On::Opcodes(&[Opcode::GetElementPtr]),
+        on: On::Over(Operands::made_by(&[Opcode::Select, Opcode::Phi]), &On::Opcodes(&[Opcode::GetElementPtr])),
         stage: Stage::Combine,
         run: |cx, gep| from_constant_select(cx, gep).or_else(|| from_phi_of_steps(cx, gep)),
     },
     Procedure {
         name: "count_instead_of_walk",
         about: "A pointer that walks through an object up to a fixed place in it becomes an offset.",
-        on: On::Opcodes(&[Opcode::ICmp]),
+        on: On::Over(Operands::POINTER, &On::Opcodes(&[Opcode::ICmp])),
         stage: Stage::Combine,
         run: count_instead_of_walk,
     },

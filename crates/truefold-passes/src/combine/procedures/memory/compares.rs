@@ -4,7 +4,7 @@ use truefold_analysis::memory::{constant_offset, null_is_valid, object_size};
 use truefold_ir::{Const, Editor, Flags, Inst, Int, Opcode, Predicate, Type, Value, fold};
 
 use super::offset::{Step, steps};
-use crate::combine::{Combiner, On, Procedure, Rewrite, Stage};
+use crate::combine::{Combiner, On, Operands, Procedure, Rewrite, Stage};
 
 /// The most entries of a table that a compare is worked out for.
 const MAX_ENTRIES: u64 = 1024;
@@ -13,21 +13,21 @@ pub(in crate::combine::procedures) const PROCEDURES: &[Procedure] = &[
     Procedure {
         name: "known_address_compare",
         about: "Constant offsets from one base, or into two different objects, compare in a known way.",
-        on: On::Opcodes(&[Opcode::ICmp]),
+        on: On::Over(Operands::POINTER, &On::Opcodes(&[Opcode::ICmp])),
         stage: Stage::Simplify,
         run: known_address_compare,
     },
     Procedure {
         name: "compare_offsets",
         about: "Addresses with one base compare as their offsets do, and those with one offset as their bases.",
-        on: On::Opcodes(&[Opcode::ICmp]),
+        on: On::Over(Operands::made_by(&[Opcode::GetElementPtr]), &On::Opcodes(&[Opcode::ICmp])),
         stage: Stage::Combine,
         run: compare_offsets,
     },
     Procedure {
         name: "compare_table_index",
         about: "A compare of an entry of a constant table is a test of its index.",
-        on: On::Opcodes(&[Opcode::ICmp, Opcode::FCmp]),
+        on: On::Over(Operands::made_by(&[Opcode::Load, Opcode::And]), &On::Opcodes(&[Opcode::ICmp, Opcode::FCmp])),
         stage: Stage::Combine,
         run: compare_table_index,
     },

@@ -7,7 +7,7 @@ use truefold_ir::{
 };
 
 use super::offset::Step;
-use crate::combine::{Combiner, On, Procedure, Rewrite, Stage};
+use crate::combine::{Combiner, On, Operands, Procedure, Rewrite, Stage};
 
 const BARRIERS: On = On::Intrinsics(&[Intrinsic::LAUNDER_INVARIANT_GROUP, Intrinsic::STRIP_INVARIANT_GROUP]);
 /// How many selects and phis deep an object is looked for, and how many arms of each.
@@ -25,7 +25,7 @@ pub(in crate::combine::procedures) const PROCEDURES: &[Procedure] = &[
     Procedure {
         name: "address_only",
         about: "A compare or a `ptrtoint` needs only a pointer's address, which a simpler pointer may have too.",
-        on: On::Opcodes(&[Opcode::ICmp, Opcode::PtrToInt, Opcode::PtrToAddr]),
+        on: On::Over(Operands::POINTER, &On::Opcodes(&[Opcode::ICmp, Opcode::PtrToInt, Opcode::PtrToAddr])),
         stage: Stage::Combine,
         run: address_only,
     },

@@ -13,7 +13,7 @@ mod shuffle;
 use truefold_ir::Opcode;
 
 use super::through_select::{LANEWISE, LANEWISE_INTRINSICS};
-use crate::combine::{On, Procedure, Stage};
+use crate::combine::{On, Operands, Procedure, Stage};
 
 pub(super) const PROCEDURES: &[Procedure] = &[
     Procedure {
@@ -54,7 +54,10 @@ pub(super) const PROCEDURES: &[Procedure] = &[
     Procedure {
         name: "demanded_lanes",
         about: "What only gives lanes that nothing reads is left out.",
-        on: On::Opcodes(&[Opcode::ExtractElement, Opcode::InsertElement, Opcode::ShuffleVector, Opcode::Select]),
+        on: On::Over(
+            Operands::VECTOR,
+            &On::Opcodes(&[Opcode::ExtractElement, Opcode::InsertElement, Opcode::ShuffleVector, Opcode::Select]),
+        ),
         stage: Stage::Normalize,
         run: demanded::demanded_lanes,
     },
@@ -82,14 +85,14 @@ pub(super) const PROCEDURES: &[Procedure] = &[
     Procedure {
         name: "select_lanes",
         about: "A select on a constant mask is a shuffle.",
-        on: On::Opcodes(&[Opcode::Select]),
+        on: On::Over(Operands::VECTOR, &On::Opcodes(&[Opcode::Select])),
         stage: Stage::Combine,
         run: shuffle::of_select,
     },
     Procedure {
         name: "shuffle_last",
         about: "An operation on operands that are shuffled alike is done before the shuffle.",
-        on: On::Both(LANEWISE, LANEWISE_INTRINSICS),
+        on: On::Over(Operands::VECTOR, &On::Both(LANEWISE, LANEWISE_INTRINSICS)),
         stage: Stage::Combine,
         run: lanewise::shuffle_last,
     },

@@ -1,0 +1,188 @@
+//! The command's memory allocator.
+//!
+//! A run is short and fills fresh memory all the time, so with the system's allocator a fifth of it goes to page
+//! faults and to `malloc`. Here small blocks are cut from huge pages, and each thread keeps those that it frees in
+//! lists by size, with no lock. They are never given back to the system.
+
+#![expect(unsafe_code)]
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::ptr::{self, null_mut};
+use std::sync::{Mutex, PoisonError};
+
+const ALIGN: usize = 16;
+/// Larger blocks come from the system, and go back to it.
+const MAX_BLOCK: usize = 1 << 17;
+/// How much a thread takes at a time for its smaller blocks.
+const PIECE: usize = 1 << 14;
+const HUGE_PAGE: usize = 2 << 20;
+const REGION: usize = 8 * HUGE_PAGE;
+const CLASS_COUNT: usize = size_class(MAX_BLOCK).0 + 1;
+
+pub struct Allocator;
+
+/// Memory that nothing has been cut from yet.
+#[derive(Clone, Copy)]
+struct Fresh {
+    start: *mut u8,
+    len: usize,
+}
+
+// SAFETY: the memory belongs to whoever holds this.
+unsafe impl Send for Fresh {}
+
+impl Fresh {
+    const NONE: Self = Self { start: null_mut(), len: 0 };
+
+    fn cut(&mut self, size: usize) -> Option<*mut u8> {
+        let block = self.start;
+        *self = Self { len: self.len.checked_sub(size)?, start: block.wrapping_add(size) };
+        Some(block)
+    }
+}
+
+struct Heap {
+    /// For each class the last block that was freed, which holds the address of the one before.
+    freed: [Cell<*mut u8>; CLASS_COUNT],
+    piece: Cell<Fresh>,
+}
+
+static SHARED: Mutex<Fresh> = Mutex::new(Fresh::NONE);
+
+thread_local! {
+    static HEAP: Heap = const { Heap { freed: [const { Cell::new(null_mut()) }; CLASS_COUNT], piece: Cell::new(Fresh::NONE) } };
+}
+
+/// The class of a size, and the size of that class's blocks: multiples of 16 up to 256, then eight to each doubling.
+#[inline]
+const fn size_class(size: usize) -> (usize, usize) {
+    let last = size - 1;
+    let shift = (last | 128).ilog2() as usize - 3;
+    ((shift - 4) * 8 + (last >> shift), ((last >> shift) + 1) << shift)
+}
+
+#[inline]
+fn class_of(layout: Layout) -> Option<(usize, usize)> {
+    (layout.size() <= MAX_BLOCK && layout.align() <= ALIGN).then(|| size_class(layout.size()))
+}
+
+fn cut_shared(size: usize) -> Option<*mut u8> {
+    let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
+    if shared.len < size {
+        let mut region = std::mem::ManuallyDrop::new(memmap2::MmapMut::map_anon(REGION).ok()?);
+        // A small run stays within the first pages, which are ordinary ones. Any run works without huge ones.
+        let ordinary = if shared.start.is_null() { HUGE_PAGE / 8 } else { 0 };
+        let skipped = if ordinary > 0 { HUGE_PAGE - ordinary } else { 0 };
+        #[cfg(target_os = "linux")]
+        let _ = region.advise_range(memmap2::Advice::HugePage, skipped + ordinary, REGION - skipped - ordinary);
+        *shared = Fresh { start: region.as_mut_ptr().wrapping_add(skipped), len: REGION - skipped };
+    }
+    shared.cut(size)
+}
+
+impl Heap {
+    #[inline(never)]
+    fn cut(&self, size: usize) -> Option<*mut u8> {
+        if size > PIECE / 8 {
+            return cut_shared(size);
+        }
+        let mut piece = self.piece.get();
+        if piece.len < size {
+            piece = Fresh { start: cut_shared(PIECE)?, len: PIECE };
+        }
+        piece.cut(size).inspect(|_| self.piece.set(piece))
+    }
+}
+
+// SAFETY: a block is cut once, at a multiple of `ALIGN` and with the size of its class, and from then on is either
+// with its user or in one list of that class.
+unsafe impl GlobalAlloc for Allocator {
+    #[inline]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's promises are passed on.
+        let Some((class, size)) = class_of(layout) else { return unsafe { System.alloc(layout) } };
+        HEAP.with(|heap| match heap.freed[class].get() {
+            block if block.is_null() => heap.cut(size).unwrap_or_default(),
+            // SAFETY: `dealloc` wrote this link.
+            block => heap.freed[class].replace(unsafe { block.cast::<*mut u8>().read() }),
+        })
+    }
+
+    #[inline]
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        // SAFETY: a layout with no class came from the system. Any other block is free, and has room for a link.
+        unsafe {
+            let Some((class, _)) = class_of(layout) else { return System.dealloc(block, layout) };
+            block.cast::<*mut u8>().write(HEAP.with(|heap| heap.freed[class].replace(block)));
+        }
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's promises are passed on, and only the new block is written.
+        unsafe {
+            if class_of(layout).is_none() {
+                return System.alloc_zeroed(layout);
+            }
+            let block = self.alloc(layout);
+            if !block.is_null() {
+                block.write_bytes(0, layout.size());
+            }
+            block
+        }
+    }
+
+    unsafe fn realloc(&self, old: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        // SAFETY: the caller promises that the new layout is valid, and what is copied fits both blocks.
+        unsafe {
+            let new_layout = Layout::from_size_align_unchecked(size, layout.align());
+            match (class_of(layout), class_of(new_layout)) {
+                (None, None) => System.realloc(old, layout, size),
+                (before, after) if before == after => old,
+                _ => {
+                    let new = self.alloc(new_layout);
+                    if !new.is_null() {
+                        ptr::copy_nonoverlapping(old, new, size.min(layout.size()));
+                        self.dealloc(old, layout);
+                    }
+                    new
+                }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_class_has_one_aligned_size_that_wastes_little() {
+        let mut sizes = [0; CLASS_COUNT];
+        for wanted in 1..=MAX_BLOCK {
+            let (class, size) = size_class(wanted);
+            assert!(size >= wanted && size - wanted < (wanted / 8).max(ALIGN) + 1 && size % ALIGN == 0, "{wanted}");
+            assert!([0, size].contains(&std::mem::replace(&mut sizes[class], size)), "{wanted}");
+        }
+    }
+
+    /// This test runs on the allocator, as the command does.
+    #[test]
+    fn blocks_keep_their_contents_as_they_grow_shrink_and_change_threads() {
+        let churn = |mut blocks: Vec<Vec<u8>>, seed: usize| {
+            for step in 0..3000usize {
+                let (tag, random) = (step % blocks.len(), (step + seed).wrapping_mul(0x9e37_79b9) >> 8);
+                assert!(blocks[tag].iter().step_by(7).all(|&byte| byte == tag as u8));
+                blocks[tag].resize(random % (1 << (random % 19)), tag as u8);
+                blocks[tag].shrink_to_fit();
+                assert!(vec![0u8; random % 300].iter().all(|&byte| byte == 0));
+            }
+            blocks
+        };
+        let both = |[first, second]: [Vec<Vec<u8>>; 2], seed| {
+            let other = std::thread::spawn(move || churn(first, seed));
+            [churn(second, seed + 1), other.join().unwrap()]
+        };
+        (0..3).fold([vec![Vec::new(); 200], vec![Vec::new(); 199]], both);
+    }
+}

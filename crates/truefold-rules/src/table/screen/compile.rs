@@ -1,0 +1,157 @@
+//! From a form to its screen.
+
+use truefold_ir::{Float, FloatFormat, Intrinsic, Opcode};
+
+use super::{Code, MAX_STEPS, Step};
+use crate::table::variants::small_literal;
+use crate::{Form, Id, Kind, LaneType, Literal, Operator, OperatorKind, Word};
+
+/// The steps for as many of a form's conditions as fit, in their order.
+pub(in crate::table) fn compile(form: &Form) -> Vec<Step> {
+    let mut screen = Screen { form, steps: Vec::new() };
+    let equals = (0..form.matched as Id).filter(|&id| form.node(id).kind == Kind::Equal);
+    for id in equals.filter(|&id| small_literal(form, id).is_none()) {
+        screen.attempt(|screen| {
+            let operands = [screen.node(form.node(id).args[0])?, screen.step(Code::Constant, [id, 0, 0], 0)?, 0];
+            screen.step(Code::RequireSame, operands, 0)
+        });
+    }
+    for &condition in &form.conditions {
+        screen.attempt(|screen| screen.node(condition).and_then(|truth| screen.step(Code::Require, [truth, 0, 0], 0)));
+    }
+    screen.steps.push([Code::End as u8; 8]);
+    screen.steps
+}
+
+struct Screen<'f> {
+    form: &'f Form,
+    steps: Vec<Step>,
+}
+
+impl Screen<'_> {
+    /// Keeps the steps that `add` makes only if it gives a register.
+    fn attempt(&mut self, add: impl FnOnce(&mut Self) -> Option<u8>) -> Option<u8> {
+        let before = self.steps.len();
+        add(self).or_else(|| {
+            self.steps.truncate(before);
+            None
+        })
+    }
+
+    /// The register of a step, which is added unless it is there.
+    fn step(&mut self, code: Code, [x, y, z]: [u8; 3], immediate: i32) -> Option<u8> {
+        let [a, b, c, d] = immediate.to_le_bytes();
+        let step = [code as u8, x, y, z, a, b, c, d];
+        let place = self.steps.iter().position(|&earlier| earlier == step).unwrap_or(self.steps.len());
+        (place < MAX_STEPS).then_some(())?;
+        self.steps.extend((place == self.steps.len()).then_some(step));
+        Some(place as u8)
+    }
+
+    /// A register that is as wide as a node.
+    fn sized_like(&mut self, id: Id) -> Option<u8> {
+        let ty = self.form.node(id).ty;
+        if let Some(LaneType::Int(width)) = self.form.types[usize::from(ty)].fixed {
+            return self.step(Code::Fixed, [fixed_width(width)?, 0, 0], 0);
+        }
+        let mut same = (0..self.form.matched as Id).filter(|&other| self.form.node(other).ty == ty);
+        match same.clone().find(|&other| matches!(self.form.node(other).kind, Kind::Constant { .. })) {
+            Some(constant) => self.step(Code::Constant, [constant, 0, 0], 0),
+            None => same.next().and_then(|matched| self.step(Code::ZeroOf, [matched, 0, 0], 0)),
+        }
+    }
+
+    /// The register of a constant node, unless a screen cannot compute it.
+    fn node(&mut self, id: Id) -> Option<u8> {
+        let node = self.form.node(id);
+        match node.kind {
+            Kind::Constant { .. } => self.step(Code::Constant, [id, 0, 0], 0),
+            Kind::Equal => self.node(node.args[0]),
+            Kind::Literal(literal) => self.literal(id, literal),
+            Kind::HasFlags(bits) if node.args.len() == 1 => {
+                self.step(Code::HasFlags, [node.args[0], 0, 0], bits.into())
+            }
+            Kind::Apply { op, .. } => self.apply(id, op, &node.args),
+            Kind::Word(word) => self.word(id, word, &node.args),
+            _ => None,
+        }
+    }
+
+    fn literal(&mut self, id: Id, literal: Literal) -> Option<u8> {
+        let (code, immediate) = match literal {
+            Literal::Int(number) => (Code::Literal, number.try_into().ok()?),
+            Literal::SignedMin => (Code::FromSignedMin, 0),
+            Literal::SignedMax => (Code::FromSignedMin, -1),
+            Literal::Float(bits) => {
+                // A literal stands for the nearest float of each format, so it must be exact in all of them.
+                let value = f64::from_bits(bits);
+                let is_exact = |format| Float::from_f64(format, value).to_f64() == value;
+                (is_exact(FloatFormat::Half) && is_exact(FloatFormat::BFloat)).then_some(())?;
+                return self.step(Code::FloatLiteral, [0; 3], (value as f32).to_bits() as i32);
+            }
+        };
+        match self.form.types[usize::from(self.form.node(id).ty)].fixed {
+            Some(LaneType::Int(width)) if code == Code::Literal => {
+                self.step(Code::Fixed, [fixed_width(width)?, 0, 0], immediate)
+            }
+            _ => self.sized_like(id).and_then(|like| self.step(code, [like, 0, 0], immediate)),
+        }
+    }
+
+    fn apply(&mut self, id: Id, op: Operator, args: &[Id]) -> Option<u8> {
+        let code = match op.kind() {
+            OperatorKind::Opcode(Opcode::Select) => {
+                // `a && b` is false if either is, whatever the other may be.
+                let mut part = |arg| self.attempt(|it| it.node(arg)).or_else(|| self.step(Code::Unknown, [0; 3], 0));
+                let parts = [part(args[0])?, part(args[1])?, part(args[2])?];
+                return self.step(Code::Select, parts, 0);
+            }
+            OperatorKind::Compare(_) => Code::Compare,
+            OperatorKind::Opcode(Opcode::Add) => Code::Add,
+            OperatorKind::Opcode(Opcode::Sub) => Code::Sub,
+            OperatorKind::Opcode(Opcode::Mul) => Code::Mul,
+            OperatorKind::Opcode(Opcode::And) => Code::And,
+            OperatorKind::Opcode(Opcode::Or) => Code::Or,
+            OperatorKind::Opcode(Opcode::Xor) => Code::Xor,
+            OperatorKind::Opcode(Opcode::Shl) => Code::Shl,
+            OperatorKind::Opcode(Opcode::LShr) => Code::LShr,
+            OperatorKind::Opcode(Opcode::AShr) => Code::AShr,
+            OperatorKind::Opcode(Opcode::ZExt | Opcode::Trunc) => Code::ZExt,
+            OperatorKind::Opcode(Opcode::SExt) => Code::SExt,
+            OperatorKind::Intrinsic(Intrinsic::CTPOP) => Code::CountOnes,
+            OperatorKind::Intrinsic(Intrinsic::CTTZ) => Code::TrailingZeros,
+            OperatorKind::Intrinsic(Intrinsic::CTLZ) => Code::LeadingZeros,
+            OperatorKind::Intrinsic(Intrinsic::FABS) => Code::FAbs,
+            _ => return None,
+        };
+        let first = self.node(args[0])?;
+        let second = match code {
+            Code::ZExt | Code::SExt => self.sized_like(id)?,
+            Code::CountOnes | Code::TrailingZeros | Code::LeadingZeros | Code::FAbs => first,
+            _ => self.node(args[1])?,
+        };
+        self.step(code, [first, second, op.predicate().map_or(0, |predicate| predicate as u8)], 0)
+    }
+
+    fn word(&mut self, id: Id, word: Word, args: &[Id]) -> Option<u8> {
+        let form = self.form;
+        if word == Word::Width {
+            let typed = (0..form.matched as Id).find(|&other| form.node(other).ty == form.node(args[0]).ty)?;
+            return self.sized_like(id).and_then(|like| self.step(Code::Width, [like, typed, 0], 0));
+        }
+        word.asks_about_values().then_some(())?;
+        let (mut values, mut numbers) = (Vec::new(), Vec::new());
+        for (position, &arg) in args.iter().enumerate() {
+            match word.takes_number(position) {
+                true => numbers.push(self.node(arg)?),
+                false => values.push((form.is_matched(arg) && !form.node(arg).is_constant).then_some(arg)?),
+            }
+        }
+        let registers = numbers.iter().rev().fold(0, |all, &register| all << 8 | i32::from(register + 1));
+        self.step(Code::Ask, [*values.first()?, *values.last()?, word as u8], registers)
+    }
+}
+
+fn fixed_width(width: u32) -> Option<u8> {
+    (width <= 64).then_some(width as u8)
+}
