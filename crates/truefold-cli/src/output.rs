@@ -43,7 +43,8 @@ pub fn write_to(path: &Path, write: impl FnOnce(&mut (dyn Write + Send)) -> io::
     };
     match result {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Failure::new(format!("cannot write {}: {error}", path.display())))
+            let target = if path == Path::new("-") { Path::new("to standard output") } else { path };
+            Err(Failure::new(format!("cannot write {}: {error}", target.display())))
         }
         _ => Ok(()),
     }
@@ -62,6 +63,9 @@ fn replace(path: &Path, write: impl FnOnce(&mut (dyn Write + Send)) -> io::Resul
     signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
     let create = |path: &Path| File::create_new(path);
     let mut partial = tempfile::Builder::new().prefix(".truefold").make_in(path.parent().unwrap_or(&path), create)?;
+    if let Ok(older) = fs::metadata(&path) {
+        partial.as_file().set_permissions(older.permissions())?;
+    }
     write(partial.as_file_mut())?;
     if let signal @ 1.. = stop.load(Ordering::Relaxed) {
         drop(partial);

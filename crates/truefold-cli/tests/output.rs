@@ -72,3 +72,9 @@ fn an_interrupt_leaves_no_partial_file() {
     assert!(left == b"older" || left.ends_with(b"  ret void\n}\n"));
     assert_eq!(file_count(folder.path()), 2);
 }
+
+#[test]
+fn a_replaced_file_keeps_its_permissions() {
+    let script = r#"chmod 600 out.ll; "$0" opt -S -o out.ll < /dev/null && stat -c %a out.ll"#;
+    assert_eq!(shell(folder().path(), script).output().unwrap().stdout, b"600\n");
+}

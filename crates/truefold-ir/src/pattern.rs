@@ -14,7 +14,7 @@
 //! }
 //! ```
 
-use crate::{Comparison, Const, ConstKind, Editor, Flags, Float, Int, Intrinsic, Opcode, Type, Value};
+use crate::{Comparison, ConstKind, Editor, Flags, Float, Int, Intrinsic, Opcode, Type, Value};
 
 /// A test of a value that captures a `T`.
 pub trait Pattern<'a, T>: Fn(&Editor<'a>, Value) -> Option<T> + Copy {}
@@ -44,12 +44,6 @@ pub fn any(_: &Editor<'_>, value: Value) -> Option<Value> {
 #[inline]
 pub fn same<'a>(expected: Value) -> impl Pattern<'a, ()> {
     move |_: &Editor<'a>, value| (value == expected).then_some(())
-}
-
-/// Any constant.
-#[inline]
-pub fn constant(_: &Editor<'_>, value: Value) -> Option<Const> {
-    value.as_const()
 }
 
 /// An integer constant, or a vector with one in every lane.
@@ -191,19 +185,6 @@ pub fn select<'a, C, Y, N>(
     move |editor: &Editor<'a>, value| {
         let [c, y, n] = editor.operands_if(value, Opcode::Select)?;
         Some((condition(editor, c)?, yes(editor, y)?, no(editor, n)?))
-    }
-}
-
-/// `select`, with its arms in either order. The first capture is the condition's value that picks `one`.
-#[inline]
-pub fn commuted_select<'a, C, A, B>(
-    condition: impl Pattern<'a, C>,
-    one: impl Pattern<'a, A>,
-    other: impl Pattern<'a, B>,
-) -> impl Pattern<'a, (bool, C, A, B)> {
-    move |editor: &Editor<'a>, value| {
-        let swapped = || select(condition, other, one)(editor, value).map(|(c, b, a)| (false, c, a, b));
-        select(condition, one, other)(editor, value).map(|(c, a, b)| (true, c, a, b)).or_else(swapped)
     }
 }
 

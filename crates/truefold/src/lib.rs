@@ -70,5 +70,5 @@ pub use operation::{Flags, Opcode, Predicate};
 pub use types::{ModuleType, Signature, Type};
 
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/library.md")]
+#[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
 struct Manual;

@@ -98,10 +98,6 @@ impl Guards {
         self.flow.get_or_insert_with(|| Flow::new(editor))
     }
 
-    pub fn forget_flow(&mut self) {
-        self.flow = None;
-    }
-
     /// Takes note of a new or changed instruction, and reports each value that has a new guard.
     #[inline]
     pub fn update(&mut self, editor: &Editor<'_>, inst: Inst, mut report: impl FnMut(Value)) {

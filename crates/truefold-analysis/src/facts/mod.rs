@@ -91,12 +91,6 @@ impl Facts {
         &self.guards.flow(editor).tree
     }
 
-    /// Has the dominator tree built anew when it is next needed, so that it notices removed edges.
-    pub fn forget_dominators(&mut self) {
-        self.guards.forget_flow();
-        self.recent_keys.fill(None);
-    }
-
     /// The bits and bounds of an integer or a pointer, unless it is wider than [`Known::MAX_WIDTH`]. Never empty.
     #[inline]
     pub fn known(&mut self, editor: &Editor<'_>, value: Value, at: Inst) -> Option<Known> {

@@ -133,10 +133,9 @@ pub fn can_create_poison(editor: &Editor<'_>, inst: Inst, with_claims: bool) -> 
 
 /// Whether a call has attributes or metadata that give poison where they do not hold.
 fn makes_claims(editor: &Editor<'_>, call: Inst) -> bool {
-    let claims = [AttrKind::Range, AttrKind::NonNull, AttrKind::Align, AttrKind::NoFpClass];
     let kinds = editor.call_attrs(editor.ctx, call).map(|list| editor.ctx.attr_kinds(list));
     editor.ctx.attachment(editor.attachments(call), truefold_ir::MdKind::RANGE).is_some()
-        || claims.into_iter().any(|claim| kinds.iter().any(|kinds| kinds.contains(claim)))
+        || kinds.iter().any(|&kinds| !(kinds & truefold_ir::AttrMask::POISON_GENERATING).is_empty())
 }
 
 /// Whether an instruction's behaviour is undefined if the operand at `position` is poison or `undef`.

@@ -82,11 +82,6 @@ impl Aliases {
         editor.may_write(editor.ctx, inst) && self.may_touch(editor, inst, region, MemoryAccess::writes)
     }
 
-    /// Whether an instruction may read a region, or let another thread read it.
-    pub fn may_observe(&mut self, editor: &Editor<'_>, inst: Inst, region: Region) -> bool {
-        editor.may_read(editor.ctx, inst) && self.may_touch(editor, inst, region, MemoryAccess::reads)
-    }
-
     fn may_touch(&mut self, editor: &Editor<'_>, inst: Inst, region: Region, how: fn(MemoryAccess) -> bool) -> bool {
         if editor.opcode(inst).is_call() {
             return self.call_may_touch(editor, inst, region, how);

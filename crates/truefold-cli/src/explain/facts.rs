@@ -31,9 +31,10 @@ pub fn describe(facts: &mut Facts, editor: &Editor<'_>, value: Value, at: Inst) 
     let bits: Vec<char> = (0..known.width()).rev().map(bit).collect();
     let run = |run: &[char]| if run.len() > 8 { format!("[{}x{}]", run.len(), run[0]) } else { run.iter().collect() };
     let bits: String = bits.chunk_by(|a, b| a == b).map(run).collect();
+    let bits = if known.zeros() | known.ones() == 0 { String::new() } else { format!("bits {bits}, ") };
     let is_signed_tighter = known.smax().abs_diff(known.smin()) < known.umax() - known.umin();
     match is_signed_tighter {
-        true => format!("bits {bits}, from {} to {}", known.smin(), known.smax()),
-        false => format!("bits {bits}, from {} to {}", known.umin(), known.umax()),
+        true => format!("{bits}from {} to {}", known.smin(), known.smax()),
+        false => format!("{bits}from {} to {}", known.umin(), known.umax()),
     }
 }

@@ -102,7 +102,8 @@ struct Narrator<'p, 'a> {
 
 impl Narrator<'_, '_> {
     fn line(&mut self, editor: &Editor<'_>, inst: Inst) -> String {
-        self.printer.instruction(editor, inst, |value| self.names.of(editor, value))
+        // A string that a pass adds has no number until the module is written.
+        self.printer.instruction(editor, inst, |value| self.names.of(editor, value)).replace("@<badref>", "@<new>")
     }
 
     fn listing(&mut self, editor: &Editor<'_>) -> Listing {

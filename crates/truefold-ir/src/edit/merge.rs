@@ -130,10 +130,7 @@ impl Editor<'_> {
         self.set_attachments(inst, ctx.filter_attachments(self.attachments(inst), stays));
         let Some(call) = self.op(inst).call() else { return self.set_location(inst, None) };
         let places = ctx.attr_sets(call.attrs).map(|(place, _)| place).filter(|&place| place != Place::Function);
-        let attrs = places.fold(call.attrs, |list, place| {
-            let kinds = [AttrKind::NoUndef, AttrKind::Dereferenceable, AttrKind::DereferenceableOrNull];
-            kinds.into_iter().fold(list, |list, kind| ctx.without_attrs(list, place, kind))
-        });
+        let attrs = places.fold(call.attrs, |list, place| ctx.without_attrs(list, place, crate::AttrMask::UB_IMPLYING));
         self.set_call_attrs(inst, attrs);
         // A call that may be inlined must keep a scope.
         let keeps_scope = self.intrinsic_of(inst).is_none();

@@ -103,11 +103,6 @@ impl Dominators {
         below.first.wrapping_sub(above.first) < above.size || below.size == 0
     }
 
-    /// The nearest block that dominates two reachable ones.
-    pub fn common(&self, first: Block, second: Block) -> Option<Block> {
-        std::iter::successors(Some(first), |&block| self.immediate(block)).find(|&block| self.dominates(block, second))
-    }
-
     /// The reachable blocks, each before its successors but for loops' back edges.
     #[inline]
     pub fn reverse_postorder(&self) -> &[Block] {
@@ -125,13 +120,6 @@ impl Dominators {
     pub fn subtree(&self, block: Block) -> std::ops::Range<usize> {
         let node = self.node(block);
         node.first as usize..(node.first + node.size) as usize
-    }
-
-    /// The blocks that a block immediately dominates, in reverse postorder.
-    pub fn children(&self, block: Block) -> impl Iterator<Item = Block> {
-        let range = self.subtree(block);
-        let at = move |place: usize| (place < range.end).then(|| self.preorder[place]);
-        std::iter::successors(at(range.start + 1), move |&child| at(self.subtree(child).end))
     }
 
     /// Whether every path to `block` takes the edge from `from` to `to`, which must be the only such edge.
@@ -249,8 +237,6 @@ mod tests {
                 assert_eq!(tree.is_reachable(a), reachable_without(&body, None).contains(&a));
                 let around = reachable_without(&body, Some(a));
                 blocks.iter().for_each(|&b| assert_eq!(tree.dominates(a, b), !around.contains(&b)));
-                let expected = blocks.iter().filter(|&&b| tree.immediate(b) == Some(a)).count();
-                assert_eq!(tree.children(a).count(), expected);
             }
         }
     }

@@ -107,12 +107,6 @@ keywords! {
 impl Opcode {
     /// The opcodes that are [pure](Self::is_pure).
     pub const PURE: &[Self] = Self::span(Self::FNeg, Self::InsertValue);
-    /// The operators with two operands.
-    pub const BINARY: &[Self] = Self::span(Self::Add, Self::FRem);
-    /// The integer operators with two operands.
-    pub const INT_BINARY: &[Self] = Self::span(Self::Add, Self::Xor);
-    /// The conversions.
-    pub const CASTS: &[Self] = Self::span(Self::Trunc, Self::AddrSpaceCast);
 
     /// The opcodes from one to another.
     pub const fn span(first: Self, last: Self) -> &'static [Self] {

@@ -199,11 +199,6 @@ impl Comparison {
             || self.samesign && self.predicate.with_signedness(predicate.is_signed()) == predicate
     }
 
-    /// A predicate that both compares may be read as.
-    pub fn common(self, other: Self) -> Option<Predicate> {
-        [self.predicate, other.predicate].into_iter().find(|&p| self.is(p) && other.is(p))
-    }
-
     /// The comparison that is true exactly when this one is false.
     #[inline]
     pub fn inverse(self) -> Self {
@@ -253,6 +248,5 @@ mod tests {
         let flagged = Comparison { predicate: Ult, samesign: true };
         assert!(flagged == Slt && flagged == Ult && flagged != Sle);
         assert!(Comparison::from(Ult) != Slt);
-        assert_eq!(flagged.common(Slt.into()), Some(Slt));
     }
 }

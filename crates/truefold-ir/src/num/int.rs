@@ -324,12 +324,6 @@ impl Int {
         !self.is_zero() && self.trailing_ones() == self.active_bits()
     }
 
-    /// Whether the set bits are one run.
-    #[inline]
-    pub fn is_shifted_mask(&self) -> bool {
-        self.lshr(self.trailing_zeros()).is_mask()
-    }
-
     /// Whether every bit set here is set in `other`.
     #[inline]
     pub fn is_subset_of(&self, other: &Self) -> bool {

@@ -40,11 +40,6 @@ pub fn instruction_text(ctx: &Context, body: &Body, inst: Inst) -> String {
     with_printer(ctx, body, |printer| printer.instruction(inst))
 }
 
-/// A value without its type, such as `%x`. This numbers the whole function: for more than one, use [`with_printer`].
-pub fn value_text(ctx: &Context, body: &Body, value: impl Into<Value>) -> String {
-    with_printer(ctx, body, |printer| printer.value(value))
-}
-
 /// Numbers a function once, and lends a printer for any number of its parts.
 pub fn with_printer<T>(ctx: &Context, body: &Body, print: impl FnOnce(&mut Printer<'_>) -> T) -> T {
     print(&mut Printer::new(&Numbering::of_function(ctx, body), body))

@@ -22,8 +22,7 @@ mod text;
 mod types;
 
 pub use excerpt::{
-    Printer, constant_text, describe_fault, function_text, instruction_text, module_text, type_text, value_text,
-    with_printer,
+    Printer, constant_text, describe_fault, function_text, instruction_text, module_text, type_text, with_printer,
 };
 pub use lines::{LinePrinter, ModuleNumbers};
 pub use module::write_module;
