@@ -475,6 +475,106 @@ define i8 @tgt.wrong.late_round(i8 noundef %n) {
   ret i8 %r
 }
 
+define i8 @src.unknown.load_after_an_ordered_load(ptr %p) {
+  %a = load atomic i8, ptr %p acquire, align 1
+  %b = load i8, ptr %p
+  ret i8 %b
+}
+define i8 @tgt.unknown.load_after_an_ordered_load(ptr %p) {
+  %a = load atomic i8, ptr %p acquire, align 1
+  ret i8 %a
+}
+
+define i8 @src.wrong.second_volatile_load_is_the_first(ptr %p) {
+  %a = load volatile i8, ptr %p
+  %b = load volatile i8, ptr %p
+  ret i8 %b
+}
+define i8 @tgt.wrong.second_volatile_load_is_the_first(ptr %p) {
+  %a = load volatile i8, ptr %p
+  %b = load volatile i8, ptr %p
+  ret i8 %a
+}
+
+define void @src.right.store_through_readonly(ptr readonly %p) {
+  store i8 1, ptr %p
+  ret void
+}
+define void @tgt.right.store_through_readonly(ptr readonly %p) {
+  ret void
+}
+
+declare ptr @grab(i64) allocsize(0)
+define ptr @src.right.allocated_size() {
+  %p = call ptr @grab(i64 6)
+  ret ptr %p
+}
+define ptr @tgt.right.allocated_size() {
+  %p = call dereferenceable_or_null(6) ptr @grab(i64 6)
+  ret ptr %p
+}
+
+declare i8 @echo(i8 returned)
+define i8 @src.right.returned_argument(i8 %x) {
+  %r = call i8 @echo(i8 %x)
+  ret i8 %r
+}
+define i8 @tgt.right.returned_argument(i8 %x) {
+  %r = call i8 @echo(i8 %x)
+  ret i8 %x
+}
+
+define void @src.right.jump_to_a_block_with_no_address(ptr %p) {
+  indirectbr ptr %p, [label %b]
+b:
+  ret void
+}
+define void @tgt.right.jump_to_a_block_with_no_address(ptr %p) {
+  unreachable
+}
+
+declare i8 @harmless(ptr) nounwind speculatable
+define void @src.right.speculatable_call(ptr %p) {
+  ret void
+}
+define void @tgt.right.speculatable_call(ptr %p) {
+  %r = call i8 @harmless(ptr %p)
+  ret void
+}
+
+declare void @reset() memory(write)
+define void @src.unknown.repeated_call_that_only_writes() {
+  call void @reset()
+  call void @reset()
+  ret void
+}
+define void @tgt.unknown.repeated_call_that_only_writes() {
+  call void @reset()
+  ret void
+}
+
+define void @src.wrong.lost_call_that_only_writes() {
+  call void @reset()
+  ret void
+}
+define void @tgt.wrong.lost_call_that_only_writes() {
+  ret void
+}
+
+define i8 @src.unknown.invariant_memory(ptr %p) {
+  %a = load i8, ptr %p
+  %t = call ptr @llvm.invariant.start.p0(i64 1, ptr %p)
+  call void @reset()
+  %b = load i8, ptr %p
+  ret i8 %b
+}
+define i8 @tgt.unknown.invariant_memory(ptr %p) {
+  %a = load i8, ptr %p
+  %t = call ptr @llvm.invariant.start.p0(i64 1, ptr %p)
+  call void @reset()
+  ret i8 %a
+}
+
 define i8 @src.unsupported.va_arg(ptr %p) {
   %r = va_arg ptr %p, i8
   ret i8 %r

@@ -10,6 +10,7 @@ mod expand;
 mod form;
 mod lower;
 mod operator;
+mod sharing;
 mod syntax;
 mod table;
 #[cfg(test)]

@@ -27,6 +27,10 @@ pub(super) fn bits_of_classes(classes: Classes, format: FloatFormat) -> Known {
     signed.with_bits(zeros, only(FpClass::INF | FpClass::NAN, exponent))
 }
 
+fn of_any_int() -> Classes {
+    Classes::ANY.without(FpClass::NAN | FpClass::SUBNORMAL | FpClass::NEG_ZERO)
+}
+
 fn format_of(editor: &Editor<'_>, value: Value) -> Option<FloatFormat> {
     editor.ctx.scalar_type(editor.ty(value)).float_format()
 }
@@ -58,6 +62,9 @@ impl Facts {
             (Opcode::SIToFP | Opcode::UIToFP | Opcode::BitCast, _) => {
                 self.made_from_int(editor, inst, point).unwrap_or(Classes::ANY)
             }
+            // The direction of rounding decides no more than whether a large integer becomes infinite.
+            (_, Some(Intrinsic::EXPERIMENTAL_CONSTRAINED_SITOFP)) => of_any_int(),
+            (_, Some(Intrinsic::EXPERIMENTAL_CONSTRAINED_UITOFP)) => of_any_int().with_sign(false),
             _ => self
                 .arithmetic(editor, inst, point)
                 .map_or(Classes::ANY, |exact| exact.flushed(mode_of(editor, inst.into()).output)),
@@ -68,9 +75,8 @@ impl Facts {
     fn made_from_int(&mut self, editor: &Editor<'_>, inst: Inst, point: Point) -> Option<Classes> {
         let (opcode, format) = (editor.opcode(inst), format_of(editor, inst.into())?);
         let Fact::Int(int) = self.fact(editor, editor.operand(inst, 0), Aspect::Value, point) else {
-            let finite = Classes::ANY.without(FpClass::NAN | FpClass::SUBNORMAL | FpClass::NEG_ZERO);
             return (opcode != Opcode::BitCast)
-                .then(|| if opcode == Opcode::UIToFP { finite.with_sign(false) } else { finite });
+                .then(|| if opcode == Opcode::UIToFP { of_any_int().with_sign(false) } else { of_any_int() });
         };
         if int.is_empty() {
             return Some(Classes::EMPTY);
@@ -108,7 +114,7 @@ impl Facts {
             Opcode::FRem => arg(0).rem(arg(1)),
             Opcode::FPExt | Opcode::FPTrunc => arg(0).converted(format, format_of(editor, inst.into())?),
             _ => match id? {
-                Intrinsic::SQRT => arg(0).sqrt(),
+                Intrinsic::SQRT | Intrinsic::EXPERIMENTAL_CONSTRAINED_SQRT => arg(0).sqrt(),
                 Intrinsic::SIN | Intrinsic::COS => arg(0).sine(),
                 Intrinsic::EXP | Intrinsic::EXP2 | Intrinsic::EXP10 => arg(0).exp(),
                 Intrinsic::LOG | Intrinsic::LOG2 | Intrinsic::LOG10 => arg(0).log(),

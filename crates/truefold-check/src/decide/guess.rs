@@ -41,30 +41,42 @@ pub enum Pairing {
     InOrder,
     First,
     Last,
+    /// In order, whatever the subject.
+    Blind,
 }
 
-/// Copies the target's choices, and takes the others from `wishes`.
-pub fn imitate<'t>(claim: Term<'t>, pairing: Pairing, wishes: &FxHashMap<Term<'t>, Wish<'t>>) -> Guess<'t> {
+/// What each open term should be.
+pub type Wishes<'t> = FxHashMap<Term<'t>, Wish<'t>>;
+
+/// Makes the choices in `settled` as it says, copies the target's, and takes the others from `wishes`.
+pub fn imitate<'t>(
+    claim: Term<'t>,
+    pairing: Pairing,
+    wishes: &Wishes<'t>,
+    settled: &[(Term<'t>, Term<'t>)],
+) -> Guess<'t> {
     let choices = Term::parts(&[claim], |part| part.taint().undef || part.taint().fixed_choice);
     let choices: Vec<_> = choices.into_iter().filter_map(|term| Some((term, term.as_choice()?))).collect();
     let mut counterparts: FxHashMap<_, (usize, Vec<Term<'t>>)> = FxHashMap::default();
     let mut exact = Rewriter::default();
+    let mut topic = |subject| (pairing != Pairing::Blind).then(|| super::tighten(&mut exact, subject));
     for &(term, choice) in choices.iter().filter(|(_, choice)| choice.side == Side::Target) {
-        counterparts.entry((term.width(), super::tighten(&mut exact, choice.subject))).or_default().1.push(term);
+        counterparts.entry((term.width(), topic(choice.subject))).or_default().1.push(term);
     }
     let mut guess = Guess::default();
     for &(term, choice) in choices.iter().filter(|(_, choice)| choice.side == Side::Source) {
-        let subject = super::tighten(&mut exact, guess.apply(choice.subject));
+        let subject = topic(guess.apply(choice.subject));
         let copied = counterparts.get_mut(&(term.width(), subject)).and_then(|(taken, all)| {
             *taken += 1;
             match pairing {
                 Pairing::None => None,
-                Pairing::InOrder => all.get(*taken - 1).or(all.last()).copied(),
+                Pairing::InOrder | Pairing::Blind => all.get(*taken - 1).or(all.last()).copied(),
                 Pairing::First => all.first().copied(),
                 Pairing::Last => all.last().copied(),
             }
         });
-        guess.set(term, copied.or(wishes.get(&term).map(|wish| wish.value)).unwrap_or(term.like(0)));
+        let given = settled.iter().find(|entry| entry.0 == term).map(|entry| entry.1);
+        guess.set(term, given.or(copied).or(wishes.get(&term).map(|wish| wish.value)).unwrap_or(term.like(0)));
     }
     guess
 }
@@ -78,7 +90,7 @@ pub struct Wish<'t> {
 
 /// Solves each equation of the claim for the choices in it, as far as its operations can be undone. Where two
 /// operands are open, the older one is taken to have its value under `base`.
-pub fn wishes<'t>(claim: Term<'t>, base: &mut Guess<'t>) -> FxHashMap<Term<'t>, Wish<'t>> {
+pub fn wishes<'t>(claim: Term<'t>, base: &mut Guess<'t>) -> Wishes<'t> {
     let terms = claim.terms();
     let mut wishes = FxHashMap::default();
     wishes.insert(claim, Wish { value: terms.bool(true), mask: Int::one(1) });

@@ -12,11 +12,13 @@ use std::time::{Duration, Instant};
 use truefold_ir::Int;
 
 use crate::solver::{Answer, Solver};
-use crate::term::{Model, Op, Program, Rewriter, Role, Sampler, Term};
-use guess::{Guess, Pairing, imitate, is_open, source_choices, wishes};
+use crate::term::{ChoiceKind, Model, Op, Program, Rewriter, Role, Sampler, Term};
+use guess::{Guess, Pairing, Wishes, imitate, is_open, source_choices, wishes};
 
 /// The most guesses that are found by search, before the solver is given a quantifier.
 const MAX_SEARCHES: usize = 6;
+/// The most choices of one bit that are tried in every combination.
+const MAX_SIGNS: usize = 4;
 /// The most inputs in doubt, before sampling gives up.
 const MAX_DOUBTS: usize = 12;
 /// The operations spent on finding choices for one input.
@@ -54,22 +56,32 @@ impl Default for Effort {
 /// Decides a claim of one bit.
 pub fn decide(claim: Term<'_>, effort: Effort, solver: Option<&mut Solver>) -> Decision {
     let exact = tighten(&mut Rewriter::default(), claim);
-    let mut base = imitate(exact, Pairing::InOrder, &Default::default());
+    let mut base = imitate(exact, Pairing::InOrder, &Default::default(), &[]);
     let covered = base.apply(exact);
     if covered.is_true() {
         return Decision::Proved;
     }
-    let mut spare = Vec::new();
+    let (mut spare, mut wished) = (Vec::new(), Wishes::default());
     if is_open(exact) {
-        let wishes = wishes(exact, &mut base);
+        wished = wishes(exact, &mut base);
         let pairings = [Pairing::InOrder, Pairing::None, Pairing::First, Pairing::Last];
-        spare.extend(pairings.map(|pairing| imitate(exact, pairing, &wishes).apply(exact)));
+        spare.extend(pairings.map(|pairing| imitate(exact, pairing, &wished, &[]).apply(exact)));
         if spare.iter().any(|instance| instance.is_true()) {
             return Decision::Proved;
         }
     }
-    let mut search =
-        Search { claim, exact, covered, spare, searches: 0, doubts: 0, solver, effort, spent: Duration::ZERO };
+    let mut search = Search {
+        claim,
+        exact,
+        covered,
+        spare,
+        wishes: wished,
+        searches: 0,
+        doubts: 0,
+        solver,
+        effort,
+        spent: Duration::ZERO,
+    };
     search.run().unwrap_or_else(|decision| decision)
 }
 
@@ -116,6 +128,7 @@ struct Search<'t, 's> {
     covered: Term<'t>,
     /// The claim under guesses that no input has called for yet.
     spare: Vec<Term<'t>>,
+    wishes: Wishes<'t>,
     searches: usize,
     doubts: usize,
     solver: Option<&'s mut Solver>,
@@ -130,6 +143,9 @@ impl<'t> Search<'t, '_> {
             return Ok(Decision::Proved);
         }
         self.sample()?;
+        if self.solver.is_some() {
+            self.cover_signs_of_zeros();
+        }
         let mut reason = "there is no solver".to_owned();
         while self.doubts == 0 && self.solver.is_some() {
             let failing = !self.covered;
@@ -247,6 +263,22 @@ impl<'t> Search<'t, '_> {
             }
         }
         if few.is_some() { Answer::Unsat } else { self.ask(|solver, time| solver.solve(goal, time)) }
+    }
+
+    /// Adds a guess for each way to make the choices of one bit, if those are few and stand beside the bits of a NaN.
+    /// The sign of a zero has two cases to try, but a NaN must follow the target's, which no search would find out.
+    fn cover_signs_of_zeros(&mut self) {
+        let (bits, wide): (Vec<_>, Vec<_>) = source_choices(self.exact).into_iter().partition(|it| it.width() == 1);
+        let is_nan = |choice: &Term<'t>| choice.as_choice().is_some_and(|it| it.kind == ChoiceKind::Nan);
+        if bits.len() > MAX_SIGNS || !wide.iter().any(is_nan) {
+            return;
+        }
+        for case in 0..1 << bits.len() {
+            let settled: Vec<_> = bits.iter().enumerate().map(|(at, &bit)| (bit, bit.like(case >> at & 1))).collect();
+            for pairing in [Pairing::None, Pairing::Blind] {
+                self.covered = self.covered | imitate(self.exact, pairing, &self.wishes, &settled).apply(self.exact);
+            }
+        }
     }
 
     /// A guess that agrees with `choices` on this input. It prefers variables to constants, as those cover more.

@@ -122,6 +122,8 @@ impl<'t> Machine<'t, '_> {
         let is_constant =
             self.object_is(pointer, |it| terms.bool(writes && matches!(it.class, Class::Constant { .. })));
         self.fail_if(condition & is_constant, "it writes to a constant");
+        let is_read_only = self.object_is(pointer, |it| terms.bool(writes && it.is_read_only));
+        self.fail_if(condition & is_read_only & self.presumably(), "it writes through a readonly argument");
     }
 
     /// The span of an access to a value, which must be allowed.

@@ -95,7 +95,8 @@ impl<'t> Machine<'t, '_> {
                     vec![found, success],
                 )
             }
-            _ => return Ok(old),
+            _ if access.is_plain() || old.is_empty() => return Ok(old),
+            _ => return self.bytes_of(ty, &old).map(|bytes| self.note_seen(span, bytes)).map(|()| old),
         };
         self.announce(if is_split { "store" } else { "update" }, access, [&[pointer], &new[..]].concat());
         self.store(ty, span, &new).map(|()| result)

@@ -1,6 +1,6 @@
 //! Calls. One to an unknown function is an event: the rest of the program sees it, and answers as it likes.
 
-use truefold_ir::{AttrKind, ConstKind, Global, Inst, MemoryEffects, MemoryKind, Opcode, Type};
+use truefold_ir::{AttrKind, ConstKind, Global, Inst, Intrinsic, MemoryEffects, MemoryKind, Opcode, Type};
 
 use super::flow::Frame;
 use super::object::{Class, provenance};
@@ -136,6 +136,8 @@ impl<'t> Machine<'t, '_> {
             // Passes add what they know of a library function's arguments.
             for (lane, plain) in arg.iter_mut().zip(plain).filter(|_| is_library) {
                 lane.poison = plain.poison | (lane.poison & self.presumably());
+                let varies = self.meaning.another_use(plain).bits.ne(plain.bits);
+                self.fail_if(varies, "C does not allow an indeterminate argument");
             }
         }
         self.certainty = self.terms.bool(true);
@@ -170,6 +172,9 @@ impl<'t> Machine<'t, '_> {
             .for_each(|lane| *lane = self.meaning.with_fast_math(body.flags(inst).when(!is_intrinsic), *lane));
         if is_library {
             self.keep_allocation(&name, &args, &result);
+        }
+        if let Some(positions) = lists.into_iter().find_map(|list| ctx.fn_attrs(list).alloc_size()) {
+            self.keep_allocation_size(positions, &args, &result);
         }
         for list in lists {
             result = self.keep_attributes(ctx.result_attrs(list), result);
@@ -272,6 +277,11 @@ impl<'t> Machine<'t, '_> {
         let (Code { ctx, body }, terms) = (code, self.terms);
         let (ty, effects) = (body.op(inst).ty, body.call_effects(ctx, inst));
         let has = |kind| body.call_has(ctx, inst, kind);
+        // Whether a call is an event hangs on its own attributes, which a pass may drop.
+        let [own, declared] = body.call_attrs(ctx, inst).map(|list| ctx.fn_attrs(list).memory());
+        if !own.writes() && declared.writes() {
+            self.opaque.push("a call that is marked as not writing".into());
+        }
         if has(AttrKind::ReturnsTwice) {
             self.note_limit("a function that may return twice was taken to return once");
         }
@@ -291,20 +301,30 @@ impl<'t> Machine<'t, '_> {
             for (held, condition) in self.reachable(provenance(*lane)).split_off(own) {
                 self.escape(terms.int(64, held), condition);
             }
-            let is_kept = body.may_capture(ctx, inst, position);
-            self.escape(
-                provenance(*lane),
-                terms.bool(is_kept) & if effects.writes() { terms.bool(true) } else { self.presumably() },
-            );
+            let is_limited = body.param_has(ctx, inst, position, AttrKind::Captures) || !effects.writes();
+            let is_kept = terms.bool(body.may_capture(ctx, inst, position));
+            self.escape(provenance(*lane), if is_limited { is_kept & self.presumably() } else { is_kept });
         }
         bundled.iter().for_each(|&lane| self.escape(provenance(lane), self.presumably()));
         let mut reads = self.sight_of(code, inst, args, effects, false);
         let is_asm = matches!(ctx.as_const(body.operand(inst, 0)), Some(ConstKind::InlineAsm(asm)) if asm.side_effects);
-        let (name, inputs, is_loose) = if effects.writes() || is_asm {
+        let (name, inputs, is_loose) = if effects.writes() && !has(AttrKind::Speculatable) || is_asm {
             reads.shared |= !has(AttrKind::NoUnwind);
             let number = self.add_event(label, 0, passed, Some(reads), is_opaque);
-            let writes = self.sight_of(code, inst, args, effects, true);
-            self.havoc(number, writes);
+            // A call that reads nothing does the same when it is repeated, and may then have no effect.
+            if let [earlier @ .., last] = &self.events[..]
+                && !effects.reads()
+                && earlier.iter().any(|event| event.label == last.label && event.args == last.args)
+            {
+                self.opaque.push("a repeated call that only writes".into());
+            }
+            // These claim to write only so that they stay in place.
+            let id = body.intrinsic(ctx, inst);
+            self.is_inexact |= id == Some(Intrinsic::INVARIANT_START);
+            if !matches!(id, Some(Intrinsic::EXPERIMENTAL_GUARD | Intrinsic::INVARIANT_START)) {
+                let writes = self.sight_of(code, inst, args, effects, true);
+                self.havoc(number, writes);
+            }
             (Key::new("event"), vec![number], terms.bool(false))
         } else {
             // A call that writes nothing is a function of its arguments, and of the memory that it reads.
@@ -334,7 +354,7 @@ impl<'t> Machine<'t, '_> {
         self.halted = self.halted | (self.state.path & (hangs | (throws & !unwinds)));
         let returned = (0..args.len()).find(|&position| body.param_has(ctx, inst, position, AttrKind::Returned));
         if let Some(position) = returned.filter(|&it| body.type_of(ctx, body.arguments(inst)[it]) == ty) {
-            return Ok((args[position].clone(), unwinds));
+            return Ok((args[position].iter().map(|&lane| self.meaning.another_use(lane)).collect(), unwinds));
         }
         // Passes know more of these results than the model does.
         let is_known = body.intrinsic(ctx, inst).is_some()

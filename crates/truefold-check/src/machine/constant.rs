@@ -73,12 +73,11 @@ impl<'t> Machine<'t, '_> {
         self.terms.int(width, 16 * (u64::from(label.0) + 1))
     }
 
-    pub(super) fn block_address(&mut self, code: Code<'_>, block: Block, width: u32) -> Term<'t> {
+    pub(super) fn block_address(&mut self, code: Code<'_>, block: Block, width: u32) -> Option<Term<'t>> {
         let mut labels = (0..code.body.block_count() as u32).map(BlockLabel);
-        match labels.find(|&label| code.body.labelled_block(label) == Some(block)) {
-            Some(label) => self.label_address(label, width),
-            None => self.terms.int(width, 1),
-        }
+        labels
+            .find(|&label| code.body.labelled_block(label) == Some(block))
+            .map(|label| self.label_address(label, width))
     }
 
     /// One byte of a constant in memory.

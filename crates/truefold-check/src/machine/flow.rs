@@ -244,7 +244,9 @@ impl<'t, 'm> Machine<'t, 'm> {
             }
             Opcode::IndirectBr => {
                 let address = self.decisive(operands[0][0]);
-                let is_target = |&target| address.eq(self.block_address(code, target, address.width()));
+                let never = self.terms.bool(false);
+                let is_target =
+                    |&target| self.block_address(code, target, address.width()).map_or(never, |it| address.eq(it));
                 let conditions: Vec<_> = targets.iter().map(is_target).collect();
                 self.fail_if(!self.terms.any(conditions.iter().copied()), "it jumps to a block that is not listed");
                 conditions

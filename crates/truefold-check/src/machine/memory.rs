@@ -64,8 +64,9 @@ pub(super) enum Content<'t> {
 #[derive(Clone)]
 enum Change<'t> {
     Store(Span<'t>, Content<'t>),
-    /// The event with this number wrote anything to what it could see.
-    Havoc(Term<'t>, Rc<Sight<'t>>),
+    /// The event with this number wrote anything to what it could see, if the condition holds.
+    Havoc(Term<'t>, Rc<Sight<'t>>, Term<'t>),
+    Seen(Span<'t>, Rc<[Byte<'t>]>),
 }
 
 #[derive(Clone)]
@@ -133,8 +134,15 @@ impl<'t> Machine<'t, '_> {
     }
 
     pub(super) fn havoc(&mut self, event: Term<'t>, sight: Sight<'t>) {
-        let change = Change::Havoc(event, Rc::new(sight));
+        let change = Change::Havoc(event, Rc::new(sight), self.terms.bool(true).loose_if(self.has_invariants));
         self.memory.writes.push(Write { claims: self.alias_claims, path: self.state.path, before: self.now(), change });
+    }
+
+    /// Notes that a volatile or an ordered load found these bytes. A pass may take it that they are still there, or that
+    /// what was stored before is, so no counterexample rests on which of them is.
+    pub(super) fn note_seen(&mut self, span: Span<'t>, bytes: Vec<Byte<'t>>) {
+        let change = Change::Seen(span, bytes.into());
+        self.memory.writes.push(Write { claims: None, path: self.state.path, before: self.now(), change });
     }
 
     /// The stores that a moment may show, each with its condition. Stores to what is never hidden are left out if
@@ -147,7 +155,8 @@ impl<'t> Machine<'t, '_> {
             }
             let Write { path, before, change, .. } = self.memory.writes[index].clone();
             match change {
-                Change::Havoc(_, sight) => is_seen |= sight.is_total && self.passes(&mut visit, before.visit),
+                Change::Seen(..) => {}
+                Change::Havoc(_, sight, _) => is_seen |= sight.is_total && self.passes(&mut visit, before.visit),
                 Change::Store(span, _) if is_seen && self.private_cases(provenance(span.pointer)).is_empty() => {}
                 Change::Store(span, _) => found.push((path, span)),
             }
@@ -241,7 +250,12 @@ impl<'t> Machine<'t, '_> {
             let may_be_apart = claims.zip(self.alias_claims).is_some_and(|(theirs, ours)| theirs != ours);
             let happened = if may_be_apart { happened & self.presumably() } else { happened };
             let (hit, byte) = match change {
-                Change::Havoc(event, sight) => match self.sees(&sight, before, id) {
+                Change::Seen(seen, bytes) => {
+                    let offset = address - flat(seen.pointer.bits, 0);
+                    let is_there = terms.bool(provenance(seen.pointer) == id) & offset.ult(seen.size);
+                    (is_there & !self.presumably(), table(offset, &bytes))
+                }
+                Change::Havoc(event, sight, writes) => match self.sees(&sight, before, id) & writes {
                     seen if seen.is_false() => continue,
                     seen => (seen, self.outside_byte(event + event.like(1), address)),
                 },

@@ -147,6 +147,8 @@ pub struct Machine<'t, 'm> {
     certainty: Term<'t>,
     /// What the instruction that runs claims of aliasing, if anything.
     alias_claims: Option<Key>,
+    /// Whether a load has said that its memory never changes.
+    has_invariants: bool,
 }
 
 impl<'t, 'm> Machine<'t, 'm> {
@@ -183,6 +185,7 @@ impl<'t, 'm> Machine<'t, 'm> {
             null_is_valid: false,
             certainty: !never,
             alias_claims: None,
+            has_invariants: false,
         };
         machine.enter(code);
         machine

@@ -49,6 +49,8 @@ pub struct Object<'t> {
     pub align: Align,
     pub contents: Option<Const>,
     pub alive: Term<'t>,
+    /// Whether the function has promised not to write through the argument that points to it.
+    pub is_read_only: bool,
 }
 
 impl Object<'_> {
@@ -191,7 +193,15 @@ impl<'t> Machine<'t, '_> {
         let (width, zeros) = (size.width(), align.log2().min(size.width() - 1));
         let any = self.terms.input(("base", id), Shape::Base, width, &[]);
         let base = if zeros == 0 { any } else { any.extract(zeros, width - zeros).concat(self.terms.int(zeros, 0)) };
-        Object { class, base, size: Some(size), align, contents: None, alive: self.terms.bool(true) }
+        Object {
+            class,
+            base,
+            size: Some(size),
+            align,
+            contents: None,
+            alive: self.terms.bool(true),
+            is_read_only: false,
+        }
     }
 
     /// Gives a pointer argument an object of its own. Only its bounds are its own: it may overlap others.
@@ -204,7 +214,8 @@ impl<'t> Machine<'t, '_> {
         }
         let class = if attrs.has(AttrKind::NoAlias) { Class::Unaliased } else { Class::Argument };
         let (base, alive) = (pointer.bits, self.terms.bool(true));
-        let object = Object { class, base, size: None, align: Align::ONE, contents: None, alive };
+        let is_read_only = attrs.has(AttrKind::ReadOnly) || attrs.has(AttrKind::ReadNone);
+        let object = Object { class, base, size: None, align: Align::ONE, contents: None, alive, is_read_only };
         Ok(self.add_object(id, object).poisoned_if(pointer.poison))
     }
 

@@ -3,8 +3,8 @@
 use truefold_ir::{Align, AttrKind, Attribute, Attrs, Flags, Inst, Int, MdKind};
 
 use super::{Code, Lanes, Machine, Span};
-use crate::meaning::{Lane, is_in};
-use crate::term::{Key, Term};
+use crate::meaning::{Kind, Lane, is_in};
+use crate::term::{Key, Op, Term};
 
 /// The flags of an instruction, with `afn` if `!fpmath` lets it be inexact.
 pub(super) fn flags_of(Code { ctx, body }: Code<'_>, inst: Inst) -> Flags {
@@ -56,6 +56,22 @@ impl<'t> Machine<'t, '_> {
         }
     }
 
+    /// `allocsize`: the result is null or has as many bytes as the product of the arguments at these positions.
+    pub(super) fn keep_allocation_size(
+        &mut self,
+        (size, count): (u32, Option<u32>),
+        args: &[Lanes<'t>],
+        result: &[Lane<'t>],
+    ) {
+        let number = |position: u32| Some(args.get(position as usize)?.first()?.bits.resize(64, false));
+        let size = number(size).zip(count.map_or(Some(self.terms.int(64, 1)), number));
+        let (Some((size, count)), &[pointer @ Lane { kind: Kind::Pointer(_), .. }]) = (size, result) else { return };
+        let span = Span { pointer, size: size * count, align: Align::ONE };
+        let is_exempt =
+            (pointer.bits.is_zero() & !pointer.poison) | span.size.is_zero() | size.overflows(Op::Mul, count, false);
+        self.require_access(span, false, !is_exempt);
+    }
+
     /// The result of an instruction, under its metadata.
     pub(super) fn keep_metadata(&mut self, code: Code<'_>, inst: Inst, mut lanes: Lanes<'t>) -> Lanes<'t> {
         let (ctx, attachments) = (self.ctx, code.body.attachments(inst));
@@ -82,6 +98,7 @@ impl<'t> Machine<'t, '_> {
             self.require_dereferenceable(*lane, number(MdKind::DEREFERENCEABLE_OR_NULL).unwrap_or(0), true);
         }
         if numbers(MdKind::INVARIANT_LOAD).is_some() && self.setup.program.is_none() {
+            self.has_invariants = true;
             lanes.iter_mut().for_each(|lane| *lane = lane.with_bits(lane.bits.loose()));
         }
         if numbers(MdKind::NOUNDEF).is_some() {

@@ -32,7 +32,7 @@ impl Prover {
     fn holds_with(&self, arm: &Arm, change: impl Fn(&mut Form)) -> bool {
         let mut changed = arm.clone();
         changed.forms.iter_mut().for_each(change);
-        self.prove_arm(&changed) < RuleVerdict::Undecided(String::new())
+        self.prove_arm(&changed, &u32::MAX.into()) < RuleVerdict::Undecided(String::new())
     }
 
     fn spare_flags(&self, arm: &Arm, id: Id) -> impl Iterator<Item = String> {

@@ -1,7 +1,7 @@
 //! One form at one choice of types, as a claim about one lane.
 
 use truefold_ir::{Flags, Int};
-use truefold_rules::{FlagTerm, Form, Id, Kind, Node, OperatorKind, Special, Word};
+use truefold_rules::{FlagTerm, Form, Id, Kind, OperatorKind, Special, Word};
 
 use super::instances::Sort;
 use super::operators::{OpenFlags, apply, pointer};
@@ -27,6 +27,8 @@ pub(super) struct Encoding<'t, 'f> {
     pub target: Meaning<'t>,
     /// The matched nodes that the result keeps or a fact speaks of. Whatever makes them poison matters.
     observed: Vec<bool>,
+    /// The matched instructions whose value may be seen from outside the pattern once the rule has been applied.
+    outliving: Vec<bool>,
 }
 
 impl<'t, 'f> Encoding<'t, 'f> {
@@ -34,9 +36,14 @@ impl<'t, 'f> Encoding<'t, 'f> {
     pub fn new(terms: &'t Terms, form: &'f Form, sorts: &'f [Sort], scenario: Scenario) -> Option<Self> {
         let [source, target] = [Side::Source, Side::Target].map(|side| Meaning::new(terms, side));
         let (lanes, flags) = (vec![None; form.nodes.len()], vec![OpenFlags::default(); form.nodes.len()]);
-        let (applies, claim, observed) = (terms.bool(true), terms.bool(true), observed(form));
-        let mut this = Self { terms, form, sorts, scenario, lanes, flags, applies, claim, source, target, observed };
+        let (applies, claim, observed) = (terms.bool(true), terms.bool(true), form.observed());
+        let outliving = form.outliving();
+        let mut this =
+            Self { terms, form, sorts, scenario, lanes, flags, applies, claim, source, target, observed, outliving };
         (0..form.matched as Id).for_each(|id| this.flags[usize::from(id)] = this.matched_flags(id));
+        let is_lax = |id: Id| this.flags[usize::from(id)].has(terms, Flags::NSZ);
+        let overlooked = (1..form.matched as Id).filter(|&id| form.overlooks_nsz(id));
+        this.applies = !terms.any(overlooked.map(is_lax)) | is_lax(0);
         let before = this.lane(0)?;
         for &condition in &form.conditions {
             let holds = this.is_true(condition)?;
@@ -74,14 +81,13 @@ impl<'t, 'f> Encoding<'t, 'f> {
     /// The flags that a matched instruction must have, and those that it may have and that matter.
     fn matched_flags(&self, id: Id) -> OpenFlags<'t> {
         let Kind::Match { op, flags, .. } = self.form.node(id).kind else { return OpenFlags::default() };
-        let read_by = |node: &Node| match &node.kind {
-            Kind::HasFlags(bits) if node.args.contains(&id) => *bits,
-            Kind::Apply { flags, .. } => {
-                flags.iter().filter(|term| term.from.contains(&id)).fold(0, |all, term| all | term.mask)
-            }
-            _ => 0,
+        // Where an instruction stays, an `nsz` that the rule does not mention is no liberty of the pattern's.
+        let stays = if id == 0 {
+            (1..self.form.matched as Id).any(|id| self.form.overlooks_nsz(id))
+        } else {
+            self.outliving[usize::from(id)]
         };
-        let read = Flags::from_bits_retain(self.form.nodes.iter().fold(0, |all, node| all | read_by(node)));
+        let read = self.form.flags_read(id) | Flags::NSZ.when(stays);
         let (given, matter) =
             (Flags::from_bits_retain(flags), if self.observed[usize::from(id)] { Flags::all() } else { read });
         let is_number = matches!(self.sort(id), Sort::Float(_)) || op.predicate().is_some();
@@ -134,7 +140,6 @@ impl<'t, 'f> Encoding<'t, 'f> {
 
     fn compute(&mut self, id: Id) -> Option<Lane<'t>> {
         let (node, sort, terms) = (self.form.node(id), self.sort(id), self.terms);
-        let is_observed = self.observed[usize::from(id)];
         let rare = |what: &str| terms.input((what, id), Shape::Rare, 1, &[]);
         Some(match &node.kind {
             Kind::Value if is_literal(self.form, id) => self.input(id, "value"),
@@ -169,8 +174,9 @@ impl<'t, 'f> Encoding<'t, 'f> {
             }
             Kind::Word(word) => self.word(*word, id)?,
             Kind::Match { .. } => {
-                // What the result keeps is one instruction on both sides, so the pattern has no say in its choices.
-                let lane = self.operation(id, if is_observed && id > 0 { Side::Target } else { Side::Source }, true)?;
+                // What stays is one instruction on both sides, so the pattern has no say in its choices.
+                let side = if self.outliving[usize::from(id)] { Side::Target } else { Side::Source };
+                let lane = self.operation(id, side, true)?;
                 lane.poisoned_if(self.hidden_poison(id))
             }
             Kind::Apply { flags, .. } => {
@@ -263,14 +269,4 @@ impl<'t, 'f> Encoding<'t, 'f> {
             _ => Lane::of_type(sort.ty(), bits, self.terms.bool(false)),
         }
     }
-}
-
-fn observed(form: &Form) -> Vec<bool> {
-    let facts = form.nodes.iter().filter(|node| matches!(node.kind, Kind::Word(word) if word.is_fact()));
-    let starts = facts.flat_map(|fact| fact.args.iter().copied()).chain([form.result]);
-    let mut observed = vec![false; form.nodes.len()];
-    for reached in starts.map(|start| form.reachable(start, |node| !node.is_constant)) {
-        observed.iter_mut().zip(reached).for_each(|(observed, reached)| *observed |= reached);
-    }
-    observed
 }

@@ -13,6 +13,8 @@ mod words;
 
 use std::path::PathBuf;
 use std::sync::Mutex;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use rayon::prelude::*;
@@ -70,24 +72,25 @@ impl Prover {
 
     /// Proves that each result of a rule refines its pattern, and that its conditions can hold.
     pub fn prove(&self, rule: &Rule) -> RuleVerdict {
-        rule.arms.par_iter().map(|arm| self.prove_arm(arm)).reduce(|| RuleVerdict::Proved, worse)
+        let given_up = AtomicU32::new(u32::MAX);
+        rule.arms.par_iter().map(|arm| self.prove_arm(arm, &given_up)).reduce(|| RuleVerdict::Proved, worse)
     }
 
-    fn prove_arm(&self, arm: &Arm) -> RuleVerdict {
-        let findings: Vec<_> = arm.forms.par_iter().map(|form| self.prove_form(form, &arm.place)).collect();
+    fn prove_arm(&self, arm: &Arm, given_up: &AtomicU32) -> RuleVerdict {
+        let findings: Vec<_> = arm.forms.par_iter().map(|form| self.prove_form(form, &arm.place, given_up)).collect();
         if findings.iter().all(|finding| finding.is_vacuous) {
             return RuleVerdict::Wrong(format!("{}: its conditions can never hold", arm.place));
         }
         findings.into_iter().map(|finding| finding.verdict).fold(RuleVerdict::Proved, worse)
     }
 
-    fn prove_form(&self, form: &Form, place: &Place) -> Finding {
+    fn prove_form(&self, form: &Form, place: &Place, given_up: &AtomicU32) -> Finding {
         let idle = || self.idle.lock().expect("no thread panics while it holds the lock");
         let mut solver = idle().pop().or_else(|| self.solver.clone().map(Solver::new));
         let mut finding = if form.is_over_reals() {
             Finding { verdict: reals::prove(form, solver.as_mut(), self.timeout), is_vacuous: false }
         } else {
-            self.prove_at_each_type(form, solver.as_mut())
+            self.prove_at_each_type(form, given_up, solver.as_mut())
         };
         if let RuleVerdict::Wrong(text) | RuleVerdict::Undecided(text) = &mut finding.verdict {
             *text = format!("{place}: {text}");
@@ -96,7 +99,8 @@ impl Prover {
         finding
     }
 
-    fn prove_at_each_type(&self, form: &Form, mut solver: Option<&mut Solver>) -> Finding {
+    /// `given_up` is the least width at which some form of the rule has no proof. The rule's verdict can be no better.
+    fn prove_at_each_type(&self, form: &Form, given_up: &AtomicU32, mut solver: Option<&mut Solver>) -> Finding {
         let effort = Effort { exhaustive_steps: 1 << 17, samples: 24, timeout: self.timeout };
         let scenarios = undef::scenarios(form);
         let (mut verdict, mut applied, mut proved_levels) = (RuleVerdict::Proved, false, 0);
@@ -114,7 +118,7 @@ impl Prover {
                         RuleVerdict::Proved if proved_levels == 0 => {
                             (Effort { timeout: FIRST_PATIENCE * self.timeout, ..effort }, solver.as_deref_mut())
                         }
-                        RuleVerdict::Proved => (effort, solver.as_deref_mut()),
+                        RuleVerdict::Proved if width < given_up.load(Relaxed) => (effort, solver.as_deref_mut()),
                         _ => (Effort { samples: 400, ..effort }, None),
                     };
                     match check(form, sorts, scenario, effort, solver) {
@@ -123,7 +127,10 @@ impl Prover {
                         Ok(Some(reason)) if proved_levels == 0 => {
                             verdict = worse(verdict, RuleVerdict::Undecided(reason))
                         }
-                        Ok(Some(_)) => verdict = worse(verdict, RuleVerdict::ProvedBelow(std::cmp::Reverse(width))),
+                        Ok(Some(_)) => {
+                            given_up.fetch_min(width, Relaxed);
+                            verdict = worse(verdict, RuleVerdict::ProvedBelow(std::cmp::Reverse(width)));
+                        }
                         Err(counterexample) => {
                             return Finding { verdict: RuleVerdict::Wrong(counterexample), is_vacuous: false };
                         }

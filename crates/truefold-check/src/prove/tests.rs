@@ -53,6 +53,27 @@ fn a_duplicated_undef() {
 }
 
 #[test]
+fn a_choice_of_an_instruction_that_has_other_users() {
+    // The sign of a zero, which the result would choose a second time.
+    rejects("fneg(fabs[f](x)) => fneg(fabs[f](x))", "fneg(once fabs[f](x)) => fneg(fabs[f](x))", &["fabs[nsz](x)"]);
+    // The one user may have others itself.
+    rejects(
+        "fneg(fneg(once fneg[nsz](x))) => fneg(x)",
+        "fneg(once fneg(once fneg[nsz](x))) => fneg(x)",
+        &["fneg[nsz](x)"],
+    );
+    // The flag is there though the rule does not mention it.
+    rejects(
+        "bitcast(fneg(x)): int => xor(bitcast(x), SMIN)",
+        "bitcast(once fneg(x)): int => xor(bitcast(x), SMIN)",
+        &["fneg[nsz](x)"],
+    );
+    // The bits of a NaN, and a frozen value.
+    rejects("fneg(fmul(x, 1.0)) => fneg(x)", "fneg(once fmul(x, 1.0)) => fneg(x)", &["fmul(x, 1"]);
+    rejects("not(freeze(x)) => freeze(not(x))", "not(once freeze(x)) => freeze(not(x))", &["poison"]);
+}
+
+#[test]
 fn a_condition_that_never_holds() {
     rejects("and(x, C) if C <u 0 => x", "and(x, C) if C == -1 => x", &["can never hold"]);
 }

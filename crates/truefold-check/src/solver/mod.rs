@@ -1,5 +1,6 @@
 //! The SMT solver: a separate program, started on first need and kept for later queries.
 
+mod lemma;
 mod process;
 mod script;
 
@@ -44,12 +45,20 @@ impl Solver {
         if goal.is_false() {
             return Answer::Unsat;
         }
-        let is_rounded = |term: &Term<'_>| matches!(term.op(), Op::Float(..));
         let costly: Vec<_> = Term::parts(&[goal], |_| true).into_iter().filter(|&term| is_costly(term)).collect();
-        if (costly.iter().any(is_rounded) || costly.iter().any(|term| term.op() != Op::Mul || term.width() > 16))
-            && let Answer::Unsat = self.run(goal, &[], Detail::Abstract, timeout / 4)
-        {
-            return Answer::Unsat;
+        if costly.iter().any(|term| term.op() != Op::Mul || term.width() > 16) {
+            match self.run(goal, &[], Detail::Abstract, timeout / 4) {
+                Answer::Unsat => return Answer::Unsat,
+                // Its inputs often do for the real operations too.
+                Answer::Sat(mut model) => {
+                    let mut program = Program::new(&[goal]);
+                    program.run_in(&mut model);
+                    if program.holds(goal) {
+                        return Answer::Sat(model);
+                    }
+                }
+                Answer::Unknown(_) => {}
+            }
         }
         self.run(goal, &[], Detail::Exact, timeout)
     }
@@ -70,8 +79,7 @@ impl Solver {
             _ => format!("(then simplify {floats} bv)"),
         };
         let answer = self.check(&script.text, &tactic, timeout).and_then(|sat| match sat {
-            true if detail == Detail::Exact => self.model(goal, &script.variables).map(Answer::Sat),
-            true => Ok(Answer::Sat(Model::default())),
+            true => self.model(goal, &script.variables).map(Answer::Sat),
             false => Ok(Answer::Unsat),
         });
         answer.unwrap_or_else(Answer::Unknown)

@@ -8,6 +8,7 @@ use std::fmt::Write;
 use rustc_hash::FxHashMap;
 use truefold_ir::{Float, FloatFormat, Int};
 
+use super::lemma::{lemma, symmetry};
 use crate::term::{FloatOp, Number, Op, Round, Term};
 
 /// The most pairs of applications that are tied together. Leaving a pair out can lose a proof, but cannot make one.
@@ -57,7 +58,7 @@ impl<'t> Script<'t> {
         let parts = Term::parts(&[goal], |_| true);
         let variables: Vec<_> =
             parts.into_iter().filter(|&term| is_opaque(term, detail) && !universal.contains(&term)).collect();
-        let goal = goal & congruence(goal, &variables);
+        let goal = goal & congruence(goal, &variables) & goal.terms().all(variables.iter().copied().map(lemma));
         let mut script = Self { text: String::new(), variables, has_floats: false, detail };
         for variable in &script.variables {
             _ = writeln!(script.text, "(declare-const t{} {})", variable.index(), sort(*variable));
@@ -166,6 +167,7 @@ fn congruence<'t>(goal: Term<'t>, variables: &[Term<'t>]) -> Term<'t> {
             if matches!(term.op(), Op::Mul | Op::Float(FloatOp::Add | FloatOp::Mul, _)) {
                 same = same | (term.arg(0).eq(other.arg(1)) & term.arg(1).eq(other.arg(0)));
             }
+            lemmas.extend(Some(symmetry(term, other)).filter(|lemma| !lemma.is_true()));
             if !same.is_false() {
                 lemmas.push(!same | term.eq(other));
             }

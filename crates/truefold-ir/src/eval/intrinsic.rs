@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::float::{allowed, flushed};
 use super::int::shift_amount;
 use super::math::approximate;
-use super::{NoValue, Outcome, Scalar, poison_if};
+use super::{NoValue, Outcome, Scalar, nvptx, poison_if};
 use crate::{DenormalMode, Flags, Float, FloatFormat, FpClass, Int, Intrinsic, Opcode, Rounding, Type};
 
 /// One lane of a call to an intrinsic. `lane` is the type of that lane of the result.
@@ -20,6 +20,11 @@ pub fn intrinsic(id: Intrinsic, flags: Flags, lane: Type, mode: DenormalMode, ar
         }
     }
     match (lane.int_width(), &floats[..]) {
+        _ if id.is_target_specific() => nvptx::evaluate(id, lane, &floats).ok_or(NoValue::Unknown),
+        (None, []) if id == Intrinsic::CONVERT_FROM_FP16 => {
+            let half = Float::from_bits(FloatFormat::Half, ints[0].low_word().into());
+            Ok(half.convert(lane.float_format().ok_or(NoValue::Unknown)?).0.into())
+        }
         (Some(width), []) => on_ints(id, width, &ints).map(Scalar::Int),
         (Some(width), &[float]) => float_to_int(id, width, mode, float, &ints).map(Scalar::Int),
         _ => allowed(flags, on_floats(id, mode, &mut floats, &ints)?).map(Scalar::Float),
@@ -74,6 +79,7 @@ fn float_to_int(id: Intrinsic, width: u32, mode: DenormalMode, value: Float, int
         (Intrinsic::IS_FPCLASS, [mask]) => Ok(Int::from_bool(u64::from(value.class().bits()) & mask.low_word() != 0)),
         (Intrinsic::FPTOUI_SAT, []) => Ok(saturated(false, Int::zero(width), Int::all_ones(width))),
         (Intrinsic::FPTOSI_SAT, []) => Ok(saturated(true, Int::signed_min(width), Int::signed_max(width))),
+        (Intrinsic::CONVERT_TO_FP16, []) => Ok(value.convert(FloatFormat::Half).0.to_int_bits()),
         (Intrinsic::LROUND | Intrinsic::LLROUND, []) => rounded(Rounding::NearestTiesToAway),
         (Intrinsic::LRINT | Intrinsic::LLRINT, []) => rounded(Rounding::NearestTiesToEven),
         _ => Err(NoValue::Unknown),
@@ -99,7 +105,8 @@ fn on_floats(id: Intrinsic, mode: DenormalMode, floats: &mut [Float], ints: &[&I
             x.round_to_integral(Rounding::NearestTiesToEven)
         }
         (Intrinsic::SQRT, [x], []) if x.format() != FloatFormat::PpcDoubleDouble => x.sqrt(),
-        (Intrinsic::CANONICALIZE, [x], []) if x.is_zero() || has_one_encoding(x.format()) => x.quieted(),
+        (Intrinsic::CANONICALIZE, [x], []) if x.is_zero() => Float::zero(x.format()).with_sign(x.is_negative()),
+        (Intrinsic::CANONICALIZE, [x], []) if has_one_encoding(x.format()) => x.quieted(),
         (Intrinsic::FMA | Intrinsic::FMULADD, &[x, y, z], []) => x.mul_add(y, z),
         (Intrinsic::LDEXP, [x], [power]) => x.scale(exponent(power)).quieted(),
         (Intrinsic::POWI, &[x], [power]) => {

@@ -7,6 +7,7 @@ mod float;
 mod int;
 mod intrinsic;
 mod math;
+mod nvptx;
 #[cfg(test)]
 mod tests;
 

@@ -18,35 +18,51 @@ pub fn call(ctx: &Context, function: AttrList, id: Intrinsic, ty: Type, args: &[
     folder.moved_lanes(id, ty, args).or_else(|| folder.lanewise(ty, args, |ty, lane| folder.call_lane(id, ty, lane)))
 }
 
+fn picks_a_float(id: Intrinsic) -> bool {
+    use Intrinsic as I;
+    matches!(id, I::MINNUM | I::MAXNUM | I::MINIMUM | I::MAXIMUM | I::MINIMUMNUM | I::MAXIMUMNUM)
+}
+
 impl Folder<'_> {
     fn call_lane(self, id: Intrinsic, ty: Type, args: &[Const]) -> Option<Const> {
         let ctx = self.ctx;
-        let scalars = args.iter().map(|&arg| self.scalar(arg).or_else(|| self.stand_in(id, arg)));
-        let outcome = eval::intrinsic(id, Flags::NONE, ty, self.mode, &scalars.collect::<Option<SmallVec<[_; 3]>>>()?);
-        let folded = self.outcome(ty, outcome)?;
+        let folded = self.outcome(ty, eval::intrinsic(id, Flags::NONE, ty, self.mode, &self.scalars(id, args)?))?;
         if args.iter().any(|&arg| ctx.is_poison(arg)) {
             return Some(ctx.poison(ty));
         }
-        let is_onto = matches!(id, Intrinsic::BSWAP | Intrinsic::BITREVERSE) || args.len() > 1 && args[0] == args[1];
-        let stays_undef = is_onto && ctx.is_undef(args[0]) && self.ty(args[0]) == ty && ty.is_int();
-        Some(if stays_undef { args[0] } else { folded })
+        let is_twice = args.len() > 1 && args[0] == args[1] && (ty.is_int() || picks_a_float(id));
+        let is_onto = matches!(id, Intrinsic::BSWAP | Intrinsic::BITREVERSE) || is_twice;
+        Some(if is_onto && ctx.is_undef(args[0]) && self.ty(args[0]) == ty { args[0] } else { folded })
+    }
+
+    fn scalars(self, id: Intrinsic, args: &[Const]) -> Option<SmallVec<[Scalar; 3]>> {
+        (0..args.len()).map(|at| self.scalar(args[at]).or_else(|| self.stand_in(id, args, at))).collect()
     }
 
     /// A value for an `undef` argument that makes the result as plain as can be.
-    fn stand_in(self, id: Intrinsic, arg: Const) -> Option<Scalar> {
-        if !self.ctx.is_undef_or_poison(arg) {
-            return None;
+    fn stand_in(self, id: Intrinsic, args: &[Const], at: usize) -> Option<Scalar> {
+        use Intrinsic as I;
+        self.ctx.is_undef_or_poison(args[at]).then_some(())?;
+        let (ty, other) = (self.ty(args[at]), args.get(usize::from(at == 0)).and_then(|&other| self.scalar(other)));
+        if let Some(format) = ty.float_format() {
+            let plain = if id == I::CANONICALIZE { Float::zero(format) } else { Float::nan(format) };
+            let repeats = |other: &Scalar| matches!(other, Scalar::Float(x) if x.format() == format);
+            return other
+                .filter(|it| repeats(it) && (picks_a_float(id) || id.is_target_specific()))
+                .or(Some(plain.into()));
         }
-        if let Some(format) = self.ty(arg).float_format() {
-            return Some(if id == Intrinsic::CANONICALIZE { Float::zero(format) } else { Float::nan(format) }.into());
-        }
-        let choice = match id {
-            Intrinsic::UMAX | Intrinsic::UADD_SAT => Int::all_ones,
-            Intrinsic::SMAX => Int::signed_max,
-            Intrinsic::SMIN => Int::signed_min,
-            _ => Int::zero,
-        };
-        Some(choice(self.ty(arg).int_width()?).into())
+        let width = ty.int_width()?;
+        Some(Scalar::Int(match (id, other.map(|other| other.bits())) {
+            (I::SADD_SAT | I::UADD_WITH_OVERFLOW | I::SADD_WITH_OVERFLOW, Some(other)) => !other,
+            (I::USUB_SAT | I::SSUB_SAT | I::USUB_WITH_OVERFLOW | I::SSUB_WITH_OVERFLOW, Some(other)) => other,
+            (I::UCMP | I::SCMP, Some(other)) => other,
+            (I::CTLZ | I::CTTZ, Some(is_strict)) if is_strict.is_zero() => Int::all_ones(width),
+            (I::ABS, Some(is_strict)) if is_strict.is_one() => Int::signed_min(width),
+            (I::UMAX | I::UADD_SAT, _) => Int::all_ones(width),
+            (I::SMAX, _) => Int::signed_max(width),
+            (I::SMIN, _) => Int::signed_min(width),
+            _ => Int::zero(width),
+        }))
     }
 
     fn pair(self, id: Intrinsic, ty: Type, args: &[Const]) -> Option<Const> {
@@ -54,8 +70,7 @@ impl Folder<'_> {
         let second = ctx.scalar_type(ctx.member_type(ty, 1)?);
         let member = |index: usize| {
             self.lanewise(ctx.member_type(ty, index as u64)?, args, |ty, lane| {
-                let scalars = lane.iter().map(|&arg| self.scalar(arg).or_else(|| self.stand_in(id, arg)));
-                let pair = eval::intrinsic_pair(id, second, self.mode, &scalars.collect::<Option<SmallVec<[_; 2]>>>()?);
+                let pair = eval::intrinsic_pair(id, second, self.mode, &self.scalars(id, lane)?);
                 let folded = self.outcome(ty, pair.map(|pair| pair[index].clone()))?;
                 Some(if lane.iter().any(|&arg| ctx.is_poison(arg)) { ctx.poison(ty) } else { folded })
             })

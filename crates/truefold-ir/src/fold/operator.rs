@@ -32,8 +32,10 @@ impl Folder<'_> {
         let (ctx, ty) = (self.ctx, op.ty);
         let (other, undef) = if ctx.is_undef(a) { (b, a) } else { (a, b) };
         if let Some(format) = ty.float_format() {
-            let negates = op.opcode == Opcode::FSub && ctx.as_float(a) == Some(Float::zero(format).neg());
-            return if a == b || negates { undef } else { ctx.float(ty, Float::nan(format)) };
+            let zero = Float::zero(format).with_sign(op.opcode == Opcode::FAdd || b == undef);
+            let keeps_or_negates =
+                matches!(op.opcode, Opcode::FAdd | Opcode::FSub) && ctx.as_float(other) == Some(zero);
+            return if a == b || keeps_or_negates { undef } else { ctx.float(ty, Float::nan(format)) };
         }
         let is = |test: fn(&Int) -> bool| ctx.as_int(other).is_some_and(test);
         match op.opcode {

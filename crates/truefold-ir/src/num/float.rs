@@ -59,6 +59,12 @@ macro_rules! methods {
             })
         }
     )*};
+    ($($(#[$doc:meta])* fn $name:ident($($b:ident),*) rounds as $method:ident;)*) => {$(
+        $(#[$doc])*
+        pub fn $name(self $(, $b: Self)*, rounding: Rounding) -> Self {
+            with_format!(self.format, F => self.with_bits(self.soft::<F>().$method($($b.soft(),)* rounding).value.to_bits()))
+        }
+    )*};
     ($($(#[$doc:meta])* fn $name:ident($fields:pat) -> bool = $quick:expr;)*) => {$(
         $(#[$doc])*
         #[inline]
@@ -206,6 +212,17 @@ impl Float {
         fn next_up(a) -> Self = a.next_up().value;
         /// The greatest value below this one.
         fn next_down(a) -> Self = a.next_down().value;
+    }
+
+    methods! {
+        /// The sum, rounded in this way.
+        fn add_rounded(other) rounds as add_r;
+        /// The product, rounded in this way.
+        fn mul_rounded(other) rounds as mul_r;
+        /// The quotient, rounded in this way.
+        fn div_rounded(other) rounds as div_r;
+        /// `self * factor + addend`, rounded once in this way.
+        fn mul_add_rounded(factor, addend) rounds as mul_add_r;
     }
 
     /// Whether the sign bit is set, as it may be in a zero or a NaN.

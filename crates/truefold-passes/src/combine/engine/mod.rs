@@ -8,7 +8,7 @@ mod words;
 use smallvec::SmallVec;
 use truefold_analysis::Facts;
 use truefold_ir::eval::Outcome;
-use truefold_ir::{Context, Editor, Inst, Type, Value};
+use truefold_ir::{Context, Editor, Flags, Inst, Type, Value};
 use truefold_rules::{Form, Id, Judge, Kind, Word};
 
 use super::{Catalogue, Combiner, Goal};
@@ -55,8 +55,18 @@ impl Judge for Search<'_, '_> {
             return false;
         }
         let plan = Match::new(self.ed, self.facts, form, values, self.at).and_then(|mut found| found.plan());
+        let plan = plan.filter(|_| !contradicts_a_shared_zero(self.ed, form, values));
         plan.map(|plan| self.best = Some((rank, plan))).is_some()
     }
+}
+
+/// Whether a match looks through an `nsz` that others may see the effect of: see [`Form::overlooks_nsz`].
+fn contradicts_a_shared_zero(ed: &Editor<'_>, form: &Form, values: &[Value]) -> bool {
+    let inst = |id: usize| values[id].as_inst().filter(|_| matches!(form.nodes[id].kind, Kind::Match { .. }));
+    let is_lax = |id: usize| inst(id).is_some_and(|inst| ed.flags(inst).contains(Flags::NSZ));
+    !is_lax(0)
+        && (1..form.matched).any(|id| is_lax(id) && form.overlooks_nsz(id as Id))
+        && (1..form.matched).filter_map(inst).any(|inner| !ed.has_one_use(inner))
 }
 
 /// Whether a form compares floats or computes with float constants, which flushing denormals would change.

@@ -9,6 +9,7 @@ mod dead_paths;
 mod float;
 mod flow;
 mod freeze;
+mod intrinsics;
 mod library;
 mod memory;
 mod negation;
@@ -67,6 +68,7 @@ const TOPICS: &[&[Procedure]] = &[
     float::PROCEDURES,
     vector::PROCEDURES,
     recurrence::PROCEDURES,
+    intrinsics::PROCEDURES,
     library::PROCEDURES,
     // One topic a line.
 ];

@@ -2,6 +2,7 @@
 
 mod classes;
 mod compare;
+mod constrained;
 mod demanded;
 mod narrow;
 
@@ -25,6 +26,13 @@ pub(super) const PROCEDURES: &[Procedure] = &[
         on: On::Intrinsics(&[Intrinsic::IS_FPCLASS]),
         stage: Stage::Simplify,
         run: classes::known,
+    },
+    Procedure {
+        name: "constrained_operation",
+        about: "A constrained operation folds as the plain one does, as far as its rounding and exceptions allow.",
+        on: On::Intrinsics(&constrained::INTRINSICS),
+        stage: Stage::Simplify,
+        run: constrained::simplify,
     },
     Procedure {
         name: "settled_float_compare",

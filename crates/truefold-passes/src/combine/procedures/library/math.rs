@@ -136,7 +136,7 @@ impl LibraryCall<'_, '_, '_> {
         folded.or_else(|| self.in_single_precision(name))
     }
 
-    fn of_constants(&self, name: &str) -> Option<Value> {
+    pub fn of_constants(&self, name: &str) -> Option<Value> {
         let args: SmallVec<[Float; 2]> = self.args.iter().map(|&arg| self.ctx.as_float(arg)).collect::<Option<_>>()?;
         let result = match (name, &args[..]) {
             _ if self.is_intrinsic() => return None,

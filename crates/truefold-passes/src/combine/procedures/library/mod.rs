@@ -11,12 +11,19 @@ mod printing;
 mod searching;
 mod text;
 
-use truefold_ir::{Inst, Intrinsic, Opcode, Value};
+use truefold_ir::{AttrKind, Inst, Intrinsic, Opcode, Value};
 
 use crate::combine::{Combiner, On, Procedure, Rewrite, Stage};
 use call::LibraryCall;
 
 pub(super) const PROCEDURES: &[Procedure] = &[
+    Procedure {
+        name: "math_of_constants",
+        about: "A function of `math.h` has a constant value at constants, where it sets no `errno`.",
+        on: On::Opcodes(&[Opcode::Call]),
+        stage: Stage::Simplify,
+        run: math_of_constants,
+    },
     Procedure {
         name: "library_call",
         about: "A call of the C library states what it reads, and becomes its result or a cheaper call if it can.",
@@ -35,6 +42,13 @@ pub(super) const PROCEDURES: &[Procedure] = &[
         run: math_intrinsic,
     },
 ];
+
+fn math_of_constants(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
+    let is_wanted = cx.ed.ty(inst).is_float() && cx.ed.arguments(inst).first()?.is_const();
+    let name = functions::called(cx.ed, is_wanted.then_some(inst)?)?;
+    (!cx.ed.call_has(cx.ctx, inst, AttrKind::StrictFp)).then_some(())?;
+    LibraryCall::new(cx, inst).of_constants(name).map(Rewrite::from)
+}
 
 fn library_call(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
     let name = functions::called(cx.ed, inst)?;

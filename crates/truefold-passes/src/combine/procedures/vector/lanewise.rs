@@ -82,8 +82,13 @@ fn of_pairs(ed: &mut Editor<'_>, inst: Inst) -> Option<Value> {
     }
     let concatenates =
         left.mask.len() == 2 * left.width as usize && left.taken().all(|(lane, from)| lane == from) && !left.is_unary();
-    (concatenates && left.mask == right.mask && ed.has_one_use(a) && ed.has_one_use(b) && is_speculatable(ed, inst))
-        .then_some(())?;
+    (concatenates
+        && left.mask == right.mask
+        && left.width == right.width
+        && ed.has_one_use(a)
+        && ed.has_one_use(b)
+        && is_speculatable(ed, inst))
+    .then_some(())?;
     let (ty, mut build) = (ed.ty(first), ed.before(inst));
     let [low, high] = [0, 1].map(|side| build.build(Operation { ty, ..op }, &[left.inputs[side], right.inputs[side]]));
     Some(build.shuffle(low, high, &left.mask))

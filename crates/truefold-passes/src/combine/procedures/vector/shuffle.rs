@@ -208,8 +208,9 @@ fn of_unary_operators(ed: &mut Editor<'_>, shuffle: &Shuffle) -> Option<Value> {
             if ed.ty(ed.operand(second, 0)) == ed.ty(source) && (ed.has_one_use(first) || ed.has_one_use(second)) =>
         {
             // An instruction that stays has chosen the signs of its zeros for all its users.
-            let stays = !ed.has_one_use(first) || !ed.has_one_use(second);
-            (ed.operand(second, 0), (op.flags & ed.flags(second)) - Flags::NSZ.when(stays))
+            let has_chosen = |inst| !ed.has_one_use(inst) && ed.flags(inst).contains(Flags::NSZ);
+            (!has_chosen(first) && !has_chosen(second)).then_some(())?;
+            (ed.operand(second, 0), op.flags & ed.flags(second))
         }
         None if shuffle.is_unary()
             && ed.has_one_use(first)

@@ -1,0 +1,28 @@
+; opt -passes=instcombine --check --solver=none
+
+define float @others_see_which_zero_was_chosen(float %x, ptr %p) {
+  %n = fneg nsz float %x
+  store float %n, ptr %p
+  %r = fneg float %n
+  ret float %r
+}
+
+define float @nobody_else_sees_it(float %x) {
+  %n = fneg nsz float %x
+  %r = fneg float %n
+  ret float %r
+}
+
+define float @the_result_may_choose_again(float %x, ptr %p) {
+  %n = fneg nsz float %x
+  store float %n, ptr %p
+  %r = fneg nsz float %n
+  ret float %r
+}
+
+define <2 x i8> @shuffles_of_other_widths_are_no_halves(<1 x i8> %x, <1 x i8> %y, <3 x i8> %z) {
+  %a = shufflevector <1 x i8> %x, <1 x i8> %y, <2 x i32> <i32 0, i32 1>
+  %b = shufflevector <3 x i8> %z, <3 x i8> poison, <2 x i32> <i32 0, i32 1>
+  %r = xor <2 x i8> %a, %b
+  ret <2 x i8> %r
+}
