@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use truefold_ir::Int;
 
-use crate::term::{FloatOp, Op, Rewriter, Side, Term};
+use crate::term::{ChoiceKind, FloatOp, Op, Rewriter, Side, Term};
 
 /// Whether a term depends on a choice of the source.
 pub fn is_open(term: Term<'_>) -> bool {
@@ -43,6 +43,8 @@ pub enum Pairing {
     Last,
     /// In order, whatever the subject.
     Blind,
+    /// The same, but a NaN gets the other sign.
+    Mirrored,
 }
 
 /// What each open term should be.
@@ -59,7 +61,8 @@ pub fn imitate<'t>(
     let choices: Vec<_> = choices.into_iter().filter_map(|term| Some((term, term.as_choice()?))).collect();
     let mut counterparts: FxHashMap<_, (usize, Vec<Term<'t>>)> = FxHashMap::default();
     let mut exact = Rewriter::default();
-    let mut topic = |subject| (pairing != Pairing::Blind).then(|| super::tighten(&mut exact, subject));
+    let mut topic =
+        |subject| (!matches!(pairing, Pairing::Blind | Pairing::Mirrored)).then(|| super::tighten(&mut exact, subject));
     for &(term, choice) in choices.iter().filter(|(_, choice)| choice.side == Side::Target) {
         counterparts.entry((term.width(), topic(choice.subject))).or_default().1.push(term);
     }
@@ -70,11 +73,13 @@ pub fn imitate<'t>(
             *taken += 1;
             match pairing {
                 Pairing::None => None,
-                Pairing::InOrder | Pairing::Blind => all.get(*taken - 1).or(all.last()).copied(),
+                Pairing::InOrder | Pairing::Blind | Pairing::Mirrored => all.get(*taken - 1).or(all.last()).copied(),
                 Pairing::First => all.first().copied(),
                 Pairing::Last => all.last().copied(),
             }
         });
+        let is_mirrored = pairing == Pairing::Mirrored && choice.kind == ChoiceKind::Nan;
+        let copied = copied.map(|copy| if is_mirrored { copy ^ copy.signed_min() } else { copy });
         let given = settled.iter().find(|entry| entry.0 == term).map(|entry| entry.1);
         guess.set(term, given.or(copied).or(wishes.get(&term).map(|wish| wish.value)).unwrap_or(term.like(0)));
     }

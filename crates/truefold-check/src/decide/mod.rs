@@ -275,7 +275,7 @@ impl<'t> Search<'t, '_> {
         }
         for case in 0..1 << bits.len() {
             let settled: Vec<_> = bits.iter().enumerate().map(|(at, &bit)| (bit, bit.like(case >> at & 1))).collect();
-            for pairing in [Pairing::None, Pairing::Blind] {
+            for pairing in [Pairing::None, Pairing::Blind, Pairing::Mirrored] {
                 self.covered = self.covered | imitate(self.exact, pairing, &self.wishes, &settled).apply(self.exact);
             }
         }

@@ -259,13 +259,17 @@ impl<'t> Meaning<'t> {
     /// A NaN of either sign, with the preferred payload or that of an operand.
     fn any_nan(&mut self, value: Number<'t>, operands: &[Lane<'t>]) -> Term<'t> {
         let chosen = value.with_bits(self.choose(ChoiceKind::Nan, value.bits.width(), value.bits));
-        let (preferred, payload) = (value.like(Float::nan), chosen.fraction());
-        let inherited = operands.iter().filter_map(|&lane| Some((lane.bits, lane.number()?))).map(|(bits, x)| {
-            let (old, width) = (x.with_bits(bits).fraction(), payload.width());
-            let old = match old.width().checked_sub(width) {
-                Some(lost) => old.extract(lost, width),
-                None => old.concat(self.terms.int(width - old.width(), 0)),
-            };
+        let (terms, preferred, width) = (self.terms, value.like(Float::nan), chosen.fraction().width());
+        let resized = |old: Term<'t>| match old.width().checked_sub(width) {
+            Some(lost) => old.extract(lost, width),
+            None => old.concat(terms.int(width - old.width(), 0)),
+        };
+        let inherited =
+            operands.iter().filter_map(|&lane| lane.number().map(|x| (x, resized(x.with_bits(lane.bits).fraction()))));
+        // A conversion chooses how to differ from its operand, so that the plainest guess keeps the payload.
+        let converted = inherited.clone().find(|(x, _)| x.format != value.format && !self.is_plain);
+        let payload = converted.map_or(chosen.fraction(), |(_, old)| chosen.fraction() ^ old);
+        let inherited = inherited.map(|(x, old)| {
             let unchanged = if x.format == value.format { payload.eq(old) } else { payload.eq(old) & !old.is_zero() };
             x.is_nan() & (unchanged | payload.eq(old | preferred.fraction()))
         });

@@ -28,9 +28,7 @@ pub fn lemma<'t>(term: Term<'t>) -> Term<'t> {
             let keeps_edges = (!x.is_zero() | result.is_zero()) & (!x.is_infinite() | result.is_infinite());
             (x.is_nan(), keeps_edges & result.sign().eq(x.sign()))
         }
-        FloatOp::Fma => {
-            return !terms.any([0, 1, 2].map(|position| arg(position).is_nan())) | is(result.like(Float::nan));
-        }
+        FloatOp::Fma => return fused(result, [0, 1, 2].map(arg)),
         _ => return terms.bool(true),
     };
     is_nan.ite(is(result.like(Float::nan)), !result.is_nan() & otherwise)
@@ -62,6 +60,23 @@ fn product<'t>(result: Number<'t>, x: Number<'t>, y: Number<'t>, divides: bool) 
     (x.is_nan() | y.is_nan() | (is_zero & is_infinite), holds)
 }
 
+/// A fused product by zero or one, or with a zero added, rounds no differently from the one operation that is left.
+fn fused<'t>(result: Number<'t>, [x, y, z]: [Number<'t>; 3]) -> Term<'t> {
+    let is = |other: Number<'t>| result.bits.eq(other.bits);
+    let is_invalid =
+        x.is_nan() | y.is_nan() | z.is_nan() | (x.is_zero() & y.is_infinite()) | (x.is_infinite() & y.is_zero());
+    let adds_zero = !(x.is_zero() | y.is_zero()) | z.is_zero().ite(result.is_zero(), is(z));
+    let mut holds = is_invalid.ite(is(x.like(Float::nan)), adds_zero);
+    if y == y.like(Float::one) {
+        holds = holds & is(x.apply(FloatOp::Add, &[z.bits]));
+    }
+    if z.is_zero().is_true() {
+        let product = x.apply(FloatOp::Mul, &[y.bits]);
+        holds = holds & (is(product) | (!z.sign() & product.is_zero() & result.is_zero()));
+    }
+    holds
+}
+
 /// That two sums of opposite operands are opposite, unless they are zeros or NaNs.
 pub fn symmetry<'t>(first: Term<'t>, second: Term<'t>) -> Term<'t> {
     let Op::Float(FloatOp::Add, format) = first.op() else { return first.terms().bool(true) };
@@ -74,33 +89,55 @@ pub fn symmetry<'t>(first: Term<'t>, second: Term<'t>) -> Term<'t> {
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
     use super::*;
     use crate::decide::{Decision, Effort, decide};
+    use crate::solver::{Answer, Detail, Solver};
     use crate::term::{Round, Shape, Terms};
 
+    fn lemmas(terms: &Terms, format: FloatFormat) -> Vec<Term<'_>> {
+        let [x, y, z] = [0, 1, 2].map(|name| terms.input(name, Shape::Float(format), format.width(), &[]));
+        let apply = |op, others: &[_]| x.float_op(op, format, others).bits;
+        let minus = |term| Term::as_number(term, format).negated().bits;
+        let [zero, one] = [Float::zero, Float::one].map(|make| terms.number(make(format)).bits);
+        let mut applied = vec![
+            apply(FloatOp::Sqrt, &[]),
+            x.as_number(format).scale(terms.input("power", Shape::Int, 8, &[])).bits,
+            x.float_op(FloatOp::Convert(format), FloatFormat::Single, &[]).bits,
+        ];
+        applied.extend(
+            [Round::Even, Round::Away, Round::Up, Round::Down, Round::Zero]
+                .map(|how| apply(FloatOp::Integral(how), &[])),
+        );
+        for op in [FloatOp::Add, FloatOp::Mul, FloatOp::Div] {
+            applied.extend([y, x, minus(x)].map(|other| apply(op, &[other])));
+        }
+        applied.extend([[y, z], [one, z], [y, zero], [y, minus(zero)]].map(|others| apply(FloatOp::Fma, &others)));
+        let mirrored = symmetry(apply(FloatOp::Add, &[y]), minus(y).float_op(FloatOp::Add, format, &[minus(x)]).bits);
+        applied.into_iter().map(lemma).chain([mirrored]).collect()
+    }
+
     #[test]
-    fn the_lemmas_hold_of_the_folder() {
-        for format in [FloatFormat::Half, FloatFormat::BFloat, FloatFormat::Double] {
-            let terms = Terms::default();
-            let [x, y, z] = [0, 1, 2].map(|name| terms.input(name, Shape::Float(format), format.width(), &[]));
-            let apply = |op, others: &[_]| x.float_op(op, format, others).bits;
-            let minus = |term| Term::as_number(term, format).negated().bits;
-            let mut claims = vec![
-                lemma(apply(FloatOp::Fma, &[y, z])),
-                lemma(apply(FloatOp::Sqrt, &[])),
-                lemma(apply(FloatOp::Integral(Round::Down), &[])),
-                lemma(x.as_number(format).scale(terms.input("power", Shape::Int, 8, &[])).bits),
-                lemma(x.float_op(FloatOp::Convert(format), FloatFormat::Single, &[]).bits),
-                symmetry(apply(FloatOp::Add, &[y]), minus(y).float_op(FloatOp::Add, format, &[minus(x)]).bits),
-            ];
-            for op in [FloatOp::Add, FloatOp::Mul, FloatOp::Div] {
-                claims.extend([y, x, minus(x)].map(|other| lemma(apply(op, &[other]))));
-            }
-            for claim in claims {
+    fn they_hold_of_the_folder() {
+        for format in
+            [FloatFormat::Half, FloatFormat::BFloat, FloatFormat::Single, FloatFormat::Double, FloatFormat::Quad]
+        {
+            for claim in lemmas(&Terms::default(), format) {
                 assert!(!claim.is_const());
-                let effort = Effort { samples: 3000, ..Effort::default() };
-                assert!(matches!(decide(claim, effort, None), Decision::Tested(_) | Decision::Proved));
+                let effort = Effort { samples: 1000, ..Effort::default() };
+                assert!(matches!(decide(claim, effort, None), Decision::Tested(_)));
             }
+        }
+    }
+
+    #[test]
+    #[ignore = "needs z3"]
+    fn they_follow_from_the_circuits_for_half() {
+        let (terms, mut solver) = (Terms::default(), Solver::new("z3".into()));
+        for (index, claim) in lemmas(&terms, FloatFormat::Half).into_iter().enumerate() {
+            let answer = solver.run(!claim, &[], Detail::Exact, Duration::from_secs(900));
+            assert!(matches!(answer, Answer::Unsat), "lemma {index}");
         }
     }
 }

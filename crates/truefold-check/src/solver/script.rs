@@ -55,10 +55,15 @@ pub struct Script<'t> {
 impl<'t> Script<'t> {
     /// Asserts that `goal` holds for every value of the variables in `universal`.
     pub fn new(goal: Term<'t>, universal: &[Term<'t>], detail: Detail) -> Self {
-        let parts = Term::parts(&[goal], |_| true);
-        let variables: Vec<_> =
-            parts.into_iter().filter(|&term| is_opaque(term, detail) && !universal.contains(&term)).collect();
-        let goal = goal & congruence(goal, &variables) & goal.terms().all(variables.iter().copied().map(lemma));
+        let opaque = |goal: Term<'t>| -> Vec<_> {
+            let parts = Term::parts(&[goal], |_| true).into_iter();
+            parts.filter(|&term| is_opaque(term, detail) && !universal.contains(&term)).collect()
+        };
+        let with_lemmas = |goal: Term<'t>| goal & goal.terms().all(opaque(goal).into_iter().map(lemma));
+        // A lemma may speak of a simpler operation, which has one too.
+        let goal = if detail == Detail::Abstract { with_lemmas(with_lemmas(goal)) } else { goal };
+        let variables = opaque(goal);
+        let goal = goal & congruence(goal, &variables);
         let mut script = Self { text: String::new(), variables, has_floats: false, detail };
         for variable in &script.variables {
             _ = writeln!(script.text, "(declare-const t{} {})", variable.index(), sort(*variable));
