@@ -92,8 +92,9 @@ fn main() -> ExitCode {
 
 fn run(cli: Cli) -> Result<ExitCode, Failure> {
     // The main thread is one of the pool, so that the serial parts need no hand-over.
+    let is_small = matches!(&cli.command, Command::Opt(args) if args.is_small());
     rayon::ThreadPoolBuilder::new()
-        .num_threads(cli.threads.map_or(0, usize::from))
+        .num_threads(cli.threads.map_or(is_small.into(), usize::from))
         .use_current_thread()
         .build_global()?;
     match cli.command {

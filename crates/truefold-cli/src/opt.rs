@@ -63,6 +63,13 @@ fn notes() -> String {
     )
 }
 
+impl Args {
+    /// Whether the work is less than that of starting a thread.
+    pub fn is_small(&self) -> bool {
+        !self.check && std::fs::metadata(&self.file).is_ok_and(|file| file.is_file() && file.len() < 1 << 14)
+    }
+}
+
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let mut tally = Tally::start(&args.tally);
     let mut module = input::read_module_for(&args.file, args.mtriple.as_deref(), args.data_layout.as_deref())?;

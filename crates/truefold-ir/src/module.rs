@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Body, Const, ConstExpr, ConstKind, Context, Editor, Global, Md, Opcode, Operation, Symbol, Type};
+use crate::{Body, Const, ConstExpr, ConstKind, Context, Editor, Global, Md, Opcode, Operation, Symbol, Type, Value};
 
 /// A module: its shared tables, and the bodies of its functions.
 #[derive(Default)]
@@ -59,12 +59,27 @@ impl Module {
         if !placed.contains(&false) {
             return;
         }
+        let may_hold_one = |constant| match ctx.as_global(constant) {
+            Some(global) => !placed[global.index()],
+            None => !ctx.const_operands(constant).is_empty(),
+        };
+        let suspects: Vec<bool> = (0..ctx.const_count()).map(Const::new).map(may_hold_one).collect();
+        let is_suspect = |operand: &Value| operand.as_const().is_some_and(|constant| suspects[constant.index()]);
         let unplaced_in = |body: &Body| {
             let mut found = Vec::new();
+            if !body.operands.iter().any(is_suspect) {
+                return found;
+            }
             let mut seen = FxHashSet::default();
             let mut pending: Vec<Const> = Vec::new();
             for inst in body.blocks().flat_map(|block| body.items(block)) {
-                pending.extend(body.operands(inst).iter().rev().filter_map(|operand| operand.as_const()));
+                pending.extend(
+                    body.operands(inst)
+                        .iter()
+                        .rev()
+                        .filter(|it| is_suspect(it))
+                        .filter_map(|operand| operand.as_const()),
+                );
                 while let Some(constant) = pending.pop() {
                     found.extend(ctx.as_global(constant).filter(|global| !placed[global.index()]));
                     let parts = ctx.const_operands(constant);

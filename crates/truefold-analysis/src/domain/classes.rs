@@ -95,12 +95,10 @@ impl Classes {
 
     /// The set as `llvm.is.fpclass` and `nofpclass` name it.
     pub fn possible(self) -> FpClass {
-        let mut classes = FpClass::empty();
-        for (size, positive, negative) in NAMES {
-            classes.set(positive, self.positive & size != 0);
-            classes.set(negative, self.negative & size != 0 || classes.contains(negative));
-        }
-        classes
+        let when = |holds: bool, class| if holds { class } else { FpClass::empty() };
+        NAMES.iter().fold(FpClass::empty(), |all, &(size, positive, negative)| {
+            all | when(self.positive & size != 0, positive) | when(self.negative & size != 0, negative)
+        })
     }
 
     /// Whether the value is in none of `classes`.
@@ -109,7 +107,11 @@ impl Classes {
     }
 
     /// The members that are in none of `classes`.
+    #[inline]
     pub fn without(self, classes: FpClass) -> Self {
+        if classes.is_empty() {
+            return self;
+        }
         self & Self::from(!classes)
     }
 
@@ -163,8 +165,11 @@ impl Classes {
     }
 
     fn binary(self, other: Self, result: impl Fn((Sizes, bool), (Sizes, bool)) -> Self) -> Self {
-        other.nans()
-            | self.unary(|size, negative| other.unary(|by, by_negative| result((size, negative), (by, by_negative))))
+        let mut all = self.nans() | other.nans();
+        for a in self.numbers() {
+            all = other.numbers().fold(all, |all, b| all | result(a, b));
+        }
+        all
     }
 
     /// An operation that keeps the sign and maps zeros, denormals, normal numbers and infinities to these magnitudes.
@@ -352,6 +357,11 @@ impl Classes {
             | when(within || reaches_above(b, a), Ordering::Less)
     }
 
+    /// The classes whose bits [`Self::on_line`] would set.
+    fn from_line(line: u8) -> Self {
+        Self { positive: line >> 3 & NUMBER, negative: (line << 4).reverse_bits() & NUMBER }
+    }
+
     /// A bit for each class of numbers, from the least up. The zeros share one.
     fn on_line(self) -> u8 {
         (self.positive & NUMBER) << 3 | (self.negative & NUMBER).reverse_bits() >> 4
@@ -359,20 +369,27 @@ impl Classes {
 
     /// As [`Classes::outcomes`], but closer, since the other operand is known exactly.
     pub fn outcomes_with(self, bound: Float) -> u8 {
-        self.outcomes_against(bound, Self::of(bound))
+        let class = Self::of(bound);
+        let outside = Self { positive: self.positive & !class.positive, negative: self.negative & !class.negative };
+        let within = if self & class == Self::EMPTY { 0 } else { class.outcomes(class) & !beyond_class(bound, class) };
+        within | outside.outcomes(class)
     }
 
     /// The classes in the set in which some number may give one of the `wanted` outcomes when it is compared with `bound`.
     pub fn passing(self, wanted: u8, bound: Float, flush: DenormalKind) -> Self {
         let class = Self::of(bound);
-        self.filter(|single| single.flushed(flush).outcomes_against(bound, class) & wanted != 0)
-    }
-
-    #[inline]
-    fn outcomes_against(self, bound: Float, class: Self) -> u8 {
-        let outside = Self { positive: self.positive & !class.positive, negative: self.negative & !class.negative };
-        let within = if self & class == Self::EMPTY { 0 } else { class.outcomes(class) & !beyond_class(bound, class) };
-        within | outside.outcomes(class)
+        let when = |order: Option<Ordering>, classes| if wanted & outcome(order) != 0 { classes } else { Self::EMPTY };
+        if class.sizes() & NAN != 0 {
+            return when(None, self);
+        }
+        let place = class.on_line();
+        let own = if class.outcomes(class) & !beyond_class(bound, class) & wanted != 0 { place } else { 0 };
+        let passing = when(None, Self::either(NAN))
+            | when(Some(Ordering::Less), Self::from_line(place - 1))
+            | when(Some(Ordering::Greater), Self::from_line(!(place | (place - 1))))
+            | Self::from_line(own);
+        let as_zero = flush != DenormalKind::Ieee && passing.sizes() & ZERO != 0;
+        self & if as_zero { passing | Self::either(TINY) } else { passing }
     }
 
     /// The classes in the set, taken one at a time, that `keep` accepts.
@@ -423,6 +440,16 @@ mod tests {
     #[track_caller]
     fn holds(claim: Classes, value: Float, operands: &[Float]) {
         assert_eq!(claim | Classes::of(value), claim, "{operands:?} give {value:?}");
+    }
+
+    #[test]
+    fn the_passing_classes_are_those_with_a_wanted_outcome() {
+        for (bound, wanted, &flush) in samples()
+            .flat_map(|x| (0..16).flat_map(move |set| DenormalKind::ALL.iter().map(move |kind| (x, set, kind))))
+        {
+            let expected = Classes::ANY.filter(|class| class.flushed(flush).outcomes_with(bound) & wanted != 0);
+            assert_eq!(Classes::ANY.passing(wanted, bound, flush), expected, "{bound:?} {wanted} {flush}");
+        }
     }
 
     #[test]

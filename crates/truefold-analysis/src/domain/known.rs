@@ -33,6 +33,51 @@ pub(crate) const fn active_bits(value: u128) -> u32 {
     128 - value.leading_zeros()
 }
 
+/// [`Known::reduced`] in integers of one size. It runs at every step of every analysis, mostly on widths that fit a word.
+macro_rules! reduction {
+    ($name:ident, $unsigned:ty, $signed:ty) => {
+        fn $name(&self) -> Self {
+            let mask = <$unsigned>::MAX >> (<$unsigned>::BITS - self.width);
+            let (sign, zeros, ones) = (mask ^ mask >> 1, self.zeros as $unsigned, self.ones as $unsigned);
+            let (umin, umax) = (self.umin as $unsigned, self.umax as $unsigned);
+            let (smin, smax) = (self.smin as $signed, self.smax as $signed);
+            let (least, most) = (ones & !sign, !zeros & mask & !sign);
+            // The two intervals meet in at most one run of non-negative numbers and one of negative numbers.
+            let low = (umin.max(least).max(smin.max(0) as $unsigned), umax.min(most).min(smax as $unsigned));
+            let unit = zeros & !zeros.wrapping_add(1) & !sign;
+            let low = (low.0.saturating_add(unit) & !unit, low.1);
+            let high = (
+                umin.max(least | sign).max(smin as $unsigned & mask),
+                umax.min(most | sign).min(smax.min(-1) as $unsigned & mask),
+            );
+            let has_low = smax >= 0 && ones & sign == 0 && low.0 <= low.1;
+            let has_high = smin < 0 && zeros & sign == 0 && high.0 <= high.1;
+            let (umin, umax, smin, smax) = match (has_low, has_high) {
+                (true, true) => (low.0, high.1, high.0 | !mask, low.1),
+                (true, false) => (low.0, low.1, low.0, low.1),
+                (false, true) => (high.0, high.1, high.0 | !mask, high.1 | !mask),
+                (false, false) => return Self::empty(self.width),
+            };
+            let shared = mask & !<$unsigned>::MAX.unbounded_shr((umin ^ umax).leading_zeros());
+            let (zeros, ones) = (zeros | shared & !umin, ones | shared & umin);
+            if zeros & ones != 0 {
+                return Self::empty(self.width);
+            }
+            let possible = mask & !zeros;
+            Self {
+                zeros: zeros.into(),
+                ones: ones.into(),
+                umin: umin.into(),
+                umax: umax.into(),
+                smin: (smin as $signed).into(),
+                smax: (smax as $signed).into(),
+                width: self.width,
+                single_bit: self.single_bit || possible & possible.wrapping_sub(1) == 0,
+            }
+        }
+    };
+}
+
 impl Known {
     /// Nothing is known about wider integers.
     pub const MAX_WIDTH: u32 = 128;
@@ -112,6 +157,7 @@ impl Known {
     }
 
     /// The members with this sign.
+    #[inline]
     pub fn with_sign(self, negative: bool) -> Self {
         if negative { self.with_signed(i128::MIN, -1) } else { self.with_signed(0, i128::MAX) }
     }
@@ -122,36 +168,20 @@ impl Known {
     }
 
     /// Tightens each part by the others.
+    #[inline]
     pub(super) fn reduced(self) -> Self {
-        let (mask, sign) = (self.mask(), self.sign_bit());
-        let (least, most) = (self.ones & !sign, !self.zeros & mask & !sign);
-        // The two intervals meet in at most one run of non-negative numbers and one of negative numbers.
-        let low = (self.umin.max(least).max(self.smin.max(0) as u128), self.umax.min(most).min(self.smax as u128));
-        let unit = self.zeros & !self.zeros.wrapping_add(1) & !sign;
-        let low = (low.0.saturating_add(unit) & !unit, low.1);
-        let high = (
-            self.umin.max(least | sign).max(self.smin as u128 & mask),
-            self.umax.min(most | sign).min(self.smax.min(-1) as u128 & mask),
-        );
-        let has_low = self.smax >= 0 && self.ones & sign == 0 && low.0 <= low.1;
-        let has_high = self.smin < 0 && self.zeros & sign == 0 && high.0 <= high.1;
-        let (umin, umax, smin, smax) = match (has_low, has_high) {
-            (true, true) => (low.0, high.1, high.0 | !mask, low.1),
-            (true, false) => (low.0, low.1, low.0, low.1),
-            (false, true) => (high.0, high.1, high.0 | !mask, high.1 | !mask),
-            (false, false) => return Self::empty(self.width),
-        };
-        let shared = mask & !low_mask(active_bits(umin ^ umax));
-        let (zeros, ones) = (self.zeros | shared & !umin, self.ones | shared & umin);
-        if zeros & ones != 0 {
-            return Self::empty(self.width);
-        }
-        let possible = mask & !zeros;
-        let single_bit = self.single_bit || possible & possible.wrapping_sub(1) == 0;
-        Self { zeros, ones, umin, umax, smin: smin as i128, smax: smax as i128, width: self.width, single_bit }
+        // A bound may have been set beyond the width, and so beyond a word.
+        let beyond =
+            (self.umin | self.umax) >> 64 != 0 || [self.smin, self.smax].iter().any(|&end| i64::try_from(end).is_err());
+        let fits_word = self.width <= 64 && !beyond;
+        if fits_word { self.reduced_in_words() } else { self.reduced_in_full() }
     }
 
+    reduction!(reduced_in_words, u64, i64);
+    reduction!(reduced_in_full, u128, i128);
+
     /// The integers in both sets.
+    #[inline]
     pub fn meet(&self, other: &Self) -> Self {
         Self {
             zeros: self.zeros | other.zeros,

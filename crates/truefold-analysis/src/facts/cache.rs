@@ -128,14 +128,23 @@ pub(super) struct Cache {
     pub improved: Vec<Value>,
 }
 
+/// A size for a table of slots that leaves room for new instructions.
+pub(super) fn with_room(editor: &Editor<'_>) -> usize {
+    editor.slot_count() * 5 / 4 + 8
+}
+
 impl Cache {
     pub fn new(editor: &Editor<'_>) -> Self {
-        let (facts, pending, queue, improved) = Default::default();
-        Self { slots: vec![Default::default(); editor.slot_count()], facts, pending, queue, improved }
+        let (facts, pending, queue, improved) =
+            (Vec::with_capacity(editor.slot_count() / 2), Vec::new(), BinaryHeap::new(), Vec::new());
+        Self { slots: vec![Default::default(); with_room(editor)], facts, pending, queue, improved }
     }
 
+    #[inline]
     pub fn grow(&mut self, editor: &Editor<'_>) {
-        self.slots.resize(editor.slot_count(), Default::default());
+        if self.slots.len() < editor.slot_count() {
+            self.slots.resize(with_room(editor), Default::default());
+        }
     }
 
     #[inline]

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use truefold_ir::pattern::{any, compare};
 use truefold_ir::{Block, Dominators, Editor, Inst, Intrinsic, Opcode, Value};
 
-use super::cache::{Fact, Point};
+use super::cache::{Fact, Point, with_room};
 use super::condition;
 use crate::{Relation, low_mask};
 
@@ -66,6 +66,7 @@ impl Flow {
     }
 }
 
+#[inline]
 fn is_assumption(editor: &Editor<'_>, inst: Inst) -> bool {
     editor.intrinsic_of(inst) == Some(Intrinsic::ASSUME)
 }
@@ -77,8 +78,12 @@ pub(super) fn condition_of(editor: &Editor<'_>, guard: Inst) -> Value {
 
 impl Guards {
     pub fn new(editor: &Editor<'_>) -> Self {
-        let mut guards =
-            Self { heads: vec![0; editor.slot_count()], entries: Vec::new(), has_assumptions: false, flow: None };
+        let mut guards = Self {
+            heads: vec![0; with_room(editor)],
+            entries: Vec::with_capacity(2 * editor.block_count()),
+            has_assumptions: false,
+            flow: None,
+        };
         if editor.ctx.find_global(Intrinsic::ASSUME.name()).is_some() {
             editor.all_insts().for_each(|inst| guards.register(editor, inst, &mut |_| {}));
         } else {
@@ -88,8 +93,11 @@ impl Guards {
         guards
     }
 
+    #[inline]
     pub fn grow(&mut self, editor: &Editor<'_>) {
-        self.heads.resize(editor.slot_count(), 0);
+        if self.heads.len() < editor.slot_count() {
+            self.heads.resize(with_room(editor), 0);
+        }
         self.flow.take_if(|flow| flow.has_one_entry.len() != editor.block_count());
     }
 
@@ -112,12 +120,15 @@ impl Guards {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn register(&mut self, editor: &Editor<'_>, guard: Inst, report: &mut impl FnMut(Value)) {
         let assumes = is_assumption(editor, guard);
-        if !assumes && editor.conditional_branch(guard).is_none() {
-            return;
+        if assumes || editor.conditional_branch(guard).is_some() {
+            self.add_subjects(editor, guard, assumes, report);
         }
+    }
+
+    fn add_subjects(&mut self, editor: &Editor<'_>, guard: Inst, assumes: bool, report: &mut impl FnMut(Value)) {
         self.has_assumptions |= assumes;
         let mut add = |subject: Value| {
             if let Some(slot) = subject.slot().filter(|_| !self.of(subject).take(MAX_GUARDS).any(|old| old == guard)) {
@@ -128,6 +139,12 @@ impl Guards {
         };
         condition::each_subject(editor, condition_of(editor, guard), &mut add);
         editor.bundles(editor.ctx, guard).filter_map(|(_, operands)| operands.first().copied()).for_each(add);
+    }
+
+    /// The block of `at`, if the same guards hold throughout it, or else `at` itself.
+    #[inline]
+    pub fn extent(&self, editor: &Editor<'_>, at: Inst) -> Value {
+        editor.parent(at).filter(|_| !self.has_assumptions).map_or(at.into(), Value::from)
     }
 
     /// Whether any guard may stand between the definition of a value and `at`. A branch ends its block.

@@ -30,10 +30,10 @@ pub struct Facts {
     guards: Guards,
     /// How much of the editor's log has been read.
     cursor: usize,
-    /// The latest answers of [`Self::known`] since the last edit. Each fold that is tried asks the same again.
-    recent: [Known; RECENT],
-    /// What each of those answers is about.
-    recent_keys: [Option<(Value, Inst)>; RECENT],
+    /// The latest answers since the last edit. Each fold that is tried asks the same again.
+    recent: [Fact; RECENT],
+    /// The value that each of those is about, and the place where it holds.
+    recent_keys: [Option<(Value, Value)>; RECENT],
 }
 
 const RECENT: usize = 16;
@@ -46,7 +46,7 @@ impl Facts {
             cache,
             guards,
             cursor: editor.changes().len(),
-            recent: [Known::any(1); RECENT],
+            recent: [Fact::Opaque; RECENT],
             recent_keys: [None; RECENT],
         }
     }
@@ -98,28 +98,38 @@ impl Facts {
     }
 
     /// [`Self::known`], without a copy.
-    #[inline(never)]
+    #[inline]
     pub fn known_in_place(&mut self, editor: &Editor<'_>, value: Value, at: Inst) -> Option<&Known> {
-        self.catch_up(editor);
-        let place = value.slot().or_else(|| Some(value.as_const()?.index()))? % RECENT;
-        if self.recent_keys[place] != Some((value, at)) {
-            self.work_out(editor, value, at, place)?;
-        }
-        Some(&self.recent[place])
-    }
-
-    #[inline(never)]
-    fn work_out(&mut self, editor: &Editor<'_>, value: Value, at: Inst, place: usize) -> Option<()> {
-        let Fact::Int(known) = self.fact(editor, value, Aspect::Value, Point::query(at)) else { return None };
-        self.recent[place] = if known.is_empty() { Known::any(known.width()) } else { known };
-        self.recent_keys[place] = Some((value, at));
-        Some(())
+        if let Fact::Int(known) = self.answer(editor, value, at) { Some(known) } else { None }
     }
 
     /// The classes that a floating-point value may be in. Never empty.
     pub fn fp_classes(&mut self, editor: &Editor<'_>, value: Value, at: Inst) -> Classes {
+        if let Fact::Float(classes) = self.answer(editor, value, at) { *classes } else { Classes::ANY }
+    }
+
+    #[inline(never)]
+    fn answer(&mut self, editor: &Editor<'_>, value: Value, at: Inst) -> &Fact {
         self.catch_up(editor);
-        Some(self.classes(editor, value, Point::query(at))).filter(|&set| set != Classes::EMPTY).unwrap_or(Classes::ANY)
+        let (entry, place) = match value.slot() {
+            Some(slot) => (slot % RECENT, self.guards.extent(editor, at)),
+            None => (value.as_const().map_or(0, |constant| constant.index() % RECENT), value),
+        };
+        if self.recent_keys[entry] != Some((value, place)) {
+            self.work_out(editor, value, at, entry);
+            self.recent_keys[entry] = Some((value, place));
+        }
+        &self.recent[entry]
+    }
+
+    #[inline(never)]
+    fn work_out(&mut self, editor: &Editor<'_>, value: Value, at: Inst, entry: usize) {
+        self.recent[entry] = self.fact(editor, value, Aspect::Value, Point::query(at));
+        match &mut self.recent[entry] {
+            Fact::Int(known) if known.is_empty() => *known = Known::any(known.width()),
+            Fact::Float(classes @ Classes::EMPTY) => *classes = Classes::ANY,
+            _ => {}
+        }
     }
 
     /// How many of an integer's highest bits equal its sign bit, at least.

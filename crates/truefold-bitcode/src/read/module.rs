@@ -129,6 +129,7 @@ impl ModuleReader<'_> {
         let is_defined = |&global: &Global| module.ctx.global(global).function().is_some_and(|own| own.defined);
         let defined: Vec<_> = module.globals.iter().copied().filter(is_defined).collect();
         ensure!(defined.len() == bodies.len(), "{} functions have {} bodies", defined.len(), bodies.len());
+        module.ctx.settle();
         let shared = Shared { stream, ctx: &module.ctx, tables, values: &values, metadata: &metadata };
         let read =
             defined.par_iter().zip(bodies).with_max_len(16).map(|(&own, span)| function::read(&shared, own, span));

@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 
 use smallvec::SmallVec;
 
-use super::{AttrMask, AttrSet, Attribute, Attrs};
+use super::{AttrKind, AttrMask, AttrSet, Attribute, Attrs};
 use crate::Context;
 
 /// An interned [`AttrSet`] for each [`Place`], all empty by default.
@@ -67,6 +67,19 @@ pub(super) struct ListData {
 impl Borrow<[AttrSet]> for ListData {
     fn borrow(&self) -> &[AttrSet] {
         &self.sets
+    }
+}
+
+/// What came of adding an attribute to a list. Passes add the same few to call after call.
+pub(super) struct Addition {
+    /// The list, the slot, and the attribute's kind and number.
+    asked: (AttrList, usize, AttrKind, u64),
+    result: AttrList,
+}
+
+impl Borrow<(AttrList, usize, AttrKind, u64)> for Addition {
+    fn borrow(&self) -> &(AttrList, usize, AttrKind, u64) {
+        &self.asked
     }
 }
 
@@ -152,8 +165,18 @@ impl Context {
     /// A list with one more attribute, which replaces any of the same kind or key.
     #[must_use]
     pub fn with_attr(&self, list: AttrList, place: Place, attribute: impl Into<Attribute>) -> AttrList {
-        let old = self.attrs(self.attr_set_at(list, place));
-        self.with_attr_set(list, place, self.attr_set(old.iter().cloned().chain([attribute.into()])))
+        let attribute = attribute.into();
+        let work_out = |attribute| {
+            let old = self.attrs(self.attr_set_at(list, place));
+            self.with_attr_set(list, place, self.attr_set(old.iter().cloned().chain([attribute])))
+        };
+        let asked = match attribute {
+            Attribute::Flag(kind) => (list, place.slot(), kind, 0),
+            Attribute::Int(kind, number) => (list, place.slot(), kind, number),
+            _ => return work_out(attribute),
+        };
+        let additions = &self.attributes.additions;
+        additions[additions.intern_with(&asked, || Addition { asked, result: work_out(attribute) })].result
     }
 
     /// A list without one kind, or a mask of kinds, at one place.

@@ -23,6 +23,7 @@ use crate::{Align, Int, Symbol, Type};
 pub(crate) struct AttributeTables {
     sets: Interner<Attrs>,
     lists: Interner<list::ListData>,
+    additions: Interner<list::Addition>,
 }
 
 impl AttributeTables {

@@ -7,7 +7,7 @@ impl Body {
     #[inline]
     pub fn call_attrs(&self, ctx: &Context, call: Inst) -> [AttrList; 2] {
         let own = self.op(call).call().map(|call| call.attrs);
-        let declared = self.callee(ctx, call).and_then(|callee| ctx.global(callee).function()).map(|f| f.attrs);
+        let declared = self.called_function(ctx, call).map(|(_, function)| function.attrs);
         [own.unwrap_or_default(), declared.unwrap_or_default()]
     }
 

@@ -1,6 +1,6 @@
 //! The parts of particular instructions, by name.
 
-use crate::{Block, Body, Context, Detail, Global, Inst, Intrinsic, Opcode, RecordKind, Symbol, Value};
+use crate::{Block, Body, Context, Detail, Function, Global, Inst, Intrinsic, Opcode, RecordKind, Symbol, Value};
 
 impl Body {
     /// The instruction that computes `value`, if it has this opcode.
@@ -10,7 +10,7 @@ impl Body {
     }
 
     /// The blocks that a block's terminator may go to, once for each edge.
-    #[inline]
+    #[inline(always)]
     pub fn successors(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> + Clone {
         let targets = self.terminator(block).map_or(&[][..], |terminator| {
             let passed = self.op(terminator).call().map_or(0, |call| call.arg_count as usize);
@@ -20,7 +20,7 @@ impl Body {
     }
 
     /// The condition of a conditional `br`, and where it goes if that is true and if it is false.
-    #[inline]
+    #[inline(always)]
     pub fn conditional_branch(&self, inst: Inst) -> Option<(Value, Block, Block)> {
         match (self.opcode(inst), self.operands(inst)) {
             (Opcode::Br, &[condition, yes, no]) => Some((condition, yes.as_block()?, no.as_block()?)),
@@ -74,10 +74,16 @@ impl Body {
     /// The function that a call names, if it is called with its own signature.
     #[inline]
     pub fn callee(&self, ctx: &Context, inst: Inst) -> Option<Global> {
-        let signature = self.op(inst).call()?.signature;
-        let global = ctx.as_global(self.operand(inst, 0))?;
+        self.called_function(ctx, inst).map(|(global, _)| global)
+    }
+
+    #[inline(always)]
+    pub(crate) fn called_function<'c>(&self, ctx: &'c Context, inst: Inst) -> Option<(Global, &'c Function)> {
+        let call = &self.insts[inst.index()];
+        let signature = call.op.call()?.signature;
+        let global = ctx.as_global(*self.operands.get(call.first_operand as usize)?)?;
         let data = ctx.global(global);
-        (data.ty == signature && data.function().is_some()).then_some(global)
+        Some((global, data.function().filter(|_| data.ty == signature)?))
     }
 
     /// Whether an instruction is a `musttail` call, which must stay just before the `ret` of its value.
@@ -88,10 +94,12 @@ impl Body {
     /// The intrinsic that a `call` calls.
     #[inline(always)]
     pub fn intrinsic(&self, ctx: &Context, inst: Inst) -> Option<Intrinsic> {
-        if self.opcode(inst) != Opcode::Call {
-            return None;
-        }
-        ctx.global(self.callee(ctx, inst)?).function()?.intrinsic
+        if self.opcode(inst) == Opcode::Call { self.called_intrinsic(ctx, inst) } else { None }
+    }
+
+    #[inline(never)]
+    fn called_intrinsic(&self, ctx: &Context, call: Inst) -> Option<Intrinsic> {
+        self.called_function(ctx, call)?.1.intrinsic
     }
 
     /// The operand bundles of a call: each one's tag and operands.

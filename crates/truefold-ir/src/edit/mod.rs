@@ -48,6 +48,7 @@ pub struct Editor<'a> {
     log: Vec<Change>,
     names_mark: usize,
     probe: Option<Inst>,
+    function_attrs: AttrList,
 }
 
 impl Deref for Editor<'_> {
@@ -69,7 +70,9 @@ impl<'a> Editor<'a> {
     /// Opens a body, in time proportional to its size.
     pub fn new(ctx: &'a Context, body: &'a mut Body) -> Self {
         let (uses, order, names_mark) = (uses::UseLists::new(body), order::number(body), body.names_mark());
-        Self { ctx, body, uses, order, log: Vec::new(), names_mark, probe: None }
+        let function_attrs = ctx.global(body.function()).function().map(|function| function.attrs).unwrap_or_default();
+        let log = Vec::with_capacity(body.slot_count());
+        Self { ctx, body, uses, order, log, names_mark, probe: None, function_attrs }
     }
 
     /// Every change since the body was opened, oldest first. Those to debug records are left out.
@@ -91,8 +94,9 @@ impl<'a> Editor<'a> {
     }
 
     /// The attributes of the function itself.
+    #[inline]
     pub fn function_attrs(&self) -> AttrList {
-        self.ctx.global(self.function()).function().map(|function| function.attrs).unwrap_or_default()
+        self.function_attrs
     }
 
     /// Whether an instruction has left the function.

@@ -38,6 +38,10 @@ struct Vertex {
 impl Dominators {
     /// Computes the tree.
     pub fn new(body: &Body) -> Self {
+        if body.block_count() == 1 {
+            let (nodes, order) = (vec![Node { size: 1, ..Node::default() }], vec![body.entry()]);
+            return Self { nodes, reverse_postorder: order.clone(), preorder: order };
+        }
         let vertex = |block, number, ancestor| Vertex {
             block,
             ancestor,

@@ -46,7 +46,8 @@ pub(super) fn search(body: &Body, mut edge: impl FnMut(Block, Block, bool)) -> V
     let mut order = Vec::with_capacity(body.block_count());
     let mut seen = vec![false; body.block_count()];
     seen[body.entry().index()] = true;
-    let mut stack = vec![(body.entry(), body.successors(body.entry()))];
+    let mut stack = Vec::with_capacity(body.block_count().min(64));
+    stack.push((body.entry(), body.successors(body.entry())));
     while let Some((block, successors)) = stack.last_mut() {
         let Some(next) = successors.next() else {
             order.push(*block);

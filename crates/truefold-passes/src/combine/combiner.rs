@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use truefold_analysis::Facts;
 use truefold_analysis::memory::Aliases;
-use truefold_ir::{Block, Context, DenormalMode, Editor, FloatFormat, Inst, Opcode, Operation, Value};
+use truefold_ir::{Block, ConstKind, Context, DenormalMode, Editor, FloatFormat, Inst, Opcode, Operation, Value};
 use truefold_rules::Scratch;
 
 use super::catalogue::Candidate;
@@ -113,24 +113,32 @@ impl<'e, 'a> Combiner<'e, 'a> {
             self.empty_unreachable_blocks();
         }
         // Dead code goes first, users before operands, so that it spoils no test for a single use.
+        self.worklist.prepare(self.ed);
         for &block in order.iter().rev() {
             let mut next = self.ed.last_item(block);
             while let Some(inst) = next {
                 next = self.ed.prev_item(inst);
-                if self.ed.is_dead(inst) {
+                if self.ed.is_record(inst) {
+                    continue;
+                } else if self.ed.is_dead(inst) {
                     self.ed.erase(inst);
-                } else if self.goal == Goal::Combine && !self.ed.is_record(inst) {
+                    continue;
+                } else if self.goal == Goal::Combine {
                     self.fold_constant_operands(inst);
                 }
+                self.worklist.push(inst);
             }
         }
-        self.worklist.fill(self.ed, order.iter().flat_map(|&block| self.ed.insts(block)));
+        self.worklist.skip_log(self.ed);
     }
 
     /// Folds the constant expressions among an instruction's operands, which a reader cannot do without the layout.
     #[inline]
     fn fold_constant_operands(&mut self, inst: Inst) {
-        for position in 0..self.ed.operands(inst).len() {
+        let has_parts =
+            |operand: &Value| matches!(self.ctx.as_const(*operand), Some(ConstKind::Expr(_) | ConstKind::Aggregate(_)));
+        let Some(first) = self.ed.operands(inst).iter().position(has_parts) else { return };
+        for position in first..self.ed.operands(inst).len() {
             if let Some(constant) = self.ed.operand(inst, position).as_const() {
                 self.ed.set_operand(inst, position, truefold_ir::fold::constant(self.ctx, constant));
             }

@@ -30,21 +30,23 @@ pub(super) enum On {
 }
 
 /// A set of kinds of operand. Only an instruction's first three arguments count.
+///
+/// A kind is the bit of an opcode. Those that give no value lend theirs, and a bit that is shared only costs a call.
 #[derive(Clone, Copy)]
-pub(super) struct Operands(u128);
+pub(super) struct Operands(u64);
 
 impl Operands {
-    pub const ANY: Self = Self(u128::MAX);
+    pub const ANY: Self = Self(u64::MAX);
     /// Every instruction has this kind, so that one without operands has any.
-    const NONE: Self = Self(1 << 127);
+    const NONE: Self = Self(1 << Opcode::Ret as u32);
     /// No argument is anything but a constant.
-    pub const ONLY_CONSTANTS: Self = Self(1 << 126);
+    pub const ONLY_CONSTANTS: Self = Self(1 << Opcode::Br as u32);
     /// The instruction or its first argument is a vector.
-    pub const VECTOR: Self = Self(1 << 125);
+    pub const VECTOR: Self = Self(1 << Opcode::Switch as u32);
     /// The first argument is a pointer or a vector.
-    pub const POINTER: Self = Self(1 << 124);
+    pub const POINTER: Self = Self(1 << Opcode::IndirectBr as u32);
     /// The first argument is a boolean or a vector.
-    pub const BOOLEAN: Self = Self(1 << 123);
+    pub const BOOLEAN: Self = Self(1 << Opcode::Resume as u32);
     pub const PHI: Self = Self::made_by(&[Opcode::Phi]);
     pub const SELECT: Self = Self::made_by(&[Opcode::Select]);
 
@@ -52,7 +54,7 @@ impl Operands {
     pub const fn made_by(mut opcodes: &[Opcode]) -> Self {
         let mut set = 0;
         while let [opcode, rest @ ..] = opcodes {
-            (set, opcodes) = (set | 1 << *opcode as u32, rest);
+            (set, opcodes) = (set | 1 << (*opcode as u32 % 64), rest);
         }
         Self(set)
     }
@@ -63,10 +65,11 @@ impl Operands {
         let arguments = ed.arguments(inst);
         let mut set = Self::NONE.0 | Self::ONLY_CONSTANTS.0;
         for argument in arguments.iter().take(3).filter(|argument| !argument.is_const()) {
-            set = set & !Self::ONLY_CONSTANTS.0 | argument.as_inst().map_or(0, |made| 1 << ed.opcode(made) as u32);
+            set =
+                set & !Self::ONLY_CONSTANTS.0 | argument.as_inst().map_or(0, |made| 1 << (ed.opcode(made) as u32 % 64));
         }
         let first = arguments.first().map_or(Type::VOID, |&first| ed.ty(first));
-        let when = |holds: bool, kinds: u128| if holds { kinds } else { 0 };
+        let when = |holds: bool, kinds: u64| if holds { kinds } else { 0 };
         set |= when(first.is_vector() || ed.ty(inst).is_vector(), Self::VECTOR.0 | Self::POINTER.0 | Self::BOOLEAN.0);
         Self(set | when(first.is_ptr(), Self::POINTER.0) | when(first == Type::I1, Self::BOOLEAN.0))
     }

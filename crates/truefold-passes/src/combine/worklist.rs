@@ -21,12 +21,14 @@ pub(super) struct Worklist {
 }
 
 impl Worklist {
-    /// Starts with instructions in the order that they are to be visited in.
-    pub fn fill(&mut self, editor: &Editor<'_>, insts: impl Iterator<Item = Inst>) {
-        self.entries.resize(editor.slot_count(), Entry::default());
+    /// Makes room for the instructions that there are, and for some that are to come.
+    pub fn prepare(&mut self, editor: &Editor<'_>) {
+        self.entries.resize(editor.slot_count() * 5 / 4 + 8, Entry::default());
         self.stack.reserve(editor.slot_count());
-        insts.for_each(|inst| self.push(inst));
-        self.stack.reverse();
+    }
+
+    /// Takes no notice of the changes so far.
+    pub fn skip_log(&mut self, editor: &Editor<'_>) {
         self.read = editor.changes().len();
     }
 

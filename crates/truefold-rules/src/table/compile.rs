@@ -114,12 +114,14 @@ impl TreeNode {
         let same_switch = |a: &Test, b: &Test| a.kind == Test::KEY && (a.kind, a.register) == (b.kind, b.register);
         for group in children.chunk_by(|(a, _), (b, _)| same_switch(a, b)) {
             let (Test { kind, register, mut argument }, (mut target, _)) = group[0];
+            let keys = group.iter().fold(0, |keys, (test, _)| keys | Test::key_bit(test.argument));
             if kind == Test::KEY {
                 let edges = group.iter().flat_map(|&(test, (child, _))| [test.argument.into(), child]);
                 (argument, target) = (group.len() as u16, out.words(edges));
             }
             let best = group.iter().map(|&(_, (_, best))| best).min();
-            branches.push((best, [u32::from(kind) | u32::from(register) << 8 | u32::from(argument) << 16, target]));
+            let test = u32::from(kind) | u32::from(register) << 8 | u32::from(argument) << 16;
+            branches.push((best, [test, target, keys as u32, (keys >> 32) as u32]));
         }
         branches.sort_unstable();
         let best = leaves.iter().map(|[rank, ..]| *rank).chain(branches.iter().filter_map(|&(best, _)| best)).min();

@@ -3,7 +3,7 @@
 //! The table is little-endian words. It starts with the number of forms, the place of the tree's root, and for
 //! each form, best first, the byte offsets of its rule's heading and of the form itself; then how many forms make no
 //! instruction. A node of the tree is the best form below it, its numbers of leaves and of branches, then for each
-//! leaf its rank and the offsets of its registers and its screen, and two words for each branch.
+//! leaf its rank and the offsets of its registers and its screen, and for each branch its test, its target and a filter of keys.
 
 mod compile;
 mod screen;
@@ -50,6 +50,12 @@ impl Test {
 
     const NUMBER: u16 = 250;
     const SPECIAL: u16 = 251;
+
+    /// The bit of a key in a switch's filter, which spares most searches for a key that it lacks.
+    #[inline(always)]
+    fn key_bit(key: u16) -> u64 {
+        1 << (key % 61)
+    }
 }
 
 /// Compiled rules. Forms are decoded when they are first needed, so opening a table costs next to nothing.

@@ -8,8 +8,6 @@ use crate::{Form, Operator, OperatorKind, Special, Word};
 
 /// Each node of a pattern has at most three operands.
 const REGISTERS: usize = 4 * MAX_MATCHED;
-const NO_KEY: u16 = u16::MAX;
-const UNKNOWN_KEY: u16 = u16::MAX - 1;
 
 /// Decides between the forms whose shape an instruction has.
 pub trait Judge {
@@ -26,12 +24,22 @@ pub trait Judge {
 pub struct Scratch {
     values: [Value; REGISTERS],
     keys: [u16; REGISTERS],
+    /// The bit of each key. All are set until the key is known, and none if the value has no key.
+    key_bits: [u64; REGISTERS],
     numbers: screen::Registers,
 }
 
 impl Default for Scratch {
     fn default() -> Self {
-        Self { values: [Value::arg(0); REGISTERS], keys: [UNKNOWN_KEY; REGISTERS], numbers: Default::default() }
+        let (values, numbers) = ([Value::arg(0); REGISTERS], Default::default());
+        Self { values, keys: [0; REGISTERS], key_bits: [0; REGISTERS], numbers }
+    }
+}
+
+impl Scratch {
+    #[inline(always)]
+    fn load(&mut self, register: usize, value: Value) {
+        (self.values[register % REGISTERS], self.key_bits[register % REGISTERS]) = (value, u64::MAX);
     }
 }
 
@@ -49,7 +57,7 @@ impl Table {
     /// Offers a judge the forms of a rank below `limit` that may apply to an instruction.
     #[inline]
     pub fn find(&self, editor: &Editor<'_>, inst: Inst, limit: usize, scratch: &mut Scratch, judge: &mut impl Judge) {
-        (scratch.values[0], scratch.keys[0]) = (inst.into(), UNKNOWN_KEY);
+        scratch.load(0, inst.into());
         Walk { table: self, words: self.bytes.as_chunks().0, editor, scratch, limit, judge }.visit(self.word(1), 1);
     }
 
@@ -67,6 +75,7 @@ impl Operator {
     }
 }
 
+#[inline(always)]
 fn word(bytes: [u8; 4]) -> usize {
     u32::from_le_bytes(bytes) as usize
 }
@@ -74,16 +83,19 @@ fn word(bytes: [u8; 4]) -> usize {
 impl<J: Judge> Walk<'_, '_, J> {
     /// Visits a node, with the registers below `free` loaded.
     fn visit(&mut self, node: usize, free: usize) {
-        let &[best, leaves, branches, ref rest @ ..] = &self.words[node..] else { return };
-        if word(best) >= self.limit {
-            return;
-        }
+        let &[_, leaves, branches, ref rest @ ..] = &self.words[node..] else { return };
         let (leaves, rest) = rest.split_at(3 * word(leaves));
-        for &[[kind, register, low, high], target] in &rest.as_chunks().0[..word(branches)] {
+        for &[[kind, register, low, high], target, keys_low, keys_high] in &rest.as_chunks().0[..word(branches)] {
             let (register, argument) = (usize::from(register) % REGISTERS, u16::from_le_bytes([low, high]));
             if kind == Test::KEY {
-                self.switch(register, word(target), argument.into(), free);
-            } else if self.passes(kind, self.scratch.values[register], argument) {
+                let keys = word(keys_low) as u64 | (word(keys_high) as u64) << 32;
+                if self.scratch.key_bits[register] == u64::MAX {
+                    self.find_key(register);
+                }
+                if self.scratch.key_bits[register] & keys != 0 {
+                    self.switch(register, &self.words[word(target)..].as_chunks().0[..argument.into()], free);
+                }
+            } else if self.is_of_interest(word(target)) && self.passes(kind, self.scratch.values[register], argument) {
                 self.visit(word(target), free);
             }
         }
@@ -95,39 +107,35 @@ impl<J: Judge> Walk<'_, '_, J> {
     }
 
     #[inline(always)]
-    fn switch(&mut self, register: usize, edges: usize, count: usize, free: usize) {
-        let value = self.scratch.values[register];
-        if self.scratch.keys[register] == UNKNOWN_KEY {
-            self.scratch.keys[register] = key_of(self.editor, value);
-        }
-        let key = self.scratch.keys[register];
-        if key == NO_KEY {
-            return;
-        }
-        let edges = &self.words[edges..].as_chunks::<2>().0[..count];
-        self.follow(edges, key, value, free);
-        if let Some(inst) = value.as_inst().filter(|&inst| self.editor.flags(inst).contains(Flags::SAMESIGN)) {
-            self.follow_twin(edges, inst, free);
-        }
-    }
-
-    /// A `samesign` compare is also the compare of the other signedness.
-    #[inline(never)]
-    fn follow_twin(&mut self, edges: &[[[u8; 4]; 2]], inst: Inst, free: usize) {
-        if let Some(predicate) = self.editor.op(inst).predicate().filter(|p| !p.is_equality()) {
-            let twin = OperatorKind::Compare(predicate.with_signedness(!predicate.is_signed()));
-            self.follow(edges, Operator::from(twin).0, inst.into(), free);
-        }
+    fn is_of_interest(&self, node: usize) -> bool {
+        word(self.words[node]) < self.limit
     }
 
     #[inline(always)]
-    fn follow(&mut self, edges: &[[[u8; 4]; 2]], key: u16, value: Value, mut free: usize) {
-        let Ok(edge) = edges.binary_search_by_key(&usize::from(key), |&[key, _]| word(key)) else { return };
-        for &operand in value.as_inst().map_or(&[][..], |inst| self.editor.arguments(inst)) {
-            (self.scratch.values[free % REGISTERS], self.scratch.keys[free % REGISTERS]) = (operand, UNKNOWN_KEY);
-            free += 1;
+    fn find_key(&mut self, register: usize) {
+        let value = self.scratch.values[register];
+        let key = key_of(self.editor, value);
+        self.scratch.keys[register] = key.unwrap_or(0);
+        self.scratch.key_bits[register] =
+            key.map_or(0, Test::key_bit) | twin_key(self.editor, value).map_or(0, Test::key_bit);
+    }
+
+    #[inline(always)]
+    fn switch(&mut self, register: usize, edges: &[[[u8; 4]; 2]], free: usize) {
+        let (value, key_bits) = (self.scratch.values[register], self.scratch.key_bits[register]);
+        let mut key = self.scratch.keys[register];
+        let mut twin = if key_bits.is_power_of_two() { None } else { twin_key(self.editor, value) };
+        loop {
+            if let Ok(edge) = edges.binary_search_by_key(&usize::from(key), |&[key, _]| word(key))
+                && self.is_of_interest(word(edges[edge][1]))
+            {
+                let operands = value.as_inst().map_or(&[][..], |inst| self.editor.arguments(inst));
+                (free..).zip(operands).for_each(|(register, &operand)| self.scratch.load(register, operand));
+                self.visit(word(edges[edge][1]), free + operands.len());
+            }
+            let Some(next) = twin.take() else { return };
+            key = next;
         }
-        self.visit(word(edges[edge][1]), free);
     }
 
     #[inline]
@@ -163,21 +171,29 @@ impl<J: Judge> Walk<'_, '_, J> {
     }
 }
 
+/// A `samesign` compare is also the compare of the other signedness.
+#[inline(always)]
+fn twin_key(editor: &Editor<'_>, value: Value) -> Option<u16> {
+    let inst = value.as_inst().filter(|&inst| editor.flags(inst).contains(Flags::SAMESIGN))?;
+    let predicate = editor.op(inst).predicate().filter(|p| !p.is_equality())?;
+    Some(Operator::from(OperatorKind::Compare(predicate.with_signedness(!predicate.is_signed()))).0)
+}
+
 #[inline]
-fn key_of(editor: &Editor<'_>, value: Value) -> u16 {
+fn key_of(editor: &Editor<'_>, value: Value) -> Option<u16> {
     if let Some(inst) = value.as_inst() {
-        return Operator::of_inst(editor, inst).map_or(NO_KEY, |op| op.0);
+        return Operator::of_inst(editor, inst).map(|op| op.0);
     }
     let ctx = editor.ctx;
     let is_lane = |&lane: &truefold_ir::Const| {
         matches!(ctx.const_kind(lane), ConstKind::Int(_) | ConstKind::Float(_) | ConstKind::Poison)
     };
-    match ctx.as_const(value) {
+    Some(match ctx.as_const(value) {
         Some(ConstKind::Int(_) | ConstKind::Float(_)) => Test::NUMBER,
         Some(ConstKind::Aggregate(lanes)) if editor.ty(value).is_vector() && lanes.iter().all(is_lane) => Test::NUMBER,
         Some(ConstKind::Poison) => Test::SPECIAL + Special::Poison as u16,
         Some(ConstKind::Undef) => Test::SPECIAL + Special::Undef as u16,
         Some(ConstKind::Zero) => Test::SPECIAL + Special::Null as u16,
-        _ => NO_KEY,
-    }
+        _ => return None,
+    })
 }

@@ -49,6 +49,7 @@ impl<'a> Reader<'a> {
         reader.settings(options)?;
         reader.types()?;
         reader.comdats_and_groups()?;
+        reader.module.ctx.settle();
         let findings = reader.globals_and_nodes()?;
         reader.named_metadata()?;
         reader.ignored_entities()?;
@@ -165,6 +166,7 @@ impl<'a> Reader<'a> {
             self.module.globals.push(global);
         }
         self.nodes()?;
+        self.module.ctx.settle();
 
         let mut work: Vec<_> = heads.iter_mut().zip(&self.module.globals).collect();
         let worker = || BodyParser::new(self.parser(self.source.len()));

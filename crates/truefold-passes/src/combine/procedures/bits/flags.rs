@@ -53,7 +53,11 @@ fn infer(
     mut holds: impl FnMut(&mut Combiner<'_, '_>, Flags) -> bool,
 ) -> Option<Rewrite> {
     let missing = wanted - cx.ed.flags(inst);
-    let found: Flags = missing.iter().filter(|&flag| holds(cx, flag)).collect();
+    let candidates = [Flags::NUW, Flags::NSW, Flags::EXACT, Flags::DISJOINT, Flags::NNEG];
+    let found = candidates
+        .into_iter()
+        .filter(|&flag| missing.contains(flag) && holds(cx, flag))
+        .fold(Flags::NONE, Flags::union);
     (!found.is_empty()).then(|| {
         cx.ed.add_flags(inst, found);
         Rewrite::Done

@@ -173,10 +173,7 @@ fn mark_transferred(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
         added.extend((!own.has(AttrKind::NoUndef)).then(|| AttrKind::NoUndef.into()));
         added.extend((!own.has(AttrKind::NonNull) && !may_be_null).then(|| AttrKind::NonNull.into()));
         added.extend((own.dereferenceable() < least).then_some(Attribute::Int(AttrKind::Dereferenceable, least)));
-        if !added.is_empty() {
-            let set = ctx.merge_attr_sets(ctx.attr_set_at(attrs, place), ctx.attr_set(added));
-            attrs = ctx.with_attr_set(attrs, place, set);
-        }
+        attrs = added.into_iter().fold(attrs, |list, attribute| ctx.with_attr(list, place, attribute));
     }
     (attrs != old).then(|| cx.ed.set_call_attrs(call, attrs)).map(|()| Rewrite::Done)
 }

@@ -153,7 +153,16 @@ fn table_outcomes(ed: &Editor<'_>, compare: Inst) -> Option<(Step, Vec<bool>)> {
         let entry = mask.map_or(Some(entry), |mask| apply(tested, [entry, mask]))?;
         Some(ctx.as_int(apply(compare, [entry, bound])?)?.is_one())
     };
-    Some((step, (0..count).map(outcome).collect::<Option<_>>()?))
+    let mut outcomes = Vec::new();
+    let mut turns = 0;
+    for index in 0..count {
+        let holds = outcome(index)?;
+        turns += u32::from(outcomes.last() == Some(&!holds));
+        // Two lone entries turn the outcome four times. More take a bit for each entry.
+        (turns <= 4 || count <= ed.ty(step.index).int_width()?.into()).then_some(())?;
+        outcomes.push(holds);
+    }
+    Some((step, outcomes))
 }
 
 fn compare_table_index(cx: &mut Combiner<'_, '_>, compare: Inst) -> Option<Rewrite> {
