@@ -92,6 +92,8 @@ impl Known {
         let signed = Span(end(self.smin, down), end(self.smax, up));
         let unsigned = self.unsigned_products(1 << least, 1 << most);
         let result = Self { single_bit: self.single_bit, ..bits }.spanning(unsigned, signed, false, no_wrap);
+        // The bits that go are zeros, and copies of the sign.
+        let result = if no_wrap.signed && no_wrap.unsigned && least > 0 { result.with_sign(false) } else { result };
         let keeps_a_bit = no_wrap != NoWrap::NONE || self.max_trailing_zeros() + most < self.width;
         if self.is_non_zero() && keeps_a_bit { result.non_zero() } else { result }
     }

@@ -4,7 +4,7 @@
 
 use smallvec::SmallVec;
 use truefold_ir::pattern::{any, compare};
-use truefold_ir::{Block, Dominators, Editor, Inst, Intrinsic, Opcode, Value};
+use truefold_ir::{Block, Dominators, Editor, Inst, Intrinsic, Value};
 
 use super::cache::{Fact, Point, with_room};
 use super::condition;
@@ -266,24 +266,4 @@ fn leads_to(editor: &Editor<'_>, at: Inst, assumption: Inst) -> bool {
         }
     }
     false
-}
-
-/// Whether an instruction's behaviour is undefined if this operand is zero or null.
-pub(super) fn needs_non_zero(editor: &Editor<'_>, user: Inst, position: usize) -> bool {
-    use truefold_ir::AttrKind::{Dereferenceable, NoUndef, NonNull};
-    let value = editor.operand(user, position);
-    match editor.opcode(user) {
-        Opcode::Load | Opcode::Store => {
-            position + 1 == editor.operands(user).len()
-                && editor.op(user).access().is_some_and(|access| !access.volatile)
-                && !crate::memory::null_is_valid(editor, editor.ty(value))
-        }
-        opcode if opcode.is_call() && (1..=editor.arguments(user).len()).contains(&position) => {
-            let stated = editor.call_attrs(editor.ctx, user).map(|list| editor.ctx.param_attrs(list, position - 1));
-            let has = |kind| stated.iter().any(|attrs| attrs.has(kind));
-            has(NonNull) && has(NoUndef)
-                || has(Dereferenceable) && !crate::memory::null_is_valid(editor, editor.ty(value))
-        }
-        opcode => opcode.is_int_division() && position == 1,
-    }
 }

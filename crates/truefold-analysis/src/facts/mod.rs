@@ -7,6 +7,7 @@ mod guards;
 mod implication;
 mod int;
 mod masks;
+mod non_zero;
 mod order;
 mod poison;
 mod stated;
@@ -28,6 +29,7 @@ pub use poison::{can_create_poison, propagates_poison};
 pub struct Facts {
     cache: Cache,
     guards: Guards,
+    witnesses: non_zero::Witnesses,
     /// How much of the editor's log has been read.
     cursor: usize,
     /// The latest answers since the last edit. Each fold that is tried asks the same again.
@@ -45,6 +47,7 @@ impl Facts {
         Self {
             cache,
             guards,
+            witnesses: Default::default(),
             cursor: editor.changes().len(),
             recent: [Fact::Opaque; RECENT],
             recent_keys: [None; RECENT],
@@ -72,6 +75,7 @@ impl Facts {
                 && !editor.is_erased(inst)
             {
                 self.cache.recheck(editor, inst);
+                self.witnesses.update(editor, inst);
                 self.guards.update(editor, inst, |subject| self.cache.recheck_some_users(editor, subject));
             }
         }

@@ -1,12 +1,11 @@
 //! Whether a value may be poison or `undef`, and how poison spreads.
 
 use smallvec::SmallVec;
-use truefold_ir::{AttrKind, Detail, Editor, Flags, Inst, Int, Intrinsic, Opcode, Value};
+use truefold_ir::{AttrKind, Editor, Flags, Inst, Int, Intrinsic, Opcode, Value};
 
 use super::Facts;
 use super::cache::{Aspect, Fact, Point};
-use super::guards::{condition_of, needs_non_zero};
-use crate::memory::null_is_valid;
+use super::guards::condition_of;
 
 bitflags::bitflags! {
     /// What some part of a value may be, other than a plain number.
@@ -20,7 +19,6 @@ bitflags::bitflags! {
 /// How many operands or users are looked through, where nothing is cached.
 const MAX_DEPTH: u32 = 4;
 const MAX_USES: usize = 20;
-const MAX_ARMS: usize = 4;
 /// How many instructions after its definition poison is followed.
 const MAX_SCAN: usize = 32;
 
@@ -214,37 +212,6 @@ impl Facts {
             _ if editor.comes_before(used.user, at) => test(used.user, used.position),
             _ => or_soon && test(used.user, used.position) && follows(used.user),
         })
-    }
-
-    /// Whether the value, or an address whose object it lies in, has been dereferenced or divided by before `at`, or
-    /// lies a distance that is not zero from another.
-    pub(super) fn is_used_as_non_zero(&mut self, editor: &Editor<'_>, value: Value, at: Inst) -> bool {
-        self.shows_non_zero(editor, value, at, MAX_DEPTH)
-    }
-
-    fn shows_non_zero(&mut self, editor: &Editor<'_>, value: Value, at: Inst, depth: u32) -> bool {
-        if self.has_sure_use(editor, value, at, false, |user, position| needs_non_zero(editor, user, position)) {
-            return true;
-        }
-        let Some(inst) = value.as_inst().filter(|_| depth > 0 && editor.ty(value).is_ptr()) else { return false };
-        let is_known = |facts: &mut Self, value, at| facts.known(editor, value, at).is_some_and(|it| it.is_non_zero());
-        match (editor.op(inst).detail, editor.operands(inst)) {
-            (Detail::Gep(element), &[base, ref indices @ ..]) => {
-                let stays_off_null = editor.flags(inst).contains(Flags::NUW)
-                    || editor.flags(inst).contains(Flags::INBOUNDS) && !null_is_valid(editor, editor.ty(value));
-                stays_off_null
-                    && (self.shows_non_zero(editor, base, at, depth - 1)
-                        || matches!(*indices, [index] if editor.ctx.alloc_size(element) > Some(0) && is_known(self, index, at)))
-            }
-            (_, arms) if editor.opcode(inst) == Opcode::Phi && depth == MAX_DEPTH && arms.len() <= 2 * MAX_ARMS => {
-                editor.incoming(inst).all(|(arm, from)| {
-                    editor
-                        .terminator(from)
-                        .is_some_and(|end| is_known(self, arm, end) || self.shows_non_zero(editor, arm, end, depth - 1))
-                })
-            }
-            _ => false,
-        }
     }
 
     /// Whether no part of a value is poison.

@@ -58,7 +58,7 @@ fn of_address(editor: &Editor<'_>, constant: Const, any: Known) -> Option<Known>
     let global = ctx.as_global(place.base)?;
     let (data, low) = (ctx.global(global), low_mask(ctx.global_alignment(global).log2().min(place.offset.width())));
     let offset = u128::from(place.offset.low_word());
-    let known = any.with_bits(low & !offset, low & offset);
+    let known = any.with_bits(low & !offset | !low_mask(ctx.pointer_width(ty)), low & offset);
     let may_be_null = data.linkage == Linkage::ExternWeak
         || matches!(data.kind, GlobalKind::Alias(_))
         || data.metadata.iter().any(|&(kind, _)| kind == MdKind::ABSOLUTE_SYMBOL);

@@ -88,8 +88,11 @@ impl Folder<'_> {
         }
         Some(match offset_of(ctx, op, indices) {
             Some(offset) => self.byte_offset(base, offset, op.flags, in_range),
-            None => ctx
-                .constant(op.ty, ConstKind::Expr(Box::new(ConstExpr { op: *op, operands: operands.into(), in_range }))),
+            None => {
+                let mut expr = ConstExpr { op: *op, operands: operands.into(), in_range };
+                self.spread_indices(&mut expr);
+                ctx.constant(op.ty, ConstKind::Expr(Box::new(expr)))
+            }
         })
     }
 

@@ -47,7 +47,8 @@ fn gain_within(ed: &Editor<'_>, value: Value, depth: u32) -> Option<Gain> {
     }
 }
 
-fn is_plain(ed: &Editor<'_>, constant: Value) -> bool {
+/// Whether each lane of a constant is a number, `undef` or poison, so that arithmetic on it folds.
+pub(super) fn is_plain(ed: &Editor<'_>, constant: Value) -> bool {
     let is_lane = |lane: Value| ed.ctx.as_int(lane).is_some() || ed.ctx.is_undef_or_poison(lane);
     let lanes = constant.as_const().map_or(&[][..], |constant| ed.ctx.const_operands(constant));
     is_lane(constant)

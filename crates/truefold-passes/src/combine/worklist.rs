@@ -8,6 +8,8 @@ const PATTERN_DEPTH: u8 = 3;
 #[derive(Clone, Copy, Default)]
 struct Entry {
     queued: bool,
+    /// Whether it was queued for its own sake, so that its users are not waiting.
+    is_alone: bool,
     /// How many rewrites in a row led to the instruction as it is.
     age: u32,
 }
@@ -42,6 +44,16 @@ impl Worklist {
 
     #[inline]
     pub fn push(&mut self, inst: Inst) {
+        if !self.entry(inst).queued {
+            self.push_with_users(inst);
+            self.entry(inst).is_alone = true;
+        }
+    }
+
+    /// Queues an instruction whose users are waiting.
+    #[inline]
+    pub fn push_with_users(&mut self, inst: Inst) {
+        self.entry(inst).is_alone = false;
         if !std::mem::replace(&mut self.entry(inst).queued, true) {
             self.stack.push(inst);
         }
@@ -52,7 +64,7 @@ impl Worklist {
     pub fn pop(&mut self) -> Option<(Inst, u32)> {
         let inst = self.stack.pop()?;
         let entry = self.entry(inst);
-        entry.queued = false;
+        (entry.queued, entry.is_alone) = (false, false);
         Some((inst, entry.age))
     }
 
@@ -73,6 +85,16 @@ impl Worklist {
         }
     }
 
+    /// Queues the store that will end its block once an instruction has left it.
+    #[inline]
+    pub fn push_last_store(&mut self, editor: &Editor<'_>, leaving: Inst) {
+        if editor.insts_after(leaving).next().is_some_and(|next| editor.opcode(next) == Opcode::Br)
+            && let Some(store) = editor.insts_before(leaving).next().filter(|&it| editor.opcode(it) == Opcode::Store)
+        {
+            self.push(store);
+        }
+    }
+
     /// Erases what the latest changes left dead, and queues what they may have made foldable. What they made or
     /// changed comes first, oldest first, and is given this age.
     pub fn catch_up(&mut self, editor: &mut Editor<'_>, age: u32) {
@@ -83,6 +105,7 @@ impl Worklist {
                 && !editor.is_erased(inst)
                 && editor.is_dead(inst)
             {
+                self.push_last_store(editor, inst);
                 editor.erase(inst);
             }
         }
@@ -105,10 +128,10 @@ impl Worklist {
             if let Change::Inserted(inst) | Change::Modified(inst) | Change::Strengthened(inst) | Change::Moved(inst) =
                 change
                 && !editor.is_erased(inst)
-                && !self.entry(inst).queued
+                && (!self.entry(inst).queued || self.entry(inst).is_alone)
             {
                 self.push_users(editor, inst);
-                self.push(inst);
+                self.push_with_users(inst);
                 self.entry(inst).age = age;
             }
         }

@@ -1,6 +1,5 @@
 //! The procedures, by topic. Each file lists its own.
 
-mod address_difference;
 mod bits;
 mod compare;
 mod conditions;
@@ -39,7 +38,7 @@ const TOPICS: &[&[Procedure]] = &[
     bits::shifted::PROCEDURES,
     bits::permutation::PROCEDURES,
     bits::flags::PROCEDURES,
-    address_difference::PROCEDURES,
+    memory::distances::PROCEDURES,
     reassociate::PROCEDURES,
     negation::PROCEDURES,
     through_select::PROCEDURES,

@@ -5,10 +5,12 @@ use truefold_ir::Opcode::{self, *};
 use truefold_ir::pattern::{any, binary, either, int, int_or_poison, neg, not, one_use, unary};
 use truefold_ir::{Editor, Flags, Inst, Intrinsic, Operation, Value};
 
-use crate::combine::{Combiner, On, Procedure, Rewrite, Stage};
+use crate::combine::{Combiner, On, Procedure, Rewrite, Stage, inversion};
 
 /// How deep into an expression a negation is pushed.
 const MAX_DEPTH: u32 = 6;
+/// A phi with more arms is not negated.
+const MAX_ARMS: usize = 64;
 
 pub(super) const PROCEDURES: &[Procedure] = &[Procedure {
     name: "sink_negation",
@@ -32,7 +34,7 @@ fn sink_negation(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
     // `select(c, x, -x)` is on its way to being an absolute value.
     let picks_sign = |user| cx.ed.opcode(user) == Select && cx.ed.operands(user)[1..].contains(&right);
     let is_half_of_abs = is_negation && cx.ed.users(inst).take(8).any(picks_sign);
-    (!right.is_const() && !is_half_of_abs).then_some(())?;
+    (!is_half_of_abs).then_some(())?;
     let negated = Negator { ed: cx.ed, spare: is_negation }.plan(right, is_negation && nsw, MAX_DEPTH)?.build(cx.ed);
     Some(if is_negation { negated } else { cx.ed.before(inst).add(negated, left) }.into())
 }
@@ -50,7 +52,12 @@ impl Plan {
             Self::Value(value) => return value,
             Self::New(at, op, operands) => (at, op, operands),
         };
-        let operands: SmallVec<[Value; 4]> = operands.into_iter().map(|operand| operand.build(ed)).collect();
+        let mut operands: SmallVec<[Value; 4]> = operands.into_iter().map(|operand| operand.build(ed)).collect();
+        // The edges from one block must bring one value.
+        for arm in (0..operands.len()).step_by(2).filter(|_| op.opcode == Phi) {
+            let is_twin = |&other: &usize| operands[other + 1] == operands[arm + 1];
+            operands[arm] = operands[(0..arm).step_by(2).find(is_twin).unwrap_or(arm)];
+        }
         let value = ed.before(at).build(op, &operands);
         if let Some(new) = value.as_inst() {
             ed.derive_name(new, at, ".neg");
@@ -78,10 +85,7 @@ impl Negator<'_, '_> {
         }
         if let Some(constant) = value.as_const() {
             let (ty, zero) = (ed.ty(value), ctx.zero(ed.ty(value)));
-            let is_number = |&part: &_| ctx.as_int(part).is_some() || ctx.is_undef_or_poison(part);
-            let lanes = ctx.const_operands(constant);
-            (is_number(&constant) || ty.is_vector() && !lanes.is_empty() && lanes.iter().all(is_number))
-                .then_some(())?;
+            inversion::is_plain(ed, value).then_some(())?;
             return Some(Plan::Value(
                 truefold_ir::fold::operation(ctx, &Operation::new(Sub, ty), &[zero, constant])?.into(),
             ));
@@ -175,12 +179,15 @@ impl Negator<'_, '_> {
                 operands.iter().enumerate().map(operand).collect::<Option<Vec<Plan>>>()?,
             ))
         };
-        let is_earlier_and_single = |arm: Inst| arm.index() < inst.index() && ed.has_one_use(arm);
+        let is_earlier_and_single = |arm: Inst| arm.index() < inst.index() && ed.users(arm).all(|user| user == inst);
         let plain = |opcode, operands: [Plan; 2]| Some(self.new_like(inst, opcode, Flags::NONE, operands));
         match (op.opcode, operands) {
             (Freeze | Trunc, _) => negating(|_| true, false, Flags::NONE),
             // A value that comes round a loop would have its negation pushed round for ever.
-            (Phi, _) if ed.incoming(inst).all(|(value, _)| value.as_inst().is_none_or(is_earlier_and_single)) => {
+            (Phi, _)
+                if ed.incoming(inst).len() <= MAX_ARMS
+                    && ed.incoming(inst).all(|(value, _)| value.as_inst().is_none_or(is_earlier_and_single)) =>
+            {
                 negating(|position| position % 2 == 0, nsw, Flags::NONE)
             }
             (Select, &[condition, yes, no]) => {

@@ -3,7 +3,7 @@
 use truefold_ir::Opcode::{self, *};
 use truefold_ir::{Flags, Inst, Operation, Value};
 
-use crate::combine::{Combiner, On, Procedure, Rewrite, Stage};
+use crate::combine::{Combiner, On, Procedure, Rewrite, Stage, inversion};
 
 const REORDERS: Flags = Flags::REASSOC.union(Flags::NSZ);
 
@@ -28,6 +28,13 @@ pub(super) const PROCEDURES: &[Procedure] = &[
         on: On::Opcodes(&[Add, Sub, Mul, And, Or, Xor]),
         stage: Stage::Combine,
         run: |cx, inst| factor(cx, inst).or_else(|| expand(cx, inst)),
+    },
+    Procedure {
+        name: "gather_constants",
+        about: "The constants of a sum and a difference combine, also where lanes of them are `undef`.",
+        on: On::Opcodes(&[Add, Sub]),
+        stage: Stage::Combine,
+        run: gather_constants,
     },
 ];
 
@@ -147,4 +154,17 @@ fn expand(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
         };
         Some(cx.ed.before(inst).binary(opcode, Flags::NONE, left, right).into())
     })
+}
+
+fn gather_constants(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
+    cx.ed.ty(inst).is_vector().then_some(())?;
+    let (opcode, [a, b]) = (cx.ed.opcode(inst), [0, 1].map(|position| cx.ed.operand(inst, position)));
+    let (first, second, subtracted) = match opcode {
+        Add => cx.operands_of(a, Sub).map(|[constant, x]| (constant, b, x))?,
+        _ => cx.operands_of(b, Add).map(|[x, constant]| (a, constant, x))?,
+    };
+    (inversion::is_plain(cx.ed, first) && inversion::is_plain(cx.ed, second)).then_some(())?;
+    let mut build = cx.ed.before(inst);
+    let constant = build.binary(opcode, Flags::NONE, first, second);
+    Some(build.sub(constant, subtracted).into())
 }

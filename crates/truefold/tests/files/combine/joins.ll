@@ -87,3 +87,47 @@ define i1 @poison_may_be_harmless(i1 %c, ptr %p, i64 %i) {
   store i8 0, ptr %at
   ret i1 %r
 }
+
+define <2 x i8> @constants_with_undef(<2 x i8> %x) {
+  %a = sub <2 x i8> <i8 9, i8 undef>, %x
+  %r = add <2 x i8> %a, <i8 1, i8 2>
+  ret <2 x i8> %r
+}
+
+define float @start_of_sum(<4 x float> %lanes, float %more) {
+  %sum = call float @llvm.vector.reduce.fadd.v4f32(float -0.0, <4 x float> %lanes)
+  %r = fadd reassoc nsz float %sum, %more
+  ret float %r
+}
+
+; The store to it is the first of many uses of %p.
+define void @accessed_long_ago(ptr %p, ptr %out) {
+  %first = load volatile i8, ptr %out
+  store i8 %first, ptr %p
+  store volatile ptr %p, ptr %out
+  store volatile ptr %p, ptr %out
+  store volatile ptr %p, ptr %out
+  store volatile ptr %p, ptr %out
+  store volatile ptr %p, ptr %out
+  store volatile ptr %p, ptr %out
+  store volatile ptr %p, ptr %out
+  store volatile ptr %p, ptr %out
+  store volatile ptr %p, ptr %out
+  store volatile ptr %p, ptr %out
+  store volatile ptr %p, ptr %out
+  store volatile ptr %p, ptr %out
+  store volatile ptr %p, ptr %out
+  store volatile ptr %p, ptr %out
+  store volatile ptr %p, ptr %out
+  store volatile ptr %p, ptr %out
+  store volatile ptr %p, ptr %out
+  store volatile ptr %p, ptr %out
+  store volatile ptr %p, ptr %out
+  store volatile ptr %p, ptr %out
+  store volatile ptr %p, ptr %out
+  store volatile ptr %p, ptr %out
+  store volatile ptr %p, ptr %out
+  store volatile ptr %p, ptr %out
+  call void @take(ptr %p)
+  ret void
+}

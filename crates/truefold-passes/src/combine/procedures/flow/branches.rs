@@ -84,7 +84,18 @@ fn condition_behind_branch(cx: &mut Combiner<'_, '_>, branch: Inst) -> Option<Re
         Some((used, way == yes))
     };
     let known: SmallVec<[_; 4]> = ed.uses(condition).take(MAX_USES).filter_map(truth_at).collect();
-    known.first()?;
+    if known.is_empty() {
+        // The branch above was looked at before this one came to have the same condition.
+        let is_above = |&other: &Inst| {
+            ed.opcode(other) == Opcode::Br && other != branch && dominators.dominates(ed.block_of(other), from)
+        };
+        let truth = ed.users(condition).take(MAX_USES).filter(is_above).find_map(|above| {
+            let (_, yes, no) = ed.conditional_branch(above).filter(|(_, yes, no)| yes != no)?;
+            let way = [yes, no].into_iter().find(|&to| dominators.edge_dominates(ed, (ed.block_of(above), to), from));
+            Some(way? == yes)
+        })?;
+        cx.ed.set_operand(branch, 0, cx.ctx.bool(truth));
+    }
     known.into_iter().for_each(|(used, truth)| cx.ed.set_operand(used.user, used.position, cx.ctx.bool(truth)));
     cx.worklist.push(branch);
     Some(Rewrite::Done)

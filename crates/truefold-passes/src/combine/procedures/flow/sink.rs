@@ -48,6 +48,7 @@ fn sink(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
     }
     let first = ed.first_insertion_point(target)?;
     let ed = &mut *cx.ed;
+    cx.worklist.push_last_store(ed, inst);
     ed.move_to(inst, start_of_code(ed, first));
     if ed.debug_uses(inst).next().is_some() {
         bring_records(ed, inst, home);

@@ -58,7 +58,7 @@ fn follow_variable(cx: &mut Combiner<'_, '_>, alloca: Inst) -> Option<Rewrite> {
     let is_single = cx.ctx.as_int(ed.operand(alloca, 0)).is_some_and(|count| count.is_one());
     (is_single && !detail(ed, alloca)?.allocated.is_aggregate()).then_some(())?;
     // Records are listed latest first, and those that this adds are no declares.
-    ed.record(ed.debug_uses(alloca).next()?.user).filter(|record| record.kind == RecordKind::Declare)?;
+    ed.debug_uses(alloca).find_map(|used| ed.record(used.user)).filter(|record| record.kind == RecordKind::Declare)?;
     (!ed.users(alloca).any(|user| ed.op(user).access().is_some_and(|access| access.volatile))).then_some(())?;
     let uses: Vec<Use> = ed.uses(alloca).collect();
     for declare in ed.records_of(alloca, RecordKind::Declare) {
@@ -143,6 +143,9 @@ fn read_original(cx: &mut Combiner<'_, '_>, alloca: Inst) -> Option<Rewrite> {
     let is_enough = is_dereferenceable(ed, original, ed.allocated_size(cx.ctx, alloca)?, detail(ed, alloca)?.align);
     (original.as_inst().is_none() && ed.ty(original) == ed.ty(alloca) && is_enough).then_some(())?;
     markers.into_iter().chain([copy]).for_each(|inst| ed.erase(inst));
+    // A copy of the copy is now one of the original.
+    let copies = ed.users(alloca).filter(|&user| ed.intrinsic_of(user).is_some());
+    copies.filter_map(|copy| ed.defined_by(ed.operand(copy, 1), Opcode::Alloca)).for_each(|it| cx.worklist.push(it));
     Some(original.into())
 }
 

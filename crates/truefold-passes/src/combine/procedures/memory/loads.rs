@@ -11,8 +11,10 @@ use super::{drop_null_choice, is_based_on_null};
 use crate::combine::{Combiner, On, Procedure, Rewrite, Stage};
 
 const LOAD: On = On::Opcodes(&[Opcode::Load]);
-/// How many instructions before a load are searched for its value.
+/// How many accesses and calls before a load are searched for its value, among how many instructions. Arithmetic
+/// hardly counts, since it may yet go or move.
 const MAX_SCAN: usize = 6;
+const MAX_DISTANCE: usize = 16;
 /// The most members of an aggregate that is accessed member by member.
 const MAX_MEMBERS: u64 = 1024;
 
@@ -53,11 +55,12 @@ fn load_constant(cx: &mut Combiner<'_, '_>, load: Inst) -> Option<Rewrite> {
     let object =
         underlying_object(ed, address).as_const().filter(|_| ed.op(load).access().is_some_and(|it| !it.volatile))?;
     if let Some(constant) = address.as_const() {
-        return Some(fold::load(ctx, ed.ty(load), constant)?.into());
+        return Some(fold::constant(ctx, fold::load(ctx, ed.ty(load), constant)?).into());
     }
     let contents = fold::constant_initializer(ctx, ctx.as_global(object)?)?;
     let (base, offset) = constant_offset(ed, address);
-    Some(fold::load_from(ctx, ed.ty(load), contents, (base == object.into()).then_some(offset))?.into())
+    let value = fold::load_from(ctx, ed.ty(load), contents, (base == object.into()).then_some(offset))?;
+    Some(fold::constant(ctx, value).into())
 }
 
 /// Whether an access with this ordering can have a type.
@@ -177,7 +180,9 @@ fn forward_to_load(cx: &mut Combiner<'_, '_>, load: Inst) -> Option<Rewrite> {
     let ed = &mut *cx.ed;
     ed.op(load).access().filter(|access| access.is_unordered())?;
     let found = |(distance, earlier)| Some((distance, earlier, value_after(ed, earlier, load)?));
-    let (distance, earlier, value) = ed.insts_before(load).take(MAX_SCAN).enumerate().find_map(found)?;
+    let before = ed.insts_before(load).take(MAX_DISTANCE).enumerate();
+    let (distance, earlier, value) =
+        before.filter(|&(_, inst)| !ed.opcode(inst).is_pure()).take(MAX_SCAN).find_map(found)?;
     let region = Region::of(ed, load)?;
     (!ed.insts_before(load).take(distance).any(|inst| cx.aliases.may_clobber(ed, inst, region))).then_some(())?;
     if ed.opcode(earlier) == Opcode::Load {

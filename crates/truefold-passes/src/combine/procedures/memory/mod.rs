@@ -6,6 +6,7 @@ pub(super) mod atomics;
 pub(super) mod bulk;
 pub(super) mod choices;
 pub(super) mod compares;
+pub(super) mod distances;
 pub(super) mod loads;
 mod offset;
 pub(super) mod pointers;

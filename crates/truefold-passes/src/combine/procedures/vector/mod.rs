@@ -117,4 +117,11 @@ pub(super) const PROCEDURES: &[Procedure] = &[
         stage: Stage::Combine,
         run: aggregate::simplify,
     },
+    Procedure {
+        name: "start_reduction_from_term",
+        about: "What is added to a sum of lanes, in any order, is what that sum starts from.",
+        on: On::Opcodes(&[Opcode::FAdd]),
+        stage: Stage::Combine,
+        run: reduce::start_from_term,
+    },
 ];

@@ -1,6 +1,6 @@
 //! The `llvm.vector.reduce` intrinsics.
 
-use truefold_ir::pattern::intrinsic;
+use truefold_ir::pattern::{intrinsic, one_use};
 use truefold_ir::{Flags, Inst, Intrinsic as I, Opcode, Predicate, Type};
 
 use super::lanes::{Shuffle, lane_count, splat_of};
@@ -65,4 +65,19 @@ pub(super) fn simplify(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite>
         false => build.icmp(Predicate::Ne, bits, ctx.zero(packed)),
     };
     Some(build.resize(holds, ty, is_signed && (id != I::VECTOR_REDUCE_MUL || count % 2 == 1)).into())
+}
+
+/// What is added to a sum of lanes, in any order, is what that sum starts from.
+pub(super) fn start_from_term(cx: &mut Combiner<'_, '_>, sum: Inst) -> Option<Rewrite> {
+    let (flags, ed, ctx) = (cx.ed.flags(sum), &mut *cx.ed, cx.ctx);
+    flags.contains(Flags::REASSOC | Flags::NSZ).then_some(())?;
+    let (term, [start, lanes]) = [0, 1].into_iter().find_map(|side| {
+        let parts = ed.matches(ed.operand(sum, side), one_use(intrinsic(I::VECTOR_REDUCE_FADD)))?;
+        Some((ed.operand(sum, 1 - side), parts))
+    })?;
+    let is_zero = ctx.as_float(start)?.is_zero();
+    (is_zero || ctx.as_float(term).is_some()).then_some(())?;
+    let (ty, mut build) = (ed.ty(lanes), ed.before(sum));
+    let start = if is_zero { term } else { build.binary(Opcode::FAdd, flags, start, term) };
+    Some(build.intrinsic(flags, I::VECTOR_REDUCE_FADD, &[ty], &[start, lanes]).into())
 }
