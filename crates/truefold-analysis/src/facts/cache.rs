@@ -19,6 +19,9 @@ const MAX_IMPROVEMENTS: u8 = 16;
 const MAX_CHANGES: u8 = 40;
 /// Working out an instruction with more operands counts as a change, whatever comes of it.
 const MANY_OPERANDS: usize = 128;
+/// How often the facts round a loop are worked out afresh, and how many instructions may lead to it or be on it.
+const MAX_RESTARTS: u8 = 4;
+const MAX_CYCLE: usize = 24;
 
 /// The two things that are known of a value. Each is cached only once it is asked for.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -104,6 +107,8 @@ impl Point {
     }
 }
 
+type Cycle = smallvec::SmallVec<[Inst; MAX_CYCLE]>;
+
 pub(super) type Node = (Value, Aspect);
 
 #[derive(Clone, Copy, Default)]
@@ -116,6 +121,8 @@ struct Slot {
     /// A user has read it, or its instruction's shape, without leaving the trace that a cached operand would.
     watched: bool,
     queued: bool,
+    /// How often it may yet start again from no value at all. Only a fact that was found to depend on itself may.
+    restarts: u8,
 }
 
 pub(super) struct Cache {
@@ -126,6 +133,8 @@ pub(super) struct Cache {
     /// The places of facts that may no longer follow from their operands'.
     queue: BinaryHeap<Reverse<u32>>,
     pub improved: Vec<Value>,
+    /// The changed instructions that have facts, once any fact has been found to depend on itself.
+    changed: Option<Vec<Inst>>,
 }
 
 /// A size for a table of slots that leaves room for new instructions.
@@ -137,7 +146,7 @@ impl Cache {
     pub fn new(editor: &Editor<'_>) -> Self {
         let (facts, pending, queue, improved) =
             (Vec::with_capacity(editor.slot_count() / 2), Vec::new(), BinaryHeap::new(), Vec::new());
-        Self { slots: vec![Default::default(); with_room(editor)], facts, pending, queue, improved }
+        Self { slots: vec![Default::default(); with_room(editor)], facts, pending, queue, improved, changed: None }
     }
 
     #[inline]
@@ -176,6 +185,46 @@ impl Cache {
         }
     }
 
+    /// Like [`Self::recheck`], where an edit may have made more true of a loop that the instruction is on.
+    #[inline]
+    pub fn note_edit(&mut self, editor: &Editor<'_>, inst: Inst) {
+        if let Some(changed) =
+            self.changed.as_mut().filter(|_| self.slots[inst.index()][Aspect::Value as usize].place != 0)
+        {
+            changed.push(inst);
+        }
+        self.recheck(editor, inst);
+    }
+
+    /// The instructions with facts that lie on a cycle through `start`, or through a user that it leads to.
+    fn cycle_after(&self, editor: &Editor<'_>, start: Inst) -> Cycle {
+        let slot = |inst: Inst| self.slots[inst.index()][Aspect::Value as usize];
+        let (mut reached, mut next) = (Cycle::from_slice(&[start]), 0);
+        while let Some(&inst) = reached.get(next) {
+            next += 1;
+            for user in editor.users(inst).take(MAX_CYCLE).filter(|&user| slot(user).place != 0) {
+                if reached.len() < MAX_CYCLE && !reached.contains(&user) {
+                    reached.push(user);
+                }
+            }
+        }
+        // What is known not to be negative has little left to gain.
+        let may_gain =
+            |inst| !matches!(self.facts[slot(inst).place as usize - 1].0, Fact::Int(it) if it.is_non_negative());
+        let mut cycle: Cycle =
+            reached.iter().copied().filter(|&inst| slot(inst).restarts > 0 && may_gain(inst)).collect();
+        next = 0;
+        while let Some(&inst) = cycle.get(next) {
+            next += 1;
+            for operand in editor.operands(inst).iter().take(MANY_OPERANDS).filter_map(|operand| operand.as_inst()) {
+                if reached.contains(&operand) && !cycle.contains(&operand) {
+                    cycle.push(operand);
+                }
+            }
+        }
+        cycle
+    }
+
     fn recheck_users(&mut self, editor: &Editor<'_>, value: Value) {
         let mut values = smallvec::SmallVec::<[Value; 4]>::from_slice(&[value]);
         while let Some(value) = values.pop() {
@@ -185,7 +234,7 @@ impl Cache {
 
     /// Lets a bounded number of users profit from a new condition on a value.
     pub fn recheck_some_users(&mut self, editor: &Editor<'_>, value: Value) {
-        editor.users(value).take(32).for_each(|user| self.recheck(editor, user));
+        editor.users(value).take(32).for_each(|user| self.note_edit(editor, user));
     }
 }
 
@@ -219,7 +268,9 @@ impl Facts {
             return fact;
         }
         if self.cache.slot(node).open {
-            self.cache.slot(node).watched = true;
+            let slot = self.cache.slot(node);
+            (slot.watched, slot.restarts) = (true, MAX_RESTARTS);
+            self.cache.changed.get_or_insert_default();
         } else {
             self.cache.pending.push(node);
         }
@@ -268,6 +319,37 @@ impl Facts {
     pub(super) fn settle(&mut self, editor: &Editor<'_>, reports: bool) {
         while let Some(Reverse(place)) = self.cache.queue.pop() {
             self.revise(editor, place as usize - 1, reports);
+        }
+    }
+
+    /// Works out afresh the loops that edits have reached. Facts that follow from each other stay as they are, though
+    /// stronger ones may now do so too.
+    #[inline]
+    pub(super) fn restart_loops(&mut self, editor: &Editor<'_>) {
+        while let Some(inst) = self.cache.changed.as_mut().and_then(Vec::pop) {
+            if !editor.is_erased(inst) {
+                self.restart(editor, self.cache.cycle_after(editor, inst));
+            }
+        }
+    }
+
+    fn restart(&mut self, editor: &Editor<'_>, cycle: Cycle) {
+        let mut before = smallvec::SmallVec::<[(usize, Fact); 4]>::new();
+        for &inst in &cycle {
+            let slot = self.cache.slot((inst.into(), Aspect::Value));
+            (slot.changes, slot.restarts) = (0, slot.restarts.saturating_sub(1));
+            let index = slot.place as usize - 1;
+            let fact = &mut self.cache.facts[index].0;
+            before.push((index, std::mem::replace(fact, fact.none())));
+            self.cache.recheck(editor, inst);
+        }
+        self.cache.changed.iter_mut().for_each(|changed| changed.retain(|inst| !cycle.contains(inst)));
+        self.settle(editor, true);
+        for (index, old) in before {
+            let (new, (value, _)) = self.cache.facts[index];
+            if new.join(&old) != new {
+                self.cache.improved.push(value);
+            }
         }
     }
 

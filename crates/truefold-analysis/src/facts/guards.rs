@@ -4,7 +4,7 @@
 
 use smallvec::SmallVec;
 use truefold_ir::pattern::{any, compare};
-use truefold_ir::{Block, Dominators, Editor, Inst, Intrinsic, Value};
+use truefold_ir::{Block, Dominators, Editor, Inst, Intrinsic, Opcode, Value};
 
 use super::cache::{Fact, Point, with_room};
 use super::condition;

@@ -74,12 +74,13 @@ impl Facts {
                 && last.replace(inst) != Some(inst)
                 && !editor.is_erased(inst)
             {
-                self.cache.recheck(editor, inst);
+                self.cache.note_edit(editor, inst);
                 self.witnesses.update(editor, inst);
                 self.guards.update(editor, inst, |subject| self.cache.recheck_some_users(editor, subject));
             }
         }
         self.settle(editor, true);
+        self.restart_loops(editor);
     }
 
     /// A value of which more is known than when it was last asked about. Its users may now simplify.

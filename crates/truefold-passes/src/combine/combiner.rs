@@ -126,7 +126,7 @@ impl<'e, 'a> Combiner<'e, 'a> {
                 } else if self.goal == Goal::Combine {
                     self.fold_constant_operands(inst);
                 }
-                self.worklist.push(inst);
+                self.worklist.push_with_users(inst);
             }
         }
         self.worklist.skip_log(self.ed);

@@ -76,10 +76,13 @@ impl Worklist {
     fn push_users_within(&mut self, editor: &Editor<'_>, value: Value, depth: u8) {
         for user in editor.users(value) {
             // The users of one that is waiting have not been visited either, or were queued with it.
-            if !std::mem::replace(&mut self.entry(user).queued, true) {
-                if depth > 1 && is_part_of_patterns(editor, user) {
-                    self.push_users_within(editor, user.into(), depth - 1);
-                }
+            let entry = self.entry(user);
+            let (is_new, was_alone) =
+                (!std::mem::replace(&mut entry.queued, true), std::mem::take(&mut entry.is_alone));
+            if (is_new || was_alone) && depth > 1 && is_part_of_patterns(editor, user) {
+                self.push_users_within(editor, user.into(), depth - 1);
+            }
+            if is_new {
                 self.stack.push(user);
             }
         }

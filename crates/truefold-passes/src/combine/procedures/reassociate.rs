@@ -3,7 +3,7 @@
 use truefold_ir::Opcode::{self, *};
 use truefold_ir::{Flags, Inst, Operation, Value};
 
-use crate::combine::{Combiner, On, Procedure, Rewrite, Stage, inversion};
+use crate::combine::{Combiner, On, Operands, Procedure, Rewrite, Stage, inversion};
 
 const REORDERS: Flags = Flags::REASSOC.union(Flags::NSZ);
 
@@ -32,7 +32,7 @@ pub(super) const PROCEDURES: &[Procedure] = &[
     Procedure {
         name: "gather_constants",
         about: "The constants of a sum and a difference combine, also where lanes of them are `undef`.",
-        on: On::Opcodes(&[Add, Sub]),
+        on: On::Over(Operands::VECTOR, &On::Opcodes(&[Add, Sub])),
         stage: Stage::Combine,
         run: gather_constants,
     },

@@ -31,7 +31,7 @@ pub(super) const PROCEDURES: &[Procedure] = &[
     Procedure {
         name: "fold_select_into_phi",
         about: "A select on a phi goes into its arms if all but one of them then simplify.",
-        on: On::Opcodes(&[Opcode::Select]),
+        on: On::Over(Operands::PHI, &On::Opcodes(&[Opcode::Select])),
         stage: Stage::Combine,
         run: |cx, select| {
             let phi = cx.ed.defined_by(cx.ed.operand(select, 0), Opcode::Phi)?;

@@ -131,3 +131,17 @@ define void @accessed_long_ago(ptr %p, ptr %out) {
   call void @take(ptr %p)
   ret void
 }
+
+; Once the step is known not to overflow, the counter is never negative.
+define i32 @facts_round_a_loop(i32 %limit) {
+entry:
+  br label %loop
+loop:
+  %count = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %next = add i32 %count, 1
+  %more = icmp slt i32 %next, %limit
+  br i1 %more, label %loop, label %done
+done:
+  %r = srem i32 %count, 8
+  ret i32 %r
+}

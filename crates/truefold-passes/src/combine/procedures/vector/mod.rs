@@ -120,7 +120,7 @@ pub(super) const PROCEDURES: &[Procedure] = &[
     Procedure {
         name: "start_reduction_from_term",
         about: "What is added to a sum of lanes, in any order, is what that sum starts from.",
-        on: On::Opcodes(&[Opcode::FAdd]),
+        on: On::Over(Operands::made_by(&[Opcode::Call]), &On::Opcodes(&[Opcode::FAdd])),
         stage: Stage::Combine,
         run: reduce::start_from_term,
     },
