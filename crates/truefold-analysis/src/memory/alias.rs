@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use truefold_ir::{
-    Attachments, AttrKind, Editor, GlobalKind, Inst, Intrinsic, MemoryAccess, MemoryKind, Opcode, Use, Value, ValueKind,
+    Attachments, AttrKind, Editor, GlobalKind, Inst, Intrinsic, MemoryKind, Opcode, Use, Value, ValueKind,
 };
 
 use super::pointer::{constant_offset, underlying_object};
@@ -79,12 +79,11 @@ impl Aliases {
 
     /// Whether an instruction may change a region, or let another thread's change to it be seen.
     pub fn may_clobber(&mut self, editor: &Editor<'_>, inst: Inst, region: Region) -> bool {
-        editor.may_write(editor.ctx, inst) && self.may_touch(editor, inst, region, MemoryAccess::writes)
-    }
-
-    fn may_touch(&mut self, editor: &Editor<'_>, inst: Inst, region: Region, how: fn(MemoryAccess) -> bool) -> bool {
+        if !editor.may_write(editor.ctx, inst) {
+            return false;
+        }
         if editor.opcode(inst).is_call() {
-            return self.call_may_touch(editor, inst, region, how);
+            return self.call_may_clobber(editor, inst, region);
         }
         let orders_nothing = editor.op(inst).access().is_some_and(|access| {
             access.ordering <= truefold_ir::AtomicOrdering::Unordered && editor.opcode(inst) != Opcode::Fence
@@ -92,15 +91,9 @@ impl Aliases {
         Region::of(editor, inst).filter(|_| orders_nothing).is_none_or(|own| self.may_overlap(editor, own, region))
     }
 
-    fn call_may_touch(
-        &mut self,
-        editor: &Editor<'_>,
-        call: Inst,
-        region: Region,
-        how: fn(MemoryAccess) -> bool,
-    ) -> bool {
+    fn call_may_clobber(&mut self, editor: &Editor<'_>, call: Inst, region: Region) -> bool {
         let (ctx, effects) = (editor.ctx, editor.call_effects(editor.ctx, call));
-        let elsewhere = how(effects.access(MemoryKind::Other)) || how(effects.access(MemoryKind::Errno));
+        let elsewhere = effects.access(MemoryKind::Other).writes() || effects.access(MemoryKind::Errno).writes();
         let object = underlying_object(editor, region.address);
         let may_unwind_stack = editor.intrinsic_of(call) == Some(Intrinsic::STACKRESTORE)
             || editor.call_has(ctx, call, AttrKind::ReturnsTwice);
@@ -118,13 +111,8 @@ impl Aliases {
         };
         editor.arguments(call).iter().enumerate().any(|(position, &address)| {
             let has = |kind| editor.param_has(ctx, call, position, kind);
-            let allowed = match () {
-                _ if has(AttrKind::ByVal) => how(MemoryAccess::Read),
-                _ if has(AttrKind::ReadNone) || !how(effects.access(MemoryKind::Argument)) => false,
-                _ if has(AttrKind::ReadOnly) => how(MemoryAccess::Read),
-                _ => !has(AttrKind::WriteOnly) || how(MemoryAccess::Write),
-            };
-            allowed
+            effects.access(MemoryKind::Argument).writes()
+                && ![AttrKind::ByVal, AttrKind::ReadNone, AttrKind::ReadOnly].into_iter().any(has)
                 && ctx.scalar_type(editor.ty(address)).is_ptr()
                 && self.may_overlap(editor, Region { address, size, tags: Attachments::default() }, region)
         })
