@@ -72,7 +72,7 @@ fn cut_shared(size: usize) -> Option<*mut u8> {
     if shared.len < size {
         let mut region = std::mem::ManuallyDrop::new(memmap2::MmapMut::map_anon(REGION).ok()?);
         // A small run stays within the first pages, which are ordinary ones. Any run works without huge ones.
-        let ordinary = if shared.start.is_null() { HUGE_PAGE / 8 } else { 0 };
+        let ordinary = if shared.start.is_null() { HUGE_PAGE / 4 } else { 0 };
         let skipped = if ordinary > 0 { HUGE_PAGE - ordinary } else { 0 };
         #[cfg(target_os = "linux")]
         let _ = region.advise_range(memmap2::Advice::HugePage, skipped + ordinary, REGION - skipped - ordinary);

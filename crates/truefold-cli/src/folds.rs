@@ -34,6 +34,9 @@ pub struct Folds {
 impl Flags {
     /// Reads the user's rules and checks them, with the solver if there is one.
     pub fn load(&self, solver: Option<PathBuf>) -> Result<Folds, Failure> {
+        if self.rules.is_empty() && self.disable_rule.is_empty() {
+            return Ok(Folds { catalogue: Catalogue::built_in(), own: Vec::new() });
+        }
         let files = RuleFiles::read(&self.rules)?;
         let catalogue = Catalogue::new(&files.sources(), self.disable_rule.clone()).map_err(located)?;
         if let Some(name) = self.disable_rule.iter().find(|name| !catalogue.has(name)) {

@@ -18,6 +18,7 @@ const LOOK_AHEAD: usize = 15;
 /// A branch or an assumption, and the value that its condition has.
 pub(super) type Holding = SmallVec<[(Inst, bool); 4]>;
 
+#[derive(Default)]
 pub(super) struct Guards {
     /// By slot, one more than the place of a value's newest entry.
     heads: Vec<u32>,

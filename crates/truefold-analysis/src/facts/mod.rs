@@ -39,16 +39,16 @@ pub struct Facts {
 }
 
 const RECENT: usize = 16;
+const NOT_STARTED: usize = usize::MAX;
 
 impl Facts {
-    /// Indexes the function's conditions. Everything else is worked out when it is asked for.
+    /// Nothing is worked out until it is asked for.
     pub fn new(editor: &Editor<'_>) -> Self {
-        let (cache, guards) = (Cache::new(editor), Guards::new(editor));
         Self {
-            cache,
-            guards,
+            cache: Cache::new(editor),
+            guards: Guards::default(),
             witnesses: Default::default(),
-            cursor: editor.changes().len(),
+            cursor: NOT_STARTED,
             recent: [Fact::Opaque; RECENT],
             recent_keys: [None; RECENT],
         }
@@ -62,6 +62,10 @@ impl Facts {
     }
 
     fn read_log(&mut self, editor: &Editor<'_>) {
+        if self.cursor == NOT_STARTED {
+            (self.guards, self.cursor) = (Guards::new(editor), editor.changes().len());
+            return self.cache.grow(editor);
+        }
         let changes = &editor.changes()[self.cursor..];
         self.cursor += changes.len();
         self.recent_keys.fill(None);
@@ -86,7 +90,9 @@ impl Facts {
     /// A value of which more is known than when it was last asked about. Its users may now simplify.
     #[inline]
     pub fn next_improved(&mut self, editor: &Editor<'_>) -> Option<Value> {
-        self.catch_up(editor);
+        if self.cursor != NOT_STARTED {
+            self.catch_up(editor);
+        }
         self.cache.improved.pop()
     }
 

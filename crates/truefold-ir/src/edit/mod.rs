@@ -173,8 +173,13 @@ impl<'a> Editor<'a> {
 
     /// Changes all the operands, and perhaps their number.
     pub fn set_operands(&mut self, inst: Inst, operands: &[Value]) {
-        self.truncate_operands(inst, 0);
-        self.push_operands(inst, operands);
+        let fits = operands.len() <= self.operands(inst).len() && !self.opcode(inst).is_terminator();
+        self.truncate_operands(inst, if fits { operands.len() } else { 0 });
+        if fits {
+            operands.iter().enumerate().for_each(|(position, &operand)| self.set_operand(inst, position, operand));
+        } else {
+            self.push_operands(inst, operands);
+        }
     }
 
     /// Appends operands, such as an arm of a phi, in amortized constant time each.

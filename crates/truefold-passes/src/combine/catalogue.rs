@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashMap;
 use truefold_ir::{Intrinsic, Opcode};
@@ -19,7 +20,7 @@ pub fn procedure_names() -> impl Iterator<Item = Step<'static>> {
     procedures::all().map(Procedure::step)
 }
 
-/// Rules and procedures, ready to run. The default holds the built-in ones.
+/// Rules and procedures, ready to run.
 pub struct Catalogue {
     pub(super) rules: Table,
     by_opcode: Vec<Stages>,
@@ -34,6 +35,7 @@ pub(super) type Candidate = (Operands, &'static Procedure);
 /// The procedures for one kind of instruction, in the order that they are tried in.
 #[derive(Clone, Default)]
 pub(super) struct Stages {
+    pub preparing: Option<&'static Procedure>,
     pub all: Vec<Candidate>,
     /// How many of them only find a value.
     pub simplifying: usize,
@@ -42,15 +44,13 @@ pub(super) struct Stages {
 
 impl Stages {
     fn push(&mut self, candidate @ (_, procedure): Candidate) {
+        if procedure.stage == Stage::Prepare {
+            self.preparing = Some(procedure);
+            return;
+        }
         self.all.push(candidate);
         self.simplifying += usize::from(procedure.stage == Stage::Simplify);
         self.before_rules += usize::from(procedure.stage < Stage::Combine);
-    }
-}
-
-impl Default for Catalogue {
-    fn default() -> Self {
-        Self::with_table(Cow::Borrowed(RULE_TABLE), Vec::new())
     }
 }
 
@@ -61,6 +61,13 @@ impl fmt::Debug for Catalogue {
 }
 
 impl Catalogue {
+    /// The built-in folds, which a process sets up once.
+    pub fn built_in() -> Arc<Self> {
+        static BUILT_IN: LazyLock<Arc<Catalogue>> =
+            LazyLock::new(|| Catalogue::with_table(Cow::Borrowed(RULE_TABLE), Vec::new()).into());
+        Arc::clone(&BUILT_IN)
+    }
+
     /// The built-in folds with more rules, and without the folds that `disabled` names. Nothing here proves the rules.
     pub fn new(more: &[Source<'_>], disabled: Vec<String>) -> Result<Self, truefold_rules::Error> {
         if more.is_empty() {

@@ -3,7 +3,9 @@
 use rustc_hash::FxHashSet;
 use truefold_analysis::Facts;
 use truefold_analysis::memory::Aliases;
-use truefold_ir::{Block, ConstKind, Context, DenormalMode, Editor, FloatFormat, Inst, Opcode, Operation, Value};
+use truefold_ir::{
+    Block, ConstKind, Context, DenormalMode, Editor, FloatFormat, Inst, Opcode, Operation, Value, reverse_postorder,
+};
 use truefold_rules::Scratch;
 
 use super::catalogue::Candidate;
@@ -70,7 +72,7 @@ impl<'e, 'a> Combiner<'e, 'a> {
 
     /// Applies folds until none fires.
     pub fn run(&mut self, observer: &mut Observer<'_>) {
-        self.start();
+        self.start(observer);
         observer.report(START, self.ed);
         if observer.has_stopped() {
             return;
@@ -105,8 +107,8 @@ impl<'e, 'a> Combiner<'e, 'a> {
         }
     }
 
-    fn start(&mut self) {
-        let order = self.facts.dominators(self.ed).reverse_postorder().to_vec();
+    fn start(&mut self, observer: &mut Observer<'_>) {
+        let order = reverse_postorder(self.ed);
         self.dead_blocks = vec![true; self.ed.block_count()];
         order.iter().for_each(|block| self.dead_blocks[block.index()] = false);
         if self.goal == Goal::Combine {
@@ -125,11 +127,22 @@ impl<'e, 'a> Combiner<'e, 'a> {
                     continue;
                 } else if self.goal == Goal::Combine {
                     self.fold_constant_operands(inst);
+                    self.prepare(inst, observer);
                 }
                 self.worklist.push_with_users(inst);
             }
         }
         self.worklist.skip_log(self.ed);
+    }
+
+    #[inline]
+    fn prepare(&mut self, inst: Inst, observer: &mut Observer<'_>) {
+        if let Some(procedure) = self.catalogue.procedures(self.ed.opcode(inst), None).preparing {
+            observer.report(START, self.ed);
+            if !observer.has_stopped() && (procedure.run)(self, inst).is_some() {
+                observer.report(procedure.step(), self.ed);
+            }
+        }
     }
 
     /// Folds the constant expressions among an instruction's operands, which a reader cannot do without the layout.

@@ -84,6 +84,9 @@ impl Operands {
 /// When a procedure is tried. Within a stage, the order is that of the table.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Stage {
+    /// Changes an instruction in place, once, before anything is known of the function. This is for the commonest
+    /// changes of form, which then cost no second visit; a later stage must make the same change.
+    Prepare,
     /// Finds an existing value and changes nothing itself. `instsimplify` has these too.
     Simplify,
     /// Puts an instruction in the form that rules expect.

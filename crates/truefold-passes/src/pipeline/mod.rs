@@ -14,7 +14,7 @@ pub(crate) use table::Setup;
 pub use table::pass_names;
 
 /// What passes need to know besides the module.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Options {
     /// The folds that the combiner uses.
     pub catalogue: Arc<Catalogue>,
@@ -26,6 +26,13 @@ pub struct Options {
     pub simplifycfg: Vec<String>,
     /// Whether `verify` follows each pass.
     pub verify_each: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let (codegen_opt_level, amdgpu, simplifycfg, verify_each) = Default::default();
+        Self { catalogue: Catalogue::built_in(), codegen_opt_level, amdgpu, simplifycfg, verify_each }
+    }
 }
 
 /// A transformation of one function at a time. Functions go through it on many threads at once.

@@ -61,8 +61,12 @@ impl Test {
 /// Compiled rules. Forms are decoded when they are first needed, so opening a table costs next to nothing.
 pub struct Table {
     bytes: Cow<'static, [u8]>,
-    forms: Box<[OnceLock<Box<Form>>]>,
+    count: usize,
+    pages: Box<[OnceLock<Box<Page>>]>,
 }
+
+const PAGE: usize = 64;
+type Page = [OnceLock<Box<Form>>; PAGE];
 
 impl Table {
     /// Compiles rules to the bytes of a table. Refuses a rule that can never fire because another always wins.
@@ -72,8 +76,9 @@ impl Table {
 
     /// Opens bytes that [`Self::compile`] of this version made.
     pub fn open(bytes: Cow<'static, [u8]>) -> Self {
-        let mut table = Self { bytes, forms: Box::default() };
-        table.forms = (0..table.word(0)).map(|_| OnceLock::new()).collect();
+        let mut table = Self { bytes, count: 0, pages: Box::default() };
+        table.count = table.word(0);
+        table.pages = (0..table.count.div_ceil(PAGE)).map(|_| OnceLock::new()).collect();
         table
     }
 
@@ -89,7 +94,8 @@ impl Table {
     /// A form, by rank.
     #[inline]
     pub fn form(&self, rank: usize) -> &Form {
-        self.forms[rank].get_or_init(|| self.decode(3 + 2 * rank))
+        let page = self.pages[rank / PAGE].get_or_init(|| Box::new([const { OnceLock::new() }; PAGE]));
+        page[rank % PAGE].get_or_init(|| self.decode(3 + 2 * rank))
     }
 
     /// The name and the sentence of the rule that a form belongs to.
@@ -99,7 +105,7 @@ impl Table {
 
     /// The name of each form's rule.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        (0..self.forms.len()).map(|rank| self.heading(rank).0)
+        (0..self.count).map(|rank| self.heading(rank).0)
     }
 }
 

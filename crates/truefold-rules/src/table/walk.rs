@@ -64,7 +64,7 @@ impl Table {
     /// How many forms make no instruction. They rank before all others.
     #[inline]
     pub fn simplification_count(&self) -> usize {
-        self.word(2 + 2 * self.forms.len())
+        self.word(2 + 2 * self.count)
     }
 }
 

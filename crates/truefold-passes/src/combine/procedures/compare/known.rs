@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use truefold_analysis::{Range, Relation};
 use truefold_ir::pattern::{any, compare, int, same};
-use truefold_ir::{Block, Detail, Inst, Opcode, Position, Predicate, Value, fold};
+use truefold_ir::{Block, Detail, Inst, Opcode, Position, Predicate, Type, Value, fold};
 
 use crate::combine::procedures::sink_not::users_can_invert;
 use crate::combine::{Combiner, Rewrite};
@@ -24,6 +24,17 @@ pub(super) fn canonical_predicate(cx: &mut Combiner<'_, '_>, inst: Inst) -> Opti
     // An order with a constant becomes strict by a change of the constant.
     let is_loose_order = predicate != predicate.strict() && !cx.ed.operand(inst, 1).is_const();
     ((predicate == Predicate::Ne || is_loose_order) && users_can_invert(cx.ed, inst.into(), None)).then_some(())?;
+    cx.invert_compare(inst);
+    Some(Rewrite::Done)
+}
+
+pub(super) fn branch_on_equality(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
+    let (ed, &[value, bound]) = (&*cx.ed, cx.ed.operands(inst)) else { return None };
+    (ed.op(inst).predicate() == Some(Predicate::Ne) && bound.is_const() && !value.is_const()).then_some(())?;
+    // A compare of anything else is too likely to fold in another way.
+    let is_opaque = |made| matches!(ed.opcode(made), Opcode::Load | Opcode::Call | Opcode::Phi);
+    (value.as_inst().is_none_or(is_opaque) && ed.ty(value) != Type::I1).then_some(())?;
+    (ed.opcode(ed.single_user(inst)?) == Opcode::Br && ed.debug_uses(inst).next().is_none()).then_some(())?;
     cx.invert_compare(inst);
     Some(Rewrite::Done)
 }

@@ -22,6 +22,13 @@ pub(super) const PROCEDURES: &[Procedure] = &[
         run: known::known_compare,
     },
     Procedure {
+        name: "branch_on_equality",
+        about: "A branch on a value's differing from a constant becomes one on its being equal.",
+        on: ICMP,
+        stage: Stage::Prepare,
+        run: known::branch_on_equality,
+    },
+    Procedure {
         name: "canonical_predicate",
         about: "A compare whose users can all take its inverse is `eq` or a strict order.",
         on: ICMP,

@@ -20,6 +20,16 @@ pub(in crate::combine::procedures) const PROCEDURES: &[Procedure] = &[
         run: same_address,
     },
     Procedure {
+        name: "count_in_bytes",
+        about: "An address with constant indices is a number of bytes from its base.",
+        on: GEP,
+        stage: Stage::Prepare,
+        run: |cx, gep| {
+            let is_typed = source_type(cx.ed, gep)? != Type::I8 && !cx.ed.operand(gep, 0).is_const();
+            is_typed.then(|| count_in_bytes(cx.ed, gep))?
+        },
+    },
+    Procedure {
         name: "one_index",
         about: "An address takes one step at a time, with an index of the index type, and a constant one in bytes.",
         on: GEP,
@@ -116,14 +126,10 @@ fn one_index(cx: &mut Combiner<'_, '_>, gep: Inst) -> Option<Rewrite> {
     {
         return None;
     }
-    let is_scalar = indices.iter().all(|&index| !ed.ty(index).is_vector());
-    if is_scalar && let Some(offset) = ctx.constant_gep_offset(ctx.scalar_type(ty), source, indices) {
-        // A step that overflows by itself gives poison, which any offset refines.
-        ed.set_op(gep, ed.op(gep).with_detail(Detail::Gep(Type::I8)));
-        ed.set_operands(gep, &[base, ctx.small_int(index_type, offset).into()]);
-        return Some(Rewrite::Done);
-    }
     let indices: SmallVec<[Value; 4]> = indices.into();
+    if let Some(done) = count_in_bytes(ed, gep) {
+        return Some(done);
+    }
     let mut outer = None::<Type>;
     for (position, &index) in indices.iter().enumerate() {
         let field = outer.filter(|outer| outer.is_struct()).map(|_| ctx.as_int(index)?.to_u64());
@@ -142,6 +148,17 @@ fn one_index(cx: &mut Combiner<'_, '_>, gep: Inst) -> Option<Rewrite> {
     }
     (indices.len() > 1).then_some(())?;
     split_steps(ed, gep, source, &indices).map(Rewrite::from)
+}
+
+fn count_in_bytes(ed: &mut Editor<'_>, gep: Inst) -> Option<Rewrite> {
+    let (ctx, source, pointer) = (ed.ctx, source_type(ed, gep)?, ed.ctx.scalar_type(ed.ty(gep)));
+    let (&base, indices) = ed.operands(gep).split_first()?;
+    indices.iter().all(|&index| index.is_const() && !ed.ty(index).is_vector()).then_some(())?;
+    // A step that overflows by itself gives poison, which any offset refines.
+    let offset = ctx.small_int(ctx.index_type(pointer), ctx.constant_gep_offset(pointer, source, indices)?);
+    ed.set_op(gep, ed.op(gep).with_detail(Detail::Gep(Type::I8)));
+    ed.set_operands(gep, &[base, offset.into()]);
+    Some(Rewrite::Done)
 }
 
 /// Builds one address for each index that adds something.
