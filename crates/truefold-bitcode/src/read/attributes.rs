@@ -46,9 +46,15 @@ impl Groups {
                         &mut params[index]
                     }
                 };
+                if !held.is_empty() {
+                    let merged = ctx.attrs(*held).iter().len() + ctx.attrs(set).iter().len();
+                    room = room
+                        .checked_sub(merged)
+                        .ok_or_else(|| error!("lists merge more attributes than the file has bits"))?;
+                }
                 *held = ctx.merge_attr_sets(*held, set);
             }
-            room -= params.len();
+            room = room.saturating_sub(params.len());
             tables.attrs.items.push(ctx.attr_list(function, result, &params));
             Ok(())
         })

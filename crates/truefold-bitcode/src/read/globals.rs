@@ -1,5 +1,7 @@
 //! Globals and comdats.
 
+use std::cell::Cell;
+
 use truefold_ir::{
     Comdat, ComdatKind, Const, Context, Global, GlobalData, GlobalKind, Intrinsic, Linkage, Symbol, Type, Visibility,
 };
@@ -10,18 +12,30 @@ use crate::record::global::{self, GlobalPort, MAX_FIELDS};
 use crate::record::{Port, Reader, Tables};
 
 /// The string table, which a file without names need not have.
-#[derive(Clone, Copy)]
-pub struct Strings<'a>(pub Option<&'a [u8]>);
+pub struct Strings<'a> {
+    table: Option<&'a [u8]>,
+    /// How many more bytes names may have. They can overlap, and so be many times the table.
+    room: Cell<usize>,
+}
+
+impl<'a> Strings<'a> {
+    pub fn new(table: Option<&'a [u8]>, file_bytes: usize) -> Self {
+        Self { table, room: file_bytes.saturating_mul(16).into() }
+    }
+}
 
 /// Constants come after globals. Until [`resolve`], each that a global holds is only its number in a handle's form.
-impl<'a> GlobalPort<'a> for Reader<'a, Strings<'_>> {
+impl<'a> GlobalPort<'a> for Reader<'a, &Strings<'_>> {
     #[inline]
     fn name(&mut self, name: &mut Option<Symbol>) -> Result {
         let (offset, length) = (self.pass(0)? as usize, self.pass(0)? as usize);
         if length != 0 {
-            let table = self.scope.0.ok_or_else(|| error!("the file ends before its string table"))?;
+            let table = self.scope.table.ok_or_else(|| error!("the file ends before its string table"))?;
             let bytes = table.get(offset..).and_then(|rest| rest.get(..length));
-            *name = Some(self.ctx.symbol(bytes.ok_or_else(|| error!("a name lies outside the string table"))?));
+            let bytes = bytes.ok_or_else(|| error!("a name lies outside the string table"))?;
+            let room = self.scope.room.get().checked_sub(length);
+            self.scope.room.set(room.ok_or_else(|| error!("the names are more than 16 times as long as the file"))?);
+            *name = Some(self.ctx.symbol(bytes));
         }
         Ok(())
     }
@@ -44,14 +58,14 @@ fn placeholder(number: u64) -> Option<Const> {
     (number < u32::MAX.into()).then(|| Const::new(number as usize))
 }
 
-pub fn read_comdat(ctx: &Context, tables: &Tables, strings: Strings, fields: &[u64]) -> Result<Comdat> {
+pub fn read_comdat(ctx: &Context, tables: &Tables, strings: &Strings, fields: &[u64]) -> Result<Comdat> {
     let mut comdat = Comdat { name: Symbol::new(0), kind: ComdatKind::Any };
     let mut io = Reader { ctx, tables, fields, scope: strings };
     global::comdat(&mut io, &mut comdat)?;
     io.finish().map(|()| comdat)
 }
 
-pub fn read(ctx: &Context, tables: &Tables, strings: Strings, kind: GlobalKind, fields: &[u64]) -> Result<Global> {
+pub fn read(ctx: &Context, tables: &Tables, strings: &Strings, kind: GlobalKind, fields: &[u64]) -> Result<Global> {
     let mut padded = [0; MAX_FIELDS];
     padded.iter_mut().zip(fields).for_each(|(to, &from)| *to = from);
     let fields = if fields.len() < MAX_FIELDS { &padded } else { fields };

@@ -20,9 +20,12 @@ use crate::stream::{BLOCK_INFO, BlockInfo, Entry, Record, Span, Stream};
 /// Kinds of metadata are numbered densely, so a higher number is damage.
 const MAX_KINDS: u64 = 1 << 20;
 
+/// Functions share their signatures, so their arguments take no bits. They may have this many besides one for each bit.
+const SPARE_ARGUMENTS: usize = 1 << 20;
+
 pub fn read(stream: Stream, span: Span, strings: Option<&[u8]>) -> Result<Module> {
     let module = Module::default();
-    let (tables, strings) = (Tables::new(&module.ctx), Strings(strings));
+    let (tables, strings) = (Tables::new(&module.ctx), Strings::new(strings, stream.bytes.len()));
     let (info, groups, layout, later, bodies) = Default::default();
     let mut reader = ModuleReader { bytes: stream.bytes, strings, module, tables, info, groups, layout, later, bodies };
     stream.entries(span, |entry| match entry {
@@ -63,13 +66,13 @@ impl ModuleReader<'_> {
             SOURCE_FILENAME => module.source_filename = text(fields)?,
             SECTION => tables.sections.items.push(optional_symbol(ctx, fields)?),
             GC => tables.collectors.items.push(Some(ctx.symbol(text(fields)?))),
-            COMDAT => tables.comdats.items.push(Some(globals::read_comdat(ctx, tables, self.strings, fields)?)),
+            COMDAT => tables.comdats.items.push(Some(globals::read_comdat(ctx, tables, &self.strings, fields)?)),
             NAMES_OFFSET | HASH => {}
             _ => {
                 let kind = global::blank(code).ok_or_else(|| unknown_record(code, "globals"))?;
                 let has_constants = self.later.iter().any(|span| span.id == block::CONSTANTS);
                 ensure!(!has_constants, "a global comes after the constants");
-                module.globals.push(globals::read(ctx, tables, self.strings, kind, fields)?);
+                module.globals.push(globals::read(ctx, tables, &self.strings, kind, fields)?);
             }
         }
         Ok(())
@@ -129,6 +132,10 @@ impl ModuleReader<'_> {
         let is_defined = |&global: &Global| module.ctx.global(global).function().is_some_and(|own| own.defined);
         let defined: Vec<_> = module.globals.iter().copied().filter(is_defined).collect();
         ensure!(defined.len() == bodies.len(), "{} functions have {} bodies", defined.len(), bodies.len());
+        let params = |&function: &Global| module.ctx.signature(module.ctx.global(function).ty).params().len();
+        let arguments: usize = defined.iter().map(params).sum();
+        let room = SPARE_ARGUMENTS + self.bytes.len() * 8;
+        ensure!(arguments <= room, "functions have more arguments than the {room} that a file of this size may have");
         module.ctx.settle();
         let shared = Shared { stream, ctx: &module.ctx, tables, values: &values, metadata: &metadata };
         let read =

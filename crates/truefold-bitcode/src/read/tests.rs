@@ -2,6 +2,7 @@
 
 use crate::record::codes::{self, block, constant, function, identification, metadata, module, ty};
 use crate::stream::{BlockFormat, Encoder};
+use crate::write::formats;
 
 static IDENTIFICATION: BlockFormat = BlockFormat::new(block::IDENTIFICATION, &[]);
 static MODULE: BlockFormat = BlockFormat::new(block::MODULE, &[]);
@@ -55,6 +56,42 @@ fn counts_and_numbers_of_billions_take_no_room() {
     assert_refused(&[], &[(&METADATA, &[(metadata::STRINGS, &[MANY, 0])])], "the strings of metadata are malformed");
     assert_refused(&[], &[(&METADATA, &[(metadata::TUPLE, &[MANY / 8])])], "metadata 499999999 is not defined");
     assert_refused(&[(ty::TARGET, &[MANY])], &[], "a record has too few fields");
+}
+
+/// Why a module with these contents and a string table of 20,000 bytes is refused.
+fn refusal_of(contents: impl FnOnce(&mut Encoder)) -> String {
+    let mut out = Encoder::top();
+    out.block(&MODULE, contents);
+    out.block(&formats::STRING_TABLE, |out| {
+        out.define(&formats::STRING_TABLE);
+        out.blob(codes::STRING, &[b'a'; 20_000]);
+    });
+    super::read(&[&crate::MAGIC[..], &out.into_bytes()].concat()).err().expect("it is refused").to_string()
+}
+
+#[test]
+fn what_records_share_is_not_copied_without_end() {
+    let names = refusal_of(|out| (1..100u64).for_each(|cut| out.record_of(module::COMDAT, [0, 20_000 - cut, 1])));
+    assert!(names.starts_with("the names are more than"), "{names}");
+
+    let arguments = refusal_of(|out| {
+        out.block(&TYPES, |out| {
+            out.record_of(ty::INTEGER, [32u64]);
+            out.record_of(ty::FUNCTION, [0u64; 2000]);
+        });
+        (0..1000).for_each(|_| out.record_of(module::FUNCTION, [0u64, 0, 1]));
+        (0..1000).for_each(|_| out.block(&FUNCTION, |_| {}));
+    });
+    assert!(arguments.starts_with("functions have more arguments"), "{arguments}");
+
+    static GROUPS: BlockFormat = BlockFormat::new(block::ATTRIBUTE_GROUPS, &[]);
+    static LISTS: BlockFormat = BlockFormat::new(block::ATTRIBUTE_LISTS, &[]);
+    let attributes = refusal_of(|out| {
+        let keys = (0..625u64).flat_map(|key| [3, 97 + key / 25, 97 + key % 25, 0]);
+        out.block(&GROUPS, |out| out.record_of(codes::attribute::GROUP, [1, 0].into_iter().chain(keys)));
+        out.block(&LISTS, |out| out.record_of(codes::attribute::LIST, [1u64; 500]));
+    });
+    assert!(attributes.starts_with("lists merge more"), "{attributes}");
 }
 
 #[test]

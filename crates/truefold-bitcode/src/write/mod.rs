@@ -4,7 +4,7 @@
 //! its metadata and its bodies are encoded at once, in stretches that are joined at the end.
 
 mod constants;
-mod formats;
+pub(crate) mod formats;
 mod function;
 mod metadata;
 mod module;
