@@ -96,16 +96,22 @@ fn mentions(editor: &Editor<'_>, value: Value, subject: Value, depth: u32) -> bo
 
 /// A fact about `subject`, with what follows from `condition` being `truth`.
 pub(super) fn assuming(editor: &Editor<'_>, fact: &Fact, subject: Value, condition: Value, truth: bool) -> Fact {
-    // By far the commonest condition compares the value itself with a constant.
+    // By far the commonest condition compares the value itself.
     if let (Fact::Int(known), Some(inst)) = (fact, editor.defined_by(condition, Opcode::ICmp))
         && let (Some(how), &[left, right]) = (editor.op(inst).comparison(), editor.operands(inst))
-        && left == subject
-        && right.is_const()
-        && let Fact::Int(bound) = of_constant(editor, right, Aspect::Value)
+        && (left == subject || right == subject)
         && !known.is_empty()
-        && !bound.is_empty()
     {
-        return Fact::Int(known.constrained(Relation::when(how, truth), &bound));
+        let relation = Relation::when(how, truth);
+        let (relation, other) = if left == subject { (relation, right) } else { (relation.swapped(), left) };
+        if !other.is_const() && !mentions(editor, other, subject, OPERAND_DEPTH) {
+            return Fact::Int(known.constrained(relation, &Known::any(known.width())));
+        } else if other.is_const()
+            && let Fact::Int(bound) = of_constant(editor, other, Aspect::Value)
+            && !bound.is_empty()
+        {
+            return Fact::Int(known.constrained(relation, &bound));
+        }
     }
     Learner { editor, subject }.given_logic(*fact, condition, truth, LOGIC_DEPTH)
 }

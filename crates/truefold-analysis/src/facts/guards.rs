@@ -25,6 +25,7 @@ pub(super) struct Guards {
     /// A guard, and the next older entry for the same value.
     entries: Vec<(Inst, u32)>,
     has_assumptions: bool,
+    ignores_branches: bool,
     flow: Option<Flow>,
 }
 
@@ -78,20 +79,20 @@ pub(super) fn condition_of(editor: &Editor<'_>, guard: Inst) -> Value {
 }
 
 impl Guards {
-    pub fn new(editor: &Editor<'_>) -> Self {
-        let mut guards = Self {
-            heads: vec![0; with_room(editor)],
-            entries: Vec::with_capacity(2 * editor.block_count()),
-            has_assumptions: false,
-            flow: None,
-        };
+    pub fn ignoring_branches() -> Self {
+        Self { ignores_branches: true, ..Self::default() }
+    }
+
+    /// Enters the guards that the function has now.
+    pub fn index(&mut self, editor: &Editor<'_>) {
+        self.grow(editor);
         if editor.ctx.find_global(Intrinsic::ASSUME.name()).is_some() {
-            editor.all_insts().for_each(|inst| guards.register(editor, inst, &mut |_| {}));
-        } else {
+            editor.all_insts().for_each(|inst| self.register(editor, inst, &mut |_| {}));
+        } else if !self.ignores_branches {
+            self.entries.reserve(2 * editor.block_count());
             let terminators = editor.blocks().filter_map(|block| editor.terminator(block));
-            terminators.for_each(|inst| guards.register(editor, inst, &mut |_| {}));
+            terminators.for_each(|inst| self.register(editor, inst, &mut |_| {}));
         }
-        guards
     }
 
     #[inline]
@@ -124,7 +125,7 @@ impl Guards {
     #[inline(always)]
     fn register(&mut self, editor: &Editor<'_>, guard: Inst, report: &mut impl FnMut(Value)) {
         let assumes = is_assumption(editor, guard);
-        if assumes || editor.conditional_branch(guard).is_some() {
+        if assumes || !self.ignores_branches && editor.conditional_branch(guard).is_some() {
             self.add_subjects(editor, guard, assumes, report);
         }
     }

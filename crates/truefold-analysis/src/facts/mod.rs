@@ -54,6 +54,11 @@ impl Facts {
         }
     }
 
+    /// Facts that take no notice of branches, for a pass that follows those itself.
+    pub fn ignoring_branches(editor: &Editor<'_>) -> Self {
+        Self { guards: Guards::ignoring_branches(), ..Self::new(editor) }
+    }
+
     #[inline]
     fn catch_up(&mut self, editor: &Editor<'_>) {
         if self.cursor != editor.changes().len() {
@@ -63,7 +68,8 @@ impl Facts {
 
     fn read_log(&mut self, editor: &Editor<'_>) {
         if self.cursor == NOT_STARTED {
-            (self.guards, self.cursor) = (Guards::new(editor), editor.changes().len());
+            self.cursor = editor.changes().len();
+            self.guards.index(editor);
             return self.cache.grow(editor);
         }
         let changes = &editor.changes()[self.cursor..];

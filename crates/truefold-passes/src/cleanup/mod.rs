@@ -37,7 +37,7 @@ impl FunctionPass for Cleanup {
             Self::Sroa { may_add_blocks } => sroa::run(editor, *may_add_blocks),
             Self::EarlyCse { simplifications: None } => cse::run(editor),
             Self::EarlyCse { simplifications: Some(catalogue) } => {
-                cse::run(&mut Combiner::new(editor, catalogue, Goal::Simplify));
+                cse::run(&mut Combiner::new(editor, catalogue, Goal::Glance));
             }
             Self::SimplifyCfg(settings) => cfg::run(editor, *settings),
         }

@@ -27,6 +27,8 @@ const ERASE: Step<'static> = Step { name: "dead_code", about: "An instruction wi
 /// How far the combiner goes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Goal {
+    /// As [`Self::Simplify`], but does not look at branches, and asks what is known only for a fold that needs it.
+    Glance,
     /// Only replaces instructions by values that exist.
     Simplify,
     /// Uses every fold.
@@ -48,7 +50,7 @@ pub(crate) struct Combiner<'e, 'a> {
     /// Whether the function keeps denormals, as the proofs of rules assume.
     pub(super) keeps_denormals: bool,
     pub(super) scratch: Scratch,
-    goal: Goal,
+    pub(super) goal: Goal,
 }
 
 impl<'e, 'a> Combiner<'e, 'a> {
@@ -57,7 +59,7 @@ impl<'e, 'a> Combiner<'e, 'a> {
         let is_ieee = |format| ctx.denormal_mode(attrs, format) == DenormalMode::IEEE;
         Self {
             ctx,
-            facts: Facts::new(ed),
+            facts: if goal == Goal::Glance { Facts::ignoring_branches(ed) } else { Facts::new(ed) },
             aliases: Aliases::default(),
             ed,
             catalogue,

@@ -21,7 +21,7 @@ impl Combiner<'_, '_> {
     #[inline]
     pub(super) fn apply_rule(&mut self, root: Inst, at: Inst, goal: Goal) -> Option<(usize, Value)> {
         let (catalogue, ed, facts) = (self.catalogue, &*self.ed, &mut self.facts);
-        let limit = if goal == Goal::Simplify { catalogue.rules.simplification_count() } else { usize::MAX };
+        let limit = if goal == Goal::Combine { usize::MAX } else { catalogue.rules.simplification_count() };
         let mut search = Search { catalogue, ed, facts, at, keeps_denormals: self.keeps_denormals, best: None };
         catalogue.rules.find(ed, root, limit, &mut self.scratch, &mut search);
         let (rank, plan) = search.best?;

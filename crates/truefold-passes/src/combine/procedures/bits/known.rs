@@ -3,7 +3,7 @@
 use truefold_ir::{Inst, Opcode, Value};
 
 use super::constant;
-use crate::combine::{Combiner, On, Procedure, Rewrite, Stage};
+use crate::combine::{Combiner, Goal, On, Procedure, Rewrite, Stage};
 
 pub(in super::super) const PROCEDURES: &[Procedure] = &[
     Procedure {
@@ -35,6 +35,7 @@ fn known_constant(cx: &mut Combiner<'_, '_>, value: Value, at: Inst) -> Option<V
 }
 
 fn known_value(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
+    (cx.goal != Goal::Glance).then_some(())?;
     known_constant(cx, inst.into(), inst).map(Rewrite::Replace)
 }
 
