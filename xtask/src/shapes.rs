@@ -11,7 +11,10 @@ pub const SHAPES: &[Shape] = &[
     ("switch-and-phi", 50_000, switch_and_phi),
     ("uses", 1_000_000, uses),
     ("nested-loops", 10_000, nested_loops),
+    ("loop-counters", 10_000, loop_counters),
     ("assumes", 100_000, assumes),
+    ("dead-arms", 50_000, dead_arms),
+    ("block-chain", 100_000, block_chain),
 ];
 
 const HEAD: &str = "target triple = \"amdgcn-amd-amdhsa\"\n\ndefine i32 @f(i32 %v0, i32 %y, ptr %p) {\nentry:\n";
@@ -94,5 +97,30 @@ fn assumes(count: usize) -> String {
             "  %v{next} = load volatile i32, ptr %p\n  %c{i} = icmp ult i32 %v{next}, %y\n  call void @llvm.assume(i1 %c{i})\n"
         )
     };
+    format!("{HEAD}{}  ret i32 %v{count}\n}}\n", repeat(count, step))
+}
+
+/// Nested loops as a front end writes them, each with its counter in memory.
+fn loop_counters(count: usize) -> String {
+    let slots = repeat(count, |i, _| format!("  %slot{i} = alloca i32, addrspace(5)\n"));
+    let level = |i, next| {
+        let slot = format!("ptr addrspace(5) %slot{i}");
+        format!(
+            "start{i}:\n  store i32 0, {slot}\n  br label %test{i}\ntest{i}:\n  %i{i} = load i32, {slot}\n  \
+             %c{i} = icmp slt i32 %i{i}, %y\n  br i1 %c{i}, label %start{next}, label %done{i}\ndone{next}:\n  \
+             %k{i} = load i32, {slot}\n  %n{i} = add nsw i32 %k{i}, 1\n  store i32 %n{i}, {slot}\n  br label %test{i}\n"
+        )
+    };
+    let innermost = format!("start{count}:\n  store volatile i32 0, ptr %p\n  br label %done{count}\n");
+    format!("{HEAD}{slots}  br label %start0\n{}{innermost}done0:\n  ret i32 0\n}}\n", repeat(count, level))
+}
+
+fn dead_arms(count: usize) -> String {
+    switch_and_phi(count).replace("switch i32 %v0", "switch i32 3")
+}
+
+/// Each block holds one step of a sum, which could sink into the next.
+fn block_chain(count: usize) -> String {
+    let step = |i, next| format!("  %v{next} = add i32 %v{i}, %y\n  br label %b{next}\nb{next}:\n");
     format!("{HEAD}{}  ret i32 %v{count}\n}}\n", repeat(count, step))
 }

@@ -1,6 +1,6 @@
 //! The command's memory allocator.
 //!
-//! A run is short and fills fresh memory all the time, so with the system's allocator a fifth of it goes to page
+//! A run is short and fills fresh memory all the time, so with the system's allocator a tenth of it goes to page
 //! faults and to `malloc`. Here small blocks are cut from huge pages, and each thread keeps those that it frees in
 //! lists by size, with no lock. They are never given back to the system.
 
@@ -81,6 +81,16 @@ fn cut_shared(size: usize) -> Option<*mut u8> {
     shared.cut(size)
 }
 
+fn or_exit(block: *mut u8) -> *mut u8 {
+    if block.is_null() { exit() } else { block }
+}
+
+#[cold]
+fn exit() -> ! {
+    crate::output::warn("truefold: error: out of memory");
+    std::process::exit(1)
+}
+
 impl Heap {
     #[inline(never)]
     fn cut(&self, size: usize) -> Option<*mut u8> {
@@ -101,9 +111,9 @@ unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's promises are passed on.
-        let Some((class, size)) = class_of(layout) else { return unsafe { System.alloc(layout) } };
+        let Some((class, size)) = class_of(layout) else { return or_exit(unsafe { System.alloc(layout) }) };
         HEAP.with(|heap| match heap.freed[class].get() {
-            block if block.is_null() => heap.cut(size).unwrap_or_default(),
+            block if block.is_null() => heap.cut(size).unwrap_or_else(|| exit()),
             // SAFETY: `dealloc` wrote this link.
             block => heap.freed[class].replace(unsafe { block.cast::<*mut u8>().read() }),
         })
@@ -122,12 +132,10 @@ unsafe impl GlobalAlloc for Allocator {
         // SAFETY: the caller's promises are passed on, and only the new block is written.
         unsafe {
             if class_of(layout).is_none() {
-                return System.alloc_zeroed(layout);
+                return or_exit(System.alloc_zeroed(layout));
             }
             let block = self.alloc(layout);
-            if !block.is_null() {
-                block.write_bytes(0, layout.size());
-            }
+            block.write_bytes(0, layout.size());
             block
         }
     }
@@ -137,14 +145,12 @@ unsafe impl GlobalAlloc for Allocator {
         unsafe {
             let new_layout = Layout::from_size_align_unchecked(size, layout.align());
             match (class_of(layout), class_of(new_layout)) {
-                (None, None) => System.realloc(old, layout, size),
+                (None, None) => or_exit(System.realloc(old, layout, size)),
                 (before, after) if before == after => old,
                 _ => {
                     let new = self.alloc(new_layout);
-                    if !new.is_null() {
-                        ptr::copy_nonoverlapping(old, new, size.min(layout.size()));
-                        self.dealloc(old, layout);
-                    }
+                    ptr::copy_nonoverlapping(old, new, size.min(layout.size()));
+                    self.dealloc(old, layout);
                     new
                 }
             }

@@ -1,6 +1,6 @@
 //! The loop that takes one function to its fixed point.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use truefold_analysis::Facts;
 use truefold_analysis::memory::Aliases;
 use truefold_ir::{
@@ -20,6 +20,10 @@ const REWRITES_PER_INST: usize = 100;
 /// How many of the last rewrites before a limit are named.
 const NAMED_REWRITES: u32 = 24;
 
+const DEAD_EDGES: Step<'static> = Step {
+    name: "many_dead_edges",
+    about: "A block with many edges into it takes poison from those that are never taken.",
+};
 const START: Step<'static> =
     Step { name: "first_sweep", about: "Dead and unreachable code goes, and constant expressions are folded." };
 const ERASE: Step<'static> = Step { name: "dead_code", about: "An instruction with no use and no effect goes." };
@@ -45,6 +49,10 @@ pub(crate) struct Combiner<'e, 'a> {
     pub(super) worklist: Worklist,
     /// Edges that are never taken. The blocks stay, since the combiner keeps the control flow as it is.
     pub(super) dead_edges: FxHashSet<(Block, Block)>,
+    /// Blocks that have lost edges and not been looked at since.
+    pub(super) crowded_blocks: Vec<Block>,
+    /// How often each instruction has sunk.
+    pub(super) sinkings: FxHashMap<Inst, u32>,
     /// By block, whether it never runs.
     pub(super) dead_blocks: Vec<bool>,
     /// Whether the function keeps denormals, as the proofs of rules assume.
@@ -65,6 +73,8 @@ impl<'e, 'a> Combiner<'e, 'a> {
             catalogue,
             worklist: Worklist::default(),
             dead_edges: FxHashSet::default(),
+            crowded_blocks: Vec::new(),
+            sinkings: FxHashMap::default(),
             dead_blocks: Vec::new(),
             keeps_denormals: is_ieee(FloatFormat::Single) && is_ieee(FloatFormat::Double),
             scratch: Scratch::default(),
@@ -81,7 +91,7 @@ impl<'e, 'a> Combiner<'e, 'a> {
         }
         let mut budget = (self.ed.slot_count() + 100) * REWRITES_PER_INST;
         let mut circling = Vec::new();
-        while let Some((inst, age)) = self.worklist.pop() {
+        while let Some((inst, age)) = self.worklist.pop().or_else(|| self.resume(observer)) {
             if self.ed.parent(inst).is_none_or(|block| self.is_dead_block(block)) {
                 continue;
             }
@@ -107,6 +117,16 @@ impl<'e, 'a> Combiner<'e, 'a> {
             circling.dedup();
             observer.warn(format!("stopped folds that undo each other: {}", circling.join(", ")));
         }
+    }
+
+    /// Does what has waited for the worklist to empty, and gives the next instruction if that leaves any.
+    fn resume(&mut self, observer: &mut Observer<'_>) -> Option<(Inst, u32)> {
+        while self.settle_crowded_blocks() {
+            self.worklist.catch_up(self.ed, 0);
+            observer.report(DEAD_EDGES, self.ed);
+            self.revisit_improved();
+        }
+        self.worklist.pop().filter(|_| !observer.has_stopped())
     }
 
     fn start(&mut self, observer: &mut Observer<'_>) {

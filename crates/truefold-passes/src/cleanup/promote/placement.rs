@@ -1,13 +1,19 @@
 //! Where phis go: the iterated dominance frontier of the stores, within the blocks where the variable is live.
 //!
-//! The work for a variable is in proportion to its live range, and not to the function.
+//! The work for a variable is at most in proportion to its live range, and not to the function. Live ranges nest as
+//! loops do, so in a large function the frontiers themselves are tried first.
 
 use std::collections::BinaryHeap;
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use truefold_ir::{Block, BlockLists, Dominators, Editor, Inst, Opcode, Position, Value};
 
 use super::Variable;
+
+const MANY_BLOCKS: usize = 256;
+/// How large the frontiers may be, for each block.
+const MAX_FRONTIER: usize = 8;
 
 /// A phi that stands for a variable. Its arms are `poison` until renaming fills them in.
 #[derive(Clone, Copy)]
@@ -30,6 +36,8 @@ struct Marks {
 struct Placer<'d> {
     dominators: &'d Dominators,
     predecessors: BlockLists,
+    /// The dominance frontier of each block, in a large function where those are small.
+    frontiers: Option<BlockLists>,
     marks: Vec<Marks>,
     stamp: u32,
     pending: Vec<Block>,
@@ -38,9 +46,11 @@ struct Placer<'d> {
 }
 
 pub(super) fn insert_phis(editor: &mut Editor<'_>, dominators: &Dominators, variables: &[Variable]) -> Vec<NewPhi> {
+    let predecessors = BlockLists::predecessors(editor);
     let mut placer = Placer {
         dominators,
-        predecessors: BlockLists::predecessors(editor),
+        frontiers: (editor.block_count() > MANY_BLOCKS).then(|| frontiers(editor, dominators, &predecessors)).flatten(),
+        predecessors,
         marks: vec![Marks::default(); editor.block_count()],
         stamp: 0,
         pending: Vec::new(),
@@ -61,6 +71,21 @@ pub(super) fn insert_phis(editor: &mut Editor<'_>, dominators: &Dominators, vari
         }
     }
     phis
+}
+
+fn frontiers(editor: &Editor<'_>, dominators: &Dominators, predecessors: &BlockLists) -> Option<BlockLists> {
+    let (mut pairs, mut latest) = (Vec::new(), vec![None; editor.block_count()]);
+    for &join in dominators.reverse_postorder() {
+        for &from in predecessors[join].iter().filter(|&&from| dominators.is_reachable(from)) {
+            let above = std::iter::successors(Some(from), |&block| dominators.immediate(block));
+            let is_new = |&block: &Block| {
+                Some(block) != dominators.immediate(join) && latest[block.index()].replace(join) != Some(join)
+            };
+            pairs.extend(above.take_while(is_new).map(|block| (block, join)));
+        }
+        (pairs.len() <= MAX_FRONTIER * editor.block_count()).then_some(())?;
+    }
+    Some(BlockLists::new(editor.block_count(), &pairs))
 }
 
 impl Placer<'_> {
@@ -94,7 +119,7 @@ impl Placer<'_> {
                 self.pending.push(block);
             }
         }
-        if self.needs_no_phi() {
+        if self.needs_no_phi() || self.place_at_loads(found).is_some() {
             return self.pending.clear();
         }
         self.spread_liveness();
@@ -112,6 +137,27 @@ impl Placer<'_> {
                 .all(|&block| block.index() != only && self.dominators.dominates(Block::new(only), block)),
             roots => roots.is_empty() || self.pending.is_empty(),
         }
+    }
+
+    /// Finds the blocks without the live range, if one store comes before all other accesses and each block of the
+    /// frontier below it starts by loading the variable. A loop's counter is such.
+    fn place_at_loads(&mut self, found: &mut Vec<Block>) -> Option<()> {
+        let (frontiers, dominators) = (self.frontiers.as_ref()?, self.dominators);
+        let top = Block::new(self.roots.iter().min()?.1);
+        let is_below = |block: Block| block != top && dominators.dominates(top, block);
+        let mut defining: Vec<Block> =
+            self.roots.iter().map(|&(_, root)| Block::new(root)).filter(|&it| it != top).collect();
+        defining.iter().chain(&self.pending).all(|&block| is_below(block)).then_some(())?;
+        let mut phis = FxHashSet::default();
+        while let Some(block) = defining.pop() {
+            for &join in frontiers[block].iter().filter(|&&join| is_below(join)) {
+                let marks = self.marks[join.index()];
+                (marks.stamp == self.stamp && marks.live_in).then_some(())?;
+                defining.extend(phis.insert(join).then_some(join));
+            }
+        }
+        found.extend(phis);
+        Some(())
     }
 
     fn spread_liveness(&mut self) {

@@ -5,6 +5,9 @@ use truefold_ir::{Block, Inst, Opcode, Type};
 
 use crate::combine::{Combiner, On, Procedure, Rewrite, Stage};
 
+/// A block with more edges into it waits until nothing else is to do, so that its phis are not searched for each.
+const MANY_EDGES: usize = 32;
+
 pub(super) const PROCEDURES: &[Procedure] = &[Procedure {
     name: "branch_on_constant",
     about: "What lies behind an edge that is never taken is emptied, and phis take poison from it.",
@@ -34,31 +37,54 @@ impl Combiner<'_, '_> {
 
     /// Learns that a block goes nowhere but to `taken`, and empties the blocks that then never run.
     pub(in crate::combine) fn abandon_edges(&mut self, block: Block, taken: Option<Block>) {
-        let mut edges: Vec<_> =
-            self.ed.successors(block).filter(|&to| Some(to) != taken).map(|to| (block, to)).collect();
+        let edges = self.ed.successors(block).filter(|&to| Some(to) != taken).map(|to| (block, to)).collect();
+        self.abandon(edges);
+    }
+
+    fn abandon(&mut self, mut edges: Vec<(Block, Block)>) {
         while let Some((from, to)) = edges.pop() {
             if !self.dead_edges.insert((from, to)) || self.is_dead_block(to) {
                 continue;
             }
-            self.poison_arms(from, to);
-            let dominators = self.facts.dominators(self.ed);
-            let is_idle = |other| self.dead_edges.contains(&(other, to)) || dominators.dominates(to, other);
-            if self.ed.predecessors(to).all(is_idle) {
-                self.dead_blocks[to.index()] = true;
-                self.empty_from(self.ed.first_item(to));
-                edges.extend(self.ed.successors(to).map(|next| (to, next)));
+            if self.ed.predecessors(to).nth(MANY_EDGES).is_some() {
+                self.crowded_blocks.push(to);
+            } else {
+                self.notice_dead_edges(to, &mut edges);
             }
         }
     }
 
-    fn poison_arms(&mut self, from: Block, to: Block) {
+    /// Deals with the blocks that have lost some of very many edges, all of those at once. Says whether there were any.
+    pub(in crate::combine) fn settle_crowded_blocks(&mut self) -> bool {
+        let (mut blocks, mut edges) = (std::mem::take(&mut self.crowded_blocks), Vec::new());
+        blocks.sort_unstable_by_key(|block| block.index());
+        blocks.dedup();
+        blocks.iter().for_each(|&block| self.notice_dead_edges(block, &mut edges));
+        self.abandon(edges);
+        !blocks.is_empty()
+    }
+
+    /// Gives a block's phis poison from its dead edges. If it then never runs, it is emptied and its edges are added.
+    fn notice_dead_edges(&mut self, to: Block, edges: &mut Vec<(Block, Block)>) {
         for phi in self.ed.phis(to).collect::<SmallVec<[Inst; 8]>>() {
             let poison = self.ctx.poison(self.ed.ty(phi));
             for position in (0..self.ed.operands(phi).len()).step_by(2) {
-                if self.ed.operand(phi, position + 1) == from.into() {
+                if self
+                    .ed
+                    .operand(phi, position + 1)
+                    .as_block()
+                    .is_some_and(|from| self.dead_edges.contains(&(from, to)))
+                {
                     self.ed.set_operand(phi, position, poison);
                 }
             }
+        }
+        let dominators = self.facts.dominators(self.ed);
+        let is_idle = |other| self.dead_edges.contains(&(other, to)) || dominators.dominates(to, other);
+        if self.ed.predecessors(to).all(is_idle) {
+            self.dead_blocks[to.index()] = true;
+            self.empty_from(self.ed.first_item(to));
+            edges.extend(self.ed.successors(to).map(|next| (to, next)));
         }
     }
 

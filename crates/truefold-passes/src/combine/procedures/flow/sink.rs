@@ -9,6 +9,8 @@ use crate::combine::{Combiner, On, Procedure, Rewrite, Stage};
 /// An instruction with more uses stays, as does a load with more instructions after it.
 const MAX_USES: usize = 32;
 const MAX_SCAN: usize = 256;
+/// After so many moves an instruction goes only to an exit. A chain of them would follow each other through every block.
+const MAX_SINKINGS: u32 = 16;
 
 pub(in crate::combine::procedures) const PROCEDURES: &[Procedure] =
     &[SINK, Procedure { on: On::Opcodes(&[Opcode::Load, Opcode::Call]), ..SINK }];
@@ -47,6 +49,9 @@ fn sink(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
         (!ed.may_read(ctx, inst) || is_next && is_quiet()).then_some(())?;
     }
     let first = ed.first_insertion_point(target)?;
+    let sinkings = cx.sinkings.entry(inst).or_default();
+    *sinkings += 1;
+    (*sinkings <= MAX_SINKINGS || ed.successors(target).next().is_none()).then_some(())?;
     let ed = &mut *cx.ed;
     cx.worklist.push_last_store(ed, inst);
     ed.move_to(inst, start_of_code(ed, first));
