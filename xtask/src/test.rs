@@ -11,8 +11,6 @@ use crate::Result;
 const SOLVER_PACKAGE: &str = "z3-solver>=4.13";
 
 const QUICK_PROOFS: &[&str] = &["--max-width=4", "--timeout=0.15"];
-/// The exit status of `truefold prove` when no rule is wrong, but some have no proof.
-const UNDECIDED: i32 = 3;
 
 pub fn run(prove_flags: &[&str]) -> Result<()> {
     env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))?;
@@ -21,14 +19,7 @@ pub fn run(prove_flags: &[&str]) -> Result<()> {
     cargo(&["test", "--workspace", "--locked"])?;
     cargo(&["build", "--release", "--locked"])?;
     let flags = if prove_flags.is_empty() { QUICK_PROOFS } else { prove_flags };
-    let proofs =
-        Command::new("target/release/truefold").args(["prove", "--quiet"]).args(flags).env("PATH", &path).status()?;
-    // Which rules the solver runs out of time on depends on the machine. They are listed, and have been tested.
-    if matches!(proofs.code(), Some(0 | UNDECIDED)) {
-        Ok(())
-    } else {
-        Err(format!("the proofs failed: {proofs}").into())
-    }
+    succeed(Command::new("target/release/truefold").args(["prove", "--quiet"]).args(flags).env("PATH", &path))
 }
 
 fn path_with_solver() -> Result<OsString> {

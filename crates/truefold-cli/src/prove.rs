@@ -22,6 +22,9 @@ pub struct Args {
     /// Try no type wider than this, unless a rule applies at no narrower one
     #[arg(long, value_name = "BITS", default_value_t = 128)]
     max_width: u32,
+    /// Try no type narrower than this, unless a rule has no wider one
+    #[arg(long, value_name = "BITS", default_value_t = 1)]
+    min_width: u32,
     #[command(flatten)]
     solver: crate::solver::Flags,
     /// Print only the rules that are wrong or undecided, and the totals
@@ -37,7 +40,10 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     if rules.is_empty() {
         return Err(Failure::new("there is no such rule"));
     }
-    let prover = Prover::new(args.solver.program(), args.max_width, args.solver.timeout);
+    if args.min_width > args.max_width {
+        return Err(Failure::new("--min-width is above --max-width"));
+    }
+    let prover = Prover::new(args.solver.program(), args.max_width, args.solver.timeout).starting_at(args.min_width);
     let adviser = Prover::new(args.solver.program(), args.max_width.min(8), args.solver.timeout);
     let judge = |rule: &Rule| {
         let verdict = prover.prove(rule);
@@ -80,8 +86,9 @@ fn write_totals(out: &mut dyn Write, args: &Args, rules: &[Rule], verdicts: &[Ru
     let count = |test: fn(&RuleVerdict) -> bool| verdicts.iter().filter(|verdict| test(verdict)).count();
     writeln!(
         out,
-        "{} up to {} bits: {} proved at every type tried, {} only at some, {} over the reals, {} undecided, {} wrong",
+        "{} {}up to {} bits: {} proved at every type tried, {} only at some, {} over the reals, {} undecided, {} wrong",
         output::counted(rules.len(), "rule"),
+        if args.min_width > 1 { format!("from {} ", args.min_width) } else { String::new() },
         args.max_width,
         count(|verdict| matches!(verdict, RuleVerdict::Proved)),
         count(|verdict| matches!(verdict, RuleVerdict::ProvedBelow(_))),
@@ -95,7 +102,7 @@ fn write_totals(out: &mut dyn Write, args: &Args, rules: &[Rule], verdicts: &[Ru
     let is_integer = |rule: &Rule| types(rule).iter().all(|var| var.classes != Classes::FLOAT);
     let integer: Vec<_> =
         rules.iter().zip(verdicts).filter(|(rule, _)| is_integer(rule)).map(|(_, verdict)| verdict).collect();
-    if args.max_width >= 64 && !integer.is_empty() {
+    if args.min_width <= 32 && args.max_width >= 64 && !integer.is_empty() {
         let wide = integer.iter().filter(|&&verdict| *verdict < RuleVerdict::ProvedBelow(Reverse(64))).count();
         writeln!(out, "{wide} of {} integer rules are proved at 32 and 64 bits", integer.len())?;
     }

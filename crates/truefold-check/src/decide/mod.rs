@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use truefold_ir::Int;
 
 use crate::solver::{Answer, Solver};
-use crate::term::{ChoiceKind, Model, Op, Program, Rewriter, Role, Sampler, Term};
+use crate::term::{ChoiceKind, Model, Op, Program, Rewriter, Role, Sampler, Shape, Term};
 use guess::{Guess, Pairing, Wishes, imitate, is_open, source_choices, wishes};
 
 /// The most guesses that are found by search, before the solver is given a quantifier.
@@ -179,7 +179,9 @@ impl<'t> Search<'t, '_> {
             Some(solver) if !left.is_zero() => query(solver, left),
             _ => Answer::Unknown("the solver ran out of time".into()),
         };
-        self.spent += start.elapsed();
+        if self.solver.as_ref().is_some_and(|solver| solver.is_clocked()) {
+            self.spent += start.elapsed();
+        }
         answer
     }
 
@@ -273,10 +275,21 @@ impl<'t> Search<'t, '_> {
         if bits.len() > MAX_SIGNS || !wide.iter().any(is_nan) {
             return;
         }
+        let (_, inner) = wide.split_last().expect("one is a NaN");
+        let is_input =
+            |term: &Term<'t>| term.symbol().is_some_and(|it| matches!(it.role, Role::Input(Shape::Float(_))));
+        let inputs: Vec<_> =
+            Term::parts(&[self.exact], |_| true).into_iter().filter(is_input).take(MAX_SIGNS).collect();
         for case in 0..1 << bits.len() {
             let settled: Vec<_> = bits.iter().enumerate().map(|(at, &bit)| (bit, bit.like(case >> at & 1))).collect();
             for pairing in [Pairing::None, Pairing::Blind, Pairing::Mirrored] {
                 self.covered = self.covered | imitate(self.exact, pairing, &self.wishes, &settled).apply(self.exact);
+            }
+            // A signalling NaN may have to get through to the last operation as it is.
+            for &input in inputs.iter().filter(|_| !inner.is_empty()) {
+                let kept = inner.iter().filter(|nan| nan.width() == input.width()).map(|&nan| (nan, input));
+                let settled: Vec<_> = settled.iter().copied().chain(kept).collect();
+                self.spare.push(imitate(self.exact, Pairing::Blind, &self.wishes, &settled).apply(self.exact));
             }
         }
     }

@@ -283,7 +283,7 @@ impl<'t> Meaning<'t> {
         let Some(x) = number(lane).filter(|x| flags.contains(Flags::NSZ) && !x.is_zero().is_false()) else {
             return lane;
         };
-        let flips = x.is_zero() & self.choose(ChoiceKind::Liberty, 1, x.bits);
+        let flips = self.heeds_nsz & x.is_zero() & self.choose(ChoiceKind::Liberty, 1, x.bits);
         change_sign(lane, |x| x.with_sign(x.sign() ^ flips)).unwrap_or(lane)
     }
 

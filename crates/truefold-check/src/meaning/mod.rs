@@ -29,7 +29,11 @@ pub struct Meaning<'t> {
     pub is_plain: bool,
     /// Whether two operations on the same number take the same liberties, as the copies of one instruction would.
     pub is_consistent: bool,
+    /// The condition under which an `nsz` counts, for a rule that may have it or not.
+    pub heeds_nsz: Term<'t>,
     choices: u32,
+    /// The number of the instruction whose liberties are being taken, if that is counted.
+    instruction: u32,
 }
 
 impl<'t> Meaning<'t> {
@@ -44,7 +48,9 @@ impl<'t> Meaning<'t> {
             single_denormals: mode,
             is_plain: false,
             is_consistent: false,
+            heeds_nsz: terms.bool(true),
             choices: 0,
+            instruction: 0,
         }
     }
 
@@ -90,6 +96,13 @@ impl<'t> Meaning<'t> {
         Some(pair.map(|lane| lane.poisoned_by(args)))
     }
 
+    /// Takes the operations up to the next call of this for one instruction, with one flag or another. The source then
+    /// takes its liberties once for all of them, which leaves fewer choices to guess.
+    pub fn start_instruction(&mut self) {
+        self.instruction += 1;
+        self.is_consistent = self.side == Side::Source;
+    }
+
     /// A new choice of this side.
     pub fn choose(&mut self, kind: ChoiceKind, width: u32, subject: Term<'t>) -> Term<'t> {
         if self.is_plain && kind != ChoiceKind::Undef {
@@ -99,7 +112,7 @@ impl<'t> Meaning<'t> {
         let kind = if subject.taint().undef && kind != ChoiceKind::Frozen { ChoiceKind::Undef } else { kind };
         let choice = Choice { side: self.side, kind, subject };
         if self.is_consistent && matches!(kind, ChoiceKind::Liberty | ChoiceKind::Nan) {
-            return self.terms.choice((kind, subject), width, choice);
+            return self.terms.choice((kind, subject, self.instruction), width, choice);
         }
         self.choices += 1;
         self.terms.choice(self.choices, width, choice)

@@ -31,7 +31,7 @@ use undef::Scenario;
 const UNDEF_LEVELS: usize = 3;
 
 /// At the narrowest types the solver gets this many times its time, since a rule with no proof at all fails.
-const FIRST_PATIENCE: u32 = 10;
+const FIRST_PATIENCE: u32 = 40;
 
 /// What is known about a rule. A later variant is worse.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,6 +51,7 @@ pub enum RuleVerdict {
 /// Proves rules. It keeps its solvers running between calls.
 pub struct Prover {
     solver: Option<PathBuf>,
+    min_width: u32,
     max_width: u32,
     timeout: Duration,
     idle: Mutex<Vec<Solver>>,
@@ -65,9 +66,15 @@ struct Finding {
 
 impl Prover {
     /// A prover that tries types up to `max_width` bits, or the narrowest that a rule applies at if that is wider.
-    /// Without a solver, only what can be run on every input is proved. `timeout` limits each query.
+    /// Without a solver, only what can be run on every input is proved. `timeout` limits each query, and is
+    /// counted in the solver's own steps, so that a verdict does not depend on the machine.
     pub fn new(solver: Option<PathBuf>, max_width: u32, timeout: Duration) -> Self {
-        Self { solver, max_width, timeout, idle: Mutex::default() }
+        Self { solver, min_width: 0, max_width, timeout, idle: Mutex::default() }
+    }
+
+    /// The same, but it skips the types narrower than `min_width` bits, unless a rule has no others.
+    pub fn starting_at(self, min_width: u32) -> Self {
+        Self { min_width, ..self }
     }
 
     /// Proves that each result of a rule refines its pattern, and that its conditions can hold.
@@ -86,7 +93,7 @@ impl Prover {
 
     fn prove_form(&self, form: &Form, place: &Place, given_up: &AtomicU32) -> Finding {
         let idle = || self.idle.lock().expect("no thread panics while it holds the lock");
-        let mut solver = idle().pop().or_else(|| self.solver.clone().map(Solver::new));
+        let mut solver = idle().pop().or_else(|| self.solver.clone().map(Solver::counting_steps));
         let mut finding = if form.is_over_reals() {
             Finding { verdict: reals::prove(form, solver.as_mut(), self.timeout), is_vacuous: false }
         } else {
@@ -104,7 +111,12 @@ impl Prover {
         let effort = Effort { exhaustive_steps: 1 << 17, samples: 24, timeout: self.timeout };
         let scenarios = undef::scenarios(form);
         let (mut verdict, mut applied, mut proved_levels) = (RuleVerdict::Proved, false, 0);
-        for (depth, Level { width, instances }) in instances::levels(form).into_iter().enumerate() {
+        let levels = instances::levels(form);
+        let skipped =
+            levels.iter().take(levels.len().saturating_sub(1)).filter(|level| level.width < self.min_width).count();
+        // Conditions that hold at no wider type may have held at one that is skipped.
+        applied |= skipped > 0;
+        for (depth, Level { width, instances }) in levels.into_iter().enumerate().skip(skipped) {
             if applied && width > instances::reach(form, self.max_width) {
                 break;
             }
@@ -115,7 +127,7 @@ impl Prover {
                 for &scenario in cases {
                     // Once the solver has given up, it would only do so again at a wider type.
                     let (effort, solver) = match verdict {
-                        RuleVerdict::Proved if proved_levels == 0 => {
+                        RuleVerdict::Proved if proved_levels + skipped == 0 => {
                             (Effort { timeout: FIRST_PATIENCE * self.timeout, ..effort }, solver.as_deref_mut())
                         }
                         RuleVerdict::Proved if width < given_up.load(Relaxed) => (effort, solver.as_deref_mut()),
@@ -125,6 +137,7 @@ impl Prover {
                         Ok(None) => {}
                         Ok(Some(_)) if scenario != Scenario::Defined && depth > 0 => {}
                         Ok(Some(reason)) if proved_levels == 0 => {
+                            given_up.fetch_min(width, Relaxed);
                             verdict = worse(verdict, RuleVerdict::Undecided(reason))
                         }
                         Ok(Some(_)) => {

@@ -36,14 +36,12 @@ pub(super) fn apply<'t>(
     if op.kind() == OperatorKind::PtrAdd {
         return offset(terms, flags, operands[0], operands[1]);
     }
-    let mut with = |flags| exactly(meaning, op, flags, sorts, operands);
     let lax = flags.has(terms, Flags::NSZ);
-    let mut lane = match () {
-        () if lax.is_const() => with(Flags::NSZ.when(lax.is_true()))?,
-        () => Lane::select(lax, with(Flags::NSZ)?, with(Flags::NONE)?),
-    };
+    meaning.heeds_nsz = lax;
+    meaning.start_instruction();
+    let mut lane = exactly(meaning, op, Flags::NSZ.when(!lax.is_false()), sorts, operands)?;
     for &(flag, present) in flags.0.iter().filter(|(flag, _)| Flags::POISONING.contains(*flag)) {
-        lane = lane.poisoned_if(present & with(flag)?.poison);
+        lane = lane.poisoned_if(present & exactly(meaning, op, flag, sorts, operands)?.poison);
     }
     Some(lane)
 }

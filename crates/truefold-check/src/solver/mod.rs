@@ -1,5 +1,7 @@
 //! The SMT solver: a separate program, started on first need and kept for later queries.
 
+mod cases;
+mod integers;
 mod lemma;
 mod process;
 mod script;
@@ -16,6 +18,12 @@ use script::{Detail, Script, is_costly};
 
 /// How long a solver may overrun its time limit before it is taken to hang.
 const GRACE: Duration = Duration::from_secs(2);
+/// About how many of its own steps Z3 takes in a second.
+const STEPS_A_SECOND: f64 = 2e6;
+/// A query that is limited in steps is still stopped after this many times the time that they should take.
+const SLOWEST: u32 = 40;
+const LINEAR: &str = "(then simplify propagate-values solve-eqs (using-params smt :arith.nl false))";
+const NONLINEAR: &str = "(then simplify propagate-values solve-eqs smt)";
 const SETUP: &str = "(set-option :rewriter.hi_fp_unspecified true)";
 
 /// What the solver says of a formula.
@@ -32,22 +40,44 @@ pub enum Answer {
 pub struct Solver {
     program: PathBuf,
     process: Option<Process>,
+    counts_steps: bool,
 }
 
 impl Solver {
     /// A solver that is not running yet.
     pub fn new(program: PathBuf) -> Self {
-        Self { program, process: None }
+        Self { program, process: None, counts_steps: false }
+    }
+
+    /// One whose time is counted in its own steps, for each query anew, so that no answer depends on the machine's speed.
+    pub fn counting_steps(program: PathBuf) -> Self {
+        Self { counts_steps: true, ..Self::new(program) }
+    }
+
+    /// Whether its time is that of the clock.
+    pub fn is_clocked(&self) -> bool {
+        !self.counts_steps
     }
 
     /// Asks whether `goal` can hold.
     pub fn solve(&mut self, goal: Term<'_>, timeout: Duration) -> Answer {
+        let multiplies = |goal| Term::parts(&[goal], |_| true).iter().any(|&it| it.op() == Op::Mul && it.width() > 8);
+        let goal = if self.counts_steps && multiplies(goal) { self.without_identity(goal, timeout) } else { goal };
+        match self.solve_whole(goal, timeout) {
+            Answer::Unknown(_) if self.counts_steps && self.refutes_by_cases(goal, timeout) => Answer::Unsat,
+            answer => answer,
+        }
+    }
+
+    fn solve_whole(&mut self, goal: Term<'_>, timeout: Duration) -> Answer {
         if goal.is_false() {
             return Answer::Unsat;
         }
         let costly: Vec<_> = Term::parts(&[goal], |_| true).into_iter().filter(|&term| is_costly(term)).collect();
         if costly.iter().any(|term| term.op() != Op::Mul || term.width() > 16) {
-            match self.run(goal, &[], Detail::Abstract, timeout / 4) {
+            // A rule about floats is decided in this way or hardly at all.
+            let is_all = self.counts_steps && costly.iter().any(|term| matches!(term.op(), Op::Float(..)));
+            match self.run(goal, &[], Detail::Abstract, if is_all { timeout } else { timeout / 4 }) {
                 Answer::Unsat => return Answer::Unsat,
                 // Its inputs often do for the real operations too.
                 Answer::Sat(mut model) => {
@@ -60,7 +90,27 @@ impl Solver {
                 Answer::Unknown(_) => {}
             }
         }
-        self.run(goal, &[], Detail::Exact, timeout)
+        // Most circuits without a product are quick, but long sums are hard for them too.
+        if self.counts_steps
+            && let Some(text) = integers::script(goal)
+        {
+            if costly.is_empty()
+                && let answer @ (Answer::Sat(_) | Answer::Unsat) = self.run(goal, &[], Detail::Exact, timeout / 8)
+            {
+                return answer;
+            }
+            if [LINEAR, NONLINEAR].iter().any(|tactic| self.check(&text, tactic, timeout / 4) == Ok(false)) {
+                return Answer::Unsat;
+            }
+        }
+        // A wide circuit for a product or a quotient gives its answer soon or never.
+        let is_vast = |term: &Term<'_>| term.width() >= 32 && !matches!(term.op(), Op::Float(..));
+        self.run(
+            goal,
+            &[],
+            Detail::Exact,
+            if self.counts_steps && costly.iter().any(is_vast) { timeout / 4 } else { timeout },
+        )
     }
 
     /// Asks whether `goal` can hold for all values of the source's choices, which are `choices`.
@@ -75,7 +125,10 @@ impl Solver {
         let script = Script::new(goal, universal, detail);
         let floats = if script.has_floats { "fpa2bv simplify" } else { "" };
         let tactic = match universal {
-            [] => format!("(then simplify {floats} propagate-values solve-eqs elim-uncnstr simplify bit-blast sat)"),
+            [] => format!(
+                "(then (using-params simplify :som {}) {floats} propagate-values solve-eqs elim-uncnstr simplify bit-blast sat)",
+                self.counts_steps
+            ),
             _ => format!("(then simplify {floats} bv)"),
         };
         let answer = self.check(&script.text, &tactic, timeout).and_then(|sat| match sat {
@@ -88,8 +141,12 @@ impl Solver {
     /// Whether the assertions in `text` can hold, by one of Z3's tactics. They stay in force until the next query.
     pub fn check(&mut self, text: &str, tactic: &str, timeout: Duration) -> Result<bool, String> {
         let start = if self.process.is_some() { "(pop)" } else { SETUP };
+        let steps = if self.counts_steps { (timeout.as_secs_f64() * STEPS_A_SECOND).max(1.0) as u32 } else { 0 };
+        let timeout = if self.counts_steps { (timeout + GRACE / 8) * SLOWEST } else { timeout };
         let limit = timeout.as_millis().clamp(1, u32::MAX.into());
-        let reply = self.ask(&format!("{start}(push)\n{text}(check-sat-using (try-for {tactic} {limit}))"), timeout)?;
+        let query =
+            format!("(set-option :rlimit {steps})(check-sat-using (try-for {tactic} {limit}))(set-option :rlimit 0)");
+        let reply = self.ask(&format!("{start}(push)\n{text}{query}"), timeout)?;
         match reply.trim() {
             "sat" => Ok(true),
             "unsat" => Ok(false),

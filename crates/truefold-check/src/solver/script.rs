@@ -36,7 +36,9 @@ pub fn is_costly(term: Term<'_>) -> bool {
 fn is_opaque(term: Term<'_>, detail: Detail) -> bool {
     match term.op() {
         Op::Symbol(_) | Op::Float(FloatOp::Rem, _) => true,
-        Op::Float(op, format) if format == FloatFormat::X86Fp80 || op == FloatOp::Convert(FloatFormat::X86Fp80) => true,
+        // An `x86_fp80` can be made, but one that is read may be in an encoding that SMT-LIB lacks.
+        Op::Float(FloatOp::Convert(FloatFormat::X86Fp80), _) => true,
+        Op::Float(op, FloatFormat::X86Fp80) if !matches!(op, FloatOp::Convert(_) | FloatOp::FromInt { .. }) => true,
         _ => detail == Detail::Abstract && is_costly(term),
     }
 }
@@ -102,10 +104,12 @@ impl<'t> Script<'t> {
             return 1;
         }
         let nan = literal(&Float::nan(format).to_int_bits());
-        _ = writeln!(
-            self.text,
-            "(let ((f{id} {value})) (let ((t{id} (ite (fp.isNaN f{id}) {nan} (fp.to_ieee_bv f{id}))))"
-        );
+        let mut bits = format!("(fp.to_ieee_bv f{id})");
+        if format == FloatFormat::X86Fp80 {
+            let leading = format!("(ite (or (fp.isZero f{id}) (fp.isSubnormal f{id})) #b0 #b1)");
+            bits = format!("(concat ((_ extract 78 63) {bits}) {leading} ((_ extract 62 0) {bits}))");
+        }
+        _ = writeln!(self.text, "(let ((f{id} {value})) (let ((t{id} (ite (fp.isNaN f{id}) {nan} {bits})))");
         2
     }
 
@@ -169,8 +173,10 @@ fn congruence<'t>(goal: Term<'t>, variables: &[Term<'t>]) -> Term<'t> {
         let others = earlier.entry((term.op(), term.width(), term.arg(0).width())).or_default();
         for &other in others.iter().take(MAX_PAIRS.saturating_sub(lemmas.len())) {
             let mut same = terms.all(term.args().into_iter().zip(other.args()).map(|(a, b)| a.eq(b)));
-            if matches!(term.op(), Op::Mul | Op::Float(FloatOp::Add | FloatOp::Mul, _)) {
-                same = same | (term.arg(0).eq(other.arg(1)) & term.arg(1).eq(other.arg(0)));
+            if matches!(term.op(), Op::Mul | Op::Float(FloatOp::Add | FloatOp::Mul | FloatOp::Fma, _)) {
+                let mut swapped = other.args();
+                swapped.swap(0, 1);
+                same = same | terms.all(term.args().into_iter().zip(swapped).map(|(a, b)| a.eq(b)));
             }
             lemmas.extend(Some(symmetry(term, other)).filter(|lemma| !lemma.is_true()));
             if !same.is_false() {
