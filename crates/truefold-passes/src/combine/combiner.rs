@@ -213,6 +213,7 @@ impl<'e, 'a> Combiner<'e, 'a> {
         }
         let (fold, rewrite) = self.first_fold(inst, self.goal)?;
         if let Rewrite::Replace(value) = rewrite {
+            self.worklist.push_last_store(self.ed, inst);
             // Only unreachable code can be its own value.
             let value = if value == inst.into() { self.ctx.poison(self.ed.ty(inst)).into() } else { value };
             let only_knows_value = matches!(fold, Fold::Procedure(procedure) if procedure.stage == Stage::Simplify);

@@ -75,12 +75,15 @@ impl Worklist {
 
     fn push_users_within(&mut self, editor: &Editor<'_>, value: Value, depth: u8) {
         for user in editor.users(value) {
-            // The users of one that is waiting have not been visited either, or were queued with it.
+            // The users of one that waits have not been visited either, or were queued with it, unless it is alone.
             let entry = self.entry(user);
-            let (is_new, was_alone) =
-                (!std::mem::replace(&mut entry.queued, true), std::mem::take(&mut entry.is_alone));
-            if (is_new || was_alone) && depth > 1 && is_part_of_patterns(editor, user) {
-                self.push_users_within(editor, user.into(), depth - 1);
+            let is_new = !std::mem::replace(&mut entry.queued, true);
+            if is_new || entry.is_alone {
+                let goes_on = depth > 1 && is_part_of_patterns(editor, user);
+                entry.is_alone = !goes_on;
+                if goes_on {
+                    self.push_users_within(editor, user.into(), depth - 1);
+                }
             }
             if is_new {
                 self.stack.push(user);

@@ -69,6 +69,8 @@ pub(super) const LANEWISE_INTRINSICS: &[Intrinsic] = {
         I::FSHL,
         I::FSHR,
         I::SQRT,
+        I::FMA,
+        I::FMULADD,
         I::COPYSIGN,
         I::MINNUM,
         I::MAXNUM,

@@ -145,3 +145,25 @@ done:
   %r = srem i32 %count, 8
   ret i32 %r
 }
+
+define i8 @exchanged_by_selects(i1 %c, i8 %x, i8 %y) {
+  %first = select i1 %c, i8 %x, i8 %y
+  %second = select i1 %c, i8 %y, i8 %x
+  %r = mul i8 %first, %second
+  ret i8 %r
+}
+
+define void @cursor_follows_index(ptr %start, i64 %end) {
+entry:
+  br label %loop
+loop:
+  %cursor = phi ptr [ %start, %entry ], [ %moved, %loop ]
+  %index = phi i64 [ 0, %entry ], [ %next, %loop ]
+  store i8 0, ptr %cursor
+  %next = add i64 %index, 2
+  %moved = getelementptr i8, ptr %start, i64 %next
+  %done = icmp eq i64 %next, %end
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}

@@ -1,6 +1,7 @@
 //! Leaving out what can only give classes of floats that would be poison.
 
-use truefold_ir::{Float, FpClass, Inst, Intrinsic, Opcode, Value};
+use truefold_ir::pattern::{any, compare, unary};
+use truefold_ir::{Editor, Flags, Float, FpClass, Inst, Intrinsic, Opcode, Operation, Predicate, Value};
 
 use super::classes::{mirrored, of_either_sign};
 use crate::combine::{Combiner, Rewrite};
@@ -27,7 +28,7 @@ fn narrow_operand(cx: &mut Combiner<'_, '_>, user: Inst, position: usize, demand
         cx.ed.has_one_use(inst) && cx.ed.op(inst).call().is_none_or(|call| call.attrs == Default::default())
     };
     let Some(inst) = value.as_inst().filter(|_| depth > 0).filter(is_private) else { return false };
-    let is_lax = cx.ed.flags(inst).contains(truefold_ir::Flags::NSZ) && demanded.intersects(FpClass::ZERO);
+    let is_lax = cx.ed.flags(inst).contains(Flags::NSZ) && demanded.intersects(FpClass::ZERO);
     let demanded = if is_lax { demanded | FpClass::ZERO } else { demanded };
     let (opcode, id) = (cx.ed.opcode(inst), cx.ed.intrinsic_of(inst));
     let mut narrow = |position, demanded| narrow_operand(cx, inst, position, demanded, depth - 1);
@@ -52,10 +53,8 @@ fn stand_in(cx: &mut Combiner<'_, '_>, value: Value, demanded: FpClass, at: Inst
         FpClass::POS_INF => Float::infinity(format),
         FpClass::NEG_INF => Float::infinity(format).neg(),
         _ => {
-            let select = cx
-                .ed
-                .defined_by(value, Opcode::Select)
-                .filter(|&select| !cx.ed.flags(select).contains(truefold_ir::Flags::NSZ))?;
+            let select =
+                cx.ed.defined_by(value, Opcode::Select).filter(|&select| !cx.ed.flags(select).contains(Flags::NSZ))?;
             let idle =
                 (1..3).find(|&arm| cx.facts.fp_classes(cx.ed, cx.ed.operand(select, arm), at).never(demanded))?;
             return Some(cx.ed.operand(select, 3 - idle));
@@ -73,4 +72,34 @@ fn settle_sign(cx: &mut Combiner<'_, '_>, call: Inst, demanded: FpClass) -> bool
     let Some((negative, format)) = negative.zip(cx.format_of(sign)).filter(|_| !sign.is_const()) else { return false };
     cx.ed.set_operand(call, 2, cx.ctx.float(cx.ed.ty(sign), Float::one(format).with_sign(negative)));
     true
+}
+
+/// Whether an instruction does the same for a NaN of either sign, and if so, whether for a zero too.
+fn ignores_sign(ed: &Editor<'_>, user: Inst) -> Option<bool> {
+    use Intrinsic as I;
+    match (ed.opcode(user), ed.intrinsic_of(user)) {
+        (Opcode::FCmp | Opcode::FPToSI | Opcode::FPToUI, _) => Some(true),
+        (Opcode::FPExt | Opcode::FPTrunc, _) => Some(false),
+        (opcode, _) if opcode.is_float_binary() => Some(false),
+        (_, Some(I::CANONICALIZE | I::SQRT | I::FMA | I::FMULADD | I::POW | I::POWI | I::LDEXP)) => Some(false),
+        (_, Some(I::MINNUM | I::MAXNUM | I::MINIMUM | I::MAXIMUM | I::MINIMUMNUM | I::MAXIMUMNUM)) => Some(false),
+        _ => None,
+    }
+}
+
+pub(super) fn magnitude_for_user(cx: &mut Combiner<'_, '_>, select: Inst) -> Option<Rewrite> {
+    let (ed, ctx) = (&mut *cx.ed, cx.ctx);
+    let &[condition, yes, no] = ed.operands(select) else { return None };
+    let (how, x, zero) = ed.matches(condition, compare(any, any))?;
+    let negates = |arm| ed.matches(arm, unary(Opcode::FNeg, any)) == Some(x);
+    (ctx.as_float(zero)?.is_zero() && (no == x && negates(yes) || yes == x && negates(no))).then_some(())?;
+    let outcomes = how.predicate.outcomes();
+    let [if_less, if_greater] = [Predicate::LESS, Predicate::GREATER].map(|outcome| outcomes & outcome != 0);
+    let (flags, ty, user) = (ed.flags(select), ed.ty(select), ed.single_user(select)?);
+    let may_lose_zero = ignores_sign(ed, user)? || flags.contains(Flags::NSZ);
+    (if_less != if_greater && may_lose_zero && cx.keeps_denormals).then_some(())?;
+    let mut build = ed.before(select);
+    let magnitude = Value::from(build.intrinsic(flags, Intrinsic::FABS, &[ty], &[x]));
+    let negation = Operation::new(Opcode::FNeg, ty).with_flags(flags);
+    Some(if if_less == (no == x) { magnitude } else { build.build(negation, &[magnitude]) }.into())
 }

@@ -5,6 +5,7 @@ mod compare;
 mod constrained;
 mod demanded;
 mod narrow;
+mod powers;
 
 use truefold_ir::{DenormalMode, FloatFormat, Intrinsic, Opcode, Value};
 
@@ -100,6 +101,27 @@ pub(super) const PROCEDURES: &[Procedure] = &[
         on: On::Opcodes(&[Opcode::Ret]),
         stage: Stage::Combine,
         run: demanded::of_result,
+    },
+    Procedure {
+        name: "even_power",
+        about: "An even power does not depend on the sign.",
+        on: On::Intrinsics(&[Intrinsic::POWI]),
+        stage: Stage::Combine,
+        run: powers::even_power,
+    },
+    Procedure {
+        name: "join_powers",
+        about: "Where rounding may change, the exponents of a product add, and a divisor takes the opposite one.",
+        on: On::Over(Operands::made_by(&[Opcode::Call]), &On::Opcodes(&[Opcode::FMul, Opcode::FDiv])),
+        stage: Stage::Combine,
+        run: powers::join_powers,
+    },
+    Procedure {
+        name: "magnitude_for_user",
+        about: "A value or its negation, by its order with zero, is its magnitude to a user that ignores the signs of NaNs.",
+        on: On::Over(Operands::made_by(&[Opcode::FNeg]), &On::Opcodes(&[Opcode::Select])),
+        stage: Stage::Combine,
+        run: demanded::magnitude_for_user,
     },
 ];
 

@@ -38,6 +38,13 @@ pub(in crate::combine::procedures) const PROCEDURES: &[Procedure] = &[
         stage: Stage::Combine,
         run: extend_after_phi,
     },
+    Procedure {
+        name: "commute_through_selects",
+        about: "A commutative operation on two selects that only exchange two values is on those values.",
+        on: On::Over(Operands::SELECT, &On::Opcodes(COMMUTATIVE)),
+        stage: Stage::Combine,
+        run: commute_through_selects,
+    },
 ];
 
 /// An operation less what may differ among the arms and be reconciled.
@@ -104,10 +111,27 @@ fn operate_after_phi(cx: &mut Combiner<'_, '_>, phi: Inst) -> Option<Rewrite> {
     Some(merged.into())
 }
 
+/// The position of the first of two operands that can be exchanged.
+#[inline]
+fn commuting_position(ed: &Editor<'_>, inst: Inst) -> Option<usize> {
+    let at = usize::from(ed.opcode(inst) == Opcode::Call);
+    (at == 0 || ed.intrinsic_of(inst)?.is_commutative() && ed.op(inst).call()?.attrs.is_empty()).then_some(at)
+}
+
+fn commute_through_selects(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
+    let ed = &mut *cx.ed;
+    let at = commuting_position(ed, inst)?;
+    let choice = |position| ed.defined_by(ed.operand(inst, position), Opcode::Select).map(|it| ed.operands(it));
+    let (&[condition, a, b], other) = (choice(at)?, choice(at + 1)?) else { return None };
+    (other == [condition, b, a]).then_some(())?;
+    ed.set_operand(inst, at, a);
+    ed.set_operand(inst, at + 1, b);
+    Some(Rewrite::Done)
+}
+
 fn commute_through_phis(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
     let ed = &mut *cx.ed;
-    let at = usize::from(ed.opcode(inst) == Opcode::Call);
-    (at == 0 || ed.intrinsic_of(inst)?.is_commutative() && ed.op(inst).call()?.attrs.is_empty()).then_some(())?;
+    let at = commuting_position(ed, inst)?;
     let (left, right) =
         (ed.defined_by(ed.operand(inst, at), Opcode::Phi)?, ed.defined_by(ed.operand(inst, at + 1), Opcode::Phi)?);
     (left != right && ed.parent(left) == ed.parent(right) && ed.incoming(left).len() <= MAX_ARMS).then_some(())?;

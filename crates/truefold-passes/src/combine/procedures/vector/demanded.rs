@@ -10,7 +10,7 @@ use crate::combine::{Combiner, Rewrite};
 const MAX_DEPTH: u32 = 10;
 
 /// A set of lanes, one bit each.
-type Lanes = u128;
+pub(super) type Lanes = u128;
 
 fn all(count: u32) -> Lanes {
     Lanes::MAX >> (Lanes::BITS - count)
@@ -23,6 +23,12 @@ pub(super) fn demanded_lanes(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Re
         None => narrow_operands(cx.ed, inst, all(lane_count(cx.ed, inst)?), MAX_DEPTH),
     };
     changed.then_some(Rewrite::Done)
+}
+
+/// Simplifies an argument of a call that reads only some of its lanes, and says whether anything changed.
+pub(super) fn narrow_lanes(ed: &mut Editor<'_>, call: Inst, argument: usize, demanded: Lanes) -> bool {
+    !ed.param_has(ed.ctx, call, argument, truefold_ir::AttrKind::NoUndef)
+        && narrow_operand(ed, call, 1 + argument, demanded, MAX_DEPTH)
 }
 
 /// The lanes of a vector that any of its few users reads.
@@ -112,7 +118,12 @@ fn narrow_operands(ed: &mut Editor<'_>, inst: Inst, demanded: Lanes, depth: u32)
                 && is_lanewise
                 && (1..ed.operands(inst).len()).any(|position| narrow_operand(ed, inst, position, demanded, depth))
         }
-        _ if opcode.is_binary() || opcode == Opcode::FNeg || opcode.is_cast() && LANEWISE.contains(&opcode) => {
+        // The index of a field must stay a splat.
+        Opcode::GetElementPtr if ed.operands(inst).len() > 2 => false,
+        _ if opcode.is_binary()
+            || matches!(opcode, Opcode::FNeg | Opcode::GetElementPtr)
+            || opcode.is_cast() && LANEWISE.contains(&opcode) =>
+        {
             (0..ed.operands(inst).len()).any(|position| narrow_operand(ed, inst, position, demanded, depth))
         }
         _ => false,

@@ -67,7 +67,8 @@ pub(super) fn extract_first(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rew
         Opcode::BitCast => return from_bits(ed, inst, source, lane?),
         opcode => {
             let is_safe = lane.is_some() || is_speculatable(ed, source) && !opcode.is_int_division();
-            let vectors = ed.operands(source).iter().filter(|&&operand| ed.ty(operand).is_vector()).count();
+            let vectors =
+                ed.operands(source).iter().filter(|&&it| ed.ty(it).is_vector() && splat_of(ed, it).is_none()).count();
             let pays = match opcode {
                 Opcode::Select => {
                     !ed.ty(ed.operand(source, 0)).is_vector()
@@ -75,7 +76,7 @@ pub(super) fn extract_first(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rew
                         && ed.operands(source)[1..].iter().any(|arm| arm.is_const())
                         && is_single
                 }
-                Opcode::GetElementPtr => is_single && vectors == 1 && lane.is_some(),
+                Opcode::GetElementPtr => is_single && vectors <= 1 && lane.is_some(),
                 Opcode::FNeg => is_single,
                 _ if opcode.is_cast() => is_single,
                 _ => (opcode.is_binary() || opcode.is_compare()) && is_cheap(ed, vector, at, 4),
@@ -99,6 +100,15 @@ fn from_bits(ed: &mut Editor<'_>, inst: Inst, cast: Inst, lane: u32) -> Option<R
     let (ctx, ty, source, count) = (ed.ctx, ed.ty(inst), ed.operand(cast, 0), lane_count(ed, cast)?);
     let parts =
         lane_count(ed, source).map_or(Some(count), |fewer| count.is_multiple_of(fewer).then(|| count / fewer))?;
+    if let Some((base, _, inserted)) = insert_of(ed, source)
+        && inserted != lane / parts
+        && ed.has_one_use(source)
+        && ed.has_one_use(cast)
+    {
+        let (lanes, at, mut build) = (ed.ty(cast), ed.operand(inst, 1), ed.before(inst));
+        let lanes = build.bitcast(base, lanes);
+        return Some(build.extract_element(lanes, at).into());
+    }
     let whole = if ed.ty(source).is_vector() { scalar_at(ed, source, lane / parts)? } else { source };
     let (width, total) = (ctx.size_in_bits(ty)? as u32, ctx.size_in_bits(ed.ty(whole))? as u32);
     (!ty.is_ptr() && !ed.ty(whole).is_ptr()).then_some(())?;
@@ -106,13 +116,13 @@ fn from_bits(ed: &mut Editor<'_>, inst: Inst, cast: Inst, lane: u32) -> Option<R
         return Some(ed.before(inst).bitcast(whole, ty).into());
     }
     let place = if ctx.layout().big_endian { parts - 1 - lane % parts } else { lane % parts };
-    let is_usual = matches!(total, 8 | 16 | 32) || ctx.layout().legal_ints().contains(&total) || whole != source;
-    let extra = usize::from(place > 0) + usize::from(ty.is_float()) + usize::from(ed.ty(whole).is_float());
-    (ed.has_one_use(cast)
-        && (place == 0 || is_usual)
-        && extra <= 1 + usize::from(whole != source)
-        && (whole != source || ed.ty(whole).is_int()))
-    .then_some(())?;
+    let is_usual = matches!(total, 8 | 16 | 32) || ctx.layout().legal_ints().contains(&total);
+    let pays = match (whole == source, ed.ty(whole).is_float(), ty.is_float()) {
+        (true, is_float, _) => !is_float && ed.has_one_use(cast) && (place == 0 || is_usual),
+        (_, false, false) => place == 0 || ed.has_one_use(cast),
+        (_, from_float, to_float) => from_float != to_float && ed.has_one_use(cast) && ed.has_one_use(source),
+    };
+    pays.then_some(())?;
     let mut build = ed.before(inst);
     let mut bits = build.bitcast(whole, Type::int(total));
     if place > 0 {

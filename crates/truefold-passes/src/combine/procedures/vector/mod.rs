@@ -7,7 +7,9 @@ mod extract;
 mod insert;
 mod lanes;
 mod lanewise;
+mod masked;
 mod reduce;
+mod reorder;
 mod shuffle;
 
 use truefold_ir::Opcode;
@@ -123,5 +125,19 @@ pub(super) const PROCEDURES: &[Procedure] = &[
         on: On::Over(Operands::made_by(&[Opcode::Call]), &On::Opcodes(&[Opcode::FAdd])),
         stage: Stage::Combine,
         run: reduce::start_from_term,
+    },
+    Procedure {
+        name: "simplify_masked_access",
+        about: "An access under a constant mask is a plain one or none, or ignores the other lanes.",
+        on: On::Intrinsics(masked::ACCESSES),
+        stage: Stage::Combine,
+        run: masked::simplify_access,
+    },
+    Procedure {
+        name: "blend_by_cast_mask",
+        about: "A blend by a mask that was made of booleans, in lanes of any size, is a select.",
+        on: On::Over(Operands::made_by(&[Opcode::And]), &On::Opcodes(&[Opcode::Or])),
+        stage: Stage::Combine,
+        run: masked::blend_by_cast_mask,
     },
 ];

@@ -1,7 +1,7 @@
 //! `shufflevector`
 
 use smallvec::SmallVec;
-use truefold_ir::{Const, Editor, Flags, Inst, Opcode, Operation, Value};
+use truefold_ir::{Const, Editor, Flags, Inst, Opcode, Operation, Value, fold};
 
 use super::lanes::{Mask, Shuffle, constant_lanes, index_constant, insert_of, poison_like, scalar_at};
 use crate::combine::{Combiner, Rewrite};
@@ -46,8 +46,16 @@ pub(super) fn of_select(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite
 }
 
 pub(super) fn simplify(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
-    const FOLDS: [fn(&mut Editor<'_>, &Shuffle) -> Option<Value>; 7] =
-        [order_inputs, of_insert, of_shuffles, blend_of_operators, of_unary_operators, narrow_select, as_truncation];
+    const FOLDS: [fn(&mut Editor<'_>, &Shuffle) -> Option<Value>; 8] = [
+        order_inputs,
+        of_insert,
+        of_shuffles,
+        blend_of_operators,
+        of_unary_operators,
+        narrow_select,
+        as_truncation,
+        super::reorder::of_built_vector,
+    ];
     let shuffle = Shuffle::of(cx.ed, inst)?;
     FOLDS.iter().find_map(|fold| fold(cx.ed, &shuffle)).map(Rewrite::from)
 }
@@ -160,6 +168,28 @@ fn with_constant(ed: &Editor<'_>, value: Value) -> Option<(Operation, Value, Val
     if b.is_const() { Some((op, a, b, false)) } else { a.is_const().then_some((op, b, a, true)) }
 }
 
+/// The same, as the more general operator that a shift, a disjoint `or` or a negation is a case of.
+fn as_general(
+    ed: &Editor<'_>,
+    (op, x, constant, is_left): (Operation, Value, Value, bool),
+) -> Option<(Operation, Value, Value, bool)> {
+    let number = |number| ed.ctx.small_int(op.ty, number);
+    let is_zero =
+        |lanes: SmallVec<[Const; 16]>| lanes.iter().all(|&lane| ed.ctx.is_zero(lane) || ed.ctx.is_poison(lane));
+    let (opcode, flags, constant) = match op.opcode {
+        Opcode::Shl if !is_left => {
+            let factor = fold::operation(ed.ctx, &op.with_flags(Flags::NONE), &[number(1), constant.as_const()?])?;
+            (Opcode::Mul, op.flags & Flags::NUW, factor.into())
+        }
+        Opcode::Or if op.flags.contains(Flags::DISJOINT) => (Opcode::Add, Flags::NO_WRAP, constant),
+        Opcode::Sub if is_left && is_zero(constant_lanes(ed, constant)?) => {
+            (Opcode::Mul, op.flags & Flags::NSW, number(-1).into())
+        }
+        _ => return None,
+    };
+    Some((Operation::new(opcode, op.ty).with_flags(flags), x, constant, false))
+}
+
 /// A blend of one operator with two constants is that operator with their blend. A bare value has the identity.
 fn blend_of_operators(ed: &mut Editor<'_>, shuffle: &Shuffle) -> Option<Value> {
     use Opcode::*;
@@ -175,7 +205,12 @@ fn blend_of_operators(ed: &mut Editor<'_>, shuffle: &Shuffle) -> Option<Value> {
     };
     let (first, second) = (with_constant(ed, a), with_constant(ed, b));
     let pair = first.and_then(|it| Some((it, bare(it, b)?))).or(second.and_then(|it| Some((bare(it, a)?, it))));
-    let ((op, x, left, is_left), (other, y, right, is_also_left)) = pair.or(first.zip(second))?;
+    let (mut first, mut second) = pair.or(first.zip(second))?;
+    if first.0.opcode != second.0.opcode {
+        (first, second) =
+            as_general(ed, first).map(|it| (it, second)).or_else(|| Some((first, as_general(ed, second)?)))?;
+    }
+    let ((op, x, left, is_left), (other, y, right, is_also_left)) = (first, second);
     let pays = x == y || ed.has_one_use(a) || ed.has_one_use(b);
     (pays
         && (op.opcode, is_left) == (other.opcode, is_also_left)
