@@ -38,6 +38,35 @@ pub fn fold(op: Op, width: u32, [a, b, c]: [&Int; 3]) -> Int {
     }
 }
 
+/// [`fold`] for the commonest operations, on widths and words. Nothing is wider than 64 bits.
+#[inline(always)]
+pub fn fold_words(op: Op, width: u32, [(a_width, a), (b_width, b), (_, c)]: [(u32, u64); 3]) -> Option<u64> {
+    let signed = |word: u64| (word << (64 - a_width)) as i64 >> (64 - a_width);
+    let word = match op {
+        Op::Loose => a,
+        Op::Not => !a,
+        Op::And => a & b,
+        Op::Or => a | b,
+        Op::Xor => a ^ b,
+        Op::Add => a.wrapping_add(b),
+        Op::Sub => a.wrapping_sub(b),
+        Op::Mul => a.wrapping_mul(b),
+        Op::Shl => a.unbounded_shl(b.min(64) as u32),
+        Op::LShr => a.unbounded_shr(b.min(64) as u32),
+        Op::AShr => (signed(a) >> b.min(63)) as u64,
+        Op::Eq => (a == b).into(),
+        Op::Ult => (a < b).into(),
+        Op::Slt => (signed(a) < signed(b)).into(),
+        Op::Ite if a == 0 => c,
+        Op::Ite => b,
+        Op::Concat => a << b_width | b,
+        Op::Extract(start) => a >> start,
+        Op::SExt => signed(a) as u64,
+        _ => return None,
+    };
+    Some(word & u64::MAX >> (64 - width))
+}
+
 fn fold_float(op: FloatOp, format: FloatFormat, width: u32, [a, b, c]: [&Int; 3]) -> Int {
     let read = |format, bits: &Int| Float::from_bits(format, bits.to_u128().expect("no float is wider"));
     let float = |bits| read(format, bits);
@@ -61,4 +90,26 @@ fn fold_float(op: FloatOp, format: FloatFormat, width: u32, [a, b, c]: [&Int; 3]
         FloatOp::ToInt { signed } => return float(a).to_int(width, signed).unwrap_or_else(|| Int::zero(width)),
     };
     if result.is_nan() { Float::nan(format) } else { result }.to_int_bits()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::term::Sampler;
+
+    #[test]
+    fn words_fold_as_numbers_do() {
+        use Op::*;
+        let mut sampler = Sampler::new(Vec::new());
+        for width in [1, 2, 7, 8, 31, 32, 33, 63, 64].repeat(500) {
+            let ([a, b, c], bit) = ([width; 3].map(|width| sampler.int(width)), sampler.int(1));
+            let alike = [Loose, Not, And, Or, Xor, Add, Sub, Mul, Shl, LShr, AShr].map(|op| (op, width, &a));
+            let others = [(Eq, 1, &a), (Ult, 1, &a), (Slt, 1, &a), (Ite, width, &bit), (SExt, 64, &a)];
+            let resized = [(Extract(width / 2), width - width / 2, &a), (Concat, width + 1, &bit)];
+            for (op, width, first) in alike.into_iter().chain(others).chain(resized).filter(|it| it.1 <= 64) {
+                let words = [first, &b, &c].map(|int| (int.width(), int.low_word()));
+                assert_eq!(fold_words(op, width, words), fold(op, width, [first, &b, &c]).to_u64(), "{op:?} {words:?}");
+            }
+        }
+    }
 }

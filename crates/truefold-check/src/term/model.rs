@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use truefold_ir::Int;
 
-use super::fold::fold;
+use super::fold::{fold, fold_words};
 use super::sample::plain_value;
 use super::{Key, Op, Rewriter, Role, Symbol, Term};
 
@@ -45,32 +45,76 @@ impl Model {
 }
 
 struct Step {
+    /// The place of its term.
+    place: usize,
     op: Op,
-    width: u32,
     arity: usize,
     args: [usize; 3],
+    /// Whether it and its arguments each fit a word.
+    is_narrow: bool,
     symbol: Option<Symbol>,
+}
+
+/// A value for each term of a program. Most fit a word, and are never made into numbers.
+struct Values {
+    /// The width and the low bits.
+    words: Vec<(u32, u64)>,
+    wide: FxHashMap<usize, Int>,
+}
+
+impl Values {
+    #[inline]
+    fn get(&self, place: usize) -> Int {
+        match self.words[place] {
+            (width @ ..=64, word) => Int::new(width, word),
+            _ => self.wide[&place].clone(),
+        }
+    }
+
+    #[inline]
+    fn set(&mut self, place: usize, value: Int) {
+        self.words[place].1 = value.low_word();
+        if value.width() > 64 {
+            self.wide.insert(place, value);
+        }
+    }
+
+    fn arguments(&self, step: &Step) -> [Int; 3] {
+        [0, 1, 2].map(|at| if at < step.arity { self.get(step.args[at]) } else { Int::zero(1) })
+    }
 }
 
 /// Terms laid out to be evaluated many times.
 pub struct Program<'t> {
     terms: Vec<Term<'t>>,
+    /// One for each term that is no constant.
     steps: Vec<Step>,
-    values: Vec<Int>,
+    values: Values,
 }
 
 impl<'t> Program<'t> {
     /// A program that computes these terms.
     pub fn new(roots: &[Term<'t>]) -> Self {
         let terms = Term::parts(roots, |_| true);
-        let values = terms.iter().map(|term| term.value().unwrap_or_else(|| Int::zero(1))).collect();
-        let mut program = Self { terms, steps: Vec::new(), values };
-        let step = |term: &Term<'t>| {
+        let values = Values { words: terms.iter().map(|term| (term.width(), 0)).collect(), wide: FxHashMap::default() };
+        let mut program = Self { steps: Vec::with_capacity(terms.len()), terms, values };
+        for (place, term) in program.terms.iter().enumerate() {
+            if let Some(value) = term.value() {
+                program.values.set(place, value);
+                continue;
+            }
             let given = term.args();
-            let args = [0, 1, 2].map(|position| given.get(position).map_or(0, |&arg| program.position(arg)));
-            Step { op: term.op(), width: term.width(), arity: given.len(), args, symbol: term.symbol() }
-        };
-        program.steps = program.terms.iter().map(step).collect();
+            let args = [0, 1, 2].map(|position| given.get(position).map_or(place, |&arg| program.position(arg)));
+            let is_narrow = args.iter().chain([&place]).all(|&at| program.values.words[at].0 <= 64);
+            program.steps.push(Step {
+                place,
+                op: term.op(),
+                arity: given.len(),
+                args,
+                is_narrow,
+                symbol: term.symbol(),
+            });
+        }
         program
     }
 
@@ -85,17 +129,21 @@ impl<'t> Program<'t> {
 
     /// Computes every term. `read` gives the value of a symbol's term, from the symbol and its arguments.
     pub fn run(&mut self, mut read: impl FnMut(Term<'t>, &Symbol, &[Int]) -> Int) {
-        for (index, step) in self.steps.iter().enumerate() {
-            let [a, b, c] = step.args;
-            let args = [&self.values[a], &self.values[b], &self.values[c]];
-            self.values[index] = match (&step.symbol, step.op) {
-                (_, Op::Const(_)) => continue,
-                (Some(symbol), _) => {
-                    let args: SmallVec<[Int; 3]> = args[..step.arity].iter().map(|&arg| arg.clone()).collect();
-                    read(self.terms[index], symbol, &args)
-                }
-                (None, op) => fold(op, step.width, args),
+        for step in &self.steps {
+            let words = &mut self.values.words;
+            let width = words[step.place].0;
+            if step.is_narrow
+                && let Some(word) = fold_words(step.op, width, step.args.map(|arg| words[arg]))
+            {
+                words[step.place].1 = word;
+                continue;
+            }
+            let args = self.values.arguments(step);
+            let value = match &step.symbol {
+                Some(symbol) => read(self.terms[step.place], symbol, &args[..step.arity]),
+                None => fold(step.op, width, args.each_ref()),
             };
+            self.values.set(step.place, value);
         }
     }
 
@@ -107,18 +155,17 @@ impl<'t> Program<'t> {
     /// The values that the last run gave the symbols.
     pub fn model(&self) -> Model {
         let mut model = Model::default();
-        for (step, value) in self.steps.iter().zip(&self.values) {
+        for step in &self.steps {
             if let Some(symbol) = &step.symbol {
-                let args: Vec<_> = step.args[..step.arity].iter().map(|&arg| self.values[arg].clone()).collect();
-                model.get_or(symbol, &args, || value.clone());
+                model.get_or(symbol, &self.values.arguments(step)[..step.arity], || self.values.get(step.place));
             }
         }
         model
     }
 
     /// The value that the last run gave a term.
-    pub fn value(&self, term: Term<'t>) -> &Int {
-        &self.values[self.position(term)]
+    pub fn value(&self, term: Term<'t>) -> Int {
+        self.values.get(self.position(term))
     }
 
     /// Whether the last run made a condition true.
