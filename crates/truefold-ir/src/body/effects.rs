@@ -99,14 +99,24 @@ impl Body {
     }
 
     /// Whether an instruction can go once its result has no use.
-    #[inline]
+    #[inline(always)]
     pub fn is_removable(&self, ctx: &Context, inst: Inst) -> bool {
         match self.opcode(inst) {
             Opcode::Phi | Opcode::Alloca => true,
             Opcode::Load => self.is_unordered_access(inst) || self.loads_a_constant(ctx, inst),
-            Opcode::Call => !self.has_side_effects(ctx, inst) || self.is_idle_intrinsic(ctx, inst),
+            Opcode::Call => self.is_removable_call(ctx, inst),
             opcode => opcode.is_pure(),
         }
+    }
+
+    fn is_removable_call(&self, ctx: &Context, call: Inst) -> bool {
+        let callee = self.called_function(ctx, call).map(|(_, function)| function);
+        let lists = [self.op(call).call().map(|call| call.attrs), callee.map(|function| function.attrs)];
+        let [own, declared] = lists.map(|list| ctx.fn_attrs(list.unwrap_or_default()));
+        let may_be_quiet = (own.has(AttrKind::WillReturn) || declared.has(AttrKind::WillReturn))
+            && !(own.memory() & declared.memory()).writes();
+        may_be_quiet && !self.has_side_effects(ctx, call)
+            || callee.and_then(|function| function.intrinsic).is_some_and(|id| self.is_idle_intrinsic(ctx, call, id))
     }
 
     /// An atomic load of memory that nobody writes synchronizes with nothing.
@@ -117,8 +127,7 @@ impl Body {
     }
 
     /// Intrinsics that claim an effect only to stay in place, or that have none with these arguments.
-    fn is_idle_intrinsic(&self, ctx: &Context, call: Inst) -> bool {
-        let Some(intrinsic) = self.intrinsic(ctx, call) else { return false };
+    fn is_idle_intrinsic(&self, ctx: &Context, call: Inst, intrinsic: Intrinsic) -> bool {
         let args = self.arguments(call);
         match intrinsic {
             Intrinsic::STACKSAVE

@@ -212,7 +212,9 @@ impl<'e, 'a> Combiner<'e, 'a> {
             return Some(Fold::Erase);
         }
         let (fold, rewrite) = self.first_fold(inst, self.goal)?;
-        if let Rewrite::Replace(value) = rewrite {
+        if let Rewrite::Noted = rewrite {
+            self.worklist.skip_log(self.ed);
+        } else if let Rewrite::Replace(value) = rewrite {
             self.worklist.push_last_store(self.ed, inst);
             // Only unreachable code can be its own value.
             let value = if value == inst.into() { self.ctx.poison(self.ed.ty(inst)).into() } else { value };

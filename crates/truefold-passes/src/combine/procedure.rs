@@ -103,6 +103,8 @@ pub(super) enum Rewrite {
     Replace(Value),
     /// It made its changes through the editor.
     Done,
+    /// It added to the instruction something that no fold can make use of, and was the last to be tried.
+    Noted,
 }
 
 impl<T: Into<Value>> From<T> for Rewrite {

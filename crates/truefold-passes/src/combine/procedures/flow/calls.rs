@@ -1,7 +1,7 @@
 //! What holds of any call: its attributes, its result, and whether it can happen at all.
 
 use truefold_analysis::memory::null_is_valid;
-use truefold_ir::{Align, AttrKind, AttrList, Attribute, Editor, Inst, Opcode, Place};
+use truefold_ir::{Align, AttrKind, AttrList, Attribute, Editor, Inst, Opcode, Place, Value};
 
 use crate::combine::procedures::memory::drop_null_choice;
 use crate::combine::procedures::memory::pointers::allocated_bytes;
@@ -72,7 +72,7 @@ fn impossible_call(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
 fn infer_call_attributes(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
     let ctx = cx.ctx;
     let [old, declared] = cx.ed.call_attrs(ctx, call);
-    let mut attrs = old;
+    let (mut attrs, mut leads_further) = (old, false);
     for position in 0..cx.ed.arguments(call).len() {
         let argument = cx.ed.arguments(call)[position];
         if !cx.ed.ty(argument).is_ptr() {
@@ -87,6 +87,7 @@ fn infer_call_attributes(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrit
             }
         } else if cx.facts.is_non_zero(cx.ed, argument, call) && !is_release(cx.ed, call) {
             attrs = ctx.with_attr(attrs, Place::Param(position), AttrKind::NonNull);
+            leads_further |= is_chosen(cx.ed, argument);
         }
     }
     let has = |kind| [old, declared].iter().any(|&list| ctx.fn_attrs(list).has(kind));
@@ -95,12 +96,21 @@ fn infer_call_attributes(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrit
         && ctx.fn_attrs(cx.ed.function_attrs()).has(AttrKind::NoUnwind)
     {
         attrs = ctx.with_attr(attrs, Place::Function, AttrKind::NoUnwind);
+        leads_further |= has(AttrKind::WillReturn);
     }
     if has(AttrKind::AllocSize) && cx.ed.ty(call).is_ptr() {
         attrs = with_allocated_size(cx.ed, call, attrs).unwrap_or(attrs);
         attrs = with_allocated_align(cx.ed, call, attrs).unwrap_or(attrs);
+        leads_further = true;
     }
-    (attrs != old).then(|| cx.ed.set_call_attrs(call, attrs)).map(|()| Rewrite::Done)
+    (attrs != old).then(|| cx.ed.set_call_attrs(call, attrs))?;
+    Some(if leads_further { Rewrite::Done } else { Rewrite::Noted })
+}
+
+/// Whether a pointer is a `select`, or a few steps from one.
+fn is_chosen(ed: &Editor<'_>, pointer: Value) -> bool {
+    let base = |&address: &Value| ed.defined_by(address, Opcode::GetElementPtr).map(|gep| ed.operand(gep, 0));
+    std::iter::successors(Some(pointer), base).take(4).any(|it| ed.defined_by(it, Opcode::Select).is_some())
 }
 
 /// opt says nothing of a pointer that is given up.
