@@ -207,13 +207,13 @@ impl<'t> Search<'t, '_> {
     fn sample(&mut self) -> Result<(), Decision> {
         let mut program = Program::new(&[self.covered]);
         let mut sampler = Sampler::for_terms(program.terms());
-        let (mut model, mut misses) = (Model::default(), 0);
+        let mut misses = 0;
         for _ in 0..self.effort.samples.min(self.effort.samples * 200 / program.terms().len()).max(8) {
-            sampler.run(&mut program, &mut model);
+            sampler.run(&mut program);
             if program.holds(self.covered) {
                 continue;
             }
-            match self.examine(model.clone())? {
+            match self.examine(program.model())? {
                 Finding::Covered => program = Program::new(&[self.covered]),
                 _ if misses == MAX_DOUBTS => break,
                 _ => misses += 1,
@@ -258,7 +258,7 @@ impl<'t> Search<'t, '_> {
             if few.is_some() {
                 run_case(&mut program, case);
             } else {
-                sampler.run(&mut program, &mut Model::default());
+                sampler.run(&mut program);
             }
             if program.holds(goal) {
                 return Answer::Sat(program.model());

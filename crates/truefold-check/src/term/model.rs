@@ -138,10 +138,10 @@ impl<'t> Program<'t> {
                 words[step.place].1 = word;
                 continue;
             }
-            let args = self.values.arguments(step);
             let value = match &step.symbol {
-                Some(symbol) => read(self.terms[step.place], symbol, &args[..step.arity]),
-                None => fold(step.op, width, args.each_ref()),
+                Some(symbol) if step.arity == 0 => read(self.terms[step.place], symbol, &[]),
+                Some(symbol) => read(self.terms[step.place], symbol, &self.values.arguments(step)[..step.arity]),
+                None => fold(step.op, width, self.values.arguments(step).each_ref()),
             };
             self.values.set(step.place, value);
         }

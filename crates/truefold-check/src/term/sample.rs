@@ -37,6 +37,7 @@ pub struct Sampler {
     /// What this run has drawn so far: inputs are often interesting when they are nearly equal.
     drawn: Vec<Int>,
     pointers: Vec<Int>,
+    functions: Model,
     /// The bytes of the value in memory that is being read, the next one last, and the address of that one.
     bytes: (Vec<u8>, u64),
     /// What memory is read as next, if that is known.
@@ -53,6 +54,7 @@ impl Sampler {
             constants,
             drawn: Vec::new(),
             pointers: Vec::new(),
+            functions: Model::default(),
             bytes: Default::default(),
             expected: None,
             calm: true,
@@ -64,11 +66,17 @@ impl Sampler {
         Self::new(terms.iter().filter_map(|term| term.value()).filter(|value| value.width() > 1).collect())
     }
 
-    /// Runs a program on new inputs, which are left in `model`.
-    pub fn run(&mut self, program: &mut Program<'_>, model: &mut Model) {
+    /// Runs a program on new inputs, which [`Program::model`] then gives.
+    pub fn run(&mut self, program: &mut Program<'_>) {
         self.restart();
-        model.clear();
-        program.run(|term, symbol, args| model.get_or(symbol, args, || self.draw(symbol, term.width(), args)));
+        // A variable is read once. A function may be asked about one point twice.
+        let mut functions = std::mem::take(&mut self.functions);
+        functions.clear();
+        program.run(|term, symbol, args| match args {
+            [] => self.draw(symbol, term.width(), args),
+            _ => functions.get_or(symbol, args, || self.draw(symbol, term.width(), args)),
+        });
+        self.functions = functions;
     }
 
     /// The same sampler at the start of the run with this number.
@@ -163,6 +171,9 @@ impl Sampler {
     }
 
     fn random(&mut self, width: u32) -> Int {
+        if width <= 64 {
+            return Int::new(width, self.rng.u64(..));
+        }
         Int::from_words(width, &(0..width.div_ceil(64)).map(|_| self.rng.u64(..)).collect::<Vec<_>>())
     }
 
