@@ -4,7 +4,7 @@ use truefold_ir::eval::{self, NoValue, Outcome, Scalar};
 use truefold_ir::{DenormalMode, Detail, Flags, Intrinsic, Opcode, Operation, Predicate, Type};
 
 use super::{Lane, Meaning};
-use crate::term::{Model, Program, Sampler, Shape, Side, Terms};
+use crate::term::{Program, Sampler, Shape, Side, Terms};
 
 /// Builds `symbolic` on variables, so that the simplifier is tested too, and compares it on samples.
 fn agree(
@@ -27,7 +27,7 @@ fn agree(
     roots.extend(inputs.iter().map(|lane| lane.bits));
     let (mut program, mut sampler) = (Program::new(&roots), Sampler::new(Vec::new()));
     for _ in 0..150 {
-        sampler.run(&mut program, &mut Model::default());
+        sampler.run(&mut program);
         let values = inputs.iter().map(|lane| program.value(lane.bits).clone());
         let args: Vec<_> = values.zip(types).map(|(bits, &ty)| Scalar::from_bits(ty, bits)).collect();
         let found = match () {
