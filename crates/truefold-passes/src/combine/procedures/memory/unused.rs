@@ -114,11 +114,10 @@ fn idle_users(ed: &Editor<'_>, site: Inst, family: Option<&[u8]>) -> Option<(Sma
             let frees = || heap_role(ed, user).is_some_and(|(kind, _)| kind == AllocKind::FREE);
             let reads = ed.opcode(user) == Opcode::Load || is_copy(ed, user) && position == 2;
             is_loaded |= reads;
-            is_written |= !reads
-                && ed.may_write(ctx, user)
-                && !writes_undef(ed, user)
-                && !ed.is_lifetime_marker(ctx, user)
-                && !(ed.opcode(user) == Opcode::Call && frees());
+            let leaves_no_value = || {
+                writes_undef(ed, user) || ed.is_lifetime_marker(ctx, user) || ed.opcode(user) == Opcode::Call && frees()
+            };
+            is_written |= !reads && ed.may_write(ctx, user) && !leaves_no_value();
             (!is_loaded || !is_written).then_some(())?;
             users.push(Use { user, position });
         }
