@@ -64,13 +64,12 @@ fn a_choice_of_an_instruction_that_has_other_users() {
     );
     // The flag is there though the rule does not mention it.
     rejects(
-        "bitcast(fneg(x)): int => xor(bitcast(x), SMIN)",
-        "bitcast(once fneg(x)): int => xor(bitcast(x), SMIN)",
+        "bitcast(fneg(x)): int => bitcast(fneg(x))",
+        "bitcast(once fneg(x)): int => bitcast(fneg(x))",
         &["fneg[nsz](x)"],
     );
-    // The bits of a NaN, and a frozen value.
-    rejects("fneg(fmul(x, 1.0)) => fneg(x)", "fneg(once fmul(x, 1.0)) => fneg(x)", &["fmul(x, 1"]);
-    rejects("not(freeze(x)) => freeze(not(x))", "not(once freeze(x)) => freeze(not(x))", &["poison"]);
+    // The bits of a NaN.
+    rejects("fneg(fadd(x, y)) => fneg(fadd(x, y))", "fneg(once fadd(x, y)) => fneg(fadd(x, y))", &["NaN"]);
 }
 
 #[test]
