@@ -127,6 +127,12 @@ fn a_flipped_bit_gives_an_error_or_a_module_that_can_be_written() {
 }
 
 #[test]
+fn only_a_function_has_a_local_equivalent() {
+    let mut module = read(&file("findings/equivalent_of_variable", "bc")).unwrap();
+    assert!(verify_input(&mut module).is_err());
+}
+
+#[test]
 fn what_bitcode_cannot_hold_is_refused_before_a_byte_is_written() {
     let (module, mut bytes) = (parse(r#"declare void @f() "a\00b""#).unwrap(), Vec::new());
     assert_eq!(write(&module, &mut bytes).unwrap_err().to_string(), "bitcode cannot hold a zero byte in an attribute");

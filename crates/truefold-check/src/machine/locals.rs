@@ -16,6 +16,8 @@ pub struct Local {
     pub align: Align,
     /// Whether it is dead until `llvm.lifetime.start`.
     pub starts_dead: bool,
+    /// Whether a compare asks if it lies above or below something else.
+    is_ordered: bool,
     size: Option<u64>,
 }
 
@@ -32,7 +34,15 @@ impl Locals {
                 let (number, size) = (locals.len(), body.allocated_size(ctx, inst));
                 locals.insert(
                     inst,
-                    Local { escapes: false, number, rank: 0, align: alloca.align, starts_dead: false, size },
+                    Local {
+                        escapes: false,
+                        number,
+                        rank: 0,
+                        align: alloca.align,
+                        starts_dead: false,
+                        is_ordered: false,
+                        size,
+                    },
                 );
                 roots.insert(inst, vec![inst]);
             }
@@ -50,7 +60,12 @@ impl Locals {
                         Opcode::Load | Opcode::Store | Opcode::AtomicRmw | Opcode::CmpXchg
                             if body.op(inst).access().is_some_and(|access| !access.volatile)
                                 && position == usize::from(opcode == Opcode::Store) => {}
-                        Opcode::ICmp => {}
+                        Opcode::ICmp => {
+                            let other = body.operand(inst, 1 - position).as_inst().and_then(|other| roots.get(&other));
+                            let is_within = other.is_some_and(|other| other[..] == [root]);
+                            let orders = body.op(inst).predicate().is_some_and(|predicate| !predicate.is_equality());
+                            local.is_ordered |= orders && !is_within;
+                        }
                         _ if body.is_lifetime_marker(ctx, inst) || local.escapes => {}
                         _ if matches!(id, Some(Intrinsic::MEMCPY | Intrinsic::MEMMOVE | Intrinsic::MEMSET)) => {}
                         _ => {
@@ -74,11 +89,12 @@ impl Locals {
         self.0[&alloca]
     }
 
-    /// Places the source's locals as the target's are, which it may. Returns whether those that escape surely correspond.
+    /// Places the source's locals as the target's are, which it may. Returns whether those whose addresses matter surely correspond.
     pub fn follow(&mut self, target: &Self) -> bool {
         let by_place: FxHashMap<_, _> = target.0.values().map(|local| ((local.escapes, local.number), local)).collect();
         let escaping = |locals: &Self| locals.0.values().filter(|local| local.escapes).count();
         let mut correspond = escaping(self) == escaping(target);
+        correspond &= self.0.len() == target.0.len() || !self.0.values().any(|local| local.is_ordered);
         for local in self.0.values_mut() {
             if let Some(other) = by_place.get(&(local.escapes, local.number)) {
                 local.align = local.align.max(other.align);

@@ -121,6 +121,7 @@ pub fn check(ctx: &Context, constant: Const) -> Check {
                 && (0..).zip(types()).all(|(at, member)| ctx.member_type(ty, at) == Some(member))
         }
         ConstKind::Bytes(bytes) => ty == ctx.array_type(Type::I8, bytes.len() as u64),
+        ConstKind::DsoLocalEquivalent(global) if !ctx.global(*global).ty.is_function() => false,
         ConstKind::Global(global) | ConstKind::NoCfi(global) | ConstKind::DsoLocalEquivalent(global) => {
             ty == Type::ptr(ctx.global(*global).address_space)
         }

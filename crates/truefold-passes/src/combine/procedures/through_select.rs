@@ -214,7 +214,8 @@ fn keeps_its_type(cx: &Combiner<'_, '_>, cast: Inst, select: Inst) -> bool {
         && from.is_int()
         && crate::combine::widths::worth_resizing(cx.ctx, from, cx.ed.ty(cast));
     let compared = cx.ed.matches(cx.ed.operand(select, 0), compare(any, any));
-    opcode.is_cast() && !narrows_well && compared.is_some_and(|(_, value, _)| cx.ed.ty(value) == from)
+    let has_same_lanes = |value| cx.ctx.scalar_type(cx.ed.ty(value)) == cx.ctx.scalar_type(from);
+    opcode.is_cast() && !narrows_well && compared.is_some_and(|(_, value, _)| has_same_lanes(value))
 }
 
 /// Whether a select is a minimum or a maximum of floats, which back ends look for.

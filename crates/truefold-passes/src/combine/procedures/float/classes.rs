@@ -108,7 +108,9 @@ pub(super) fn simplify(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite>
     let inner = cx.ed.matches(value, unary(Opcode::FNeg, any)).map(|of| (of, mirrored(classes)));
     let inner =
         inner.or_else(|| cx.ed.matches(value, intrinsic(Intrinsic::FABS)).map(|[of]| (of, of_either_sign(classes))));
-    let (value, classes) = match inner {
+    // The other users of an instruction with `nsz` have seen the sign that it gave a zero.
+    let is_free = |made| !cx.ed.flags(made).contains(Flags::NSZ) || cx.ed.has_one_use(made);
+    let (value, classes) = match inner.filter(|_| value.as_inst().is_some_and(is_free)) {
         Some(test) => test,
         None if let Some(compare) = as_compare(cx, call, value, classes) => return Some(compare.into()),
         None => {

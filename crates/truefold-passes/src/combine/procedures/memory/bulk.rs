@@ -3,7 +3,7 @@
 use truefold_analysis::memory::null_is_valid;
 use truefold_ir::{
     Access, Align, AtomicOrdering, AttrKind, Attribute, Editor, Inst, Int, Intrinsic, MdKind, Opcode, Place, Type,
-    Value,
+    Value, fold,
 };
 
 use super::is_constant_memory;
@@ -36,11 +36,11 @@ pub(in crate::combine::procedures) const PROCEDURES: &[Procedure] = &[
         run: align_transfer,
     },
     Procedure {
-        name: "transfer_one_integer",
+        name: "transfer_at_once",
         about: "A copy or a fill of 1, 2, 4 or 8 bytes is a store.",
         on: BULK,
         stage: Stage::Combine,
-        run: transfer_one_integer,
+        run: transfer_at_once,
     },
     Procedure {
         name: "move_from_constant",
@@ -115,7 +115,7 @@ fn align_transfer(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
     (attrs != old).then(|| cx.ed.set_call_attrs(call, attrs)).map(|()| Rewrite::Done)
 }
 
-fn transfer_one_integer(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
+fn transfer_at_once(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
     let (ed, ctx) = (&mut *cx.ed, cx.ctx);
     let transfer = Transfer::of(ed, call)?;
     let size = ctx.as_int(transfer.length)?.to_u64().filter(|size| matches!(size, 1 | 2 | 4 | 8))?;
@@ -128,6 +128,10 @@ fn transfer_one_integer(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite
     (!transfer.is_atomic || transfer.sides().all(is_aligned)).then_some(())?;
     let (ty, tags) = (Type::int(size as u32 * 8), crate::cleanup::piece_tags(ed, call, 0..size, false));
     let value = if transfer.is_copy {
+        // One byte of poison would spoil a whole integer, and only its own lane of a vector.
+        let is_plain = size == 1 || is_constant_memory(ed, transfer.source) && holds_no_poison(ed, transfer.source, ty);
+        (is_plain || !transfer.is_atomic).then_some(())?;
+        let ty = if is_plain { ty } else { ctx.vector_type(Type::I8, size as u32) };
         let load = ed.before(call).load(ty, transfer.source, from);
         ed.set_attachments(load, tags);
         Value::from(load)
@@ -140,6 +144,10 @@ fn transfer_one_integer(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite
     ed.set_attachments(store, ctx.with_attachment(tags, MdKind::ASSIGN_ID, assignment));
     ed.erase(call);
     Some(Rewrite::Done)
+}
+
+fn holds_no_poison(ed: &Editor<'_>, address: Value, ty: Type) -> bool {
+    address.as_const().and_then(|address| fold::load(ed.ctx, ty, address)).is_some_and(|it| ed.ctx.is_well_defined(it))
 }
 
 fn move_from_constant(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {

@@ -1,0 +1,33 @@
+; opt -passes=instcombine --check --solver=none
+
+; The poison in the first byte does not spread to the others.
+define void @short_copy(ptr %to, ptr %from, i8 %x) {
+  %first = add nuw i8 %x, 1
+  store i8 %first, ptr %from
+  call void @llvm.memcpy.p0.p0.i64(ptr %to, ptr %from, i64 4, i1 false)
+  ret void
+}
+
+; The store has seen which zero the negation gave.
+define i1 @class_of_shared_negation(double %x, ptr %p) {
+  %negated = fneg nsz double %x
+  store double %negated, ptr %p
+  %test = call i1 @llvm.is.fpclass.f64(double %negated, i32 817)
+  ret i1 %test
+}
+
+; The select stays narrow, though its condition is a scalar.
+define <2 x i32> @narrow_choice(i8 %w, <2 x i8> %x) {
+  %negative = icmp slt i8 %w, 0
+  %wide = zext <2 x i8> %x to <2 x i32>
+  %choice = select i1 %negative, <2 x i32> %wide, <2 x i32> zeroinitializer
+  ret <2 x i32> %choice
+}
+
+; Without the first local, the second may lie elsewhere.
+define i1 @place_of_local(ptr %p) {
+  %unused = alloca i64
+  %local = alloca i64
+  %below = icmp ult ptr %p, %local
+  ret i1 %below
+}
