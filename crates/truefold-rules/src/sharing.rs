@@ -45,7 +45,7 @@ impl Form {
     /// With other users, that instruction has one sign of zero for all of them, which the result might contradict.
     /// The rule then applies only if the root has `nsz` too.
     pub fn overlooks_nsz(&self, id: Id) -> bool {
-        let is_float = |id: Id| self.types[usize::from(self.node(id).ty)].classes == Classes::FLOAT;
+        let is_float = |id: Id| self.types[usize::from(self.node(id).ty)].classes.contains(Classes::FLOAT);
         let Kind::Match { flags, .. } = self.node(id).kind else { return false };
         let is_named = (Flags::from_bits_retain(flags) | self.flags_read(id)).contains(Flags::NSZ);
         is_float(0)

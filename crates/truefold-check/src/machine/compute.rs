@@ -31,7 +31,9 @@ impl<'t> Machine<'t, '_> {
             }
             (Opcode::ShuffleVector, [first, second, mask]) => {
                 let both = [&first[..], second].concat();
+                let mut is_taken = vec![false; both.len()];
                 let mut take = |index: &Lane<'t>| match index.bits.small_value().filter(|_| index.poison.is_false()) {
+                    Some(index) if !std::mem::replace(&mut is_taken[index as usize], true) => both[index as usize],
                     Some(index) => self.meaning.another_use(both[index as usize]),
                     None => self.poison(leaves[0]),
                 };

@@ -31,3 +31,19 @@ define i1 @place_of_local(ptr %p) {
   %below = icmp ult ptr %p, %local
   ret i1 %below
 }
+
+; The same for a select, which a rule for every type looks through.
+define double @shared_select(i1 %c, double %x, double %y, ptr %p) {
+  %inner = select nsz i1 %c, double %x, double %y
+  store double %inner, ptr %p
+  %outer = select i1 %c, double %inner, double 1.0
+  ret double %outer
+}
+
+; A shuffle that takes each lane once sees one choice of the condition.
+define <3 x i1> @shuffled_choice(i1 %c, <3 x i1> %v, <3 x i1> %w) {
+  %choice = select i1 %c, <3 x i1> <i1 poison, i1 true, i1 true>, <3 x i1> %v
+  %lane = extractelement <3 x i1> %w, i64 2
+  %joined = insertelement <3 x i1> %choice, i1 %lane, i64 0
+  ret <3 x i1> %joined
+}
