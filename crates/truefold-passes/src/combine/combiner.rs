@@ -215,7 +215,7 @@ impl<'e, 'a> Combiner<'e, 'a> {
         if let Rewrite::Noted = rewrite {
             self.worklist.skip_log(self.ed);
         } else if let Rewrite::Replace(value) = rewrite {
-            self.worklist.push_last_store(self.ed, inst);
+            self.worklist.push_neighbours(self.ed, inst);
             // Only unreachable code can be its own value.
             let value = if value == inst.into() { self.ctx.poison(self.ed.ty(inst)).into() } else { value };
             let only_knows_value = matches!(fold, Fold::Procedure(procedure) if procedure.stage == Stage::Simplify);

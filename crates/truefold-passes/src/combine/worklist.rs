@@ -4,6 +4,8 @@ use truefold_ir::{Change, Editor, Inst, Opcode, Value};
 
 /// How far above a changed instruction a pattern may have its root.
 const PATTERN_DEPTH: u8 = 3;
+/// How many instructions before a load are searched for its value.
+pub(super) const LOAD_REACH: usize = 6;
 
 #[derive(Clone, Copy, Default)]
 struct Entry {
@@ -91,9 +93,18 @@ impl Worklist {
         }
     }
 
-    /// Queues the store that will end its block once an instruction has left it.
+    /// Queues the accesses that profit when an instruction leaves its block: a store that will then end the block, and loads
+    /// that will be nearer to another use of their address.
     #[inline]
-    pub fn push_last_store(&mut self, editor: &Editor<'_>, leaving: Inst) {
+    pub fn push_neighbours(&mut self, editor: &Editor<'_>, leaving: Inst) {
+        for later in editor.insts_after(leaving).take(LOAD_REACH) {
+            if self.entry(later).queued {
+                break;
+            }
+            if editor.opcode(later) == Opcode::Load && !editor.has_one_use(editor.operand(later, 0)) {
+                self.push(later);
+            }
+        }
         if editor.insts_after(leaving).next().is_some_and(|next| editor.opcode(next) == Opcode::Br)
             && let Some(store) = editor.insts_before(leaving).next().filter(|&it| editor.opcode(it) == Opcode::Store)
         {
@@ -111,7 +122,7 @@ impl Worklist {
                 && !editor.is_erased(inst)
                 && editor.is_dead(inst)
             {
-                self.push_last_store(editor, inst);
+                self.push_neighbours(editor, inst);
                 editor.erase(inst);
             }
         }

@@ -8,13 +8,10 @@ use truefold_ir::{
 
 use super::offset::Step;
 use super::{drop_null_choice, is_based_on_null};
+use crate::combine::worklist::LOAD_REACH;
 use crate::combine::{Combiner, On, Procedure, Rewrite, Stage};
 
 const LOAD: On = On::Opcodes(&[Opcode::Load]);
-/// How many accesses and calls before a load are searched for its value, among how many instructions. Arithmetic
-/// hardly counts, since it may yet go or move.
-const MAX_SCAN: usize = 6;
-const MAX_DISTANCE: usize = 16;
 /// The most members of an aggregate that is accessed member by member.
 const MAX_MEMBERS: u64 = 1024;
 
@@ -180,9 +177,7 @@ fn forward_to_load(cx: &mut Combiner<'_, '_>, load: Inst) -> Option<Rewrite> {
     let ed = &mut *cx.ed;
     ed.op(load).access().filter(|access| access.is_unordered())?;
     let found = |(distance, earlier)| Some((distance, earlier, value_after(ed, earlier, load)?));
-    let before = ed.insts_before(load).take(MAX_DISTANCE).enumerate();
-    let (distance, earlier, value) =
-        before.filter(|&(_, inst)| !ed.opcode(inst).is_pure()).take(MAX_SCAN).find_map(found)?;
+    let (distance, earlier, value) = ed.insts_before(load).take(LOAD_REACH).enumerate().find_map(found)?;
     let region = Region::of(ed, load)?;
     (!ed.insts_before(load).take(distance).any(|inst| cx.aliases.may_clobber(ed, inst, region))).then_some(())?;
     if ed.opcode(earlier) == Opcode::Load {
