@@ -16,7 +16,7 @@ pub struct Local {
     pub align: Align,
     /// Whether it is dead until `llvm.lifetime.start`.
     pub starts_dead: bool,
-    /// Whether a compare asks if it lies above or below something else.
+    /// Whether a compare asks if it lies above or below something.
     is_ordered: bool,
     size: Option<u64>,
 }
@@ -61,10 +61,7 @@ impl Locals {
                             if body.op(inst).access().is_some_and(|access| !access.volatile)
                                 && position == usize::from(opcode == Opcode::Store) => {}
                         Opcode::ICmp => {
-                            let other = body.operand(inst, 1 - position).as_inst().and_then(|other| roots.get(&other));
-                            let is_within = other.is_some_and(|other| other[..] == [root]);
-                            let orders = body.op(inst).predicate().is_some_and(|predicate| !predicate.is_equality());
-                            local.is_ordered |= orders && !is_within;
+                            local.is_ordered |= body.op(inst).predicate().is_some_and(|it| !it.is_equality())
                         }
                         _ if body.is_lifetime_marker(ctx, inst) || local.escapes => {}
                         _ if matches!(id, Some(Intrinsic::MEMCPY | Intrinsic::MEMMOVE | Intrinsic::MEMSET)) => {}
