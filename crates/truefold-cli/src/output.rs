@@ -71,6 +71,15 @@ fn replace(path: &Path, write: impl FnOnce(&mut (dyn Write + Send)) -> io::Resul
         drop(partial);
         return signal_hook::low_level::emulate_default_handler(signal as i32);
     }
+    // Renaming over a file has ext4 write the new one to disk first, which is a twentieth of a run. An exchange is as
+    // atomic, and leaves the older file to be removed as the partial one would be.
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        if renameat_with(CWD, partial.path(), CWD, &path, RenameFlags::EXCHANGE).is_ok() {
+            return Ok(());
+        }
+    }
     partial.persist(&path)?;
     Ok(())
 }

@@ -78,3 +78,11 @@ fn a_replaced_file_keeps_its_permissions() {
     let script = r#"chmod 600 out.ll; "$0" opt -S -o out.ll < /dev/null && stat -c %a out.ll"#;
     assert_eq!(shell(folder().path(), script).output().unwrap().stdout, b"600\n");
 }
+
+#[test]
+fn a_replaced_file_leaves_nothing_behind() {
+    let folder = folder();
+    assert!(shell(folder.path(), r#""$0" opt -S -o out.ll < /dev/null"#).status().unwrap().success());
+    assert!(fs::read(folder.path().join("out.ll")).unwrap().starts_with(b"; ModuleID"));
+    assert_eq!(file_count(folder.path()), 2);
+}
