@@ -44,6 +44,12 @@ impl<'t> Machine<'t, '_> {
                 let start = self.first_leaf(op, types[0])?;
                 [&whole[..start], part, &whole[start + part.len()..]].concat()
             }
+            (Opcode::Freeze, [value]) => {
+                let mut lanes = value.clone();
+                self.meaning.fix_undefs(&mut lanes);
+                let lane = |(&lane, &ty)| self.compute_lane(op, ty, types, &[lane]);
+                lanes.iter().zip(&leaves).map(lane).collect::<Run<_>>()?
+            }
             (Opcode::BitCast, [value]) if leaves.len() != value.len() => self.regroup(value, &leaves),
             (opcode, _) if opcode.is_pure() => {
                 let lane = |(index, &ty)| self.compute_lane(op, ty, types, &lane_of(operands, index));

@@ -163,7 +163,7 @@ impl<'t, 'm> Machine<'t, 'm> {
             merged.iter_mut().zip(&version.lanes).for_each(|(old, &new)| *old = Lane::select(version.path, new, *old));
         }
         if is_used {
-            merged.iter_mut().for_each(|lane| *lane = self.meaning.another_use(*lane));
+            self.meaning.another_use_of_all(&mut merged);
         }
         Ok(merged)
     }

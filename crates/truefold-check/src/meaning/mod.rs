@@ -125,11 +125,22 @@ impl<'t> Meaning<'t> {
 
     /// A value as one more use sees it: each `undef` in it is chosen anew.
     pub fn another_use(&mut self, value: Lane<'t>) -> Lane<'t> {
-        self.choose_again(value, ChoiceKind::Undef)
+        self.choose_again(value, ChoiceKind::Undef, &mut Rewriter::default())
     }
 
-    fn choose_again(&mut self, value: Lane<'t>, kind: ChoiceKind) -> Lane<'t> {
+    /// The same for all the lanes of a value. Those that depend on one `undef` see one choice of it.
+    pub fn another_use_of_all(&mut self, lanes: &mut [Lane<'t>]) {
         let mut rewriter = Rewriter::default();
+        lanes.iter_mut().for_each(|lane| *lane = self.choose_again(*lane, ChoiceKind::Undef, &mut rewriter));
+    }
+
+    /// Fixes one choice of each `undef` that the lanes of a value depend on, which is half of a `freeze`.
+    pub fn fix_undefs(&mut self, lanes: &mut [Lane<'t>]) {
+        let mut rewriter = Rewriter::default();
+        lanes.iter_mut().for_each(|lane| *lane = self.choose_again(*lane, ChoiceKind::Frozen, &mut rewriter));
+    }
+
+    fn choose_again(&mut self, value: Lane<'t>, kind: ChoiceKind, rewriter: &mut Rewriter<'t>) -> Lane<'t> {
         value.map_terms(|term| {
             let again = |part: Term<'t>| match part.as_choice() {
                 Some(old) => self.choose(kind, part.width(), old.subject),
@@ -141,7 +152,7 @@ impl<'t> Meaning<'t> {
 
     /// `freeze`
     pub fn freeze(&mut self, value: Lane<'t>) -> Lane<'t> {
-        let value = self.choose_again(value, ChoiceKind::Frozen);
+        let value = self.choose_again(value, ChoiceKind::Frozen, &mut Rewriter::default());
         if value.poison.is_false() {
             return value;
         }

@@ -47,3 +47,13 @@ define <3 x i1> @shuffled_choice(i1 %c, <3 x i1> %v, <3 x i1> %w) {
   %joined = insertelement <3 x i1> %choice, i1 %lane, i64 0
   ret <3 x i1> %joined
 }
+
+; So does a freeze of the whole vector.
+define <3 x i8> @frozen_choice(i1 %c, <3 x i8> %v, <3 x i8> %w) {
+  %choice = select i1 %c, <3 x i8> %v, <3 x i8> %w
+  call void @use(<3 x i8> %choice)
+  %frozen = freeze <3 x i8> %choice
+  ret <3 x i8> %frozen
+}
+
+declare void @use(<3 x i8>)
