@@ -56,7 +56,7 @@ impl Facts {
         let mut arg = |position: usize| self.operand_classes(editor, args[position], op.flags, point);
         let classes = match (op.opcode, id) {
             (Opcode::FNeg, _) => arg(0).neg(),
-            (_, Some(Intrinsic::FABS)) => return arg(0).abs(),
+            (_, Some(Intrinsic::FABS)) => arg(0).abs(),
             (_, Some(Intrinsic::COPYSIGN)) => arg(0).copy_sign(arg(1)),
             (_, Some(Intrinsic::ARITHMETIC_FENCE | Intrinsic::VECTOR_REVERSE)) => arg(0),
             (Opcode::SIToFP | Opcode::UIToFP | Opcode::BitCast, _) => {

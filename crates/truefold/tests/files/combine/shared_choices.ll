@@ -57,3 +57,11 @@ define <3 x i8> @frozen_choice(i1 %c, <3 x i8> %v, <3 x i8> %w) {
 }
 
 declare void @use(<3 x i8>)
+
+; With `nsz`, even a magnitude may be the negative zero.
+define double @magnitude_of_lax_magnitude(double %x, ptr %p) {
+  %lax = call nsz double @llvm.fabs.f64(double %x)
+  store double %lax, ptr %p
+  %strict = call nnan double @llvm.fabs.f64(double %lax)
+  ret double %strict
+}
