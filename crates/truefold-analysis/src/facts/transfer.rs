@@ -1,6 +1,6 @@
 //! What follows for an instruction from its operands, and the instructions that only pass values on.
 
-use truefold_ir::{Editor, Inst, Opcode, Value};
+use truefold_ir::{Editor, Flags, Inst, Opcode, Value};
 
 use super::cache::{Aspect, Fact, Node, Point};
 use super::poison::Taint;
@@ -15,8 +15,8 @@ impl Facts {
         match (stated, editor.opcode(inst)) {
             (Fact::Opaque, _) => stated,
             (Fact::Taint(most), _) => Fact::Taint(self.taint_of(editor, inst, most, point)),
-            (_, Opcode::Phi) => stated.meet(&self.merge(editor, inst, &stated)),
-            (_, Opcode::Select) => stated.meet(&self.choose(editor, inst, point)),
+            (_, Opcode::Phi) => stated.meet(&passed_on(editor, inst, self.merge(editor, inst, &stated))),
+            (_, Opcode::Select) => stated.meet(&passed_on(editor, inst, self.choose(editor, inst, point))),
             (_, Opcode::Freeze) if !self.taint(editor, operands[0], point).is_empty() => stated,
             (_, Opcode::Freeze) => self.fact(editor, operands[0], aspect, point),
             (_, Opcode::ExtractElement | Opcode::InsertElement | Opcode::ShuffleVector) => {
@@ -65,6 +65,15 @@ impl Facts {
             narrowed
         });
         yes.join(&no)
+    }
+}
+
+/// What holds of a value once an instruction has passed it on. With `nsz`, that may change the sign of a zero.
+#[inline]
+fn passed_on(editor: &Editor<'_>, inst: Inst, fact: Fact) -> Fact {
+    match fact {
+        Fact::Float(classes) if editor.flags(inst).contains(Flags::NSZ) => Fact::Float(classes.with_either_zero()),
+        _ => fact,
     }
 }
 

@@ -309,7 +309,7 @@ impl<'t> Machine<'t, '_> {
     /// A byte that the rest of the program wrote, after this many events.
     fn outside_byte(&self, events: Term<'t>, address: Term<'t>) -> Byte<'t> {
         let part = |name, shape, width| self.terms.input(("memory", name), shape, width, &[events, address]);
-        // LLVM copies bytes as integers, which would spread poison, so no counterexample rests on poison in memory.
+        // LLVM and `sroa` copy bytes as integers, which would spread poison, so no counterexample rests on poison in memory.
         let poison = part("poison", Shape::Rare, 1) & self.presumably();
         Byte { bits: part("bits", Shape::Byte, 8), poison, object: part("object", Shape::Int, 16).zext(64) }
     }

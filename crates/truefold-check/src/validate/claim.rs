@@ -196,7 +196,9 @@ impl<'t, 'm> Runs<'t, 'm> {
             let (before, after) =
                 (source.read(moments[0], pointer, count, align)?, target.read(moments[1], pointer, count, align)?);
             for (index, (a, b)) in (0..).zip(before.into_iter().zip(after)).filter(|(_, (a, b))| a != b) {
-                let bytes = [a, b].map(|byte| Lane::of_type(Type::I8, byte.bits, byte.poison));
+                let [old, new] = [a, b].map(|byte| Lane::of_type(Type::I8, byte.bits, byte.poison));
+                // Whoever loads a byte chooses each `undef` in it anew, so a copy need not agree with its original.
+                let bytes = [source.meaning.another_use(old), new];
                 // Passes store a pointer as an integer, and the other way round.
                 let same_object = a.object.eq(b.object)
                     | a.bits.is_zero()

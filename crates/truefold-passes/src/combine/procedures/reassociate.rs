@@ -142,7 +142,9 @@ fn expand(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
     let (opcode, [a, b]) = (cx.ed.opcode(inst), [0, 1].map(|position| cx.ed.operand(inst, position)));
     [(a, b), (b, a)].into_iter().find_map(|(compound, z)| {
         let inner = cx.ed.opcode(compound.as_inst()?);
-        (distributes(opcode, inner) && !cx.ctx.is_undef(z)).then_some(())?;
+        // Each half would be free to take an `undef` for something else.
+        let has_undef = || z.as_const().is_some_and(|z| cx.ctx.any_part(z, |part| cx.ctx.is_undef(part)));
+        (distributes(opcode, inner) && !has_undef()).then_some(())?;
         let [x, y] = cx.operands_of(compound, inner)?;
         let halves = [x, y].map(|half| simplify_related(cx, opcode, half, z, inst));
         let identity = Value::from(cx.ctx.small_int(cx.ed.ty(z), if inner == And { -1 } else { 0 }));

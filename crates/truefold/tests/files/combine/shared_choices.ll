@@ -65,3 +65,24 @@ define double @magnitude_of_lax_magnitude(double %x, ptr %p) {
   %strict = call nnan double @llvm.fabs.f64(double %lax)
   ret double %strict
 }
+
+; So may a select between values that are not.
+define i1 @class_of_lax_select(i1 %c, i16 %x) {
+  %number = uitofp i16 %x to half
+  %lax = select nsz i1 %c, half 1.0, half %number
+  %is_negative_zero = call i1 @llvm.is.fpclass.f16(half %lax, i32 32)
+  ret i1 %is_negative_zero
+}
+
+; The mask is not taken to be zero for one half and something else for the other.
+define <2 x i4> @undefined_mask(<2 x i4> %x) {
+  %flipped = xor <2 x i4> %x, splat (i4 7)
+  %masked = and <2 x i4> %flipped, <i4 0, i4 undef>
+  ret <2 x i4> %masked
+}
+
+define void @copy_of_undef(ptr %to, ptr %from, i8 %x) {
+  store i8 %x, ptr %from
+  call void @llvm.memcpy.p0.p0.i64(ptr %to, ptr %from, i64 2, i1 false)
+  ret void
+}
