@@ -575,6 +575,15 @@ define i8 @tgt.unknown.invariant_memory(ptr %p) {
   ret i8 %a
 }
 
+define float @src.unknown.result_of_a_call_that_stays(float %x) strictfp {
+  %r = call nnan float @llvm.experimental.constrained.fadd.f32(float %x, float -0.0, metadata !"round.upward", metadata !"fpexcept.strict") strictfp
+  ret float %r
+}
+define float @tgt.unknown.result_of_a_call_that_stays(float %x) strictfp {
+  %r = call nnan float @llvm.experimental.constrained.fadd.f32(float %x, float -0.0, metadata !"round.upward", metadata !"fpexcept.strict") strictfp
+  ret float %x
+}
+
 define i8 @src.unsupported.va_arg(ptr %p) {
   %r = va_arg ptr %p, i8
   ret i8 %r

@@ -359,10 +359,14 @@ impl<'t> Machine<'t, '_> {
         // Passes know more of these results than the model does.
         let is_known = body.intrinsic(ctx, inst).is_some()
             || body.result_has(ctx, inst, AttrKind::NoAlias)
-            || is_opaque && ty.is_ptr();
+            || is_opaque && (ty.is_ptr() || ty.is_float());
+        // Its model might pass an argument's poison on.
+        let may_spread = terms.bool(is_opaque) & terms.any(args.iter().flatten().map(|lane| lane.poison));
+        let may_spread = may_spread & !self.presumably();
         let result = self.outside_value(name, ty, &inputs)?.into_iter().map(|lane| {
             let lane = lane.with_bits(blur(lane.bits).loose_if(is_known));
             Lane { poison: blur(lane.poison) & if is_opaque { self.presumably() } else { terms.bool(true) }, ..lane }
+                .poisoned_if(may_spread)
         });
         Ok((result.collect(), unwinds))
     }
