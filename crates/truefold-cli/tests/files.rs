@@ -30,7 +30,7 @@ fn output_for(input: &Path) -> String {
 
 #[test]
 fn outputs_match() {
-    let inputs = inputs(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../truefold/tests/files"));
+    let inputs = inputs(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files"));
     assert!(!inputs.is_empty());
     let mut failures = Vec::new();
     for input in inputs {
