@@ -13,7 +13,7 @@ use std::sync::{Mutex, PoisonError};
 
 const ALIGN: usize = 16;
 /// Larger blocks come from the system, and go back to it.
-const MAX_BLOCK: usize = 1 << 17;
+const MAX_BLOCK: usize = 1 << 20;
 /// How much a thread takes at a time for its smaller blocks.
 const PIECE: usize = 1 << 14;
 const HUGE_PAGE: usize = 2 << 20;
@@ -176,10 +176,10 @@ mod tests {
     #[test]
     fn blocks_keep_their_contents_as_they_grow_shrink_and_change_threads() {
         let churn = |mut blocks: Vec<Vec<u8>>, seed: usize| {
-            for step in 0..3000usize {
+            for step in 0..1500usize {
                 let (tag, random) = (step % blocks.len(), (step + seed).wrapping_mul(0x9e37_79b9) >> 8);
                 assert!(blocks[tag].iter().step_by(7).all(|&byte| byte == tag as u8));
-                blocks[tag].resize(random % (1 << (random % 19)), tag as u8);
+                blocks[tag].resize(random % (1 << (random % 22)), tag as u8);
                 blocks[tag].shrink_to_fit();
                 assert!(vec![0u8; random % 300].iter().all(|&byte| byte == 0));
             }

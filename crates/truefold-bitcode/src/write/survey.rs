@@ -23,9 +23,10 @@ impl<T: Copy> Default for Uses<T> {
 impl<T: Copy + Eq + Hash> Uses<T> {
     #[inline(always)]
     fn add(&mut self, item: T) {
-        if self.recent[FxBuildHasher.hash_one(item) as usize % RECENT].replace(item) != Some(item) {
-            self.items.push(item);
-        }
+        let is_repeat = self.recent[FxBuildHasher.hash_one(item) as usize % RECENT].replace(item) == Some(item);
+        // A branch on this would be guessed wrong too often.
+        self.items.push(item);
+        self.items.truncate(self.items.len() - usize::from(is_repeat));
     }
 }
 

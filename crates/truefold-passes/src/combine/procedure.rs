@@ -47,6 +47,10 @@ impl Operands {
     pub const POINTER: Self = Self(1 << Opcode::IndirectBr as u32);
     /// The first argument is a boolean or a vector.
     pub const BOOLEAN: Self = Self(1 << Opcode::Resume as u32);
+    /// The result has integers for lanes.
+    pub const GIVES_INTEGERS: Self = Self(1 << Opcode::Unreachable as u32);
+    /// The result is a pointer.
+    pub const GIVES_POINTER: Self = Self(1 << Opcode::CleanupRet as u32);
     pub const PHI: Self = Self::made_by(&[Opcode::Phi]);
     pub const SELECT: Self = Self::made_by(&[Opcode::Select]);
 
@@ -71,6 +75,8 @@ impl Operands {
         let first = arguments.first().map_or(Type::VOID, |&first| ed.ty(first));
         let when = |holds: bool, kinds: u64| if holds { kinds } else { 0 };
         set |= when(first.is_vector() || ed.ty(inst).is_vector(), Self::VECTOR.0 | Self::POINTER.0 | Self::BOOLEAN.0);
+        set |= when(ed.ctx.scalar_type(ed.ty(inst)).is_int(), Self::GIVES_INTEGERS.0);
+        set |= when(ed.ty(inst).is_ptr(), Self::GIVES_POINTER.0);
         Self(set | when(first.is_ptr(), Self::POINTER.0) | when(first == Type::I1, Self::BOOLEAN.0))
     }
 

@@ -3,16 +3,22 @@
 use truefold_ir::{Inst, Opcode, Value};
 
 use super::constant;
-use crate::combine::{Combiner, Goal, On, Procedure, Rewrite, Stage};
+use crate::combine::{Combiner, Goal, On, Operands, Procedure, Rewrite, Stage};
 
 pub(in super::super) const PROCEDURES: &[Procedure] = &[
     Procedure {
         name: "known_value",
         about: "An integer of which every bit is known is a constant.",
-        on: On::Opcodes({
-            use Opcode::*;
-            &[Add, Sub, Mul, UDiv, SDiv, URem, SRem, Shl, LShr, AShr, And, Or, Xor, Trunc, PtrToInt, Select, Phi, Call]
-        }),
+        on: On::Over(
+            Operands::GIVES_INTEGERS,
+            &On::Opcodes({
+                use Opcode::*;
+                &[
+                    Add, Sub, Mul, UDiv, SDiv, URem, SRem, Shl, LShr, AShr, And, Or, Xor, Trunc, PtrToInt, Select, Phi,
+                    Call,
+                ]
+            }),
+        ),
         stage: Stage::Simplify,
         run: known_value,
     },

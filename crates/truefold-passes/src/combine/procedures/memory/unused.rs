@@ -7,7 +7,7 @@ use truefold_ir::{
     Value,
 };
 
-use crate::combine::{Combiner, On, Procedure, Rewrite, Stage};
+use crate::combine::{Combiner, On, Operands, Procedure, Rewrite, Stage};
 
 /// An allocation with more uses stays.
 const MAX_USES: usize = 1024;
@@ -16,7 +16,7 @@ pub(in crate::combine::procedures) const PROCEDURES: &[Procedure] = &[
     Procedure {
         name: "unread_allocation",
         about: "Memory that nothing reads, or nothing writes, is not allocated, written or freed.",
-        on: On::Opcodes(&[Opcode::Alloca, Opcode::Call, Opcode::Invoke]),
+        on: On::Over(Operands::GIVES_POINTER, &On::Opcodes(&[Opcode::Alloca, Opcode::Call, Opcode::Invoke])),
         stage: Stage::Combine,
         run: unread_allocation,
     },
