@@ -86,3 +86,11 @@ define void @copy_of_undef(ptr %to, ptr %from, i8 %x) {
   call void @llvm.memcpy.p0.p0.i64(ptr %to, ptr %from, i64 2, i1 false)
   ret void
 }
+
+; The store has seen whether a signaling NaN was passed over.
+define i1 @shared_maximum(double %x, ptr %p) {
+  %most = call double @llvm.maxnum.f64(double %x, double 2.0)
+  store double %most, ptr %p
+  %is_positive = fcmp ogt double %most, 0.0
+  ret i1 %is_positive
+}

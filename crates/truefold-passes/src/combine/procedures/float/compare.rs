@@ -41,9 +41,13 @@ pub(super) fn known(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
 fn by_bound(cx: &Combiner<'_, '_>, extreme: Value, other: Value) -> Option<u8> {
     use Intrinsic as I;
     let call = extreme.as_inst()?;
+    // A signaling NaN may be passed over, but other users may have seen that it was not.
+    let signaled = if cx.ed.has_one_use(call) { 0 } else { Predicate::UNORDERED };
     let (beyond, unordered) = match cx.ed.intrinsic_of(call)? {
-        I::MINNUM | I::MINIMUMNUM => (Ordering::Less, 0),
-        I::MAXNUM | I::MAXIMUMNUM => (Ordering::Greater, 0),
+        I::MINNUM => (Ordering::Less, signaled),
+        I::MAXNUM => (Ordering::Greater, signaled),
+        I::MINIMUMNUM => (Ordering::Less, 0),
+        I::MAXIMUMNUM => (Ordering::Greater, 0),
         I::MINIMUM => (Ordering::Less, Predicate::UNORDERED),
         I::MAXIMUM => (Ordering::Greater, Predicate::UNORDERED),
         _ => return None,
