@@ -46,3 +46,18 @@ fn outputs_match() {
     }
     assert!(failures.is_empty(), "outputs differ; BLESS=1 accepts them\n{}", failures.join("\n"));
 }
+
+#[test]
+fn the_combiner_leaves_its_own_output_alone() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files/combine");
+    let is_combined = |input: &PathBuf| fs::read_to_string(input).unwrap().starts_with("; opt -passes=instcombine");
+    let outputs: Vec<_> = inputs(&folder).into_iter().filter(is_combined).map(|it| it.with_extension("out")).collect();
+    assert!(outputs.len() > 10);
+    for output in outputs {
+        let print = |passes| {
+            let done = Command::new(env!("CARGO_BIN_EXE_truefold")).args(["opt", "-S", passes]).arg(&output).output();
+            String::from_utf8(done.ok().filter(|done| done.status.success()).unwrap().stdout).unwrap()
+        };
+        assert_eq!(print("-passes=instcombine"), print("-passes=verify"), "{}", output.display());
+    }
+}

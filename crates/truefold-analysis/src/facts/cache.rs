@@ -19,9 +19,6 @@ const MAX_IMPROVEMENTS: u8 = 16;
 const MAX_CHANGES: u8 = 40;
 /// Working out an instruction with more operands counts as a change, whatever comes of it.
 const MANY_OPERANDS: usize = 128;
-/// How often the facts round a loop are worked out afresh, and how many instructions may lead to it or be on it.
-const MAX_RESTARTS: u8 = 4;
-const MAX_CYCLE: usize = 24;
 
 /// The two things that are known of a value. Each is cached only once it is asked for.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -107,8 +104,6 @@ impl Point {
     }
 }
 
-type Cycle = smallvec::SmallVec<[Inst; MAX_CYCLE]>;
-
 pub(super) type Node = (Value, Aspect);
 
 #[derive(Clone, Copy, Default)]
@@ -121,10 +116,9 @@ struct Slot {
     /// A user has read it, or its instruction's shape, without leaving the trace that a cached operand would.
     watched: bool,
     queued: bool,
-    /// How often it may yet start again from no value at all. Only a fact that was found to depend on itself may.
-    restarts: u8,
 }
 
+#[derive(Default)]
 pub(super) struct Cache {
     slots: Vec<[Slot; 2]>,
     facts: Vec<(Fact, Node)>,
@@ -133,8 +127,10 @@ pub(super) struct Cache {
     /// The places of facts that may no longer follow from their operands'.
     queue: BinaryHeap<Reverse<u32>>,
     pub improved: Vec<Value>,
-    /// The changed instructions that have facts, once any fact has been found to depend on itself.
-    changed: Option<Vec<Inst>>,
+    /// The values whose numbers were found to depend on themselves.
+    loops: Vec<Value>,
+    /// Whether an edit has reached any fact since the first of those was found.
+    is_edited: bool,
 }
 
 /// A size for a table of slots that leaves room for new instructions.
@@ -144,9 +140,8 @@ pub(super) fn with_room(editor: &Editor<'_>) -> usize {
 
 impl Cache {
     pub fn new(editor: &Editor<'_>) -> Self {
-        let (facts, pending, queue, improved) =
-            (Vec::with_capacity(editor.slot_count() / 2), Vec::new(), BinaryHeap::new(), Vec::new());
-        Self { slots: vec![Default::default(); with_room(editor)], facts, pending, queue, improved, changed: None }
+        let (slots, facts) = (vec![Default::default(); with_room(editor)], Vec::with_capacity(editor.slot_count() / 2));
+        Self { slots, facts, ..Self::default() }
     }
 
     #[inline]
@@ -185,44 +180,11 @@ impl Cache {
         }
     }
 
-    /// Like [`Self::recheck`], where an edit may have made more true of a loop that the instruction is on.
+    /// Like [`Self::recheck`], after an edit.
     #[inline]
     pub fn note_edit(&mut self, editor: &Editor<'_>, inst: Inst) {
-        if let Some(changed) =
-            self.changed.as_mut().filter(|_| self.slots[inst.index()][Aspect::Value as usize].place != 0)
-        {
-            changed.push(inst);
-        }
         self.recheck(editor, inst);
-    }
-
-    /// The instructions with facts that lie on a cycle through `start`, or through a user that it leads to.
-    fn cycle_after(&self, editor: &Editor<'_>, start: Inst) -> Cycle {
-        let slot = |inst: Inst| self.slots[inst.index()][Aspect::Value as usize];
-        let (mut reached, mut next) = (Cycle::from_slice(&[start]), 0);
-        while let Some(&inst) = reached.get(next) {
-            next += 1;
-            for user in editor.users(inst).take(MAX_CYCLE).filter(|&user| slot(user).place != 0) {
-                if reached.len() < MAX_CYCLE && !reached.contains(&user) {
-                    reached.push(user);
-                }
-            }
-        }
-        // What is known not to be negative has little left to gain.
-        let may_gain =
-            |inst| !matches!(self.facts[slot(inst).place as usize - 1].0, Fact::Int(it) if it.is_non_negative());
-        let mut cycle: Cycle =
-            reached.iter().copied().filter(|&inst| slot(inst).restarts > 0 && may_gain(inst)).collect();
-        next = 0;
-        while let Some(&inst) = cycle.get(next) {
-            next += 1;
-            for operand in editor.operands(inst).iter().take(MANY_OPERANDS).filter_map(|operand| operand.as_inst()) {
-                if reached.contains(&operand) && !cycle.contains(&operand) {
-                    cycle.push(operand);
-                }
-            }
-        }
-        cycle
+        self.is_edited |= !self.loops.is_empty() && !self.queue.is_empty();
     }
 
     fn recheck_users(&mut self, editor: &Editor<'_>, value: Value) {
@@ -230,11 +192,6 @@ impl Cache {
         while let Some(value) = values.pop() {
             values.extend(editor.users(value).filter(|&user| self.enqueue(user)).map(Value::from));
         }
-    }
-
-    /// Lets a bounded number of users profit from a new condition on a value.
-    pub fn recheck_some_users(&mut self, editor: &Editor<'_>, value: Value) {
-        editor.users(value).take(32).for_each(|user| self.note_edit(editor, user));
     }
 }
 
@@ -268,9 +225,9 @@ impl Facts {
             return fact;
         }
         if self.cache.slot(node).open {
-            let slot = self.cache.slot(node);
-            (slot.watched, slot.restarts) = (true, MAX_RESTARTS);
-            self.cache.changed.get_or_insert_default();
+            if !std::mem::replace(&mut self.cache.slot(node).watched, true) && node.1 == Aspect::Value {
+                self.cache.loops.push(node.0);
+            }
         } else {
             self.cache.pending.push(node);
         }
@@ -322,35 +279,22 @@ impl Facts {
         }
     }
 
-    /// Works out afresh the loops that edits have reached. Facts that follow from each other stay as they are, though
-    /// stronger ones may now do so too.
-    #[inline]
-    pub(super) fn restart_loops(&mut self, editor: &Editor<'_>) {
-        while let Some(inst) = self.cache.changed.as_mut().and_then(Vec::pop) {
-            if !editor.is_erased(inst) {
-                self.restart(editor, self.cache.cycle_after(editor, inst));
-            }
+    /// Forgets all facts if edits may have made more true of a loop, and says whether they have. Facts that follow from
+    /// each other outlast an edit, though stronger ones may then do so too.
+    pub fn start_afresh(&mut self, editor: &Editor<'_>) -> bool {
+        if !self.cache.is_edited {
+            return false;
         }
-    }
-
-    fn restart(&mut self, editor: &Editor<'_>, cycle: Cycle) {
-        let mut before = smallvec::SmallVec::<[(usize, Fact); 4]>::new();
-        for &inst in &cycle {
-            let slot = self.cache.slot((inst.into(), Aspect::Value));
-            (slot.changes, slot.restarts) = (0, slot.restarts.saturating_sub(1));
-            let index = slot.place as usize - 1;
-            let fact = &mut self.cache.facts[index].0;
-            before.push((index, std::mem::replace(fact, fact.none())));
-            self.cache.recheck(editor, inst);
-        }
-        self.cache.changed.iter_mut().for_each(|changed| changed.retain(|inst| !cycle.contains(inst)));
-        self.settle(editor, true);
-        for (index, old) in before {
-            let (new, (value, _)) = self.cache.facts[index];
-            if new.join(&old) != new {
-                self.cache.improved.push(value);
-            }
-        }
+        self.catch_up(editor);
+        let old = std::mem::replace(&mut self.cache, Cache::new(editor));
+        self.recent_keys.fill(None);
+        old.loops.iter().any(|&value| {
+            value.as_inst().filter(|&inst| !editor.is_erased(inst)).is_some_and(|at| {
+                let kept = old.facts[old.slots[at.index()][Aspect::Value as usize].place as usize - 1].0;
+                let fresh = self.fact(editor, value, Aspect::Value, Point { at, depth: Some(0) });
+                fresh.join(&kept) != fresh
+            })
+        })
     }
 
     fn revise(&mut self, editor: &Editor<'_>, index: usize, reports: bool) {

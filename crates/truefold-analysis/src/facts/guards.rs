@@ -12,6 +12,8 @@ use crate::{Relation, low_mask};
 
 /// The most guards that are tried for one value, and the most dominators that are tried when it has more.
 const MAX_GUARDS: usize = 24;
+/// How many users of a value profit from a change to a guard.
+const MAX_USERS: usize = 32;
 /// How far an assumption reaches back through its block.
 const LOOK_AHEAD: usize = 15;
 
@@ -87,11 +89,11 @@ impl Guards {
     pub fn index(&mut self, editor: &Editor<'_>) {
         self.grow(editor);
         if editor.ctx.find_global(Intrinsic::ASSUME.name()).is_some() {
-            editor.all_insts().for_each(|inst| self.register(editor, inst, &mut |_| {}));
+            editor.all_insts().for_each(|inst| self.register(editor, inst, None));
         } else if !self.ignores_branches {
             self.entries.reserve(2 * editor.block_count());
             let terminators = editor.blocks().filter_map(|block| editor.terminator(block));
-            terminators.for_each(|inst| self.register(editor, inst, &mut |_| {}));
+            terminators.for_each(|inst| self.register(editor, inst, None));
         }
     }
 
@@ -108,36 +110,48 @@ impl Guards {
         self.flow.get_or_insert_with(|| Flow::new(editor))
     }
 
-    /// Takes note of a new or changed instruction, and reports each value that has a new guard.
+    /// Takes note of a new or changed instruction, and reports the users that a guard may now tell more.
     #[inline]
-    pub fn update(&mut self, editor: &Editor<'_>, inst: Inst, mut report: impl FnMut(Value)) {
+    pub fn update(&mut self, editor: &Editor<'_>, inst: Inst, mut report: impl FnMut(Inst)) {
         if editor.opcode(inst).is_terminator() {
             let from = editor.block_of(inst);
             self.flow.take_if(|flow| !editor.successors(from).all(|to| flow.allows(from, to)));
         }
-        self.register(editor, inst, &mut report);
+        self.register(editor, inst, Some(&mut report));
         if self.concern(inst.into()) {
             let guards: SmallVec<[Inst; 4]> = self.of(inst.into()).take(MAX_GUARDS).collect();
-            guards.into_iter().for_each(|guard| self.register(editor, guard, &mut report));
+            guards.into_iter().for_each(|guard| self.register(editor, guard, Some(&mut report)));
         }
     }
 
     #[inline(always)]
-    fn register(&mut self, editor: &Editor<'_>, guard: Inst, report: &mut impl FnMut(Value)) {
+    fn register(&mut self, editor: &Editor<'_>, guard: Inst, report: Option<&mut dyn FnMut(Inst)>) {
         let assumes = is_assumption(editor, guard);
         if assumes || !self.ignores_branches && editor.conditional_branch(guard).is_some() {
             self.add_subjects(editor, guard, assumes, report);
         }
     }
 
-    fn add_subjects(&mut self, editor: &Editor<'_>, guard: Inst, assumes: bool, report: &mut impl FnMut(Value)) {
+    fn add_subjects(
+        &mut self,
+        editor: &Editor<'_>,
+        guard: Inst,
+        assumes: bool,
+        mut report: Option<&mut dyn FnMut(Inst)>,
+    ) {
+        let Some(home) = editor.parent(guard) else { return };
         self.has_assumptions |= assumes;
         let mut add = |subject: Value| {
-            if let Some(slot) = subject.slot().filter(|_| !self.of(subject).take(MAX_GUARDS).any(|old| old == guard)) {
+            let Some(slot) = subject.slot() else { return };
+            if !self.of(subject).take(MAX_GUARDS).any(|old| old == guard) {
                 self.entries.push((guard, self.heads[slot]));
                 self.heads[slot] = self.entries.len() as u32;
-                report(subject);
             }
+            let Some(report) = &mut report else { return };
+            let is_below = |block| block != home && self.flow.as_ref().is_none_or(|it| it.tree.dominates(home, block));
+            let may_profit =
+                |&user: &Inst| assumes || editor.opcode(user) == Opcode::Phi || is_below(editor.block_of(user));
+            editor.users(subject).take(MAX_USERS).filter(may_profit).for_each(report);
         };
         condition::each_subject(editor, condition_of(editor, guard), &mut add);
         editor.bundles(editor.ctx, guard).filter_map(|(_, operands)| operands.first().copied()).for_each(add);

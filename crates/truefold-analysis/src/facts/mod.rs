@@ -86,11 +86,10 @@ impl Facts {
             {
                 self.cache.note_edit(editor, inst);
                 self.witnesses.update(editor, inst);
-                self.guards.update(editor, inst, |subject| self.cache.recheck_some_users(editor, subject));
+                self.guards.update(editor, inst, |user| self.cache.note_edit(editor, user));
             }
         }
         self.settle(editor, true);
-        self.restart_loops(editor);
     }
 
     /// A value of which more is known than when it was last asked about. Its users may now simplify.

@@ -31,6 +31,8 @@ pub enum Change {
     LostUse(Inst),
     /// An instruction left the function.
     Erased(Inst),
+    /// An instruction was erased or moved from just before this item.
+    Gap(Inst),
     /// Blocks or edges changed.
     ControlFlow,
 }
@@ -154,10 +156,15 @@ impl<'a> Editor<'a> {
     /// Moves an instruction. The debug records around it stay where they are.
     pub fn move_to(&mut self, inst: Inst, at: Position) {
         if at != Position::Before(inst) && at != Position::After(inst) {
-            self.body.unlink_inst(inst);
+            self.take_out(inst);
             self.place(inst, at);
             self.note(inst, Change::Moved, self.opcode(inst).is_terminator());
         }
+    }
+
+    fn take_out(&mut self, inst: Inst) {
+        self.log.extend(self.next_item(inst).filter(|_| !self.is_record(inst)).map(Change::Gap));
+        self.body.unlink_inst(inst);
     }
 
     /// Changes one operand.
@@ -310,7 +317,7 @@ impl<'a> Editor<'a> {
             self.replace_uses(inst, if ty == Type::TOKEN { self.ctx.zero(ty) } else { self.ctx.poison(ty) });
         }
         self.release(inst, 0..self.operands(inst).len());
-        self.body.unlink_inst(inst);
+        self.take_out(inst);
         self.note(inst, Change::Erased, self.opcode(inst).is_terminator());
     }
 

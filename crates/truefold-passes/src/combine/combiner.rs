@@ -17,6 +17,8 @@ use crate::{Observer, Step};
 const MAX_AGE: u32 = 500;
 /// The same for a whole function, for each instruction that it starts with.
 const REWRITES_PER_INST: usize = 100;
+/// How often a function is gone through again because more has become true of a loop.
+const MAX_FRESH_STARTS: u8 = 4;
 /// How many of the last rewrites before a limit are named.
 const NAMED_REWRITES: u32 = 24;
 
@@ -59,6 +61,7 @@ pub(crate) struct Combiner<'e, 'a> {
     pub(super) keeps_denormals: bool,
     pub(super) scratch: Scratch,
     pub(super) goal: Goal,
+    fresh_starts: u8,
 }
 
 impl<'e, 'a> Combiner<'e, 'a> {
@@ -79,6 +82,7 @@ impl<'e, 'a> Combiner<'e, 'a> {
             keeps_denormals: is_ieee(FloatFormat::Single) && is_ieee(FloatFormat::Double),
             scratch: Scratch::default(),
             goal,
+            fresh_starts: 0,
         }
     }
 
@@ -125,6 +129,14 @@ impl<'e, 'a> Combiner<'e, 'a> {
             self.worklist.catch_up(self.ed, 0);
             observer.report(DEAD_EDGES, self.ed);
             self.revisit_improved();
+        }
+        if self.worklist.is_empty() && self.fresh_starts < MAX_FRESH_STARTS && self.facts.start_afresh(self.ed) {
+            self.fresh_starts += 1;
+            for block in reverse_postorder(self.ed).into_iter().rev() {
+                let end = self.ed.terminator(block).into_iter();
+                end.flat_map(|end| std::iter::once(end).chain(self.ed.insts_before(end)))
+                    .for_each(|inst| self.worklist.push_with_users(inst));
+            }
         }
         self.worklist.pop().filter(|_| !observer.has_stopped())
     }
@@ -215,7 +227,6 @@ impl<'e, 'a> Combiner<'e, 'a> {
         if let Rewrite::Noted = rewrite {
             self.worklist.skip_log(self.ed);
         } else if let Rewrite::Replace(value) = rewrite {
-            self.worklist.push_neighbours(self.ed, inst);
             // Only unreachable code can be its own value.
             let value = if value == inst.into() { self.ctx.poison(self.ed.ty(inst)).into() } else { value };
             let only_knows_value = matches!(fold, Fold::Procedure(procedure) if procedure.stage == Stage::Simplify);

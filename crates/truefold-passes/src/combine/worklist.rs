@@ -4,14 +4,16 @@ use truefold_ir::{Change, Editor, Inst, Opcode, Value};
 
 /// How far above a changed instruction a pattern may have its root.
 const PATTERN_DEPTH: u8 = 3;
-/// How many instructions before a load are searched for its value.
-pub(super) const LOAD_REACH: usize = 6;
+/// How many instructions before a load or a store are searched for another access to its address.
+pub(super) const ACCESS_REACH: usize = 6;
+/// How many items of a block are looked at around a change.
+const MAX_SCAN: usize = 64;
 
 #[derive(Clone, Copy, Default)]
 struct Entry {
     queued: bool,
-    /// Whether it was queued for its own sake, so that its users are not waiting.
-    is_alone: bool,
+    /// How many levels of its users were queued with it.
+    reach: u8,
     /// How many rewrites in a row led to the instruction as it is.
     age: u32,
 }
@@ -46,19 +48,20 @@ impl Worklist {
 
     #[inline]
     pub fn push(&mut self, inst: Inst) {
-        if !self.entry(inst).queued {
-            self.push_with_users(inst);
-            self.entry(inst).is_alone = true;
+        if !std::mem::replace(&mut self.entry(inst).queued, true) {
+            self.stack.push(inst);
         }
     }
 
     /// Queues an instruction whose users are waiting.
     #[inline]
     pub fn push_with_users(&mut self, inst: Inst) {
-        self.entry(inst).is_alone = false;
-        if !std::mem::replace(&mut self.entry(inst).queued, true) {
-            self.stack.push(inst);
-        }
+        self.entry(inst).reach = PATTERN_DEPTH;
+        self.push(inst);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.stack.is_empty()
     }
 
     /// The next instruction, and its age.
@@ -66,7 +69,7 @@ impl Worklist {
     pub fn pop(&mut self) -> Option<(Inst, u32)> {
         let inst = self.stack.pop()?;
         let entry = self.entry(inst);
-        (entry.queued, entry.is_alone) = (false, false);
+        (entry.queued, entry.reach) = (false, 0);
         Some((inst, entry.age))
     }
 
@@ -77,15 +80,11 @@ impl Worklist {
 
     fn push_users_within(&mut self, editor: &Editor<'_>, value: Value, depth: u8) {
         for user in editor.users(value) {
-            // The users of one that waits have not been visited either, or were queued with it, unless it is alone.
             let entry = self.entry(user);
             let is_new = !std::mem::replace(&mut entry.queued, true);
-            if is_new || entry.is_alone {
-                let goes_on = depth > 1 && is_part_of_patterns(editor, user);
-                entry.is_alone = !goes_on;
-                if goes_on {
-                    self.push_users_within(editor, user.into(), depth - 1);
-                }
+            if entry.reach < depth - 1 && is_part_of_patterns(editor, user) {
+                entry.reach = depth - 1;
+                self.push_users_within(editor, user.into(), depth - 1);
             }
             if is_new {
                 self.stack.push(user);
@@ -93,22 +92,30 @@ impl Worklist {
         }
     }
 
-    /// Queues the accesses that profit when an instruction leaves its block: a store that will then end the block, and loads
-    /// that will be nearer to another use of their address.
-    #[inline]
-    pub fn push_neighbours(&mut self, editor: &Editor<'_>, leaving: Inst) {
-        for later in editor.insts_after(leaving).take(LOAD_REACH) {
-            if self.entry(later).queued {
-                break;
-            }
-            if editor.opcode(later) == Opcode::Load && !editor.has_one_use(editor.operand(later, 0)) {
+    /// Queues the accesses that search backwards as far as the place just before `item`.
+    fn push_later_accesses(&mut self, editor: &Editor<'_>, item: Inst) {
+        let later = std::iter::successors(Some(item), |&item| editor.next_item(item)).take(MAX_SCAN);
+        for later in later.filter(|&item| !editor.is_record(item)).take(ACCESS_REACH) {
+            if matches!(editor.opcode(later), Opcode::Load | Opcode::Store) && may_have_twin(editor, later) {
                 self.push(later);
             }
         }
-        if editor.insts_after(leaving).next().is_some_and(|next| editor.opcode(next) == Opcode::Br)
-            && let Some(store) = editor.insts_before(leaving).next().filter(|&it| editor.opcode(it) == Opcode::Store)
-        {
-            self.push(store);
+    }
+
+    /// Queues what may profit when an instruction has left the place before `item`: accesses that are now nearer to each
+    /// other, a store that now ends the block, and loads that are no longer held back by a write.
+    fn close_gap(&mut self, editor: &Editor<'_>, item: Inst, was_pure: bool) {
+        self.push_later_accesses(editor, item);
+        for (distance, earlier) in editor.insts_before(item).take(if was_pure { 1 } else { MAX_SCAN }).enumerate() {
+            match editor.opcode(earlier) {
+                Opcode::Store if distance == 0 => return self.push(earlier),
+                opcode if opcode.is_pure() => {}
+                _ if editor.may_write(editor.ctx, earlier) => return,
+                _ if editor.users(earlier).next().is_some_and(|user| editor.parent(user) != editor.parent(item)) => {
+                    self.push(earlier);
+                }
+                _ => {}
+            }
         }
     }
 
@@ -122,13 +129,21 @@ impl Worklist {
                 && !editor.is_erased(inst)
                 && editor.is_dead(inst)
             {
-                self.push_neighbours(editor, inst);
                 editor.erase(inst);
             }
         }
         let changes = || editor.changes()[start..].iter().rev();
+        let mut was_pure = true;
         for &change in changes() {
             match change {
+                // The log names what left just after the gap.
+                Change::Erased(inst) => was_pure = editor.opcode(inst).is_pure(),
+                Change::Gap(item) if !editor.is_erased(item) => self.close_gap(editor, item, was_pure),
+                Change::Inserted(inst) | Change::Modified(inst) if !editor.is_erased(inst) => {
+                    if editor.address(inst).is_some() {
+                        self.push_later_accesses(editor, inst);
+                    }
+                }
                 Change::LostUse(inst) if !editor.is_erased(inst) => {
                     if editor.has_one_use(inst) {
                         self.push_users(editor, inst);
@@ -136,6 +151,10 @@ impl Worklist {
                     self.push(inst);
                 }
                 Change::Moved(inst) if !editor.is_erased(inst) && editor.opcode(inst) != Opcode::Phi => {
+                    was_pure = editor.opcode(inst).is_pure();
+                    if !was_pure {
+                        self.push_later_accesses(editor, inst);
+                    }
                     editor.operands(inst).iter().filter_map(|operand| operand.as_inst()).for_each(|i| self.push(i));
                 }
                 _ => {}
@@ -145,7 +164,7 @@ impl Worklist {
             if let Change::Inserted(inst) | Change::Modified(inst) | Change::Strengthened(inst) | Change::Moved(inst) =
                 change
                 && !editor.is_erased(inst)
-                && (!self.entry(inst).queued || self.entry(inst).is_alone)
+                && self.entry(inst).reach < PATTERN_DEPTH
             {
                 self.push_users(editor, inst);
                 self.push_with_users(inst);
@@ -158,4 +177,13 @@ impl Worklist {
 fn is_part_of_patterns(editor: &Editor<'_>, inst: Inst) -> bool {
     let opcode = editor.opcode(inst);
     opcode.is_pure() || opcode == Opcode::Phi || editor.intrinsic_of(inst).is_some()
+}
+
+/// Whether another access may have the same address as this one.
+fn may_have_twin(editor: &Editor<'_>, access: Inst) -> bool {
+    let is_shared = |address| !editor.has_one_use(address);
+    editor.address(access).is_some_and(|address| {
+        is_shared(address)
+            || editor.defined_by(address, Opcode::GetElementPtr).is_some_and(|gep| is_shared(editor.operand(gep, 0)))
+    })
 }

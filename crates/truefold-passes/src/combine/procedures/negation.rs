@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use truefold_ir::Opcode::{self, *};
 use truefold_ir::pattern::{any, binary, either, int, int_or_poison, neg, not, one_use, unary};
-use truefold_ir::{Editor, Flags, Inst, Intrinsic, Operation, Value};
+use truefold_ir::{Dominators, Editor, Flags, Inst, Intrinsic, Operation, Value};
 
 use crate::combine::{Combiner, On, Procedure, Rewrite, Stage, inversion};
 
@@ -25,8 +25,8 @@ fn sink_negation(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
     let nsw = op.flags.contains(Flags::NSW);
     if op.opcode == Mul {
         let factor = cx.ctx.as_int(right).map(|factor| -factor).filter(|f| f.is_power_of_two() && !f.is_negative())?;
-        let plan =
-            Negator { ed: cx.ed, spare: true }.plan(left, false, MAX_DEPTH).filter(|_| cx.ed.has_one_use(left))?;
+        cx.ed.has_one_use(left).then_some(())?;
+        let plan = Negator::new(cx, true).plan(left, false, MAX_DEPTH)?;
         let negated = plan.build(cx.ed);
         return Some(cx.ed.before(inst).mul(negated, cx.ctx.int(op.ty, factor)).into());
     }
@@ -35,7 +35,7 @@ fn sink_negation(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
     let picks_sign = |user| cx.ed.opcode(user) == Select && cx.ed.operands(user)[1..].contains(&right);
     let is_half_of_abs = is_negation && cx.ed.users(inst).take(8).any(picks_sign);
     (!is_half_of_abs).then_some(())?;
-    let negated = Negator { ed: cx.ed, spare: is_negation }.plan(right, is_negation && nsw, MAX_DEPTH)?.build(cx.ed);
+    let negated = Negator::new(cx, is_negation).plan(right, is_negation && nsw, MAX_DEPTH)?.build(cx.ed);
     Some(if is_negation { negated } else { cx.ed.before(inst).add(negated, left) }.into())
 }
 
@@ -72,11 +72,16 @@ impl Plan {
 #[derive(Clone, Copy)]
 struct Negator<'e, 'a> {
     ed: &'e Editor<'a>,
+    dominators: &'e Dominators,
     /// Whether a negation goes away, which pays for one more instruction.
     spare: bool,
 }
 
-impl Negator<'_, '_> {
+impl<'e, 'a> Negator<'e, 'a> {
+    fn new(cx: &'e mut Combiner<'_, 'a>, spare: bool) -> Self {
+        Self { ed: cx.ed, dominators: cx.facts.dominators(cx.ed), spare }
+    }
+
     /// The negation of a value. With `nsw`, it may be poison for the least signed value.
     fn plan(self, value: Value, nsw: bool, depth: u32) -> Option<Plan> {
         let (ed, ctx) = (self.ed, self.ed.ctx);
@@ -179,7 +184,9 @@ impl Negator<'_, '_> {
                 operands.iter().enumerate().map(operand).collect::<Option<Vec<Plan>>>()?,
             ))
         };
-        let is_earlier_and_single = |arm: Inst| arm.index() < inst.index() && ed.users(arm).all(|user| user == inst);
+        let is_earlier_and_single = |arm: Inst| {
+            !self.dominators.dominates(ed.block_of(inst), ed.block_of(arm)) && ed.users(arm).all(|user| user == inst)
+        };
         let plain = |opcode, operands: [Plan; 2]| Some(self.new_like(inst, opcode, Flags::NONE, operands));
         match (op.opcode, operands) {
             (Freeze | Trunc, _) => negating(|_| true, false, Flags::NONE),

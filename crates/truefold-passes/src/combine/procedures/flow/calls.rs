@@ -87,7 +87,7 @@ fn infer_call_attributes(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrit
             }
         } else if cx.facts.is_non_zero(cx.ed, argument, call) && !is_release(cx.ed, call) {
             attrs = ctx.with_attr(attrs, Place::Param(position), AttrKind::NonNull);
-            leads_further |= is_chosen(cx.ed, argument);
+            leads_further |= is_chosen(cx.ed, argument) || null_is_valid(cx.ed, cx.ed.ty(argument));
         }
     }
     let has = |kind| [old, declared].iter().any(|&list| ctx.fn_attrs(list).has(kind));

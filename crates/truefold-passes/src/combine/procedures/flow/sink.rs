@@ -53,7 +53,6 @@ fn sink(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
     *sinkings += 1;
     (*sinkings <= MAX_SINKINGS || ed.successors(target).next().is_none()).then_some(())?;
     let ed = &mut *cx.ed;
-    cx.worklist.push_neighbours(ed, inst);
     ed.move_to(inst, start_of_code(ed, first));
     if ed.debug_uses(inst).next().is_some() {
         bring_records(ed, inst, home);

@@ -8,7 +8,7 @@ use truefold_ir::{
 
 use super::offset::Step;
 use super::{drop_null_choice, is_based_on_null};
-use crate::combine::worklist::LOAD_REACH;
+use crate::combine::worklist::ACCESS_REACH;
 use crate::combine::{Combiner, On, Procedure, Rewrite, Stage};
 
 const LOAD: On = On::Opcodes(&[Opcode::Load]);
@@ -177,7 +177,7 @@ fn forward_to_load(cx: &mut Combiner<'_, '_>, load: Inst) -> Option<Rewrite> {
     let ed = &mut *cx.ed;
     ed.op(load).access().filter(|access| access.is_unordered())?;
     let found = |(distance, earlier)| Some((distance, earlier, value_after(ed, earlier, load)?));
-    let (distance, earlier, value) = ed.insts_before(load).take(LOAD_REACH).enumerate().find_map(found)?;
+    let (distance, earlier, value) = ed.insts_before(load).take(ACCESS_REACH).enumerate().find_map(found)?;
     let region = Region::of(ed, load)?;
     (!ed.insts_before(load).take(distance).any(|inst| cx.aliases.may_clobber(ed, inst, region))).then_some(())?;
     if ed.opcode(earlier) == Opcode::Load {
@@ -185,6 +185,10 @@ fn forward_to_load(cx: &mut Combiner<'_, '_>, load: Inst) -> Option<Rewrite> {
     }
     let ty = ed.ty(load);
     let value = ed.before(load).bitcast(value, ty);
+    // The uses that it gains may show that it is not poison.
+    if ed.users(value).nth(ACCESS_REACH).is_none() {
+        cx.worklist.push_users(ed, value);
+    }
     ed.replace_uses(load, value);
     Some(Rewrite::Done)
 }

@@ -6,11 +6,10 @@ use truefold_ir::{Block, Editor, Inst, Intrinsic, MdKind, Opcode, Position, Valu
 use super::loads::{copy_for_member, drop_only_index, members, same_address, suits};
 use super::{drop_null_choice, is_based_on_null, is_constant_memory};
 use crate::combine::procedures::flow::start_of_code;
+use crate::combine::worklist::ACCESS_REACH;
 use crate::combine::{Combiner, On, Procedure, Rewrite, Stage};
 
 const STORE: On = On::Opcodes(&[Opcode::Store]);
-/// How many instructions before a store are searched for another access to its address.
-const MAX_SCAN: usize = 6;
 /// How far a store may be moved past instructions that touch no memory.
 const MAX_DISTANCE: usize = 32;
 
@@ -89,7 +88,7 @@ fn needless_store(cx: &mut Combiner<'_, '_>, store: Inst) -> Option<Rewrite> {
     let (value, address) = (ed.operand(store, 0), ed.operand(store, 1));
     is_unordered(ed, store).then_some(())?;
     let is_marker = ctx.is_undef_or_poison(address) || is_based_on_null(ed, address);
-    let earlier = ed.insts_before(store).take(MAX_SCAN).find(|&inst| is_barrier(ed, inst));
+    let earlier = ed.insts_before(store).take(ACCESS_REACH).find(|&inst| is_barrier(ed, inst));
     let earlier = earlier.filter(|&inst| ed.address(inst).is_some_and(|other| same_address(ed, other, address)));
     let needless = match earlier {
         _ if ctx.is_poison(value) && !is_marker || is_constant_memory(ed, address) => store,
@@ -105,9 +104,6 @@ fn needless_store(cx: &mut Combiner<'_, '_>, store: Inst) -> Option<Rewrite> {
         _ => return None,
     };
     ed.erase(needless);
-    if needless != store {
-        cx.worklist.push(store);
-    }
     Some(Rewrite::Done)
 }
 
@@ -164,9 +160,7 @@ fn merge_stores(cx: &mut Combiner<'_, '_>, store: Inst) -> Option<Rewrite> {
         ed.set_operand(store, 0, Value::from(phi));
     }
     ed.set_attachments(store, ctx.with_attachment(ed.attachments(store), MdKind::INVARIANT_GROUP, None));
-    let earlier = [store, twin].map(|it| ed.insts_before(it).next());
     ed.move_to(store, start_of_code(ed, first));
-    earlier.into_iter().flatten().for_each(|inst| cx.worklist.push(inst));
     ed.erase(twin);
     Some(Rewrite::Done)
 }
