@@ -109,6 +109,18 @@ impl Operator {
         kind.expect("it was made from a kind")
     }
 
+    /// The opcode of the instructions that apply it.
+    pub(crate) fn opcode(self) -> Opcode {
+        match self.kind() {
+            OperatorKind::Opcode(opcode) => opcode,
+            OperatorKind::Compare(predicate) if predicate.is_int() => Opcode::ICmp,
+            OperatorKind::Compare(_) => Opcode::FCmp,
+            OperatorKind::PtrAdd => Opcode::GetElementPtr,
+            OperatorKind::Field(_) => Opcode::ExtractValue,
+            OperatorKind::Intrinsic(_) => Opcode::Call,
+        }
+    }
+
     /// The operator that an instruction applies, if the rule language can speak of it.
     #[inline]
     pub(crate) fn of_inst(editor: &Editor<'_>, inst: Inst) -> Option<Self> {

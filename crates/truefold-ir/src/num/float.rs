@@ -255,7 +255,10 @@ impl Float {
 
     /// IEEE's order, in which a NaN has no place and the zeros are equal.
     pub fn compare(self, other: Self) -> Option<Ordering> {
-        with_format!(self.format, F => self.soft::<F>().partial_cmp(&other.soft()))
+        match self.format.width() {
+            ..=64 => self.to_f64().partial_cmp(&other.to_f64()),
+            _ => with_format!(self.format, F => self.soft::<F>().partial_cmp(&other.soft())),
+        }
     }
 
     /// The integral value that `rounding` picks.
@@ -346,6 +349,7 @@ impl Float {
     /// The nearest `f64`.
     pub fn to_f64(self) -> f64 {
         let bias = match self.format {
+            FloatFormat::Double => return f64::from_bits(self.words[0]),
             FloatFormat::Half => 15,
             FloatFormat::BFloat | FloatFormat::Single => 127,
             _ => 1023,

@@ -40,6 +40,7 @@ pub(super) struct Stages {
     /// How many of them only find a value.
     pub simplifying: usize,
     pub before_rules: usize,
+    pub has_rules: bool,
 }
 
 impl Stages {
@@ -80,7 +81,9 @@ impl Catalogue {
     fn with_table(table: Cow<'static, [u8]>, disabled: Vec<String>) -> Self {
         let mut enabled: Vec<_> = procedures::all().filter(|p| !disabled.iter().any(|name| name == p.name)).collect();
         enabled.sort_by_key(|procedure| procedure.stage);
-        let mut by_opcode = vec![Stages::default(); Opcode::ALL.len()];
+        let rules = Table::open(table);
+        let stages = |&opcode| Stages { has_rules: rules.has_forms_for(opcode), ..Stages::default() };
+        let mut by_opcode: Vec<_> = Opcode::ALL.iter().map(stages).collect();
         let mut by_intrinsic = FxHashMap::<Intrinsic, Stages>::default();
         for procedure in enabled {
             let (opcodes, intrinsics, wanted) = procedure.on.parts();
@@ -94,7 +97,7 @@ impl Catalogue {
             }
             opcodes.iter().for_each(|&opcode| by_opcode[opcode as usize].push((wanted, procedure)));
         }
-        Self { rules: Table::open(table), by_opcode, by_intrinsic, disabled }
+        Self { rules, by_opcode, by_intrinsic, disabled }
     }
 
     /// Whether a rule or a procedure has this name.

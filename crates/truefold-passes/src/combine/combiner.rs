@@ -251,7 +251,8 @@ impl<'e, 'a> Combiner<'e, 'a> {
         if let Some(found) = self.first_procedure(before_rules, inst, operands) {
             return Some(found);
         }
-        if (opcode.is_pure() || intrinsic.is_some())
+        if stages.has_rules
+            && (opcode != Opcode::Call || intrinsic.is_some())
             && is_used
             && let Some((rank, value)) = self.apply_rule(inst, inst, goal)
         {

@@ -1,10 +1,11 @@
-//! Ranking forms, and merging their tests into a tree.
+//! Ranking forms, and writing the table.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::variants::{MAX_TWISTS, Variant, small_literal, variants};
-use super::{Test, screen};
+use super::screen;
+use super::tree::TreeNode;
 use crate::{Arm, Error, Form, Id, Kind, Rule};
 
 /// A form with what decides between it and the others that match. Less wins.
@@ -23,13 +24,6 @@ struct Rank<'a> {
     growth: isize,
     specificity: Reverse<usize>,
     name: &'a str,
-}
-
-#[derive(Default)]
-struct TreeNode {
-    /// The rank of each form that ends here, with its registers, best first.
-    leaves: Vec<(usize, Vec<u8>)>,
-    children: BTreeMap<Test, TreeNode>,
 }
 
 pub(super) fn compile(rules: &[Rule]) -> Result<Vec<u8>, Error> {
@@ -88,62 +82,19 @@ fn covers(first: &Form, second: &Form) -> bool {
     first.conditions.is_empty() && (0..first.matched).all(tested) && same_types
 }
 
-impl TreeNode {
-    /// Adds a variant, unless a better form on its path always wins. That one's rank is then returned.
-    fn insert(&mut self, rank: usize, variant: &Variant, always_wins: impl Fn(usize) -> bool) -> Option<usize> {
-        let mut node = Some(&*self);
-        let mut tests = variant.tests.iter();
-        while let Some(here) = node {
-            let mut earlier = here.leaves.iter().map(|&(earlier, _)| earlier).filter(|&earlier| earlier != rank);
-            if let Some(winner) = earlier.find(|&earlier| always_wins(earlier)) {
-                return Some(winner);
-            }
-            node = tests.next().and_then(|test| here.children.get(test));
-        }
-        let end = variant.tests.iter().fold(self, |node, test| node.children.entry(*test).or_default());
-        end.leaves.push((rank, variant.registers.clone()));
-        None
-    }
-
-    /// Writes the subtree, and returns its place and its best rank.
-    fn write(&self, out: &mut Writer, screens: &[u32]) -> (u32, u32) {
-        let children: Vec<_> = self.children.iter().map(|(&test, child)| (test, child.write(out, screens))).collect();
-        let leaves: Vec<_> =
-            self.leaves.iter().map(|(rank, registers)| [*rank as u32, out.bytes(registers), screens[*rank]]).collect();
-        let mut branches = Vec::new();
-        let same_switch = |a: &Test, b: &Test| a.kind == Test::KEY && (a.kind, a.register) == (b.kind, b.register);
-        for group in children.chunk_by(|(a, _), (b, _)| same_switch(a, b)) {
-            let (Test { kind, register, mut argument }, (mut target, _)) = group[0];
-            let keys = group.iter().fold(0, |keys, (test, _)| keys | Test::key_bit(test.argument));
-            if kind == Test::KEY {
-                let edges = group.iter().flat_map(|&(test, (child, _))| [test.argument.into(), child]);
-                (argument, target) = (group.len() as u16, out.words(edges));
-            }
-            let best = group.iter().map(|&(_, (_, best))| best).min();
-            let test = u32::from(kind) | u32::from(register) << 8 | u32::from(argument) << 16;
-            branches.push((best, [test, target, keys as u32, (keys >> 32) as u32]));
-        }
-        branches.sort_unstable();
-        let best = leaves.iter().map(|[rank, ..]| *rank).chain(branches.iter().filter_map(|&(best, _)| best)).min();
-        let header = [best.unwrap_or(u32::MAX), leaves.len() as u32, branches.len() as u32];
-        let entries = leaves.into_iter().flatten().chain(branches.into_iter().flat_map(|(_, branch)| branch));
-        (out.words(header.into_iter().chain(entries)), header[0])
-    }
-}
-
-struct Writer(Vec<u8>);
+pub(super) struct Writer(Vec<u8>);
 
 impl Writer {
-    /// Appends words, and returns the index of the first.
-    fn words(&mut self, words: impl IntoIterator<Item = u32>) -> u32 {
+    /// Appends words, and returns the offset of the first.
+    pub fn words(&mut self, words: impl IntoIterator<Item = u32>) -> u32 {
         self.0.resize(self.0.len().next_multiple_of(4), 0);
-        let start = self.0.len() / 4;
+        let start = self.0.len();
         self.0.extend(words.into_iter().flat_map(u32::to_le_bytes));
         start as u32
     }
 
     /// Appends bytes, and returns the offset of the first.
-    fn bytes(&mut self, bytes: &[u8]) -> u32 {
+    pub fn bytes(&mut self, bytes: &[u8]) -> u32 {
         self.0.extend_from_slice(bytes);
         (self.0.len() - bytes.len()) as u32
     }
@@ -154,18 +105,21 @@ impl Writer {
 }
 
 fn write(candidates: &[Candidate<'_>], root: &TreeNode) -> Vec<u8> {
-    let mut out = Writer(vec![0; 12 + 8 * candidates.len()]);
+    let mut out = Writer(vec![0; 28 + 8 * candidates.len()]);
     let mut written = BTreeMap::new();
     let mut screen_of =
         |form| *written.entry(screen::compile(form)).or_insert_with_key(|it| out.bytes(it.as_flattened()));
     let screens: Vec<u32> = candidates.iter().map(|candidate| screen_of(candidate.form)).collect();
-    let mut header = vec![candidates.len() as u32, root.write(&mut out, &screens).0];
+    let mut header = vec![candidates.len() as u32, root.write(&mut out, &screens, 0)];
     let mut headings = BTreeMap::new();
     for Candidate { rule, form, .. } in candidates {
         header.push(*headings.entry(&rule.name).or_insert_with(|| out.encoded(&(&rule.name, &rule.about))));
         header.push(out.encoded(form));
     }
     header.push(candidates.partition_point(|candidate| !candidate.rank.makes_instructions) as u32);
+    let roots = candidates.iter().filter_map(|candidate| candidate.form.node(0).operator());
+    let opcodes = roots.fold(0u128, |all, root| all | 1 << root.opcode() as u32);
+    header.extend([0, 32, 64, 96].map(|shift| (opcodes >> shift) as u32));
     out.0.splice(..4 * header.len(), header.into_iter().flat_map(u32::to_le_bytes));
     out.0
 }

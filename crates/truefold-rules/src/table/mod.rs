@@ -1,12 +1,13 @@
 //! Rules compiled to one flat table: a decision tree whose leaves are forms.
 //!
-//! The table is little-endian words. It starts with the number of forms, the place of the tree's root, and for
+//! The table is little-endian words. It starts with the number of forms, the place of the tree's first [`Node`], and for
 //! each form, best first, the byte offsets of its rule's heading and of the form itself; then how many forms make no
-//! instruction. A node of the tree is the best form below it, its numbers of leaves and of branches, then for each
-//! leaf its rank and the offsets of its registers and its screen, and for each branch its test, its target and a filter of keys.
+//! instruction, and a bit for each opcode that a pattern may start with. Each node names the next one for either outcome, so a walk needs no stack.
 
 mod compile;
 mod screen;
+mod shortcuts;
+mod tree;
 mod variants;
 mod walk;
 
@@ -16,12 +17,14 @@ use std::sync::OnceLock;
 use crate::{Error, Form, Operator, Rule};
 pub use walk::{Judge, Scratch};
 
-/// A test of the value in a register. Matching an operator loads its operands into the next free registers.
+/// A test of the value in a register.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 struct Test {
     kind: u8,
     register: u8,
-    argument: u16,
+    /// For [`Self::KEY`], the first of the registers that an operator's operands are loaded into.
+    free: u8,
+    argument: u32,
 }
 
 impl Test {
@@ -38,23 +41,62 @@ impl Test {
     /// The instruction has one use.
     const ONCE: u8 = 5;
 
-    /// The value's lanes are `i1` or any integers, the value is a vector, or it is no integer constant but the least or
-    /// the greatest signed one, as the argument says.
-    /// These only spare the form's own checks, so they have no say in its rank.
-    const SHORTCUT: u8 = 6;
+    /// The kinds from here on only spare the form's own checks, so they have no say in its rank.
+    const SHORTCUTS: u8 = 6;
+    /// The value's lanes are `i1`.
+    const IS_BOOL: u8 = 6;
+    /// The value's lanes are integers.
+    const IS_INT: u8 = 7;
+    const IS_VECTOR: u8 = 8;
+    const IS_NO_CONSTANT: u8 = 9;
+    /// The value is no integer constant but the least or the greatest signed one.
+    const MAY_BE_SIGNED_END: u8 = 10;
+    /// The value is no float constant but zero, a power of two of either sign, an infinity or a NaN.
+    const MAY_BE_ROUND: u8 = 11;
+    /// The judge does not deny that the value's inverse sheds a `not`.
+    const MAY_SHED_NOT: u8 = 12;
 
-    const IS_BOOL: u16 = 0;
-    const IS_VECTOR: u16 = 1;
-    const MAY_BE_SIGNED_END: u16 = 2;
-    const IS_INT: u16 = 3;
+    /// No test: the walk goes on at the node that [`slot`] picks for the value's key, counting from [`Node::then`].
+    /// The argument is the factor, and `free` the shift.
+    const SWITCH: u8 = 13;
+    /// No test: the form whose rank is [`Node::best`] is tried. The argument is the offset of its screen, and
+    /// [`Node::then`] that of its registers.
+    const FORM: u8 = 14;
 
     const NUMBER: u16 = 250;
     const SPECIAL: u16 = 251;
+    const NO_KEY: u16 = 255;
+}
 
-    /// The bit of a key in a switch's filter, which spares most searches for a key that it lacks.
+/// A hash, whose factor is chosen so that the keys of one switch do not collide.
+#[inline(always)]
+fn slot(key: u16, factor: u32, shift: u8) -> usize {
+    (u32::from(key).wrapping_mul(factor).wrapping_shr(shift.into())) as usize
+}
+
+/// One step of the tree. Places are counted in bytes, and zero ends the walk.
+#[derive(Clone, Copy)]
+struct Node {
+    test: Test,
+    /// The best rank among the forms that passing the test leads to.
+    best: u32,
+    then: u32,
+    otherwise: u32,
+}
+
+impl Node {
+    const SIZE: usize = 20;
+
+    fn to_words(self) -> [u32; 5] {
+        let Test { kind, register, free, argument } = self.test;
+        [u32::from_le_bytes([kind, register, free, 0]), argument, self.best, self.then, self.otherwise]
+    }
+
     #[inline(always)]
-    fn key_bit(key: u16) -> u64 {
-        1 << (key % 61)
+    fn from_bytes(bytes: &[u8; Self::SIZE]) -> Self {
+        let word = |index: usize| u32::from_le_bytes(bytes.as_chunks().0[index]);
+        let test = Test { kind: bytes[0], register: bytes[1], free: bytes[2], argument: word(1) };
+        Self { test, best: word(2), then: word(3), otherwise: word(4) }
     }
 }
 

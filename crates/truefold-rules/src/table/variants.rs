@@ -5,7 +5,8 @@ use std::collections::VecDeque;
 use truefold_ir::Opcode;
 
 use super::Test;
-use crate::{Classes, Form, Id, Kind, LaneType, Literal, Operator, OperatorKind, Word};
+use super::shortcuts::shortcuts;
+use crate::{Form, Id, Kind, LaneType, Literal, Operator, OperatorKind};
 
 /// How many operators of a pattern may each appear in two ways.
 pub(super) const MAX_TWISTS: usize = 10;
@@ -19,7 +20,7 @@ pub(super) struct Variant {
 impl Variant {
     /// Its tests, less the shortcuts.
     pub fn shape(&self) -> &[Test] {
-        &self.tests[..self.tests.partition_point(|test| test.kind != Test::SHORTCUT)]
+        &self.tests[..self.tests.partition_point(|test| test.kind < Test::SHORTCUTS)]
     }
 }
 
@@ -57,7 +58,10 @@ fn lay_out(form: &Form, twisted: u64) -> Variant {
     let mut queue = VecDeque::from([(0, false)]);
     let mut register = 0;
     while let Some((id, inverted)) = queue.pop_front() {
-        let mut test = |kind, argument| tests.push(Test { kind, register, argument });
+        let free = register + 1 + queue.len() as u8;
+        let mut test = |kind, argument: u16| {
+            tests.push(Test { kind, register, free: if kind == Test::KEY { free } else { 0 }, argument: argument.into() });
+        };
         let node = form.node(id);
         match (*registers[usize::from(id)].get_or_insert(register), &node.kind) {
             (first, _) if first != register => test(Test::SAME, first.into()),
@@ -81,12 +85,9 @@ fn lay_out(form: &Form, twisted: u64) -> Variant {
         register += 1;
     }
     let registers: Vec<u8> = registers.into_iter().flatten().collect();
-    tests.extend(boolean_nodes(form).map(|id| Test { kind: Test::BOOL, register: registers[id], argument: 0 }));
-    tests.extend(shortcuts(form).map(|(id, argument)| Test {
-        kind: Test::SHORTCUT,
-        register: registers[id],
-        argument,
-    }));
+    let mut more: Vec<_> = boolean_nodes(form).map(|id| (id, Test::BOOL)).chain(shortcuts(form)).collect();
+    more.dedup();
+    tests.extend(more.into_iter().map(|(id, kind)| Test { kind, register: registers[id], free: 0, argument: 0 }));
     tests.sort_by_key(|test| test.kind);
     Variant { tests, registers }
 }
@@ -133,30 +134,4 @@ fn boolean_nodes(form: &Form) -> impl Iterator<Item = usize> {
         implied.push(ty);
         needed
     })
-}
-
-/// The nodes that a cheap test tells the most about, each with that test.
-fn shortcuts(form: &Form) -> impl Iterator<Item = (usize, u16)> {
-    let is_bool = |id: Id| form.types[usize::from(form.node(id).ty)].fixed == Some(LaneType::Int(1));
-    let root = form.node(0);
-    let compared = root.operator().and_then(Operator::predicate).map_or(0, |_| root.args[0]);
-    let is_int = compared != 0 && form.types[usize::from(form.node(compared).ty)].classes == Classes::INT;
-    let is_bare = matches!(form.node(compared).kind, Kind::Value);
-    let lanes = if is_bool(compared) { Some(Test::IS_BOOL) } else { (is_int && is_bare).then_some(Test::IS_INT) };
-    let vectors = form.conditions.iter().filter_map(move |&condition| {
-        let negation =
-            Some(form.node(condition)).filter(|node| node.operator() == Some(Operator::of_opcode(Opcode::Xor)))?;
-        let asked = Some(form.node(negation.args[0])).filter(|node| node.kind == Kind::Word(Word::IsScalar))?;
-        let is_not = form.node(negation.args[1]).kind == Kind::Literal(Literal::Int(-1));
-        (is_not && form.is_matched(asked.args[0])).then_some((usize::from(asked.args[0]), Test::IS_VECTOR))
-    });
-    let is_signed_end = move |&id: &usize| {
-        let node = &form.nodes[id];
-        node.kind == Kind::Equal
-            && matches!(form.node(node.args[0]).kind, Kind::Literal(Literal::SignedMin | Literal::SignedMax))
-    };
-    (lanes.map(|test| (usize::from(compared), test)))
-        .into_iter()
-        .chain(vectors)
-        .chain((0..form.matched).filter(is_signed_end).map(|id| (id, Test::MAY_BE_SIGNED_END)))
 }

@@ -1,6 +1,6 @@
 //! From a form to its screen.
 
-use truefold_ir::{Float, FloatFormat, Intrinsic, Opcode};
+use truefold_ir::{Float, FloatFormat, Intrinsic, Opcode, Predicate};
 
 use super::{Code, MAX_STEPS, Step};
 use crate::table::variants::small_literal;
@@ -133,11 +133,31 @@ impl Screen<'_> {
         self.step(code, [first, second, op.predicate().map_or(0, |predicate| predicate as u8)], 0)
     }
 
+    /// Whether the bounds of a matched value settle its compare with a constant.
+    fn known_compare(&mut self, compare: Id) -> Option<u8> {
+        let (form, node) = (self.form, self.form.node(compare));
+        let (predicate, &[value, bound]) = (node.operator()?.predicate()?, &node.args[..]) else { return None };
+        let word = match predicate.strict() {
+            Predicate::Eq if form.node(bound).kind == Kind::Literal(Literal::Int(0)) => Word::MaxUnsigned,
+            Predicate::Ult => Word::MaxUnsigned,
+            Predicate::Ugt => Word::MinUnsigned,
+            Predicate::Slt => Word::MaxSigned,
+            Predicate::Sgt => Word::MinSigned,
+            _ => return None,
+        };
+        (form.is_matched(value) && !form.node(value).is_constant).then_some(())?;
+        let (bound, end) = (self.node(bound)?, self.step(Code::Ask, [value, value, word as u8], 0)?);
+        self.step(Code::Compare, [end, bound, predicate as u8], 0)
+    }
+
     fn word(&mut self, id: Id, word: Word, args: &[Id]) -> Option<u8> {
         let form = self.form;
         if word == Word::Width {
             let typed = (0..form.matched as Id).find(|&other| form.node(other).ty == form.node(args[0]).ty)?;
             return self.sized_like(id).and_then(|like| self.step(Code::Width, [like, typed, 0], 0));
+        }
+        if word == Word::Known && !form.is_matched(args[0]) {
+            return self.known_compare(args[0]);
         }
         word.asks_about_values().then_some(())?;
         let (mut values, mut numbers) = (Vec::new(), Vec::new());
