@@ -38,3 +38,22 @@ define { i8, i1 } @rebuilt({ i8, i1 } %pair) {
   %r = insertvalue { i8, i1 } %half, i1 %flag, 1
   ret { i8, i1 } %r
 }
+
+define <3 x i1> @lanes_of_one_use_stay_together(i1 %c, <3 x i1> %v) {
+  %s = select i1 %c, <3 x i1> %v, <3 x i1> zeroinitializer
+  %r = shufflevector <3 x i1> %s, <3 x i1> %s, <3 x i32> <i32 0, i32 3, i32 5>
+  ret <3 x i1> %r
+}
+
+define <2 x i1> @an_undef_lane_agrees_with_nothing(<2 x i8> %x) {
+  %equal = icmp eq <2 x i8> %x, splat (i8 127)
+  %below = icmp ule <2 x i8> %x, <i8 undef, i8 -127>
+  %r = select <2 x i1> %equal, <2 x i1> splat (i1 true), <2 x i1> %below
+  ret <2 x i1> %r
+}
+
+define <2 x i4> @bounds_that_differ_only_in_poison(<2 x i4> %x) {
+  %c = icmp slt <2 x i4> %x, <i4 2, i4 poison>
+  %r = select <2 x i1> %c, <2 x i4> <i4 1, i4 poison>, <2 x i4> <i4 2, i4 3>
+  ret <2 x i4> %r
+}

@@ -26,3 +26,18 @@ define <2 x i8> @shuffles_of_other_widths_are_no_halves(<1 x i8> %x, <1 x i8> %y
   %r = xor <2 x i8> %a, %b
   ret <2 x i8> %r
 }
+
+define i1 @a_tested_magnitude_may_be_minus_zero(half %x) {
+entry:
+  %size = call nsz half @llvm.fabs.f16(half %x)
+  %finite = call i1 @llvm.is.fpclass.f16(half %size, i32 448)
+  call void @keep(half %size)
+  br i1 %finite, label %no, label %other
+no:
+  ret i1 false
+other:
+  %zero = fcmp oeq half %x, 0.0
+  ret i1 %zero
+}
+
+declare void @keep(half)

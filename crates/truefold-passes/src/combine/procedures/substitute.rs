@@ -103,7 +103,8 @@ impl Substitution<'_> {
         for operand in &mut operands {
             *operand = self.apply(cx, *operand, depth - 1).unwrap_or(*operand);
         }
-        (operands[..] != *cx.ed.operands(inst) && !operands.iter().any(|&operand| cx.ctx.is_undef(operand)))
+        let has_undef = |constant| cx.ctx.any_part(constant, |part| cx.ctx.is_undef(part));
+        (operands[..] != *cx.ed.operands(inst) && !operands.iter().filter_map(|it| it.as_const()).any(has_undef))
             .then_some(())?;
         let op = *cx.ed.op(inst);
         let Some(flagged) = &mut self.exact else {

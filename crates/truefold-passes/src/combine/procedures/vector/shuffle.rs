@@ -1,5 +1,6 @@
 //! `shufflevector`
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use truefold_ir::{Const, Editor, Flags, Inst, Opcode, Operation, Value, fold};
 
@@ -57,7 +58,24 @@ pub(super) fn simplify(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite>
         super::reorder::of_built_vector,
     ];
     let shuffle = Shuffle::of(cx.ed, inst)?;
+    if regroups_lanes(&shuffle) && !cx.facts.is_not_undef(cx.ed, shuffle.inputs[0], inst) {
+        return None;
+    }
     FOLDS.iter().find_map(|fold| fold(cx.ed, &shuffle)).map(Rewrite::from)
+}
+
+/// Whether both inputs are one instruction, and reading only one would part lanes that now come from the same use. A
+/// lane that is taken again counts as another use, and may see another value of an `undef`.
+fn regroups_lanes(shuffle: &Shuffle) -> bool {
+    let ([first, second], width) = (shuffle.inputs, shuffle.width);
+    let parts = || {
+        let mut seen = FxHashSet::default();
+        let firsts: Vec<_> = shuffle.taken().map(|(_, from)| from).filter(|&from| seen.insert(from)).collect();
+        let is_group = [false, true].map(|side| firsts.iter().filter(|&&from| (from >= width) == side).count() > 1);
+        seen.clear();
+        firsts.iter().any(|&from| !seen.insert(from % width) && is_group[usize::from(from >= width)])
+    };
+    first == second && first.as_inst().is_some() && parts()
 }
 
 /// One input is the first, and a blend takes its first lane from the first.
