@@ -40,7 +40,7 @@ pub(super) enum Fact {
 
 impl Fact {
     /// What is true of every value of the same type.
-    #[inline]
+    #[inline(always)]
     pub fn any(editor: &Editor<'_>, value: Value, aspect: Aspect) -> Self {
         if aspect == Aspect::Taint {
             return Self::Taint(Taint::all());
@@ -60,6 +60,16 @@ impl Fact {
             Self::Float(_) => Self::Float(Classes::EMPTY),
             Self::Taint(_) => Self::Taint(Taint::empty()),
             Self::Opaque => Self::Opaque,
+        }
+    }
+
+    /// Turns "no value" into "any value", which is as true and spares every fold a case.
+    #[inline]
+    pub fn fill_if_empty(&mut self) {
+        match self {
+            Self::Int(known) if known.is_empty() => *known = Known::any(known.width()),
+            Self::Float(classes @ Classes::EMPTY) => *classes = Classes::ANY,
+            _ => {}
         }
     }
 
@@ -188,16 +198,21 @@ impl Cache {
     }
 
     fn recheck_users(&mut self, editor: &Editor<'_>, value: Value) {
-        let mut values = smallvec::SmallVec::<[Value; 4]>::from_slice(&[value]);
-        while let Some(value) = values.pop() {
-            values.extend(editor.users(value).filter(|&user| self.enqueue(user)).map(Value::from));
+        let (mut next, mut watched) = (Some(value), Vec::new());
+        while let Some(value) = next {
+            for user in editor.users(value) {
+                if self.enqueue(user) {
+                    watched.push(user.into());
+                }
+            }
+            next = watched.pop();
         }
     }
 }
 
 impl Facts {
     /// What is known of a value at a point.
-    #[inline]
+    #[inline(always)]
     pub(super) fn fact(&mut self, editor: &Editor<'_>, value: Value, aspect: Aspect, point: Point) -> Fact {
         let Some(index) = value.slot() else { return stated::of_constant(editor, value, aspect) };
         let mut fact = match self.cache.slots[index][aspect as usize].place {
@@ -205,24 +220,30 @@ impl Facts {
             place => self.cache.facts[place as usize - 1].0,
         };
         if aspect == Aspect::Value && self.guards.may_lie_between(editor, value, point.at) {
-            if let (Some(depth @ 1..), Some(inst)) = (point.depth, value.as_inst())
-                && self.guards.may_tell_more(editor, inst, point, depth)
-            {
-                fact = fact.meet(&self.transfer(editor, (value, aspect), Point { depth: Some(depth - 1), ..point }));
-            }
-            if self.guards.concern(value) {
-                self.guards.narrow(editor, &mut fact, value, point);
-            }
+            self.add_guards(editor, &mut fact, value, point);
         }
         fact
     }
 
+    #[inline(never)]
+    fn add_guards(&mut self, editor: &Editor<'_>, fact: &mut Fact, value: Value, point: Point) {
+        if let (Some(depth @ 1..), Some(inst)) = (point.depth, value.as_inst())
+            && self.guards.may_tell_more(editor, inst, point, depth)
+        {
+            let nearer = Point { depth: Some(depth - 1), ..point };
+            *fact = fact.meet(&self.transfer(editor, (value, Aspect::Value), nearer));
+        }
+        if self.guards.concern(value) {
+            self.guards.narrow(editor, fact, value, point);
+        }
+    }
+
+    #[inline(never)]
     fn uncached(&mut self, editor: &Editor<'_>, node: Node, point: Point) -> Fact {
         let is_leaf = node.0.as_inst().is_none_or(|inst| editor.opcode(inst) == Opcode::Load);
         if is_leaf {
-            let fact = stated::of_definition(editor, node.0, node.1);
-            self.store(node, fact);
-            return fact;
+            self.store(node, stated::of_definition(editor, node.0, node.1));
+            return self.cache.facts[self.cache.facts.len() - 1].0;
         }
         if self.cache.slot(node).open {
             if !std::mem::replace(&mut self.cache.slot(node).watched, true) && node.1 == Aspect::Value {
@@ -240,6 +261,7 @@ impl Facts {
         self.cache.facts[place as usize - 1].0
     }
 
+    #[inline(always)]
     fn store(&mut self, node: Node, fact: Fact) {
         self.cache.facts.push((fact, node));
         self.cache.slot(node).place = self.cache.facts.len() as u32;
@@ -288,12 +310,10 @@ impl Facts {
         self.catch_up(editor);
         let old = std::mem::replace(&mut self.cache, Cache::new(editor));
         self.recent_keys.fill(None);
-        old.loops.iter().any(|&value| {
-            value.as_inst().filter(|&inst| !editor.is_erased(inst)).is_some_and(|at| {
-                let kept = old.facts[old.slots[at.index()][Aspect::Value as usize].place as usize - 1].0;
-                let fresh = self.fact(editor, value, Aspect::Value, Point { at, depth: Some(0) });
-                fresh.join(&kept) != fresh
-            })
+        old.loops.iter().filter_map(|head| head.as_inst()).filter(|&head| !editor.is_erased(head)).any(|at| {
+            let kept = old.facts[old.slots[at.index()][Aspect::Value as usize].place as usize - 1].0;
+            let fresh = self.fact(editor, at.into(), Aspect::Value, Point { at, depth: Some(0) });
+            fresh.join(&kept) != fresh
         })
     }
 

@@ -55,7 +55,7 @@ pub(super) fn logic(editor: &Editor<'_>, value: Value) -> Option<Logic> {
 }
 
 /// The operands of an instruction that something can be learnt about from its result.
-#[inline]
+#[inline(always)]
 fn traceable<'e>(editor: &'e Editor<'_>, inst: Inst) -> &'e [Value] {
     use Opcode::*;
     match editor.opcode(inst) {
@@ -74,7 +74,9 @@ pub(super) fn each_subject(editor: &Editor<'_>, condition: Value, mut visit: imp
     fn operands(editor: &Editor<'_>, value: Value, depth: u32, visit: &mut impl FnMut(Value)) {
         visit(value);
         if let Some(inst) = value.as_inst().filter(|_| depth > 0) {
-            traceable(editor, inst).iter().for_each(|&operand| operands(editor, operand, depth - 1, visit));
+            for &operand in traceable(editor, inst).iter().filter(|operand| !operand.is_const()) {
+                operands(editor, operand, depth - 1, visit);
+            }
         }
     }
     fn parts(editor: &Editor<'_>, value: Value, depth: u32, visit: &mut impl FnMut(Value)) {
@@ -113,7 +115,9 @@ pub(super) fn assuming(editor: &Editor<'_>, fact: &Fact, subject: Value, conditi
             return Fact::Int(known.constrained(relation, &bound));
         }
     }
-    Learner { editor, subject }.given_logic(*fact, condition, truth, LOGIC_DEPTH)
+    let mut fact = *fact;
+    Learner { editor, subject }.given_logic(&mut fact, condition, truth, LOGIC_DEPTH);
+    fact
 }
 
 struct Learner<'e, 'a> {
@@ -122,41 +126,44 @@ struct Learner<'e, 'a> {
 }
 
 impl Learner<'_, '_> {
-    fn given_logic(&self, fact: Fact, condition: Value, truth: bool, depth: u32) -> Fact {
+    fn given_logic(&self, fact: &mut Fact, condition: Value, truth: bool, depth: u32) {
         match logic(self.editor, condition).filter(|_| depth > 0 && condition != self.subject) {
             Some(Logic::Not(inner)) => self.given_logic(fact, inner, !truth, depth - 1),
-            Some(Logic::Both(both, a, b)) => {
-                let first = self.given_logic(fact, a, truth, depth - 1);
-                match both == truth {
-                    true => self.given_logic(first, b, truth, depth - 1),
-                    false if first == fact => fact,
-                    false => first.join(&self.given_logic(fact, b, truth, depth - 1)),
+            Some(Logic::Both(both, a, b)) if both == truth => {
+                [a, b].into_iter().for_each(|part| self.given_logic(fact, part, truth, depth - 1));
+            }
+            Some(Logic::Both(_, a, b)) => {
+                let mut first = *fact;
+                self.given_logic(&mut first, a, truth, depth - 1);
+                if first != *fact {
+                    self.given_logic(fact, b, truth, depth - 1);
+                    *fact = first.join(fact);
                 }
             }
-            None => self.given_result(fact, condition, Fact::Int(Known::exactly(1, truth.into())), OPERAND_DEPTH + 1),
+            None => self.given_result(fact, condition, &Fact::Int(Known::exactly(1, truth.into())), OPERAND_DEPTH + 1),
         }
     }
 
     /// Adds what follows from `value` satisfying `result`.
-    fn given_result(&self, mut fact: Fact, value: Value, result: Fact, depth: u32) -> Fact {
+    fn given_result(&self, fact: &mut Fact, value: Value, result: &Fact, depth: u32) {
         if value == self.subject {
-            return fact.meet(&result);
+            *fact = fact.meet(result);
+            return;
         }
-        let Some(inst) = value.as_inst().filter(|_| depth > 0) else { return fact };
+        let Some(inst) = value.as_inst().filter(|_| depth > 0) else { return };
         for (position, &operand) in traceable(self.editor, inst).iter().enumerate() {
-            if mentions(self.editor, operand, self.subject, depth - 1) {
+            if !operand.is_const() && mentions(self.editor, operand, self.subject, depth - 1) {
                 let before =
-                    if operand == self.subject { fact } else { Fact::any(self.editor, operand, Aspect::Value) };
-                if let Some(after) = self.undo(inst, position, before, result) {
-                    fact = self.given_result(fact, operand, after, depth - 1);
+                    if operand == self.subject { &*fact } else { &Fact::any(self.editor, operand, Aspect::Value) };
+                if let Some(after) = &self.undo(inst, position, before, result) {
+                    self.given_result(fact, operand, after, depth - 1);
                 }
             }
         }
-        fact
     }
 
     /// What is known of an operand from its instruction's result, and from the other operand if that is a constant.
-    fn undo(&self, inst: Inst, position: usize, operand: Fact, result: Fact) -> Option<Fact> {
+    fn undo(&self, inst: Inst, position: usize, operand: &Fact, result: &Fact) -> Option<Fact> {
         let editor = self.editor;
         let other = editor.arguments(inst).get(1 - position).copied();
         match (operand, result) {
@@ -166,16 +173,18 @@ impl Learner<'_, '_> {
                     Some(Fact::Int(known)) if !known.is_empty() => known,
                     _ => Known::any(operand.width()),
                 };
-                undo_int(editor, inst, position, &operand, &other, &result).map(Fact::Int)
+                undo_int(editor, inst, position, operand, &other, result).map(Fact::Int)
             }
-            (Fact::Float(_), Fact::Float(result)) if editor.opcode(inst) == Opcode::FNeg => {
-                Some(Fact::Float(result.neg()))
-            }
-            (Fact::Float(_), Fact::Float(result)) if editor.opcode(inst) == Opcode::Call => {
-                Some(Fact::Float(result.with_sign(false).copy_sign(Classes::ANY)))
+            (Fact::Float(_), &Fact::Float(result)) => {
+                let result = if editor.flags(inst).contains(Flags::NSZ) { result.with_either_zero() } else { result };
+                Some(Fact::Float(match editor.opcode(inst) {
+                    Opcode::FNeg => result.neg(),
+                    Opcode::Call => result.with_sign(false).copy_sign(Classes::ANY),
+                    _ => return None,
+                }))
             }
             (Fact::Float(operand), Fact::Int(result)) => {
-                undo_float_test(editor, inst, position, operand, &result).map(Fact::Float)
+                undo_float_test(editor, inst, position, *operand, result).map(Fact::Float)
             }
             _ => None,
         }

@@ -30,12 +30,26 @@ impl Facts {
         }
     }
 
-    /// What follows for an integer or a pointer, given what its instruction states.
+    /// What follows for an operator or a cast that gives integers. These state nothing of themselves.
+    #[inline(always)]
+    pub(super) fn plain_int_of(&mut self, editor: &Editor<'_>, inst: Inst, point: Point) -> Option<Known> {
+        let op = editor.op(inst);
+        let width = editor.ctx.lane_width(op.ty).filter(|&width| width <= Known::MAX_WIDTH)?;
+        let derived = match op.opcode {
+            opcode if opcode.is_int_binary() => self.operator(editor, inst, point),
+            opcode if opcode.is_cast() => self.cast(editor, inst, width, point),
+            _ => return None,
+        };
+        Some(
+            derived.unwrap_or_else(|stop| if let Stop::Empty = stop { Known::empty(width) } else { Known::any(width) }),
+        )
+    }
+
+    /// What follows for another integer or a pointer, given what its instruction states.
     #[inline]
     pub(super) fn int_of(&mut self, editor: &Editor<'_>, inst: Inst, stated: &Known, point: Point) -> Known {
         let (opcode, width) = (editor.opcode(inst), stated.width());
         let derived = match opcode {
-            _ if opcode.is_int_binary() => self.operator(editor, inst, point),
             _ if opcode.is_cast() => self.cast(editor, inst, width, point),
             Opcode::GetElementPtr => self.address(editor, inst, point),
             Opcode::ExtractValue => self.overflowing(editor, inst, point),

@@ -36,6 +36,8 @@ pub struct Facts {
     recent: [Fact; RECENT],
     /// The value that each of those is about, and the place where it holds.
     recent_keys: [Option<(Value, Value)>; RECENT],
+    /// The latest answer about a constant.
+    constant: Fact,
 }
 
 const RECENT: usize = 16;
@@ -51,6 +53,7 @@ impl Facts {
             cursor: NOT_STARTED,
             recent: [Fact::Opaque; RECENT],
             recent_keys: [None; RECENT],
+            constant: Fact::Opaque,
         }
     }
 
@@ -126,11 +129,9 @@ impl Facts {
 
     #[inline(never)]
     fn answer(&mut self, editor: &Editor<'_>, value: Value, at: Inst) -> &Fact {
+        let Some(slot) = value.slot() else { return self.answer_for_constant(editor, value) };
         self.catch_up(editor);
-        let (entry, place) = match value.slot() {
-            Some(slot) => (slot % RECENT, self.guards.extent(editor, at)),
-            None => (value.as_const().map_or(0, |constant| constant.index() % RECENT), value),
-        };
+        let (entry, place) = (slot % RECENT, self.guards.extent(editor, at));
         if self.recent_keys[entry] != Some((value, place)) {
             self.work_out(editor, value, at, entry);
             self.recent_keys[entry] = Some((value, place));
@@ -141,44 +142,47 @@ impl Facts {
     #[inline(never)]
     fn work_out(&mut self, editor: &Editor<'_>, value: Value, at: Inst, entry: usize) {
         self.recent[entry] = self.fact(editor, value, Aspect::Value, Point::query(at));
-        match &mut self.recent[entry] {
-            Fact::Int(known) if known.is_empty() => *known = Known::any(known.width()),
-            Fact::Float(classes @ Classes::EMPTY) => *classes = Classes::ANY,
-            _ => {}
-        }
+        self.recent[entry].fill_if_empty();
+    }
+
+    #[inline(never)]
+    fn answer_for_constant(&mut self, editor: &Editor<'_>, value: Value) -> &Fact {
+        self.constant = stated::of_constant(editor, value, Aspect::Value);
+        self.constant.fill_if_empty();
+        &self.constant
     }
 
     /// How many of an integer's highest bits equal its sign bit, at least.
     pub fn sign_bits(&mut self, editor: &Editor<'_>, value: Value, at: Inst) -> u32 {
-        self.known(editor, value, at).map_or(1, |known| known.sign_bits())
+        self.known_in_place(editor, value, at).map_or(1, |known| known.sign_bits())
     }
 
     /// Whether an integer is not zero, or a pointer not null.
     pub fn is_non_zero(&mut self, editor: &Editor<'_>, value: Value, at: Inst) -> bool {
-        self.known(editor, value, at).is_some_and(|known| known.is_non_zero())
+        self.known_in_place(editor, value, at).is_some_and(|known| known.is_non_zero())
             || editor.ctx.as_int(value).is_some_and(|int| !int.is_zero())
             || self.is_used_as_non_zero(editor, value, at)
     }
 
     /// Whether an integer's sign bit is clear.
     pub fn is_non_negative(&mut self, editor: &Editor<'_>, value: Value, at: Inst) -> bool {
-        self.known(editor, value, at).is_some_and(|known| known.is_non_negative())
+        self.known_in_place(editor, value, at).is_some_and(|known| known.is_non_negative())
     }
 
     /// Whether an integer's sign bit is set.
     pub fn is_negative(&mut self, editor: &Editor<'_>, value: Value, at: Inst) -> bool {
-        self.known(editor, value, at).is_some_and(|known| known.is_negative())
+        self.known_in_place(editor, value, at).is_some_and(|known| known.is_negative())
     }
 
     /// Whether an integer has exactly one bit set, or with `or_zero` at most one.
     pub fn is_power_of_two(&mut self, editor: &Editor<'_>, value: Value, or_zero: bool, at: Inst) -> bool {
-        self.known(editor, value, at).is_some_and(|known| known.is_power_of_two(or_zero))
+        self.known_in_place(editor, value, at).is_some_and(|known| known.is_power_of_two(or_zero))
     }
 
     /// Whether no bit is set in both integers.
     pub fn no_common_bits(&mut self, editor: &Editor<'_>, a: Value, b: Value, at: Inst) -> bool {
-        let apart = |(a, b): (Known, Known)| a.possible_ones() & b.possible_ones() == 0;
-        self.known(editor, a, at).zip(self.known(editor, b, at)).is_some_and(apart)
+        let mut ones = |value| self.known_in_place(editor, value, at).map(Known::possible_ones);
+        ones(a).zip(ones(b)).is_some_and(|(a, b)| a & b == 0)
             || [(a, b), (b, a)].into_iter().any(|(a, b)| {
                 let inverted = |mask| editor.matches(mask, pattern::not(pattern::any));
                 let mut masks = factors(editor, a).filter_map(inverted);

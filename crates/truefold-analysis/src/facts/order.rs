@@ -46,7 +46,8 @@ impl Facts {
     }
 
     pub(super) fn by_bounds(&mut self, editor: &Editor<'_>, a: Value, b: Value, at: Inst) -> Relation {
-        self.known(editor, a, at).zip(self.known(editor, b, at)).map_or(Relation::all(), |(a, b)| a.relation(&b))
+        let Some(a) = self.known(editor, a, at) else { return Relation::all() };
+        self.known_in_place(editor, b, at).map_or(Relation::all(), |b| a.relation(b))
     }
 
     /// What follows from both values being computed from the same one.

@@ -10,7 +10,7 @@ use super::poison::Taint;
 use crate::memory::null_is_valid;
 use crate::{Classes, Known, low_mask};
 
-#[inline]
+#[inline(always)]
 pub(super) fn of_constant(editor: &Editor<'_>, value: Value, aspect: Aspect) -> Fact {
     match (editor.ctx.as_const(value), aspect) {
         (Some(ConstKind::Int(int)), Aspect::Value) => Known::of(int).map_or(Fact::Opaque, Fact::Int),

@@ -10,6 +10,11 @@ impl Facts {
     /// The fact that follows from those of an instruction's operands at a point.
     pub(super) fn transfer(&mut self, editor: &Editor<'_>, (value, aspect): Node, point: Point) -> Fact {
         let inst = value.as_inst().expect("an argument has no operands");
+        if aspect == Aspect::Value
+            && let Some(known) = self.plain_int_of(editor, inst, point)
+        {
+            return Fact::Int(known);
+        }
         let stated = stated::of_definition(editor, value, aspect);
         let operands = editor.operands(inst);
         match (stated, editor.opcode(inst)) {

@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::variants::{MAX_TWISTS, Variant, small_literal, variants};
 use super::screen;
 use super::tree::TreeNode;
+use super::variants::{MAX_TWISTS, Variant, small_literal, variants};
 use crate::{Arm, Error, Form, Id, Kind, Rule};
 
 /// A form with what decides between it and the others that match. Less wins.

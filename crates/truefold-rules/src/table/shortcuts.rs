@@ -19,7 +19,11 @@ fn of_lanes(form: &Form) -> Option<(Id, u8)> {
     let id = root.operator().and_then(Operator::predicate).map_or(0, |_| root.args[0]);
     let ty = &form.types[usize::from(form.node(id).ty)];
     let is_bare_int = id != 0 && ty.classes == Classes::INT && matches!(form.node(id).kind, Kind::Value);
-    if ty.fixed == Some(LaneType::Int(1)) { Some((id, Test::IS_BOOL)) } else { is_bare_int.then_some((id, Test::IS_INT)) }
+    if ty.fixed == Some(LaneType::Int(1)) {
+        Some((id, Test::IS_BOOL))
+    } else {
+        is_bare_int.then_some((id, Test::IS_INT))
+    }
 }
 
 fn of_literal(form: &Form, id: Id) -> Option<u8> {
@@ -43,7 +47,9 @@ fn of_condition(form: &Form, condition: Id) -> Option<(Id, u8)> {
             let vector = subject(denied, Word::IsScalar).map(|id| (id, Test::IS_VECTOR));
             vector.or_else(|| Some((subject(denied, Word::IsConst)?, Test::IS_NO_CONSTANT)))?
         }
-        (Some(OperatorKind::Opcode(Opcode::Select)), &[first, _, no]) if is_literal(no, 0) => of_condition(form, first)?,
+        (Some(OperatorKind::Opcode(Opcode::Select)), &[first, _, no]) if is_literal(no, 0) => {
+            of_condition(form, first)?
+        }
         (Some(OperatorKind::Opcode(Opcode::Select)), &[first, yes, second]) if is_literal(yes, -1) => {
             of_condition(form, first).filter(|&test| of_condition(form, second) == Some(test))?
         }

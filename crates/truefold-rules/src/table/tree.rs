@@ -67,7 +67,8 @@ fn write_branch(out: &mut Writer, screens: &[u32], branch: Branch<'_>, otherwise
     for &(test, child) in branch.iter().rev() {
         let (twin, best) = (nodes.remove(&test.argument), child.best.expect("a child has a form"));
         let then = child.write(out, screens, twin.map_or(otherwise, |twin| twin.then));
-        nodes.insert(test.argument, Node { test, best: twin.map_or(best, |twin| twin.best.min(best)), then, otherwise });
+        nodes
+            .insert(test.argument, Node { test, best: twin.map_or(best, |twin| twin.best.min(best)), then, otherwise });
         if let Some(argument) = unsigned_twin(test) {
             let flagged = Test { kind: Test::FLAGS, argument: Flags::SAMESIGN.bits().into(), ..test };
             let then = out.words(Node { test: flagged, best, then, otherwise }.to_words());

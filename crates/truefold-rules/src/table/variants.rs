@@ -60,7 +60,12 @@ fn lay_out(form: &Form, twisted: u64) -> Variant {
     while let Some((id, inverted)) = queue.pop_front() {
         let free = register + 1 + queue.len() as u8;
         let mut test = |kind, argument: u16| {
-            tests.push(Test { kind, register, free: if kind == Test::KEY { free } else { 0 }, argument: argument.into() });
+            tests.push(Test {
+                kind,
+                register,
+                free: if kind == Test::KEY { free } else { 0 },
+                argument: argument.into(),
+            });
         };
         let node = form.node(id);
         match (*registers[usize::from(id)].get_or_insert(register), &node.kind) {

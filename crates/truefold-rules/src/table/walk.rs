@@ -91,9 +91,9 @@ impl Table {
                     1 => int.is_one(),
                     _ => int.is_all_ones(),
                 }),
-                Test::FLAGS => {
-                    value.as_inst().is_some_and(|inst| u32::from(editor.flags(inst).bits()) & test.argument == test.argument)
-                }
+                Test::FLAGS => value
+                    .as_inst()
+                    .is_some_and(|inst| u32::from(editor.flags(inst).bits()) & test.argument == test.argument),
                 Test::ONCE => editor.has_one_use(value),
                 Test::BOOL | Test::IS_BOOL => lane() == Type::I1,
                 Test::IS_INT => lane().is_int(),
@@ -159,7 +159,9 @@ pub(super) fn is_round(float: f64) -> bool {
 fn key_of(editor: &Editor<'_>, value: Value) -> u16 {
     let Some(inst) = value.as_inst() else { return key_of_leaf(editor, value) };
     match editor.op(inst) {
-        &Operation { flags, detail: Detail::Compare(how), .. } if flags.contains(Flags::SAMESIGN) && how.is_signed() => {
+        &Operation { flags, detail: Detail::Compare(how), .. }
+            if flags.contains(Flags::SAMESIGN) && how.is_signed() =>
+        {
             Operator::from(OperatorKind::Compare(how.with_signedness(false))).0
         }
         _ => Operator::of_inst(editor, inst).map_or(Test::NO_KEY, |op| op.0),
