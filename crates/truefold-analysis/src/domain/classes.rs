@@ -166,8 +166,13 @@ impl Classes {
 
     fn binary(self, other: Self, result: impl Fn((Sizes, bool), (Sizes, bool)) -> Self) -> Self {
         let mut all = self.nans() | other.nans();
+        // No two numbers give more than this, and the commonest operands soon give it.
+        let most = Self::either(NUMBER | QNAN);
         for a in self.numbers() {
             all = other.numbers().fold(all, |all, b| all | result(a, b));
+            if all & most == most {
+                break;
+            }
         }
         all
     }

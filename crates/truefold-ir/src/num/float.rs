@@ -356,6 +356,7 @@ impl Float {
         };
         let size = match self.fields() {
             Some(Fields { exponent: 0, fraction: 0, .. }) => 0,
+            Some(Fields { is_top: true, fraction: 0, .. }) => f64::INFINITY.to_bits(),
             Some(Fields { exponent: exponent @ 1.., is_top: false, fraction }) => {
                 (exponent + 1023 - bias) << 52 | fraction >> 12
             }

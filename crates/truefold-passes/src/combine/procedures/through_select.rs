@@ -135,22 +135,20 @@ fn operands_when(cx: &Combiner<'_, '_>, inst: Inst, condition: Value, truth: boo
     ed.operands(inst).iter().map(specialize).collect()
 }
 
-/// For each arm of a select, an instruction's operands there and what it simplifies to.
-fn on_arms(cx: &mut Combiner<'_, '_>, inst: Inst, select: Inst) -> Option<[(Values, Option<Value>); 2]> {
+/// An instruction's operands on one arm of a select, and what it simplifies to there.
+fn on_arm(cx: &mut Combiner<'_, '_>, inst: Inst, select: Inst, truth: bool) -> Option<(Values, Option<Value>)> {
     let (op, condition) = (*cx.ed.op(inst), cx.ed.operand(select, 0));
     let shape = cx.ed.ty(condition);
     (!shape.is_vector() || cx.ctx.with_scalar_type(op.ty, Type::I1) == shape).then_some(())?;
-    Some([true, false].map(|truth| {
-        let operands = operands_when(cx, inst, condition, truth);
-        let value = cx.simplify_operation(op, &operands, inst);
-        (operands, value)
-    }))
+    let operands = operands_when(cx, inst, condition, truth);
+    let value = cx.simplify_operation(op, &operands, inst);
+    Some((operands, value))
 }
 
 fn same_on_both_arms(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
     selects(cx, inst).find_map(|select| {
-        let [(_, yes), (_, no)] = on_arms(cx, inst, select)?;
-        let (yes, no, arms) = (yes?, no?, cx.ed.operands(select));
+        let (yes, no) = (on_arm(cx, inst, select, true)?.1?, on_arm(cx, inst, select, false)?.1?);
+        let arms = cx.ed.operands(select);
         let is = |value, truth: bool| cx.ctx.as_int(value).is_some_and(|int| int.width() == 1 && int.is_one() == truth);
         let value = match () {
             () if yes == no || cx.ctx.is_poison(no) => yes,
@@ -179,7 +177,7 @@ fn fold_into_select(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
         (is_single || is_pair || pays_alone).then_some(())?;
         (!(is_unary && (is_boolean || keeps_its_type(cx, inst, select) || picks_compared_float(cx, select))))
             .then_some(())?;
-        let arms = on_arms(cx, inst, select)?;
+        let arms = [on_arm(cx, inst, select, true)?, on_arm(cx, inst, select, false)?];
         let may_copy = (is_unary && is_single || is_pair && all_single) && is_speculatable(cx.ed, inst);
         let simplified = arms.iter().filter(|(_, value)| value.is_some()).count();
         let extends_condition = || {

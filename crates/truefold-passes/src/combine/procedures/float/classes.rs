@@ -130,8 +130,14 @@ fn as_compare(cx: &mut Combiner<'_, '_>, call: Inst, value: Value, classes: FpCl
     let with_zero = Predicate::FLOAT.into_iter().map(|predicate| (predicate, Float::zero(format), false));
     let with_infinity = equalities.into_iter().flat_map(|p| [(p, infinity, false), (p, infinity.neg(), false)]);
     let of_magnitude = equalities.map(|predicate| (predicate, infinity, true));
+    let agrees_at_the_ends = |&(predicate, bound, takes_magnitude): &(Predicate, Float, bool)| {
+        let least = if takes_magnitude { infinity } else { infinity.neg() };
+        [(FpClass::NAN, None), (FpClass::POS_INF, infinity.compare(bound)), (FpClass::NEG_INF, least.compare(bound))]
+            .into_iter()
+            .all(|(class, order)| predicate.holds(order) == classes.contains(class))
+    };
     let (predicate, bound, takes_magnitude) =
-        with_zero.chain(with_infinity).chain(of_magnitude).find(|&(predicate, bound, takes_magnitude)| {
+        with_zero.chain(with_infinity).chain(of_magnitude).filter(agrees_at_the_ends).find(|&(predicate, bound, takes_magnitude)| {
             let passing = classes_passing(predicate, bound, denormals);
             passing.map(|passing| if takes_magnitude { of_either_sign(passing) } else { passing }) == Some(classes)
         })?;
