@@ -137,10 +137,12 @@ fn as_compare(cx: &mut Combiner<'_, '_>, call: Inst, value: Value, classes: FpCl
             .all(|(class, order)| predicate.holds(order) == classes.contains(class))
     };
     let (predicate, bound, takes_magnitude) =
-        with_zero.chain(with_infinity).chain(of_magnitude).filter(agrees_at_the_ends).find(|&(predicate, bound, takes_magnitude)| {
-            let passing = classes_passing(predicate, bound, denormals);
-            passing.map(|passing| if takes_magnitude { of_either_sign(passing) } else { passing }) == Some(classes)
-        })?;
+        with_zero.chain(with_infinity).chain(of_magnitude).filter(agrees_at_the_ends).find(
+            |&(predicate, bound, takes_magnitude)| {
+                let passing = classes_passing(predicate, bound, denormals);
+                passing.map(|passing| if takes_magnitude { of_either_sign(passing) } else { passing }) == Some(classes)
+            },
+        )?;
     let value = if takes_magnitude {
         cx.ed.before(call).intrinsic(Flags::NONE, Intrinsic::FABS, &[ty], &[value]).into()
     } else {
