@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
 
-use crate::Result;
+use crate::{Result, succeed};
 
 /// Z3 as its makers ship it.
 const SOLVER_PACKAGE: &str = "z3-solver>=4.13";
@@ -31,10 +31,4 @@ fn path_with_solver() -> Result<OsString> {
             .map_err(|error| format!("the proofs need z3 on the PATH, or pip to install it: {error}"))?;
     }
     Ok(path)
-}
-
-fn succeed(command: &mut Command) -> Result<()> {
-    let name = command.get_program().display().to_string();
-    let status = command.status().map_err(|error| format!("cannot run {name}: {error}"))?;
-    if status.success() { Ok(()) } else { Err(format!("{name} failed: {status}").into()) }
 }

@@ -51,13 +51,15 @@ fn outputs_match() {
 fn the_combiner_leaves_its_own_output_alone() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files/combine");
     let is_combined = |input: &PathBuf| fs::read_to_string(input).unwrap().starts_with("; opt -passes=instcombine");
-    let outputs: Vec<_> = inputs(&folder).into_iter().filter(is_combined).map(|it| it.with_extension("out")).collect();
-    assert!(outputs.len() > 10);
-    for output in outputs {
-        let print = |passes| {
-            let done = Command::new(env!("CARGO_BIN_EXE_truefold")).args(["opt", "-S", passes]).arg(&output).output();
-            String::from_utf8(done.ok().filter(|done| done.status.success()).unwrap().stdout).unwrap()
-        };
-        assert_eq!(print("-passes=instcombine"), print("-passes=verify"), "{}", output.display());
+    let inputs: Vec<_> = inputs(&folder).into_iter().filter(is_combined).collect();
+    assert!(inputs.len() > 10);
+    let print = |file: &Path, passes| {
+        let done = Command::new(env!("CARGO_BIN_EXE_truefold")).args(["opt", "-S", passes]).arg(file).output();
+        String::from_utf8(done.ok().filter(|done| done.status.success()).unwrap().stdout).unwrap()
+    };
+    let once = Path::new(env!("CARGO_TARGET_TMPDIR")).join("combined_once.ll");
+    for input in inputs {
+        fs::write(&once, print(&input, "-passes=instcombine")).unwrap();
+        assert_eq!(print(&once, "-passes=instcombine"), print(&once, "-passes=verify"), "{}", input.display());
     }
 }

@@ -139,10 +139,10 @@ impl Worklist {
                 // The log names what left just after the gap.
                 Change::Erased(inst) => was_pure = editor.opcode(inst).is_pure(),
                 Change::Gap(item) if !editor.is_erased(item) => self.close_gap(editor, item, was_pure),
-                Change::Inserted(inst) | Change::Modified(inst) if !editor.is_erased(inst) => {
-                    if editor.address(inst).is_some() {
-                        self.push_later_accesses(editor, inst);
-                    }
+                Change::Inserted(inst) | Change::Modified(inst)
+                    if !editor.is_erased(inst) && editor.address(inst).is_some() =>
+                {
+                    self.push_later_accesses(editor, inst);
                 }
                 Change::LostUse(inst) if !editor.is_erased(inst) => {
                     if editor.has_one_use(inst) {

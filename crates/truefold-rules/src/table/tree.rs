@@ -83,7 +83,7 @@ fn write_branch(out: &mut Writer, screens: &[u32], branch: Branch<'_>, otherwise
 /// The key of the unsigned compare, if the test is for a signed one.
 fn unsigned_twin(test: Test) -> Option<u32> {
     let is_operator = test.kind == Test::KEY && test.argument < Test::NUMBER.into();
-    let signed = is_operator.then(|| Operator(test.argument as u16))?.predicate().filter(|it| it.is_signed())?;
+    let signed = is_operator.then_some(Operator(test.argument as u16))?.predicate().filter(|it| it.is_signed())?;
     Some(Operator::from(OperatorKind::Compare(signed.with_signedness(false))).0.into())
 }
 
