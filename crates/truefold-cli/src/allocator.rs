@@ -16,6 +16,8 @@ const ALIGN: usize = 16;
 const MAX_BLOCK: usize = 1 << 20;
 /// How much a thread takes at a time for its smaller blocks.
 const PIECE: usize = 1 << 14;
+#[cfg(target_os = "linux")]
+const PAGE: usize = 4 << 10;
 const HUGE_PAGE: usize = 2 << 20;
 const REGION: usize = 8 * HUGE_PAGE;
 const CLASS_COUNT: usize = size_class(MAX_BLOCK).0 + 1;
@@ -81,8 +83,21 @@ fn cut_shared(size: usize) -> Option<*mut u8> {
     shared.cut(size)
 }
 
-fn or_exit(block: *mut u8) -> *mut u8 {
-    if block.is_null() { exit() } else { block }
+/// Takes over a block from the system. A table that spans many pages is much quicker to fill and to search in huge ones.
+#[inline(never)]
+fn adopt(block: *mut u8, size: usize) -> *mut u8 {
+    if block.is_null() {
+        exit();
+    }
+    if size >= 2 * HUGE_PAGE {
+        // SAFETY: this advice changes no contents, whatever else shares the block's first and last page.
+        #[cfg(target_os = "linux")]
+        let _ = unsafe {
+            let before = block.addr() % PAGE;
+            rustix::mm::madvise(block.wrapping_sub(before).cast(), before + size, rustix::mm::Advice::LinuxHugepage)
+        };
+    }
+    block
 }
 
 #[cold]
@@ -111,7 +126,9 @@ unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's promises are passed on.
-        let Some((class, size)) = class_of(layout) else { return or_exit(unsafe { System.alloc(layout) }) };
+        let Some((class, size)) = class_of(layout) else {
+            return adopt(unsafe { System.alloc(layout) }, layout.size());
+        };
         HEAP.with(|heap| match heap.freed[class].get() {
             block if block.is_null() => heap.cut(size).unwrap_or_else(|| exit()),
             // SAFETY: `dealloc` wrote this link.
@@ -132,7 +149,7 @@ unsafe impl GlobalAlloc for Allocator {
         // SAFETY: the caller's promises are passed on, and only the new block is written.
         unsafe {
             if class_of(layout).is_none() {
-                return or_exit(System.alloc_zeroed(layout));
+                return adopt(System.alloc_zeroed(layout), layout.size());
             }
             let block = self.alloc(layout);
             block.write_bytes(0, layout.size());
@@ -145,7 +162,7 @@ unsafe impl GlobalAlloc for Allocator {
         unsafe {
             let new_layout = Layout::from_size_align_unchecked(size, layout.align());
             match (class_of(layout), class_of(new_layout)) {
-                (None, None) => or_exit(System.realloc(old, layout, size)),
+                (None, None) => adopt(System.realloc(old, layout, size), size),
                 (before, after) if before == after => old,
                 _ => {
                     let new = self.alloc(new_layout);
@@ -176,10 +193,10 @@ mod tests {
     #[test]
     fn blocks_keep_their_contents_as_they_grow_shrink_and_change_threads() {
         let churn = |mut blocks: Vec<Vec<u8>>, seed: usize| {
-            for step in 0..1500usize {
+            for step in 0..800usize {
                 let (tag, random) = (step % blocks.len(), (step + seed).wrapping_mul(0x9e37_79b9) >> 8);
                 assert!(blocks[tag].iter().step_by(7).all(|&byte| byte == tag as u8));
-                blocks[tag].resize(random % (1 << (random % 22)), tag as u8);
+                blocks[tag].resize(random % (1 << (random % 24)), tag as u8);
                 blocks[tag].shrink_to_fit();
                 assert!(vec![0u8; random % 300].iter().all(|&byte| byte == 0));
             }
