@@ -2,7 +2,7 @@
 //!
 //! A run is short and fills fresh memory all the time, so with the system's allocator a tenth of it goes to page
 //! faults and to `malloc`. Here small blocks are cut from huge pages, and each thread keeps those that it frees in
-//! lists by size, with no lock. They are never given back to the system.
+//! lists by size, with no lock. A freed block may be cut up, but is never joined or given back to the system.
 
 #![expect(unsafe_code)]
 
@@ -14,8 +14,9 @@ use std::sync::{Mutex, PoisonError};
 const ALIGN: usize = 16;
 /// Larger blocks come from the system, and go back to it.
 const MAX_BLOCK: usize = 1 << 20;
-/// How much a thread takes at a time for its smaller blocks.
+/// The least that a thread takes at a time of new memory, and of its freed blocks.
 const PIECE: usize = 1 << 14;
+const MIN_PIECE: usize = 1 << 10;
 #[cfg(target_os = "linux")]
 const PAGE: usize = 4 << 10;
 const HUGE_PAGE: usize = 2 << 20;
@@ -24,7 +25,7 @@ const CLASS_COUNT: usize = size_class(MAX_BLOCK).0 + 1;
 
 pub struct Allocator;
 
-/// Memory that nothing has been cut from yet.
+/// Memory that blocks are cut from.
 #[derive(Clone, Copy)]
 struct Fresh {
     start: *mut u8,
@@ -62,6 +63,10 @@ const fn size_class(size: usize) -> (usize, usize) {
     let last = size - 1;
     let shift = (last | 128).ilog2() as usize - 3;
     ((shift - 4) * 8 + (last >> shift), ((last >> shift) + 1) << shift)
+}
+
+const fn class_size(class: usize) -> usize {
+    if class < 8 { (class + 1) * ALIGN } else { (class % 8 + 9) << (class / 8 + 3) }
 }
 
 #[inline]
@@ -107,21 +112,44 @@ fn exit() -> ! {
 }
 
 impl Heap {
+    #[inline]
+    fn take(&self, class: usize) -> Option<*mut u8> {
+        let block = Some(self.freed[class].get()).filter(|block| !block.is_null())?;
+        // SAFETY: `keep` wrote this link.
+        self.freed[class].set(unsafe { block.cast::<*mut u8>().read() });
+        Some(block)
+    }
+
+    /// # Safety
+    /// The block is aligned, has at least the size of the class, and has no other owner.
+    #[inline]
+    unsafe fn keep(&self, class: usize, block: *mut u8) {
+        // SAFETY: every class has room for a link.
+        unsafe { block.cast::<*mut u8>().write(self.freed[class].replace(block)) };
+    }
+
     #[inline(never)]
-    fn cut(&self, size: usize) -> Option<*mut u8> {
-        if size > PIECE / 8 {
-            return cut_shared(size);
-        }
+    fn cut(&self, class: usize, size: usize) -> Option<*mut u8> {
         let mut piece = self.piece.get();
         if piece.len < size {
-            piece = Fresh { start: cut_shared(PIECE)?, len: PIECE };
+            // The largest functions go first, so the tables of one are too large for any later one unless they are cut up.
+            let larger = (class + 1).max(const { size_class(MIN_PIECE).0 })..CLASS_COUNT;
+            let freed = larger.into_iter().find_map(|it| Some(Fresh { start: self.take(it)?, len: class_size(it) }));
+            let len = size.max(PIECE);
+            let next = freed.or_else(|| Some(Fresh { start: cut_shared(len)?, len }))?;
+            let mut rest = std::mem::replace(&mut piece, next);
+            while rest.len > 0 {
+                let largest = size_class(rest.len + 1).0 - 1;
+                // SAFETY: only multiples of `ALIGN` have been cut from the piece.
+                unsafe { self.keep(largest, rest.cut(class_size(largest))?) };
+            }
         }
         piece.cut(size).inspect(|_| self.piece.set(piece))
     }
 }
 
-// SAFETY: a block is cut once, at a multiple of `ALIGN` and with the size of its class, and from then on is either
-// with its user or in one list of that class.
+// SAFETY: a block is cut at a multiple of `ALIGN` and with the size of its class, and from then on is either with its
+// user, in one list of that class, or the piece that one thread cuts from.
 unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
@@ -129,19 +157,15 @@ unsafe impl GlobalAlloc for Allocator {
         let Some((class, size)) = class_of(layout) else {
             return adopt(unsafe { System.alloc(layout) }, layout.size());
         };
-        HEAP.with(|heap| match heap.freed[class].get() {
-            block if block.is_null() => heap.cut(size).unwrap_or_else(|| exit()),
-            // SAFETY: `dealloc` wrote this link.
-            block => heap.freed[class].replace(unsafe { block.cast::<*mut u8>().read() }),
-        })
+        HEAP.with(|heap| heap.take(class).or_else(|| heap.cut(class, size))).unwrap_or_else(|| exit())
     }
 
     #[inline]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        // SAFETY: a layout with no class came from the system. Any other block is free, and has room for a link.
+        // SAFETY: a layout with no class came from the system. Any other block is free, and of that class.
         unsafe {
             let Some((class, _)) = class_of(layout) else { return System.dealloc(block, layout) };
-            block.cast::<*mut u8>().write(HEAP.with(|heap| heap.freed[class].replace(block)));
+            HEAP.with(|heap| heap.keep(class, block));
         }
     }
 
@@ -181,11 +205,10 @@ mod tests {
 
     #[test]
     fn each_class_has_one_aligned_size_that_wastes_little() {
-        let mut sizes = [0; CLASS_COUNT];
         for wanted in 1..=MAX_BLOCK {
             let (class, size) = size_class(wanted);
             assert!(size >= wanted && size - wanted < (wanted / 8).max(ALIGN) + 1 && size % ALIGN == 0, "{wanted}");
-            assert!([0, size].contains(&std::mem::replace(&mut sizes[class], size)), "{wanted}");
+            assert_eq!(class_size(class), size, "{wanted}");
         }
     }
 
