@@ -1,10 +1,13 @@
 //! The stages in which a module is read.
 
+use std::cmp::Reverse;
+
 use rayon::prelude::*;
 use truefold_ir::{ComdatKind, DataLayout, Module, Triple, Type};
 
 use super::ReadOptions;
 use super::body::BodyParser;
+use super::globals::Head;
 use super::outline::{Entity, EntityKind};
 use super::parser::{Parser, Result, Scope, ensure, fault};
 use super::settle::Finding;
@@ -23,17 +26,20 @@ pub(super) struct Reader<'a> {
 fn in_parallel<T: Send, W, R: Send>(
     items: &mut [T],
     batch: usize,
+    bytes: impl Fn(&T) -> usize,
     worker: impl Fn() -> W + Sync + Send,
     work: impl Fn(&mut W, &mut T) -> Result<R> + Sync + Send,
 ) -> Result<Vec<R>> {
     let mut results: Vec<Option<R>> = items.iter().map(|_| None).collect();
-    let batches = items.chunks_mut(batch).zip(results.chunks_mut(batch)).enumerate();
+    let mut batches: Vec<_> = items.chunks_mut(batch).zip(results.chunks_mut(batch)).enumerate().collect();
+    // The very long go first, so that no thread is left alone with one at the end.
+    batches.sort_by_cached_key(|(_, (items, _))| Reverse(items.iter().map(&bytes).sum::<usize>() >> 17));
     let run = |worker: &mut W, (number, (items, results)): (usize, (&mut [T], &mut [Option<R>]))| {
         let each = |(item, result): (&mut T, &mut Option<R>)| work(worker, item).map(|done| *result = Some(done));
         items.iter_mut().zip(results).try_for_each(each).err().map(|fault| (number, fault))
     };
     let first_fault = if batches.len() > 1 {
-        batches.par_bridge().map_init(worker, run).flatten_iter().min_by_key(|(number, _)| *number)
+        batches.into_iter().par_bridge().map_init(worker, run).flatten_iter().min_by_key(|(number, _)| *number)
     } else {
         batches.into_iter().find_map(|only| run(&mut worker(), only))
     };
@@ -155,8 +161,9 @@ impl<'a> Reader<'a> {
             p.lexer.move_to(entity.start);
             p.head().map(|head| (head, entity.end))
         };
-        let mut heads = in_parallel(&mut { entities }, 64, || self.parser(self.source.len()), head)?;
+        let mut heads = in_parallel(&mut { entities }, 64, |_| 0, || self.parser(self.source.len()), head)?;
         let mut next = 0;
+        self.scope.globals.reserve(heads.len());
         for (head, _) in &heads {
             let (ctx, p) = (&self.module.ctx, self.parser(self.source.len()));
             let key = p.new_key(Some(p.key(head.name)), head.name.start, &mut next)?;
@@ -170,7 +177,8 @@ impl<'a> Reader<'a> {
 
         let mut work: Vec<_> = heads.iter_mut().zip(&self.module.globals).collect();
         let worker = || BodyParser::new(self.parser(self.source.len()));
-        let findings = in_parallel(&mut work, 8, worker, |parser, ((head, end), global)| {
+        let bytes = |((head, end), _): &(&mut (Head, usize), _)| end.saturating_sub(head.name.start);
+        let findings = in_parallel(&mut work, 8, bytes, worker, |parser, ((head, end), global)| {
             let body = parser.rest(**global, head, *end)?;
             Ok(Finding { notes: std::mem::take(&mut parser.p.notes), body })
         })?;
@@ -182,11 +190,17 @@ impl<'a> Reader<'a> {
 
     fn nodes(&mut self) -> Result<()> {
         let worker = || self.parser(self.source.len());
-        let parsed = in_parallel(&mut self.of_kind(EntityKind::Nodes), 1, worker, |p, run| {
-            p.lexer.move_to(run.start);
-            let (batch, count) = p.node_definitions(run.end)?;
-            Ok((batch, (count, std::mem::take(&mut p.notes.block_addresses))))
-        })?;
+        let parsed = in_parallel(
+            &mut self.of_kind(EntityKind::Nodes),
+            1,
+            |run| run.end - run.start,
+            worker,
+            |p, run| {
+                p.lexer.move_to(run.start);
+                let (batch, count) = p.node_definitions(run.end)?;
+                Ok((batch, (count, std::mem::take(&mut p.notes.block_addresses))))
+            },
+        )?;
         let (batches, found): (Vec<_>, Vec<_>) = parsed.into_iter().unzip();
         let nodes = self.module.ctx.load_metadata(&batches);
         self.scope.nodes = nodes.map_err(|undefined| self.undefined_node(undefined.0))?;

@@ -46,6 +46,11 @@ impl<'a, T: Copy> Names<'a, T> {
         self.named.clear();
     }
 
+    /// Makes room for so many names.
+    pub fn reserve(&mut self, count: usize) {
+        self.named.reserve(count);
+    }
+
     #[inline(always)]
     pub fn get(&self, key: &Key<'_>) -> Option<T> {
         match key {

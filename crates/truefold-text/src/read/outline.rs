@@ -3,7 +3,8 @@
 //! [`guess`] trusts the way that LLVM lays text out, and hardly looks at it. The parser checks that each entity ends
 //! where the next starts, so a wrong guess fails to parse, and [`scan`] then finds the entities token by token.
 
-use memchr::{memchr, memchr_iter};
+use memchr::{memchr, memchr_iter, memmem};
+use rayon::prelude::*;
 
 use super::lexer::Lexer;
 use super::token::Kind;
@@ -34,6 +35,9 @@ pub(super) struct Entity {
 
 /// About how much text one thread takes of a run of nodes.
 const RUN_BYTES: usize = 1 << 16;
+
+/// About how much text one thread outlines.
+const PIECE_BYTES: usize = 1 << 19;
 
 struct Outline(Vec<Entity>, usize);
 
@@ -77,7 +81,19 @@ fn sigil_kind(text: &[u8]) -> Option<EntityKind> {
 }
 
 /// The entities, if each starts a line and each function ends with a brace that starts a line.
-pub(super) fn guess(source: &[u8], mut at: usize) -> Option<Vec<Entity>> {
+pub(super) fn guess(source: &[u8], start: usize) -> Option<Vec<Entity>> {
+    let cut_after = |from: usize| {
+        let found = memmem::find(&source[from..source.len().min(from + PIECE_BYTES / 8)], b"\ndefine ");
+        found.map(|offset| from + offset + 1)
+    };
+    let inner = (PIECE_BYTES..source.len()).step_by(PIECE_BYTES).filter_map(cut_after);
+    let cuts: Vec<_> = [start].into_iter().chain(inner).chain([source.len()]).collect();
+    let pieces =
+        cuts.par_windows(2).map(|ends| guess_piece(&source[..ends[1]], ends[0])).collect::<Option<Vec<_>>>()?;
+    Some(pieces.into_iter().flatten().filter(|entity| entity.start < entity.end).collect())
+}
+
+fn guess_piece(source: &[u8], mut at: usize) -> Option<Vec<Entity>> {
     let next_line = |at: usize| source.get(at..).and_then(|rest| memchr(b'\n', rest)).map(|length| at + length + 1);
     let mut outline = Outline::new(source, at);
     // Where a leap over nodes last fell on something else, before which there is no point in leaping again.
@@ -128,5 +144,17 @@ pub(super) fn scan(source: &[u8], at: usize) -> Vec<Entity> {
         if let Some(kind) = kind {
             outline.start(kind, token.start);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pieces_join_to_what_a_scan_finds() {
+        let function = |n| format!("@g{n} = global i8 0\n\n; A comment.\ndefine void @f{n}() {{\n  ret void\n}}\n");
+        let source: String = (0..3 * PIECE_BYTES / 64).map(function).collect();
+        assert_eq!(guess(source.as_bytes(), 0).unwrap(), scan(source.as_bytes(), 0)[1..]);
     }
 }
