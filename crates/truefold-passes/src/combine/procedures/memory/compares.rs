@@ -148,15 +148,15 @@ fn table_outcomes(ed: &Editor<'_>, compare: Inst) -> Option<(Step, Vec<bool>)> {
     let room = ctx.alloc_size(ctx.const_type(contents))?.checked_sub(start + ctx.store_size(ed.ty(load))?)?;
     let count = Some(room / step.stride + 1).filter(|&count| count <= MAX_ENTRIES)?;
     let apply = |inst, operands: [Const; 2]| fold::operation_in(ctx, ed.function_attrs(), ed.op(inst), &operands);
-    let outcome = |index: u64| {
-        let entry = fold::load_from(ctx, ed.ty(load), contents, Some((start + index * step.stride) as i64))?;
+    let outcome = |entry: Const| {
         let entry = mask.map_or(Some(entry), |mask| apply(tested, [entry, mask]))?;
         Some(ctx.as_int(apply(compare, [entry, bound])?)?.is_one())
     };
     let mut outcomes = Vec::new();
-    let mut turns = 0;
+    let (mut turns, mut last) = (0, None);
     for index in 0..count {
-        let holds = outcome(index)?;
+        let entry = fold::load_from(ctx, ed.ty(load), contents, Some((start + index * step.stride) as i64))?;
+        let holds = if last.replace(entry) == Some(entry) { outcomes[outcomes.len() - 1] } else { outcome(entry)? };
         turns += u32::from(outcomes.last() == Some(&!holds));
         // Two lone entries turn the outcome four times. More take a bit for each entry.
         (turns <= 4 || count <= ed.ty(step.index).int_width()?.into()).then_some(())?;
