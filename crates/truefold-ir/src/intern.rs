@@ -71,7 +71,7 @@ impl<T> Interner<T> {
     where
         T: Borrow<K>,
     {
-        self.table().probe(hash(key), |index| self.items[index].borrow() == key).ok()
+        self.search(hash(key), key).ok()
     }
 
     /// The index of the item that equals `key`, which `make` creates if it is new.
@@ -80,7 +80,8 @@ impl<T> Interner<T> {
     where
         T: Borrow<K>,
     {
-        self.find(key).unwrap_or_else(|| self.insert(make()))
+        let hash = hash(key);
+        self.search(hash, key).unwrap_or_else(|_| self.insert::<K>(hash, make()))
     }
 
     /// The index of `item`.
@@ -89,29 +90,61 @@ impl<T> Interner<T> {
     where
         T: Hash + Eq,
     {
-        self.find(&item).unwrap_or_else(|| self.insert::<T>(item))
+        let hash = hash(&item);
+        self.search(hash, &item).unwrap_or_else(|_| self.insert::<T>(hash, item))
+    }
+
+    /// The indices of many items that are mostly new. Threads that added such items one by one would spend their time
+    /// passing the lock to and fro.
+    pub fn intern_all(&self, items: impl Iterator<Item = T>) -> Vec<usize>
+    where
+        T: Hash + Eq,
+    {
+        // Reading them first has the slots fetched side by side, and before the lock is taken.
+        let hashed: Vec<_> = items.map(|item| (hash(&item), item)).collect();
+        if hashed.is_empty() {
+            return Vec::new();
+        }
+        let slots = &self.table().0;
+        let first_slot = |&(hash, _): &(u32, T)| slots[hash as usize & (slots.len() - 1)].load(Ordering::Relaxed);
+        std::hint::black_box(hashed.iter().map(first_slot).max());
+        let mut filled = self.writer.lock().unwrap_or_else(PoisonError::into_inner);
+        hashed.into_iter().map(|(hash, item)| self.insert_locked::<T>(&mut filled, hash, item)).collect()
     }
 
     #[cold]
-    fn insert<K: Hash + Eq + ?Sized>(&self, item: T) -> usize
+    fn insert<K: Eq + ?Sized>(&self, hash: u32, item: T) -> usize
     where
         T: Borrow<K>,
     {
-        let key: &K = item.borrow();
-        let hash = hash(key);
-        let mut filled = self.writer.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Ok(index) = self.table().probe(hash, |index| self.items[index].borrow() == key) {
-            return index;
-        }
-        *filled += 1;
-        if *filled * 4 > self.table().0.len() * 3 {
-            self.grow();
-        }
-        let index = self.items.push(item);
-        self.table().insert(u64::from(hash) << 32 | (index as u64 + 1));
-        index
+        self.insert_locked(&mut self.writer.lock().unwrap_or_else(PoisonError::into_inner), hash, item)
     }
 
+    #[inline]
+    fn insert_locked<K: Eq + ?Sized>(&self, filled: &mut usize, hash: u32, item: T) -> usize
+    where
+        T: Borrow<K>,
+    {
+        if *filled * 4 >= self.table().0.len() * 3 {
+            self.grow();
+        }
+        self.search(hash, item.borrow()).unwrap_or_else(|empty| {
+            *filled += 1;
+            let index = self.items.push(item);
+            empty.store(u64::from(hash) << 32 | (index as u64 + 1), Ordering::Release);
+            index
+        })
+    }
+
+    #[inline]
+    fn search<K: Eq + ?Sized>(&self, hash: u32, key: &K) -> Result<usize, &AtomicU64>
+    where
+        T: Borrow<K>,
+    {
+        self.table().probe(hash, |index| self.items[index].borrow() == key)
+    }
+
+    #[cold]
     fn grow(&self) {
         let old = &self.table().0;
         let new = Slots::new(old.len() * 4);
@@ -163,10 +196,10 @@ mod tests {
     #[test]
     fn threads_agree_on_indices_while_tables_grow() {
         let interner = Interner::<u32>::default();
-        let intern_all = || (0..20_000).map(|n| interner.intern(n)).collect::<Vec<_>>();
+        let one_by_one = || (0..20_000).map(|n| interner.intern(n)).collect::<Vec<_>>();
         let (first, second) = std::thread::scope(|scope| {
-            let other = scope.spawn(intern_all);
-            (intern_all(), other.join().unwrap())
+            let other = scope.spawn(one_by_one);
+            (interner.intern_all(0..20_000), other.join().unwrap())
         });
         assert_eq!(first, second);
         assert_eq!(interner.count(), 20_000);

@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
-use truefold_ir::metadata::{Field, NodeBuf, NodeKind};
+use truefold_ir::metadata::PlainLocation;
 use truefold_ir::{
     Attachments, Block, Body, Bundle, Context, DebugRecord, Detail, Editor, Global, Inst, Md, MdKind, Opcode,
     Operation, Type, Value,
@@ -46,7 +46,7 @@ pub fn read(shared: &Shared, function: Global, span: Span) -> Result<(Body, Vec<
     body.args().zip(params).for_each(|(arg, &ty)| values.push(arg, ty));
 
     let (scope, insts) = (Scope::new(body, values, shared.metadata.inner()), Vec::with_capacity(expected));
-    let (block, unplaced, location, bundles, bundled, attachments) = Default::default();
+    let (block, unplaced, locations, bundles, bundled, attachments) = Default::default();
     let mut reader = FunctionReader {
         stream,
         ctx,
@@ -56,7 +56,7 @@ pub fn read(shared: &Shared, function: Global, span: Span) -> Result<(Body, Vec<
         insts,
         block,
         unplaced,
-        location,
+        locations,
         bundles,
         bundled,
         attachments,
@@ -80,8 +80,8 @@ struct FunctionReader<'a> {
     block: usize,
     /// The last instruction and its block. The debug records that stand before it come after it in the file.
     unplaced: Option<(Inst, Block)>,
-    /// The last debug location.
-    location: Option<Md>,
+    /// The debug locations so far, which are interned together at the end.
+    locations: Vec<(Inst, PlainLocation)>,
     /// The bundles of the next call, and their operands.
     bundles: Vec<Bundle>,
     bundled: Vec<Value>,
@@ -102,11 +102,10 @@ impl<'a> FunctionReader<'a> {
         ensure!(code == BUNDLE || self.bundles.is_empty(), "an operand bundle has no call");
         match code {
             LOCATION | SAME_LOCATION => {
-                if code == LOCATION {
-                    self.location = Some(self.location(fields)?);
-                }
+                let last = self.locations.last().map(|&(_, location)| location);
+                let location = if code == LOCATION { Some(self.location(fields)?) } else { last };
                 let (inst, _) = self.last()?;
-                self.scope.body.set_location(inst, self.location);
+                self.locations.extend(location.map(|location| (inst, location)));
                 Ok(())
             }
             DECLARE_BLOCKS => self.declare_blocks(fields),
@@ -194,20 +193,13 @@ impl<'a> FunctionReader<'a> {
     }
 
     #[inline]
-    fn location(&mut self, fields: &[u64]) -> Result<Md> {
+    fn location(&mut self, fields: &[u64]) -> Result<PlainLocation> {
         let (mut place, mut io) = (Place::default(), self.port(fields));
         place.layout(&mut io)?;
         io.finish()?;
-        let scope = place.scope.ok_or_else(|| error!("a debug location has no scope"))?;
-        if !place.implicit && place.atom_group == 0 && place.atom_rank == 0 {
-            return Ok(self.ctx.md_location(place.line, place.column, scope, place.inlined_at));
-        }
-        let mut node = NodeBuf::new(NodeKind::Location);
-        node.set_number(Field::Line, place.line.into()).set_number(Field::Column, place.column.into());
-        node.set(Field::Scope, scope).set(Field::InlinedAt, place.inlined_at);
-        node.set_number(Field::IsImplicitCode, place.implicit.into());
-        node.set_number(Field::AtomGroup, place.atom_group).set_number(Field::AtomRank, place.atom_rank.into());
-        Ok(self.ctx.add_node(&node))
+        let Place { line, column, scope, inlined_at, is_implicit, atom_group, atom_rank } = place;
+        let scope = scope.ok_or_else(|| error!("a debug location has no scope"))?;
+        Ok(PlainLocation { line, column, scope, inlined_at, is_implicit, atom_group, atom_rank })
     }
 
     fn debug_record(&mut self, code: u32, fields: &[u64]) -> Result {
@@ -297,6 +289,8 @@ impl<'a> FunctionReader<'a> {
         ensure!(self.bundles.is_empty(), "an operand bundle has no call");
         self.scope.resolve_forward_uses()?;
         let Scope { mut body, values, .. } = self.scope;
+        let interned = self.ctx.md_locations(self.locations.iter().map(|&(_, location)| location));
+        self.locations.iter().zip(interned).for_each(|(&(inst, _), md)| body.set_location(inst, Some(md)));
         if values.has_retired {
             retired::expand_expressions(&mut Editor::new(self.ctx, &mut body), &values)?;
         }

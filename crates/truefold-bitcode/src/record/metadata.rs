@@ -310,7 +310,7 @@ pub struct Place {
     pub column: u16,
     pub scope: Option<Md>,
     pub inlined_at: Option<Md>,
-    pub implicit: bool,
+    pub is_implicit: bool,
     pub atom_group: u64,
     pub atom_rank: u8,
 }
@@ -322,7 +322,7 @@ impl Place {
         io.field(&mut self.column)?;
         self.scope = io.metadata(self.scope, 1)?;
         self.inlined_at = io.metadata(self.inlined_at, 1)?;
-        io.field(&mut self.implicit)?;
+        io.field(&mut self.is_implicit)?;
         if io.has(2, self.atom_group != 0 || self.atom_rank != 0) {
             io.field(&mut self.atom_group)?;
             io.field(&mut self.atom_rank)?;

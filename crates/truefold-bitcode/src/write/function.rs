@@ -130,7 +130,7 @@ impl<'a> FunctionWriter<'a> {
             column: node.number(Field::Column) as u16,
             scope: node.get(Field::Scope),
             inlined_at: node.get(Field::InlinedAt),
-            implicit: node.number(Field::IsImplicitCode) != 0,
+            is_implicit: node.number(Field::IsImplicitCode) != 0,
             atom_group: node.number(Field::AtomGroup),
             atom_rank: node.number(Field::AtomRank) as u8,
         };

@@ -5,14 +5,14 @@ use std::iter::successors;
 use smallvec::SmallVec;
 
 use super::MAX_CHAIN;
-use crate::metadata::{Field, Node, NodeKind};
+use crate::metadata::{Field, Node, NodeKind, PlainLocation};
 use crate::{Context, Md};
 
 impl Context {
     /// A location in the same scope that claims no line.
     pub fn without_line(&self, location: Option<Md>) -> Option<Md> {
         let node = self.node(location?)?;
-        Some(self.md_location(0, 0, node.get(Field::Scope)?, node.get(Field::InlinedAt)))
+        Some(self.md_location(PlainLocation::new(0, 0, node.get(Field::Scope)?, node.get(Field::InlinedAt))))
     }
 
     /// The location of one instruction that does the work of two: all that theirs agree on.
@@ -27,7 +27,7 @@ impl Context {
             let shared = |field| if a.number(field) == b.number(field) { a.number(field) } else { 0 };
             let line = shared(Field::Line) as u32;
             let column = if line == 0 { 0 } else { shared(Field::Column) as u16 };
-            merged = Some(self.md_location(line, column, scope, merged));
+            merged = Some(self.md_location(PlainLocation::new(line, column, scope, merged)));
         }
         merged.or_else(|| self.without_line(first))
     }

@@ -53,8 +53,8 @@ impl MdBatch {
 
     /// As [`Self::add`], for the commonest node.
     #[inline]
-    pub fn add_location(&mut self, PlainLocation { line, column, scope, inlined_at }: PlainLocation) -> Md {
-        self.words.extend([NodeKind::Location as u32, line, column, scope.0.get(), Md::to_word(inlined_at)]);
+    pub fn add_location(&mut self, location: PlainLocation) -> Md {
+        self.words.extend(location.words());
         self.ends.push(self.words.len() as u32);
         Md::pack(table::BATCHED, self.ends.len() - 1)
     }
@@ -71,14 +71,6 @@ impl MdBatch {
         let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
         Node(&self.words[start as usize..self.ends[index] as usize])
     }
-}
-
-/// What [`MdBatch::add_location`] was given.
-#[inline]
-fn plain_location(node: Node<'_>) -> Option<PlainLocation> {
-    let &[header, line, column, scope, inlined_at] = node.0 else { return None };
-    let scope = Md::from_word(scope).filter(|_| header == NodeKind::Location as u32)?;
-    Some(PlainLocation { line, column, scope, inlined_at: Md::from_word(inlined_at) })
 }
 
 /// The state of a node that is not yet interned, and of one that leads to a cycle. No handle has these words.
@@ -219,7 +211,7 @@ impl<'a> Loader<'a> {
                 is_distinct |= bound == Md::pack(table::BATCHED, number);
                 Ok(())
             };
-            match plain_location(node) {
+            match PlainLocation::of(node) {
                 Some(location) => check(location.scope).and(location.inlined_at.map_or(Ok(()), check))?,
                 None => node.references().try_for_each(check)?,
             }
@@ -234,10 +226,13 @@ impl<'a> Loader<'a> {
     /// Interns a batch's nodes and all that they lead to. Returns those of the batch that lead to a cycle.
     fn intern_acyclic(&self, (batch, base): (&'a MdBatch, usize)) -> Vec<usize> {
         let (mut stack, mut path) = (Vec::new(), FxHashSet::default());
-        let mut cyclic = Vec::new();
+        let (mut cyclic, mut locations) = (Vec::new(), Vec::new());
         for root in base..base + batch.ends.len() {
-            if self.state(root) != OPEN || self.intern_location(root, (batch.node(root - base), base)).is_some() {
+            if self.state(root) != OPEN {
                 cyclic.extend((self.state(root) == CYCLIC).then_some(root));
+                continue;
+            } else if let Some(location) = self.resolved_location((batch.node(root - base), base)) {
+                locations.push((root, location));
                 continue;
             }
             stack.push(root);
@@ -256,17 +251,17 @@ impl<'a> Loader<'a> {
             }
             cyclic.extend((self.state(root) == CYCLIC).then_some(root));
         }
+        let handles = self.ctx.md_locations(locations.iter().map(|&(_, location)| location));
+        locations.iter().zip(handles).for_each(|(&(number, _), md)| self.settle(number, md));
         cyclic
     }
 
-    /// Interns a plain location whose operands have their handles, as nearly all do.
+    /// A plain location whose operands have their handles, as nearly all do.
     #[inline]
-    fn intern_location(&self, number: usize, (node, base): Placed) -> Option<()> {
-        let PlainLocation { line, column, scope, inlined_at } = plain_location(node)?;
-        let inlined_at = inlined_at.map(|md| self.handle(md, base)).transpose().ok()?;
-        let location = self.ctx.md_location(line, column.try_into().ok()?, self.handle(scope, base).ok()?, inlined_at);
-        self.settle(number, location);
-        Some(())
+    fn resolved_location(&self, (node, base): Placed) -> Option<PlainLocation> {
+        let location = PlainLocation::of(node)?;
+        let inlined_at = location.inlined_at.map(|md| self.handle(md, base)).transpose().ok()?;
+        Some(PlainLocation { scope: self.handle(location.scope, base).ok()?, inlined_at, ..location })
     }
 
     /// Interns a node, or marks it as cyclic, or pushes the operands that it waits for.

@@ -8,6 +8,7 @@ mod attachment;
 pub mod dwarf;
 mod field;
 mod load;
+mod location;
 mod map;
 mod node;
 mod schema;
@@ -19,6 +20,7 @@ use std::sync::OnceLock;
 pub use attachment::{Attachments, MdKind};
 pub use field::{Field, FieldSpec, FieldType, Shown};
 pub use load::{MdBatch, UndefinedSlot};
+pub use location::PlainLocation;
 pub use map::MdMap;
 pub use node::{FieldValue, Node, NodeBuf};
 pub use schema::NodeKind;
@@ -90,28 +92,12 @@ impl Md {
     }
 }
 
-/// The words of a plain `DILocation`: its header, line, column, scope and `inlinedAt`.
-const LOCATION_WORDS: usize = 5;
-
-/// The usual fields of a `DILocation`.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct PlainLocation {
-    /// The line, or zero.
-    pub line: u32,
-    /// The column, or zero.
-    pub column: u32,
-    /// The innermost scope.
-    pub scope: Md,
-    /// The location of the call that this code was inlined at.
-    pub inlined_at: Option<Md>,
-}
-
 #[derive(Default)]
 pub(crate) struct MetadataTables {
     constants: Interner<Const>,
     uniqued: Interner<Box<[u32]>>,
     /// Most nodes are plain locations, so these take no allocation of their own.
-    locations: Interner<[u32; LOCATION_WORDS]>,
+    locations: Interner<location::Words>,
     /// Nodes whose handle comes before their contents: distinct ones, and those that lead to a cycle.
     identified: Table<OnceLock<Box<[u32]>>>,
     attachments: Interner<Box<[(MdKind, Md)]>>,
@@ -159,13 +145,6 @@ impl Context {
         self.add_node(&node)
     }
 
-    /// `!DILocation(line, column, scope, inlinedAt)`
-    #[inline]
-    pub fn md_location(&self, line: u32, column: u16, scope: Md, inlined_at: Option<Md>) -> Md {
-        let words = [NodeKind::Location as u32, line, column.into(), scope.0.get(), Md::to_word(inlined_at)];
-        Md::pack(table::LOCATION, self.metadata.locations.intern(words))
-    }
-
     /// The handle of a node: a new one if the node is distinct, or else the one that all its equals have.
     #[inline]
     pub fn add_node(&self, node: &NodeBuf) -> Md {
@@ -176,11 +155,9 @@ impl Context {
                 self.metadata.identified.push(OnceLock::from(Box::<[u32]>::from(words))),
             );
         }
-        match words.split_first_chunk() {
-            Some((plain, rest)) if node.view().kind() == NodeKind::Location && rest.iter().all(|&word| word == 0) => {
-                Md::pack(table::LOCATION, self.metadata.locations.intern(*plain))
-            }
-            _ => Md::pack(table::UNIQUED, self.metadata.uniqued.intern_with(words, || words.into())),
+        match PlainLocation::of(node.view()) {
+            Some(location) => self.md_location(location),
+            None => Md::pack(table::UNIQUED, self.metadata.uniqued.intern_with(words, || words.into())),
         }
     }
 
@@ -225,15 +202,6 @@ impl Context {
             table::IDENTIFIED => tables.identified[md.index()].get().map_or(&[NodeKind::Tuple as u32], |words| words),
             _ => return None,
         }))
-    }
-
-    /// The fields of a `DILocation`, unless it is distinct or has one of the rarer fields. This is the quick way to
-    /// nearly all of them, and [`Self::node`] reads the rest.
-    #[inline]
-    pub fn plain_location(&self, md: Md) -> Option<PlainLocation> {
-        let [_, line, column, scope, inlined_at] =
-            *(md.table() == table::LOCATION).then(|| &self.metadata.locations[md.index()])?;
-        Some(PlainLocation { line, column, scope: Md::from_word(scope)?, inlined_at: Md::from_word(inlined_at) })
     }
 
     /// The contents of a node, if it is of this kind.

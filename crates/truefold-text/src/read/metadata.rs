@@ -161,9 +161,7 @@ impl Parser<'_, '_> {
         if !distinct && let Some(location) = self.usual_location() {
             return Ok(match &mut self.batch {
                 Some(batch) => batch.add_location(location),
-                None => {
-                    self.ctx.md_location(location.line, location.column as u16, location.scope, location.inlined_at)
-                }
+                None => self.ctx.md_location(location),
             });
         }
         self.any_node_literal(distinct)
@@ -209,16 +207,18 @@ impl Parser<'_, '_> {
     fn usual_location(&mut self) -> Option<PlainLocation> {
         let lexer = self.lexer;
         let (line, end) = lexer.number_after(lexer.at, "!DILocation(line: ")?;
-        let (column, end) = lexer.number_after(end, ", column: ").filter(|found| found.0 <= u16::MAX.into())?;
+        let optional = |end, text| lexer.number_after(end, text).unwrap_or((0, end));
+        let (column, end) = optional(end, ", column: ");
         let (scope, end) = lexer.number_after(end, ", scope: !")?;
         let (inlined_at, end) =
             lexer.number_after(end, ", inlinedAt: !").map_or((None, end), |(number, end)| (Some(number), end));
+        let (group, end) = optional(end, ", atomGroup: ");
+        let (rank, end) = optional(end, ", atomRank: ");
         let reference = |number: u32| self.numbered_node(number.into(), end).ok();
         let (scope, inlined_at) = (reference(scope)?, inlined_at.map_or(Some(None), |at| reference(at).map(Some))?);
-        (lexer.byte(end) == b')').then(|| {
-            self.lexer.move_to(end + 1);
-            PlainLocation { line, column, scope, inlined_at }
-        })
+        let place = PlainLocation::new(line, column.try_into().ok()?, scope, inlined_at);
+        let location = PlainLocation { atom_group: group.into(), atom_rank: rank.try_into().ok()?, ..place };
+        (lexer.byte(end) == b')').then(|| self.lexer.move_to(end + 1)).and(Some(location))
     }
 
     /// A `DIExpression`, from its opening parenthesis to just before the closing one.

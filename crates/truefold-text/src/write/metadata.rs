@@ -80,6 +80,13 @@ impl Numbering<'_> {
         if let Some(inlined_at) = location.inlined_at {
             self.metadata(out.put(", inlinedAt: "), inlined_at);
         }
+        out.put_if(location.is_implicit, ", isImplicitCode: true");
+        if location.atom_group != 0 {
+            out.put(", atomGroup: ").number(location.atom_group);
+        }
+        if location.atom_rank != 0 {
+            out.put(", atomRank: ").number(location.atom_rank);
+        }
         out.put(")");
     }
 
