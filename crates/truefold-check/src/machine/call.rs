@@ -307,9 +307,12 @@ impl<'t> Machine<'t, '_> {
         }
         bundled.iter().for_each(|&lane| self.escape(provenance(lane), self.presumably()));
         let mut reads = self.sight_of(code, inst, args, effects, false);
-        let is_asm = matches!(ctx.as_const(body.operand(inst, 0)), Some(ConstKind::InlineAsm(asm)) if asm.side_effects);
+        let asm =
+            if let Some(ConstKind::InlineAsm(asm)) = ctx.as_const(body.operand(inst, 0)) { Some(asm) } else { None };
+        let is_asm = asm.is_some_and(|asm| asm.side_effects);
+        let may_unwind = !has(AttrKind::NoUnwind) && asm.is_none_or(|asm| asm.unwinds);
         let (name, inputs, is_loose) = if effects.writes() && !has(AttrKind::Speculatable) || is_asm {
-            reads.shared |= !has(AttrKind::NoUnwind);
+            reads.shared |= may_unwind;
             let number = self.add_event(label, 0, passed, Some(reads), is_opaque);
             // A call that reads nothing does the same when it is repeated, and may then have no effect.
             if let [earlier @ .., last] = &self.events[..]
@@ -345,7 +348,7 @@ impl<'t> Machine<'t, '_> {
         let blur = |term: Term<'t>| is_loose.ite(term.loose(), term);
         let happens = |what| blur(terms.input((name, what), Shape::Rare, 1, &inputs));
         let is_sure = has(AttrKind::WillReturn) || has(AttrKind::Speculatable);
-        let throws = if has(AttrKind::NoUnwind) { terms.bool(false) } else { happens("throws") };
+        let throws = if may_unwind { happens("throws") } else { terms.bool(false) };
         let hangs = if has(AttrKind::NoReturn) { !throws } else { terms.bool(!is_sure) & !throws & happens("hangs") };
         let unwinds = throws & terms.bool(body.opcode(inst) == Opcode::Invoke);
         if ctx.fn_attrs(code.attrs()).has(AttrKind::NoUnwind) {
