@@ -30,6 +30,8 @@ pub struct Facts {
     cache: Cache,
     guards: Guards,
     witnesses: non_zero::Witnesses,
+    /// Instructions about whose operands a new or changed guard may say more.
+    guarded: Vec<Inst>,
     /// How much of the editor's log has been read.
     cursor: usize,
     /// The latest answers since the last edit. Each fold that is tried asks the same again.
@@ -50,6 +52,7 @@ impl Facts {
             cache: Cache::new(editor),
             guards: Guards::default(),
             witnesses: Default::default(),
+            guarded: Vec::new(),
             cursor: NOT_STARTED,
             recent: [Fact::Opaque; RECENT],
             recent_keys: [None; RECENT],
@@ -89,7 +92,10 @@ impl Facts {
             {
                 self.cache.note_edit(editor, inst);
                 self.witnesses.update(editor, inst);
-                self.guards.update(editor, inst, |user| self.cache.note_edit(editor, user));
+                self.guards.update(editor, inst, |user| {
+                    self.cache.note_edit(editor, user);
+                    self.guarded.push(user);
+                });
             }
         }
         self.settle(editor, true);
@@ -102,6 +108,12 @@ impl Facts {
             self.catch_up(editor);
         }
         self.cache.improved.pop()
+    }
+
+    /// An instruction that a changed condition may tell more about its operands, as of the last query.
+    #[inline]
+    pub fn next_guarded(&mut self) -> Option<Inst> {
+        self.guarded.pop()
     }
 
     /// The dominator tree. All that it says is true, but it need not have noticed that edges were removed.
@@ -187,6 +199,7 @@ impl Facts {
                 let inverted = |mask| editor.matches(mask, pattern::not(pattern::any));
                 let mut masks = factors(editor, a).filter_map(inverted);
                 masks.any(|mask| factors(editor, b).any(|other| other == mask) && self.is_not_undef(editor, mask, at))
+                    || shared_amount(editor, a, b).is_some_and(|amount| self.is_not_undef(editor, amount, at))
             })
     }
 
@@ -230,6 +243,16 @@ impl Facts {
             amount.umax().min((value.width() - 1).into()) <= room.into()
         })
     }
+}
+
+/// The amount that `a` is shifted by, if `b` is shifted the other way by at least the rest of the width.
+fn shared_amount(editor: &Editor<'_>, a: Value, b: Value) -> Option<Value> {
+    let (first, second) = (a.as_inst()?, b.as_inst()?);
+    matches!([first, second].map(|it| editor.opcode(it)), [Opcode::Shl, Opcode::LShr] | [Opcode::LShr, Opcode::Shl])
+        .then_some(())?;
+    let (whole, amount) =
+        editor.matches(editor.operand(second, 1), pattern::binary(Opcode::Sub, pattern::int, pattern::any))?;
+    (amount == editor.operand(first, 1) && whole.clamped(u32::MAX) >= whole.width()).then_some(amount)
 }
 
 /// A value, and the operands of the `and` that it is. Each has all of its set bits.

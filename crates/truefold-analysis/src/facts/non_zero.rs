@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use truefold_ir::{Detail, Editor, Flags, Inst, Opcode, Use, Value};
 
 use super::Facts;
+use super::cache::{Fact, Point};
 use crate::memory::null_is_valid;
 
 /// How many addresses are looked through, and how many arms a phi among them may have.
@@ -60,9 +61,10 @@ impl Facts {
             }
             (_, arms) if editor.opcode(inst) == Opcode::Phi && depth == MAX_DEPTH && arms.len() <= 2 * MAX_ARMS => {
                 editor.incoming(inst).all(|(arm, from)| {
-                    editor
-                        .terminator(from)
-                        .is_some_and(|end| is_known(self, arm, end) || self.shows_non_zero(editor, arm, end, depth - 1))
+                    editor.terminator(from).is_some_and(|end| {
+                        matches!(self.on_edge(editor, arm, inst, Point::query(end)), Fact::Int(it) if it.is_non_zero())
+                            || self.shows_non_zero(editor, arm, end, depth - 1)
+                    })
                 })
             }
             _ => false,

@@ -38,19 +38,25 @@ impl Facts {
         let mut all = any.none();
         for (value, from) in editor.incoming(phi).filter(|&(value, _)| value != phi.into()) {
             let at = editor.terminator(from).unwrap_or(phi);
-            let mut arm = self.fact(editor, value, Aspect::Value, Point { at, depth: None });
-            if self.guards.concern(value)
-                && let Some((condition, yes, no)) = editor.conditional_branch(at)
-                && yes != no
-            {
-                arm = condition::assuming(editor, &arm, value, condition, yes == editor.block_of(phi));
-            }
-            all = all.join(&arm);
+            all = all.join(&self.on_edge(editor, value, phi, Point { at, depth: None }));
             if all == *any {
                 break;
             }
         }
         all
+    }
+
+    /// What holds for a value when the terminator at a point leads to a phi's block.
+    #[inline]
+    pub(super) fn on_edge(&mut self, editor: &Editor<'_>, value: Value, phi: Inst, point: Point) -> Fact {
+        let fact = self.fact(editor, value, Aspect::Value, point);
+        if self.guards.concern(value)
+            && let Some((condition, yes, no)) = editor.conditional_branch(point.at)
+            && yes != no
+        {
+            return condition::assuming(editor, &fact, value, condition, yes == editor.block_of(phi));
+        }
+        fact
     }
 
     /// What holds for each arm of a `select`, given that the condition picks it.

@@ -9,6 +9,7 @@ use truefold_ir::{
 use truefold_rules::Scratch;
 
 use super::catalogue::Candidate;
+use super::procedures::Scopes;
 use super::worklist::Worklist;
 use super::{Catalogue, Operands, Procedure, Rewrite, Stage};
 use crate::{Observer, Step};
@@ -57,6 +58,7 @@ pub(crate) struct Combiner<'e, 'a> {
     pub(super) sinkings: FxHashMap<Inst, u32>,
     /// By block, whether it never runs.
     pub(super) dead_blocks: Vec<bool>,
+    pub(super) scopes: Scopes,
     /// Whether the function keeps denormals, as the proofs of rules assume.
     pub(super) keeps_denormals: bool,
     pub(super) scratch: Scratch,
@@ -79,6 +81,7 @@ impl<'e, 'a> Combiner<'e, 'a> {
             crowded_blocks: Vec::new(),
             sinkings: FxHashMap::default(),
             dead_blocks: Vec::new(),
+            scopes: Scopes::default(),
             keeps_denormals: is_ieee(FloatFormat::Single) && is_ieee(FloatFormat::Double),
             scratch: Scratch::default(),
             goal,
@@ -129,6 +132,9 @@ impl<'e, 'a> Combiner<'e, 'a> {
             self.worklist.catch_up(self.ed, 0);
             observer.report(DEAD_EDGES, self.ed);
             self.revisit_improved();
+        }
+        if self.worklist.is_empty() {
+            self.revisit_scopes();
         }
         if self.worklist.is_empty() && self.fresh_starts < MAX_FRESH_STARTS && self.facts.start_afresh(self.ed) {
             self.fresh_starts += 1;
@@ -196,6 +202,9 @@ impl<'e, 'a> Combiner<'e, 'a> {
     fn revisit_improved(&mut self) {
         while let Some(improved) = self.facts.next_improved(self.ed) {
             self.worklist.push_users(self.ed, improved);
+        }
+        while let Some(guarded) = self.facts.next_guarded() {
+            self.worklist.push(guarded);
         }
     }
 

@@ -1,6 +1,6 @@
 //! Which instructions to look at next, learned from the editor's log.
 
-use truefold_ir::{Change, Editor, Inst, Opcode, Value};
+use truefold_ir::{Change, Editor, Inst, Opcode, Type, Value};
 
 /// How far above a changed instruction a pattern may have its root.
 const PATTERN_DEPTH: u8 = 3;
@@ -92,14 +92,32 @@ impl Worklist {
         }
     }
 
-    /// Queues the accesses that search backwards as far as the place just before `item`.
+    /// Queues the accesses that search backwards as far as `item`.
     fn push_later_accesses(&mut self, editor: &Editor<'_>, item: Inst) {
         let later = std::iter::successors(Some(item), |&item| editor.next_item(item)).take(MAX_SCAN);
-        for later in later.filter(|&item| !editor.is_record(item)).take(ACCESS_REACH) {
+        for later in later.filter(|&item| !editor.is_record(item)).take(1 + ACCESS_REACH) {
             if matches!(editor.opcode(later), Opcode::Load | Opcode::Store) && may_have_twin(editor, later) {
                 self.push(later);
             }
         }
+    }
+
+    /// Queues the branches whose condition an instruction may have come to use behind them.
+    #[inline]
+    fn push_branches_on_operands(&mut self, editor: &Editor<'_>, inst: Inst) {
+        for &operand in editor.operands(inst).iter().take(MAX_SCAN) {
+            if !operand.is_const() && editor.ty(operand) == Type::I1 && !editor.has_one_use(operand) {
+                self.push_users_of_kind(editor, operand, Opcode::Br);
+            }
+        }
+    }
+
+    fn push_users_of_kind(&mut self, editor: &Editor<'_>, value: Value, opcode: Opcode) {
+        editor
+            .users(value)
+            .take(MAX_SCAN)
+            .filter(|&user| editor.opcode(user) == opcode)
+            .for_each(|user| self.push(user));
     }
 
     /// Queues what may profit when an instruction has left the place before `item`: accesses that are now nearer to each
@@ -147,6 +165,8 @@ impl Worklist {
                 Change::LostUse(inst) if !editor.is_erased(inst) => {
                     if editor.has_one_use(inst) {
                         self.push_users(editor, inst);
+                    } else if editor.ty(inst) == Type::I1 {
+                        self.push_users_of_kind(editor, inst.into(), Opcode::Xor);
                     }
                     self.push(inst);
                 }
@@ -166,6 +186,7 @@ impl Worklist {
                 && !editor.is_erased(inst)
                 && self.entry(inst).reach < PATTERN_DEPTH
             {
+                self.push_branches_on_operands(editor, inst);
                 self.push_users(editor, inst);
                 self.push_with_users(inst);
                 self.entry(inst).age = age;

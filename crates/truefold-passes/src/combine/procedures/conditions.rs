@@ -1,11 +1,9 @@
-//! What branches, assumptions and a select's own condition say of selects and of logic.
+//! What branches, assumptions and a select's own condition say of selects.
 
 use smallvec::SmallVec;
-use truefold_ir::pattern::{any, logical, not};
-use truefold_ir::{Block, Inst, Opcode, Position, Predicate, Type, Value};
+use truefold_ir::{Block, Inst, Opcode, Position, Predicate};
 
-use super::sink_not::users_can_invert;
-use crate::combine::{Combiner, On, Operands, Procedure, Rewrite, Stage, inversion};
+use crate::combine::{Combiner, On, Procedure, Rewrite, Stage};
 
 /// A block with more predecessors than this gets no phi in place of a select.
 const MAX_PREDECESSORS: usize = 16;
@@ -17,13 +15,6 @@ pub(super) const PROCEDURES: &[Procedure] = &[
         on: On::Opcodes(&[Opcode::Select]),
         stage: Stage::Combine,
         run: select_to_phi,
-    },
-    Procedure {
-        name: "invert_logic",
-        about: "Logic with a `not` in it is inverted whole, if its users and its other operand can take that.",
-        on: On::Over(Operands::BOOLEAN, &On::Opcodes(&[Opcode::And, Opcode::Or, Opcode::Select])),
-        stage: Stage::Combine,
-        run: invert_logic,
     },
     Procedure {
         name: "select_on_sign",
@@ -59,33 +50,6 @@ fn select_to_phi(cx: &mut Combiner<'_, '_>, select: Inst) -> Option<Rewrite> {
     })?;
     let ty = cx.ed.ty(select);
     Some(cx.ed.builder(Position::Start(block), None).phi(ty, &arms).into())
-}
-
-fn invert_logic(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
-    let (ed, op) = (&*cx.ed, *cx.ed.op(inst));
-    (cx.ctx.scalar_type(op.ty) == Type::I1).then_some(())?;
-    let (is_and, (a, b)) = [true, false]
-        .into_iter()
-        .find_map(|is_and| Some((is_and, ed.matches(inst, logical(if is_and { Opcode::And } else { Opcode::Or }))?)))?;
-    let is_not = |value: Value| ed.matches(value, not(any)).is_some();
-    let is_free = |value: Value| !value.is_const() && inversion::gain(ed, value).is_some();
-    ((is_not(a) || is_not(b)) && is_free(a) && is_free(b) && a != b && users_can_invert(ed, inst.into(), None))
-        .then_some(())?;
-    let [a, b] = [a, b].map(|operand| inversion::invert(cx.ed, operand, inst));
-    let (ctx, mut build) = (cx.ctx, cx.ed.before(inst));
-    let inverse = match (op.opcode, is_and) {
-        (Opcode::Select, true) => build.select(a, ctx.small_int(op.ty, -1), b),
-        (Opcode::Select, false) => build.select(a, b, ctx.zero(op.ty)),
-        (_, true) => build.or(a, b),
-        (_, false) => build.and(a, b),
-    };
-    // The users are turned round at once, before any fold could push this `not` back in.
-    let restored = build.not(inverse);
-    cx.ed.replace_debug_uses(inst.into(), restored);
-    cx.ed.replace_uses(inst, inverse);
-    cx.invert_users(inverse, restored.as_inst());
-    cx.ed.erase(inst);
-    Some(Rewrite::Done)
 }
 
 fn select_on_sign(cx: &mut Combiner<'_, '_>, select: Inst) -> Option<Rewrite> {

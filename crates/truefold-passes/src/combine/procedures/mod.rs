@@ -22,6 +22,8 @@ mod through_phi;
 mod through_select;
 mod vector;
 
+pub(super) use flow::scopes::Scopes;
+
 use super::Procedure;
 
 /// Within a stage, procedures are tried in this order.
@@ -55,6 +57,9 @@ const TOPICS: &[&[Procedure]] = &[
     memory::atomics::PROCEDURES,
     flow::phi_operands::PROCEDURES,
     flow::phis::PROCEDURES,
+    flow::retype::PROCEDURES,
+    flow::pads::PROCEDURES,
+    flow::scopes::PROCEDURES,
     flow::branches::PROCEDURES,
     flow::assumptions::PROCEDURES,
     flow::unreachable::PROCEDURES,

@@ -23,7 +23,7 @@ pub(super) fn canonical_predicate(cx: &mut Combiner<'_, '_>, inst: Inst) -> Opti
     let predicate = cx.ed.op(inst).predicate()?;
     // An order with a constant becomes strict by a change of the constant.
     let is_loose_order = predicate != predicate.strict() && !cx.ed.operand(inst, 1).is_const();
-    ((predicate == Predicate::Ne || is_loose_order) && users_can_invert(cx.ed, inst.into(), None)).then_some(())?;
+    ((predicate == Predicate::Ne || is_loose_order) && users_can_invert(cx.ed, inst.into())).then_some(())?;
     cx.invert_compare(inst);
     Some(Rewrite::Done)
 }

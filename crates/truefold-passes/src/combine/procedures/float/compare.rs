@@ -61,7 +61,7 @@ pub(super) fn canonical_predicate(cx: &mut Combiner<'_, '_>, inst: Inst) -> Opti
     let (_, predicate, _) = fcmp(cx, inst.into())?;
     let is_branched_on = cx.ed.single_user(inst).is_some_and(|user| cx.ed.opcode(user) == Opcode::Br);
     let is_awkward = matches!(predicate, Predicate::FOne | Predicate::FOle | Predicate::FOge);
-    (is_awkward && is_branched_on && users_can_invert(cx.ed, inst.into(), None)).then_some(())?;
+    (is_awkward && is_branched_on && users_can_invert(cx.ed, inst.into())).then_some(())?;
     cx.invert_compare(inst);
     Some(Rewrite::Done)
 }

@@ -1,7 +1,7 @@
 //! What holds of any call: its attributes, its result, and whether it can happen at all.
 
 use truefold_analysis::memory::null_is_valid;
-use truefold_ir::{Align, AttrKind, AttrList, Attribute, Editor, Inst, Opcode, Place, Value};
+use truefold_ir::{Align, AttrKind, AttrList, Attribute, ConstKind, Editor, Inst, Intrinsic, Opcode, Place, Value};
 
 use crate::combine::procedures::memory::drop_null_choice;
 use crate::combine::procedures::memory::pointers::allocated_bytes;
@@ -36,6 +36,19 @@ pub(in crate::combine::procedures) const PROCEDURES: &[Procedure] = &[
         on: On::Opcodes(&[Opcode::Call]),
         stage: Stage::Combine,
         run: impossible_call,
+    },
+    Procedure {
+        name: "align_thread_local",
+        about: "Each thread's copy of a variable is as aligned as the variable.",
+        on: On::Intrinsics(&[Intrinsic::THREADLOCAL_ADDRESS]),
+        stage: Stage::Combine,
+        run: |cx, call| {
+            let align = cx.ctx.global_alignment(cx.ctx.as_global(cx.ed.arguments(call)[0])?);
+            let attrs = cx.ed.op(call).call()?.attrs;
+            (cx.ctx.result_attrs(attrs).align().unwrap_or(Align::ONE) < align).then_some(())?;
+            cx.ed.set_call_attrs(call, cx.ctx.with_attr(attrs, Place::Result, align));
+            Some(Rewrite::Done)
+        },
     },
     Procedure {
         name: "infer_call_attributes",
@@ -91,9 +104,11 @@ fn infer_call_attributes(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrit
         }
     }
     let has = |kind| [old, declared].iter().any(|&list| ctx.fn_attrs(list).has(kind));
-    if cx.ed.opcode(call) == Opcode::Call
-        && !has(AttrKind::NoUnwind)
-        && ctx.fn_attrs(cx.ed.function_attrs()).has(AttrKind::NoUnwind)
+    let is_plain_asm =
+        || matches!(ctx.as_const(cx.ed.operand(call, 0)), Some(ConstKind::InlineAsm(asm)) if !asm.unwinds);
+    if !has(AttrKind::NoUnwind)
+        && (cx.ed.opcode(call) == Opcode::Call && ctx.fn_attrs(cx.ed.function_attrs()).has(AttrKind::NoUnwind)
+            || is_plain_asm())
     {
         attrs = ctx.with_attr(attrs, Place::Function, AttrKind::NoUnwind);
         leads_further |= has(AttrKind::WillReturn);
@@ -116,7 +131,7 @@ fn is_chosen(ed: &Editor<'_>, pointer: Value) -> bool {
 /// opt says nothing of a pointer that is given up.
 fn is_release(ed: &Editor<'_>, call: Inst) -> bool {
     match ed.intrinsic_of(call) {
-        Some(intrinsic) => intrinsic == truefold_ir::Intrinsic::VA_END,
+        Some(intrinsic) => intrinsic == Intrinsic::VA_END,
         None => heap_role(ed, call).is_some_and(|(kind, _)| kind == truefold_ir::AllocKind::FREE),
     }
 }

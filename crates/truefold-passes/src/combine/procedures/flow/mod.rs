@@ -3,8 +3,11 @@
 pub(super) mod assumptions;
 pub(super) mod branches;
 pub(super) mod calls;
+pub(super) mod pads;
 pub(super) mod phi_operands;
 pub(super) mod phis;
+pub(super) mod retype;
+pub(super) mod scopes;
 pub(super) mod sink;
 pub(super) mod unreachable;
 

@@ -86,7 +86,7 @@ fn operate_after_phi(cx: &mut Combiner<'_, '_>, phi: Inst) -> Option<Rewrite> {
         Load => arms.iter().all(|&(load, from)| can_sink_load(ed, load, from)),
         // Constant offsets and fixed bases are free in an addressing mode.
         GetElementPtr => {
-            let is_fixed = |&(gep, _): &(Inst, Block)| is_on_stack(ed, gep.into()) || ed.operand(gep, 0).is_const();
+            let is_fixed = |&(gep, _): &(Inst, Block)| is_on_stack(ed, gep.into());
             differing.len() <= 1
                 && !differing.iter().any(|&at| at > 0 && any_operand(at, &Value::is_const))
                 && !arms.iter().all(is_fixed)

@@ -7,7 +7,7 @@ use crate::combine::{Combiner, On, Procedure, Rewrite, Stage};
 
 const PHI: On = On::Opcodes(&[Opcode::Phi]);
 /// The most phis in a web that is followed, and before a phi that are compared with it.
-const MAX_PHIS: usize = 16;
+pub(super) const MAX_PHIS: usize = 16;
 const MAX_TWIN_SCAN: usize = 64;
 /// A phi with more arms is only checked for a single value, since each change to an arm brings it up again.
 pub(super) const MAX_ARMS: usize = 256;

@@ -27,6 +27,13 @@ pub(in crate::combine::procedures) const PROCEDURES: &[Procedure] = &[
         run: alloca_of_one,
     },
     Procedure {
+        name: "share_empty_alloca",
+        about: "Allocas of no bytes need no addresses of their own, and are one at the function's start.",
+        on: ALLOCA,
+        stage: Stage::Finish,
+        run: share_empty_alloca,
+    },
+    Procedure {
         name: "read_original",
         about: "An alloca that only holds a copy of constant memory gives way to that.",
         on: ALLOCA,
@@ -97,6 +104,19 @@ fn alloca_of_one(cx: &mut Combiner<'_, '_>, alloca: Inst) -> Option<Rewrite> {
     }
     ed.set_operand(alloca, 0, one);
     Some(Rewrite::Done)
+}
+
+fn share_empty_alloca(cx: &mut Combiner<'_, '_>, alloca: Inst) -> Option<Rewrite> {
+    let ed = &mut *cx.ed;
+    let empty = |inst| detail(ed, inst).filter(|it| !it.inalloca && ed.allocated_size(cx.ctx, inst) == Some(0));
+    let (own, first) = (empty(alloca)?, ed.insts(ed.entry()).next().filter(|&first| first != alloca)?);
+    let Some(shared) = empty(first) else {
+        ed.move_to(alloca, Position::Start(ed.entry()));
+        return Some(Rewrite::Done);
+    };
+    (ed.ty(first) == ed.ty(alloca)).then_some(())?;
+    ed.set_op(first, ed.op(first).with_detail(Detail::Alloca(Alloca { align: shared.align.max(own.align), ..shared })));
+    Some(first.into())
 }
 
 /// The one copy that fills an alloca, and its lifetime markers, if all else only reads it.

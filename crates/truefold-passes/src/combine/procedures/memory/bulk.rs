@@ -7,6 +7,7 @@ use truefold_ir::{
 };
 
 use super::is_constant_memory;
+use super::stores::is_fresh;
 use crate::combine::{Combiner, On, Procedure, Rewrite, Stage};
 
 const BULK: On = On::Intrinsics(&[
@@ -88,7 +89,10 @@ fn stated_align(ed: &Editor<'_>, call: Inst, side: usize) -> Option<Align> {
 fn needless_transfer(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
     let (ed, ctx) = (&mut *cx.ed, cx.ctx);
     let Transfer { target, source, length, is_copy, is_volatile, .. } = Transfer::of(ed, call)?;
-    let is_idle = source == target || !is_copy && ctx.is_poison(source) || is_constant_memory(ed, target);
+    let size = ctx.as_int(length).and_then(Int::to_u64);
+    let adds_nothing =
+        ctx.is_poison(source) || ctx.is_undef(source) && is_fresh(ed, &mut cx.aliases, call, target, size);
+    let is_idle = source == target || !is_copy && adds_nothing || is_constant_memory(ed, target);
     let is_null = |address| ed.ty(address).is_ptr() && ctx.is_zero(address) && !null_is_valid(ed, ed.ty(address));
     if !is_volatile && (is_null(target) || is_null(source)) {
         let zero = ctx.zero(ed.ty(length));

@@ -61,7 +61,7 @@ fn load_constant(cx: &mut Combiner<'_, '_>, load: Inst) -> Option<Rewrite> {
 }
 
 /// Whether an access with this ordering can have a type.
-pub(super) fn suits(access: Access, ty: Type) -> bool {
+pub(in crate::combine::procedures) fn suits(access: Access, ty: Type) -> bool {
     ty != Type::X86_AMX && (access.ordering == AtomicOrdering::NotAtomic || ty.is_int() || ty.is_ptr() || ty.is_float())
 }
 
@@ -117,11 +117,17 @@ fn load_as_used(cx: &mut Combiner<'_, '_>, load: Inst) -> Option<Rewrite> {
     let cast = ed.users(load).next().filter(|&user| ed.opcode(user) == Opcode::BitCast && ed.has_one_use(load))?;
     let wanted = ed.ty(cast);
     (access.is_unordered() && suits(access, wanted) && suits(access, ty) && !ty.is_ptr()).then_some(())?;
-    let retyped = ed.insert_copy(Position::Before(load), load);
-    ed.set_op(retyped, Operation { ty: wanted, ..*ed.op(load) });
-    ed.set_attachments(retyped, untyped_tags(ed, load));
+    let retyped = retyped_load(ed, load, wanted);
     ed.replace(cast, retyped);
     Some(Rewrite::Done)
+}
+
+/// A new load of the same bytes as another type.
+pub(in crate::combine::procedures) fn retyped_load(ed: &mut Editor<'_>, load: Inst, ty: Type) -> Inst {
+    let retyped = ed.insert_copy(Position::Before(load), load);
+    ed.set_op(retyped, Operation { ty, ..*ed.op(load) });
+    ed.set_attachments(retyped, untyped_tags(ed, load));
+    retyped
 }
 
 pub(super) fn same_address(ed: &Editor<'_>, first: Value, second: Value) -> bool {

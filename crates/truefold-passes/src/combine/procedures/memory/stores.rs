@@ -1,9 +1,10 @@
 //! Stores.
 
 use truefold_analysis::memory::{Aliases, Region, underlying_object};
-use truefold_ir::{Block, Editor, Inst, Intrinsic, MdKind, Opcode, Position, Value};
+use truefold_ir::{AllocKind, Attachments, Block, Editor, Inst, Intrinsic, MdKind, Opcode, Position, Value};
 
 use super::loads::{copy_for_member, drop_only_index, members, same_address, suits};
+use super::unused::heap_role;
 use super::{drop_null_choice, is_based_on_null, is_constant_memory};
 use crate::combine::procedures::flow::start_of_code;
 use crate::combine::worklist::ACCESS_REACH;
@@ -12,6 +13,8 @@ use crate::combine::{Combiner, On, Procedure, Rewrite, Stage};
 const STORE: On = On::Opcodes(&[Opcode::Store]);
 /// How far a store may be moved past instructions that touch no memory.
 const MAX_DISTANCE: usize = 32;
+/// How far before a write of `undef` its object's life may have begun.
+const MAX_LIFE: usize = 128;
 
 pub(in crate::combine::procedures) const PROCEDURES: &[Procedure] = &[
     Procedure {
@@ -71,15 +74,21 @@ fn is_unordered(ed: &Editor<'_>, inst: Inst) -> bool {
     ed.op(inst).access().is_some_and(|access| access.is_unordered())
 }
 
-/// Whether a store is to stack memory that has not been written since its life began. Elsewhere `undef` may hide poison.
-fn is_fresh(ed: &Editor<'_>, aliases: &mut Aliases, store: Inst) -> bool {
-    let Some(region) = Region::of(ed, store) else { return false };
-    let Some(object) = ed.defined_by(underlying_object(ed, region.address), Opcode::Alloca) else { return false };
+/// Whether a write is to memory that has not been written since its life began. Elsewhere `undef` may hide poison.
+pub(super) fn is_fresh(ed: &Editor<'_>, aliases: &mut Aliases, write: Inst, address: Value, size: Option<u64>) -> bool {
+    let region = Region { address, size, tags: Attachments::default() };
+    let is_blank =
+        |call| heap_role(ed, call).is_some_and(|it| it.0.contains(AllocKind::ALLOC | AllocKind::UNINITIALIZED));
+    let is_own = |&inst: &Inst| ed.opcode(inst) == Opcode::Alloca || ed.opcode(inst).is_call() && is_blank(inst);
+    let Some(object) = underlying_object(ed, address).as_inst().filter(is_own) else { return false };
     let begins = |inst| {
         inst == object
             || ed.intrinsic_of(inst) == Some(Intrinsic::LIFETIME_START) && ed.operand(inst, 1) == object.into()
     };
-    let mut earlier = ed.insts_before(store).take(MAX_DISTANCE);
+    let previous = |&inst: &Inst| {
+        ed.insts_before(inst).next().or_else(|| ed.terminator(ed.single_predecessor(ed.block_of(inst))?))
+    };
+    let mut earlier = std::iter::successors(previous(&write), previous).take(MAX_LIFE);
     earlier.find(|&inst| begins(inst) || aliases.may_clobber(ed, inst, region)).is_some_and(begins)
 }
 
@@ -92,7 +101,9 @@ fn needless_store(cx: &mut Combiner<'_, '_>, store: Inst) -> Option<Rewrite> {
     let earlier = earlier.filter(|&inst| ed.address(inst).is_some_and(|other| same_address(ed, other, address)));
     let needless = match earlier {
         _ if ctx.is_poison(value) && !is_marker || is_constant_memory(ed, address) => store,
-        _ if ctx.is_undef(value) && is_fresh(ed, &mut cx.aliases, store) => store,
+        _ if ctx.is_undef(value) && is_fresh(ed, &mut cx.aliases, store, address, ctx.store_size(ed.ty(value))) => {
+            store
+        }
         Some(load) if value == load.into() && ed.opcode(load) == Opcode::Load => store,
         Some(old)
             if ed.opcode(old) == Opcode::Store

@@ -4,6 +4,7 @@ use truefold_ir::pattern::{any, binary, either, int, one_use, unary};
 use truefold_ir::{Editor, Flags, Inst, Intrinsic, Opcode, Type, Value};
 
 use super::lanes::{Shuffle, extract_of, index_constant, insert_of, lane_count};
+use crate::combine::inversion::is_plain;
 use crate::combine::{Combiner, Rewrite};
 
 pub(super) fn idle(cx: &mut Combiner<'_, '_>, cast: Inst) -> Option<Rewrite> {
@@ -52,7 +53,7 @@ fn of_one_lane(ed: &mut Editor<'_>, cast: Inst, source: Value) -> Option<Value> 
     Some(ed.before(cast).bitcast(scalar, ty))
 }
 
-/// Logic or a select on a value that was cast from the wanted type is done in that type.
+/// Logic with a constant, and logic or a select on a value that was cast from the wanted type, is done in that type.
 fn through_operator(ed: &mut Editor<'_>, cast: Inst, inst: Inst) -> Option<Value> {
     let (ctx, ty, opcode) = (ed.ctx, ed.ty(cast), ed.opcode(inst));
     let (&[.., a, b], true) = (ed.operands(inst), ed.has_one_use(inst)) else { return None };
@@ -73,13 +74,24 @@ fn through_operator(ed: &mut Editor<'_>, cast: Inst, inst: Inst) -> Option<Value
     (is_wanted
         && splits
         && ty.is_vector() == ed.ty(inst).is_vector()
-        && originals != [None, None]
+        && (originals != [None, None] || opcode.is_bitwise() && is_plain(ed, b))
         && (ty.is_vector() || opcode == Opcode::Select))
         .then_some(())?;
     let (condition, mut build) = (ed.operand(inst, 0), ed.before(cast));
     let [a, b] = [(a, originals[0]), (b, originals[1])]
         .map(|(value, original)| original.unwrap_or_else(|| build.bitcast(value, ty)));
     Some(if opcode == Opcode::Select { build.select(condition, a, b) } else { build.binary(opcode, Flags::NONE, a, b) })
+}
+
+pub(super) fn logic_first(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
+    let (opcode, ty, ed) = (cx.ed.opcode(inst), cx.ed.ty(inst), &mut *cx.ed);
+    let cast = || unary(Opcode::BitCast, any);
+    let (a, b) = ed.matches(inst, binary(opcode, cast(), cast()))?;
+    let is_cheaper = ed.operands(inst).iter().any(|&operand| ed.has_one_use(operand));
+    (ed.ty(a) == ed.ty(b) && cx.ctx.lane_width(ed.ty(a)).is_some() && is_cheaper).then_some(())?;
+    let mut build = ed.before(inst);
+    let logic = build.binary(opcode, Flags::NONE, a, b);
+    Some(build.bitcast(logic, ty).into())
 }
 
 /// Bytes or bits in reverse order, read as one integer, are `bswap` or `bitreverse`.

@@ -110,7 +110,12 @@ fn narrow_operands(ed: &mut Editor<'_>, inst: Inst, demanded: Lanes, depth: u32)
             })
         }
         // A poison lane would make a division undefined, and back ends want a shift's amount to stay a splat.
-        _ if is_whole || opcode.is_int_division() || opcode.is_shift() || opcode == Opcode::BitCast => false,
+        _ if is_whole || opcode.is_int_division() || opcode.is_shift() => false,
+        Opcode::BitCast => lane_count(ed, inst).zip(lane_count(ed, ed.operand(inst, 0))).is_some_and(|(to, from)| {
+            let under = |lane: u32| all(((lane + 1) * from).div_ceil(to)) & Lanes::MAX << (lane * from / to);
+            let read = (0..to).filter(|lane| demanded >> lane & 1 == 1).fold(0, |read, lane| read | under(lane));
+            narrow_operand(ed, inst, 0, read, depth)
+        }),
         Opcode::Call => {
             let is_plain = ed.op(inst).call().is_some_and(|call| call.attrs == Default::default());
             let is_lanewise = ed.intrinsic_of(inst).is_some_and(|id| LANEWISE_INTRINSICS.contains(&id));

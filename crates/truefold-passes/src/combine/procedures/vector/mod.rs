@@ -106,6 +106,13 @@ pub(super) const PROCEDURES: &[Procedure] = &[
         run: bitcast::join,
     },
     Procedure {
+        name: "logic_before_bitcast",
+        about: "Logic on two bitcasts from one type of integers is done in that type.",
+        on: On::Over(Operands::made_by(&[Opcode::BitCast]), &On::Opcodes(&[Opcode::And, Opcode::Or, Opcode::Xor])),
+        stage: Stage::Combine,
+        run: bitcast::logic_first,
+    },
+    Procedure {
         name: "simplify_reduction",
         about: "A reduction of booleans is a test of their bits, and one in any order needs no shuffle.",
         on: On::Intrinsics(reduce::REDUCTIONS),
