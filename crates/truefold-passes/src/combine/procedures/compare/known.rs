@@ -5,6 +5,7 @@ use truefold_analysis::{Range, Relation};
 use truefold_ir::pattern::{any, compare, int, same};
 use truefold_ir::{Block, Detail, Inst, Opcode, Position, Predicate, Type, Value, fold};
 
+use crate::combine::inversion::is_plain;
 use crate::combine::procedures::sink_not::users_can_invert;
 use crate::combine::{Combiner, Rewrite};
 
@@ -21,8 +22,8 @@ pub(super) fn known_compare(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rew
 
 pub(super) fn canonical_predicate(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
     let predicate = cx.ed.op(inst).predicate()?;
-    // An order with a constant becomes strict by a change of the constant.
-    let is_loose_order = predicate != predicate.strict() && !cx.ed.operand(inst, 1).is_const();
+    // An order with a number becomes strict by a change of the number.
+    let is_loose_order = predicate != predicate.strict() && !is_plain(cx.ed, cx.ed.operand(inst, 1));
     ((predicate == Predicate::Ne || is_loose_order) && users_can_invert(cx.ed, inst.into())).then_some(())?;
     cx.invert_compare(inst);
     Some(Rewrite::Done)
