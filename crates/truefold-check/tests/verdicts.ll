@@ -584,6 +584,24 @@ define float @tgt.unknown.result_of_a_call_that_stays(float %x) strictfp {
   ret float %x
 }
 
+define void @src.tested.packed_lane_spoils_only_its_byte(ptr %p) {
+  store <2 x i8> <i8 0, i8 poison>, ptr %p
+  ret void
+}
+define void @tgt.tested.packed_lane_spoils_only_its_byte(ptr %p) {
+  store <4 x i4> <i4 0, i4 0, i4 0, i4 poison>, ptr %p
+  ret void
+}
+
+define void @src.wrong.packed_lane_spoils_a_byte(ptr %p) {
+  store <4 x i4> zeroinitializer, ptr %p
+  ret void
+}
+define void @tgt.wrong.packed_lane_spoils_a_byte(ptr %p) {
+  store <4 x i4> <i4 0, i4 0, i4 0, i4 poison>, ptr %p
+  ret void
+}
+
 define i8 @src.unsupported.va_arg(ptr %p) {
   %r = va_arg ptr %p, i8
   ret i8 %r

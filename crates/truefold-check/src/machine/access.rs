@@ -1,5 +1,7 @@
 //! Plain loads, stores, fills and copies.
 
+use std::ops::Range;
+
 use truefold_ir::{Align, Type, TypeKind};
 
 use super::memory::Content;
@@ -46,6 +48,12 @@ impl<'t> Machine<'t, '_> {
         Ok(parts)
     }
 
+    /// The bytes, from the least significant, that one of several packed lanes has bits in.
+    fn bytes_under(&self, lane: usize, count: usize, width: u32) -> Range<usize> {
+        let place = if self.ctx.layout().big_endian { count - 1 - lane } else { lane };
+        place * width as usize / 8..((place + 1) * width as usize).div_ceil(8)
+    }
+
     /// A value as it lies in memory.
     pub(super) fn bytes_of(&mut self, ty: Type, mut lanes: &[Lane<'t>]) -> Run<Vec<Byte<'t>>> {
         let mut bytes = Vec::new();
@@ -63,7 +71,15 @@ impl<'t> Machine<'t, '_> {
             bytes.resize_with(offset, || self.undefined_byte());
             let size = lane.bits.width().div_ceil(8);
             let (bits, object) = (lane.bits.zext(8 * size), provenance(lane));
-            bytes.extend((0..size).map(|index| Byte { bits: bits.extract(8 * index, 8), poison: lane.poison, object }));
+            bytes.extend((0..size).map(|index| Byte {
+                bits: bits.extract(8 * index, 8),
+                poison: self.terms.bool(false),
+                object,
+            }));
+            for (index, packed) in own.iter().enumerate() {
+                let under = &mut bytes[offset..][self.bytes_under(index, own.len(), packed.bits.width())];
+                under.iter_mut().for_each(|byte| byte.poison = byte.poison | packed.poison);
+            }
             if self.ctx.layout().big_endian {
                 bytes[offset..].reverse();
             }
@@ -101,8 +117,13 @@ impl<'t> Machine<'t, '_> {
                     Lane::of_type(part, bits, poison)
                 }
             };
-            let lane = self.meaning.another_use(lane);
-            lanes.extend(if part.is_vector() { self.regroup(&[lane], &leaves) } else { vec![lane] });
+            let mut unpacked = if part.is_vector() { self.regroup(&[lane], &leaves) } else { vec![lane] };
+            for (index, lane) in unpacked.iter_mut().enumerate() {
+                let under = &own[self.bytes_under(index, leaves.len(), lane.bits.width())];
+                lane.poison = self.terms.any(under.iter().map(|byte| byte.poison));
+            }
+            self.meaning.another_use_of_all(&mut unpacked);
+            lanes.extend(unpacked);
         }
         Ok(lanes)
     }
