@@ -100,11 +100,11 @@ impl<T> Interner<T> {
     where
         T: Hash + Eq,
     {
-        // Reading them first has the slots fetched side by side, and before the lock is taken.
         let hashed: Vec<_> = items.map(|item| (hash(&item), item)).collect();
         if hashed.is_empty() {
             return Vec::new();
         }
+        // Reading the slots first has them fetched side by side, and before the lock is taken.
         let slots = &self.table().0;
         let first_slot = |&(hash, _): &(u32, T)| slots[hash as usize & (slots.len() - 1)].load(Ordering::Relaxed);
         std::hint::black_box(hashed.iter().map(first_slot).max());

@@ -101,6 +101,12 @@ impl<'a> Editor<'a> {
         self.function_attrs
     }
 
+    /// The name of the function's personality routine.
+    pub fn personality_name(&self) -> Option<&[u8]> {
+        let personality = self.ctx.global(self.function()).function()?.personality?;
+        Some(self.ctx.global_name(self.ctx.as_global(personality)?))
+    }
+
     /// Whether an instruction has left the function.
     #[inline]
     pub fn is_erased(&self, inst: Inst) -> bool {

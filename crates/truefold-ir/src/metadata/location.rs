@@ -63,7 +63,7 @@ impl Context {
         Md::pack(table::LOCATION, self.metadata.locations.intern(location.words()))
     }
 
-    /// As [`Self::md_location`] for each, and several times as fast while other threads add locations too.
+    /// As [`Self::md_location`] for each, but takes the table's lock only once.
     pub fn md_locations(&self, locations: impl Iterator<Item = PlainLocation>) -> impl Iterator<Item = Md> {
         let indices = self.metadata.locations.intern_all(locations.map(PlainLocation::words));
         indices.into_iter().map(|index| Md::pack(table::LOCATION, index))

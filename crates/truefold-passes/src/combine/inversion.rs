@@ -87,6 +87,23 @@ fn opposite_extreme(id: Intrinsic) -> Option<Intrinsic> {
     })
 }
 
+/// `and` or `or` of two conditions, in either spelling.
+pub(super) fn logic_of(ed: &Editor<'_>, inst: Inst) -> Option<(Opcode, [Value; 2])> {
+    [Opcode::And, Opcode::Or].into_iter().find_map(|opcode| Some((opcode, ed.matches(inst, logical(opcode))?.into())))
+}
+
+/// De Morgan's law: builds, before `at`, the inverse of `inst`, which is a `join`, from the inverses of its operands.
+pub(super) fn dual(ed: &mut Editor<'_>, inst: Inst, join: Opcode, [a, b]: [Value; 2], at: Inst) -> Value {
+    let (ctx, ty, is_select) = (ed.ctx, ed.ty(inst), ed.opcode(inst) == Opcode::Select);
+    let mut build = ed.before(at);
+    match join {
+        Opcode::And if is_select => build.select(a, ctx.small_int(ty, -1), b),
+        _ if is_select => build.select(a, b, ctx.zero(ty)),
+        Opcode::And => build.or(a, b),
+        _ => build.and(a, b),
+    }
+}
+
 /// Builds, before `at`, the inverse of a value that has a gain.
 pub(super) fn invert(ed: &mut Editor<'_>, value: Value, at: Inst) -> Value {
     invert_within(ed, value, at, MAX_DEPTH)
@@ -110,18 +127,17 @@ fn invert_within(ed: &mut Editor<'_>, value: Value, at: Inst, depth: u32) -> Val
             (0..1).step_by(1)
         }
     };
-    let joins = [Opcode::And, Opcode::Or].map(|opcode| ed.matches(inst, logical(opcode)).is_some());
+    let join = logic_of(ed, inst).map(|(join, _)| join);
     positions.for_each(|position| operands[position] = invert_within(ed, operands[position], at, below));
-    let (ctx, intrinsic) = (ed.ctx, ed.intrinsic_of(inst).and_then(opposite_extreme));
+    let intrinsic = ed.intrinsic_of(inst).and_then(opposite_extreme);
     let mut build = ed.before(at);
     match (op.opcode, &operands[..]) {
         (Opcode::Add, &[a, b]) => build.sub(a, b),
         (Opcode::Sub, &[a, b]) => build.add(a, b),
-        (Opcode::And, &[a, b]) => build.or(a, b),
-        (Opcode::Or, &[a, b]) => build.and(a, b),
+        (Opcode::And | Opcode::Or, &[a, b]) => dual(ed, inst, op.opcode, [a, b], at),
         (Opcode::ZExt, &[a]) => build.sext(a, op.ty),
-        (Opcode::Select, &[a, b, _]) if joins[0] => build.select(a, ctx.small_int(op.ty, -1), b),
-        (Opcode::Select, &[a, _, b]) if joins[1] => build.select(a, b, ctx.zero(op.ty)),
+        (Opcode::Select, &[a, b, _]) if join == Some(Opcode::And) => dual(ed, inst, Opcode::And, [a, b], at),
+        (Opcode::Select, &[a, _, b]) if join == Some(Opcode::Or) => dual(ed, inst, Opcode::Or, [a, b], at),
         (Opcode::Phi, _) => ed.builder(Position::Before(inst), ed.location(inst)).insert(op, &operands).into(),
         _ if let Some(id) = intrinsic => build.intrinsic(Flags::NONE, id, &[op.ty], &operands[1..]).into(),
         _ if let Some(predicate) = op.predicate() => {

@@ -36,10 +36,7 @@ impl Cfg<'_, '_> {
 
     /// Structured exception handling also catches hardware faults, which `nounwind` does not rule out.
     fn catches_faults(&self) -> bool {
-        let function = self.ctx.global(self.ed.function()).function();
-        let personality = function.and_then(|function| self.ctx.as_global(function.personality?));
-        let name = personality.map(|global| self.ctx.global_name(global));
-        matches!(name, Some(b"_except_handler3" | b"_except_handler4" | b"__C_specific_handler"))
+        matches!(self.ed.personality_name(), Some(b"_except_handler3" | b"_except_handler4" | b"__C_specific_handler"))
     }
 
     /// Turns the `invoke` that ends a block into a call and a jump.

@@ -1,10 +1,11 @@
 //! Getting rid of `not`.
 
 use smallvec::SmallVec;
-use truefold_ir::pattern::{any, logical, not};
+use truefold_ir::pattern::{any, not};
 use truefold_ir::{Detail, Editor, Inst, Opcode, Type, Use, Value};
 
-use crate::combine::{Combiner, On, Operands, Procedure, Rewrite, Stage, inversion};
+use crate::combine::inversion::{self, logic_of};
+use crate::combine::{Combiner, On, Operands, Procedure, Rewrite, Stage};
 
 /// A value with more users than this is not inverted for all of them.
 const MAX_USERS: usize = 64;
@@ -40,11 +41,6 @@ fn sink_not(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
         return cx.invert_logic(inverted);
     }
     Some(inversion::invert(cx.ed, inverted.into(), inst).into())
-}
-
-/// `and` or `or` of two conditions, in either spelling.
-fn logic_of(ed: &Editor<'_>, inst: Inst) -> Option<(Opcode, [Value; 2])> {
-    [Opcode::And, Opcode::Or].into_iter().find_map(|opcode| Some((opcode, ed.matches(inst, logical(opcode))?.into())))
 }
 
 /// Whether every user of a boolean can take its inverse at no cost.
@@ -83,14 +79,7 @@ impl Combiner<'_, '_> {
             }
             _ => inversion::invert(self.ed, operand, inst),
         });
-        let (ty, is_select) = (self.ed.ty(inst), self.ed.opcode(inst) == Opcode::Select);
-        let mut build = self.ed.before(inst);
-        let inverse = match opcode {
-            Opcode::And if is_select => build.select(a, self.ctx.small_int(ty, -1), b),
-            _ if is_select => build.select(a, b, self.ctx.zero(ty)),
-            Opcode::And => build.or(a, b),
-            _ => build.and(a, b),
-        };
+        let inverse = inversion::dual(self.ed, inst, opcode, [a, b], inst);
         self.describe_as_inverse(inst);
         self.invert_users(inst.into(), None);
         self.ed.replace(inst, inverse);

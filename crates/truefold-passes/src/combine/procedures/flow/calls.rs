@@ -1,7 +1,9 @@
 //! What holds of any call: its attributes, its result, and whether it can happen at all.
 
 use truefold_analysis::memory::null_is_valid;
-use truefold_ir::{Align, AttrKind, AttrList, Attribute, ConstKind, Editor, Inst, Intrinsic, Opcode, Place, Value};
+use truefold_ir::{
+    Align, AttrKind, AttrList, Attribute, ConstKind, Context, Editor, Inst, Intrinsic, Opcode, Place, Value,
+};
 
 use crate::combine::procedures::memory::drop_null_choice;
 use crate::combine::procedures::memory::pointers::allocated_bytes;
@@ -44,9 +46,8 @@ pub(in crate::combine::procedures) const PROCEDURES: &[Procedure] = &[
         stage: Stage::Combine,
         run: |cx, call| {
             let align = cx.ctx.global_alignment(cx.ctx.as_global(cx.ed.arguments(call)[0])?);
-            let attrs = cx.ed.op(call).call()?.attrs;
-            (cx.ctx.result_attrs(attrs).align().unwrap_or(Align::ONE) < align).then_some(())?;
-            cx.ed.set_call_attrs(call, cx.ctx.with_attr(attrs, Place::Result, align));
+            let attrs = with_result_align(cx.ctx, cx.ed.op(call).call()?.attrs, align)?;
+            cx.ed.set_call_attrs(call, attrs);
             Some(Rewrite::Done)
         },
     },
@@ -149,5 +150,10 @@ fn with_allocated_align(ed: &Editor<'_>, call: Inst, attrs: AttrList) -> Option<
     let ctx = ed.ctx;
     let position = (0..ed.arguments(call).len()).find(|&at| ed.param_has(ctx, call, at, AttrKind::AllocAlign))?;
     let align = Align::from_bytes(ctx.as_int(ed.arguments(call)[position])?.to_u64()?)?;
+    with_result_align(ctx, attrs, align)
+}
+
+/// The list with a result that is so aligned, unless it says as much already.
+fn with_result_align(ctx: &Context, attrs: AttrList, align: Align) -> Option<AttrList> {
     (ctx.result_attrs(attrs).align().unwrap_or(Align::ONE) < align).then(|| ctx.with_attr(attrs, Place::Result, align))
 }

@@ -15,9 +15,8 @@ pub(in crate::combine::procedures) const PROCEDURES: &[Procedure] = &[Procedure 
 
 /// Whether the function's personality is one of those for which `catch ptr null` takes every exception.
 fn null_catches_all(ed: &Editor<'_>) -> bool {
-    let personality = ed.ctx.global(ed.function()).function().and_then(|function| function.personality);
     matches!(
-        personality.and_then(|it| ed.ctx.as_global(it)).map(|global| ed.ctx.global_name(global)),
+        ed.personality_name(),
         Some(b"__gxx_personality_v0" | b"__gxx_personality_seh0" | b"__gxx_personality_sj0" | b"__objc_personality_v0")
     )
 }

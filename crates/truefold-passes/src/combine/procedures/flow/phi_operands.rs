@@ -84,7 +84,7 @@ fn operate_after_phi(cx: &mut Combiner<'_, '_>, phi: Inst) -> Option<Rewrite> {
     let is_worthwhile = match opcode {
         InsertValue | ExtractValue => true,
         Load => arms.iter().all(|&(load, from)| can_sink_load(ed, load, from)),
-        // Constant offsets and fixed bases are free in an addressing mode.
+        // Constant offsets and places on the stack are free in an addressing mode.
         GetElementPtr => {
             let is_fixed = |&(gep, _): &(Inst, Block)| is_on_stack(ed, gep.into());
             differing.len() <= 1
