@@ -122,37 +122,38 @@ impl Operator {
     }
 
     /// The operator that an instruction applies, if the rule language can speak of it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn of_inst(editor: &Editor<'_>, inst: Inst) -> Option<Self> {
         let op = editor.op(inst);
-        match (op.opcode, &op.detail) {
-            (_, Detail::Compare(predicate)) => Some(OperatorKind::Compare(*predicate).into()),
-            (Opcode::PtrToInt | Opcode::IntToPtr | Opcode::BitCast, _) | (_, Detail::Gep(Type::I8)) => {
-                Self::of_pointer_or_bit_operation(editor, inst)
+        match op.opcode {
+            Opcode::ICmp | Opcode::FCmp => Some(OperatorKind::Compare(op.predicate()?).into()),
+            Opcode::Call if op.call()?.bundles.is_some() => None,
+            Opcode::Call => Some(OperatorKind::Intrinsic(editor.intrinsic_of(inst)?).into()),
+            Opcode::PtrToInt | Opcode::IntToPtr | Opcode::BitCast | Opcode::GetElementPtr | Opcode::ExtractValue => {
+                Self::of_restricted(editor, inst)
             }
-            (opcode, Detail::None) => Some(Self::of_opcode(opcode)),
-            (Opcode::ExtractValue, Detail::Indices(path)) => match editor.ctx.indices(*path) {
-                &[field @ 0..2] => Some(OperatorKind::Field(field).into()),
-                _ => None,
-            },
-            (_, Detail::Call(call)) if call.bundles.is_none() => {
-                Some(OperatorKind::Intrinsic(editor.intrinsic_of(inst)?).into())
-            }
-            _ => None,
+            opcode => Some(Self::of_opcode(opcode)),
         }
     }
 
     /// These work lane by lane only if shapes agree, and are proved only for pointers that are plain addresses.
-    fn of_pointer_or_bit_operation(editor: &Editor<'_>, inst: Inst) -> Option<Self> {
+    #[inline(never)]
+    fn of_restricted(editor: &Editor<'_>, inst: Inst) -> Option<Self> {
         let (ctx, op) = (editor.ctx, editor.op(inst));
         let (pointer, integer, operator) = match (op.opcode, editor.operands(inst)) {
+            (Opcode::ExtractValue, _) if let Detail::Indices(path) = op.detail => {
+                let &[field @ 0..2] = ctx.indices(path) else { return None };
+                return Some(OperatorKind::Field(field).into());
+            }
             (Opcode::BitCast, &[from]) => {
                 let same_shape = ctx.with_scalar_type(op.ty, ctx.scalar_type(editor.ty(from))) == editor.ty(from);
                 return same_shape.then_some(Self::of_opcode(op.opcode));
             }
             (Opcode::PtrToInt, &[from]) => (editor.ty(from), op.ty, Self::of_opcode(op.opcode)),
             (Opcode::IntToPtr, &[from]) => (op.ty, editor.ty(from), Self::of_opcode(op.opcode)),
-            (Opcode::GetElementPtr, &[base, offset]) => (editor.ty(base), editor.ty(offset), Self(PTR_ADD)),
+            (_, &[base, offset]) if op.detail == Detail::Gep(Type::I8) => {
+                (editor.ty(base), editor.ty(offset), Self(PTR_ADD))
+            }
             _ => return None,
         };
         let width = crate::LaneType::plain_width(ctx, ctx.scalar_type(pointer))?;

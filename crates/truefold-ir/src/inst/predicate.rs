@@ -131,13 +131,18 @@ impl Predicate {
     /// Whether it is true of operands that compare so; `None` is unordered.
     #[inline]
     pub fn holds(self, ordering: Option<Ordering>) -> bool {
-        let outcome = match ordering {
+        self.outcomes() & Self::outcome(ordering) != 0
+    }
+
+    /// The outcome of a comparison, as in [`Self::outcomes`].
+    #[inline]
+    pub fn outcome(ordering: Option<Ordering>) -> u8 {
+        match ordering {
             Some(Ordering::Equal) => Self::EQUAL,
             Some(Ordering::Greater) => Self::GREATER,
             Some(Ordering::Less) => Self::LESS,
             None => Self::UNORDERED,
-        };
-        self.outcomes() & outcome != 0
+        }
     }
 
     /// Whether it is true of equal operands.

@@ -11,9 +11,12 @@ const REGISTERS: usize = 4 * MAX_MATCHED;
 
 /// Decides between the forms whose shape an instruction has.
 pub trait Judge {
-    /// The width and the bits of what [`Self::accept`] would take a word to say, if that is cheap to tell. A word about
-    /// one value gets it twice. Types have not been checked yet.
-    fn answer(&mut self, word: Word, values: [Value; 2], numbers: [u64; 2]) -> Option<(u32, u64)>;
+    /// What [`Self::accept`] would take a word to say, if that is cheap to tell. A word about one value gets it twice.
+    /// Types have not been checked yet.
+    fn truth(&mut self, word: Word, values: [Value; 2], numbers: [u64; 2]) -> Option<bool>;
+
+    /// The same for a word that gives a mask or a bound: its width and its low bits.
+    fn bound(&mut self, word: Word, value: Value) -> Option<(u32, u64)>;
 
     /// Whether a form applies, given the value of each node of its pattern. Types, constants and conditions are for this
     /// to check. The last form that it accepts is the best.
@@ -23,7 +26,6 @@ pub trait Judge {
 /// Room for [`Table::find`] to work in, which it is quicker to keep than to make.
 pub struct Scratch {
     values: [Value; REGISTERS],
-    /// Zero until a value's key is asked for.
     keys: [u16; REGISTERS],
     numbers: screen::Registers,
 }
@@ -36,16 +38,16 @@ impl Default for Scratch {
 
 impl Scratch {
     #[inline(always)]
-    fn load(&mut self, register: usize, value: Value) {
-        (self.values[register % REGISTERS], self.keys[register % REGISTERS]) = (value, 0);
+    fn load(&mut self, editor: &Editor<'_>, register: usize, value: Value) {
+        (self.values[register % REGISTERS], self.keys[register % REGISTERS]) = (value, key_of(editor, value));
     }
 
-    #[inline(always)]
-    fn key(&mut self, editor: &Editor<'_>, register: usize) -> u16 {
-        if self.keys[register] == 0 {
-            self.keys[register] = key_of(editor, self.values[register]);
+    /// Loads the operands of the value in a register whose key has passed a test.
+    #[inline(never)]
+    fn load_operands(&mut self, editor: &Editor<'_>, inst: Inst, free: u8) {
+        for (register, &operand) in (usize::from(free)..).zip(editor.arguments(inst).iter().take(3)) {
+            self.load(editor, register, operand);
         }
-        self.keys[register]
     }
 }
 
@@ -54,31 +56,30 @@ impl Table {
     #[inline]
     pub fn find(&self, editor: &Editor<'_>, inst: Inst, limit: usize, scratch: &mut Scratch, judge: &mut impl Judge) {
         let (bytes, mut place, mut limit) = (&*self.bytes, self.word(1), limit.min(self.count) as u32);
-        scratch.load(0, inst.into());
+        let node_at = |place: usize| {
+            let node = bytes.get(place as u32 as usize..).and_then(<[u8]>::first_chunk);
+            Node::from_bytes(node.expect("the compiler wrote it"))
+        };
+        scratch.load(editor, 0, inst.into());
         while place != 0 {
-            let node = bytes.get(place..place + Node::SIZE).and_then(<[u8]>::first_chunk);
-            let Node { test, best, then, otherwise } = Node::from_bytes(node.expect("the compiler wrote it"));
+            let mut node = node_at(place);
+            let register = usize::from(node.test.register) % REGISTERS;
+            let (value, key) = (scratch.values[register], scratch.keys[register]);
+            if node.test.kind == Test::SWITCH {
+                node = node_at(node.then as usize + Node::SIZE * slot(key, node.test.argument, node.test.free));
+            }
+            let Node { test, best, then, otherwise } = node;
             place = otherwise as usize;
-            if best >= limit {
+            if test.kind == Test::KEY {
+                if u32::from(key) == test.argument && best < limit {
+                    value.as_inst().inspect(|&inst| scratch.load_operands(editor, inst, test.free));
+                    place = then as usize;
+                }
                 continue;
             }
-            let register = usize::from(test.register) % REGISTERS;
-            let value = scratch.values[register];
             let lane = || editor.ctx.scalar_type(editor.ty(value));
             let passes = match test.kind {
-                Test::SWITCH => {
-                    place = then as usize + Node::SIZE * slot(scratch.key(editor, register), test.argument, test.free);
-                    continue;
-                }
-                Test::KEY if u32::from(scratch.key(editor, register)) != test.argument => false,
-                Test::KEY => {
-                    if let Some(inst) = value.as_inst() {
-                        for (position, &operand) in editor.arguments(inst).iter().take(3).enumerate() {
-                            scratch.load(usize::from(test.free) + position, operand);
-                        }
-                    }
-                    true
-                }
+                _ if best >= limit => false,
                 Test::FORM => {
                     if self.try_form(editor, best as usize, [then, test.argument], scratch, judge) {
                         limit = best;
@@ -103,7 +104,7 @@ impl Table {
                     editor.ctx.as_int(value).is_none_or(|int| int.is_signed_min() || int.is_signed_max())
                 }
                 Test::MAY_BE_ROUND => editor.ctx.as_float(value).is_none_or(|float| is_round(float.to_f64())),
-                _ => judge.answer(Word::ShedsNot, [value; 2], [0; 2]) != Some((1, 0)),
+                _ => judge.truth(Word::ShedsNot, [value; 2], [0; 2]) != Some(false),
             };
             if passes {
                 place = then as usize;
@@ -154,12 +155,18 @@ pub(super) fn is_round(float: f64) -> bool {
     float.to_bits() << 12 == 0 || float.is_nan()
 }
 
-/// Never zero, which is the opcode of `ret`. A `samesign` compare has the key of the unsigned one.
+/// A `samesign` compare has the key of the unsigned one.
 #[inline(always)]
 fn key_of(editor: &Editor<'_>, value: Value) -> u16 {
-    let Some(inst) = value.as_inst() else { return key_of_leaf(editor, value) };
+    let Some(inst) = value.as_inst() else {
+        return match editor.ctx.as_const(value) {
+            Some(ConstKind::Int(_) | ConstKind::Float(_)) => Test::NUMBER,
+            Some(_) => key_of_constant(editor, value),
+            None => Test::NO_KEY,
+        };
+    };
     match editor.op(inst) {
-        &Operation { flags, detail: Detail::Compare(how), .. }
+        &Operation { opcode: Opcode::ICmp, flags, detail: Detail::Compare(how), .. }
             if flags.contains(Flags::SAMESIGN) && how.is_signed() =>
         {
             Operator::from(OperatorKind::Compare(how.with_signedness(false))).0
@@ -168,14 +175,13 @@ fn key_of(editor: &Editor<'_>, value: Value) -> u16 {
     }
 }
 
-#[inline]
-fn key_of_leaf(editor: &Editor<'_>, value: Value) -> u16 {
+#[inline(never)]
+fn key_of_constant(editor: &Editor<'_>, value: Value) -> u16 {
     let ctx = editor.ctx;
     let is_lane = |&lane: &truefold_ir::Const| {
         matches!(ctx.const_kind(lane), ConstKind::Int(_) | ConstKind::Float(_) | ConstKind::Poison)
     };
     match ctx.as_const(value) {
-        Some(ConstKind::Int(_) | ConstKind::Float(_)) => Test::NUMBER,
         Some(ConstKind::Aggregate(lanes)) if editor.ty(value).is_vector() && lanes.iter().all(is_lane) => Test::NUMBER,
         Some(ConstKind::Poison) => Test::SPECIAL + Special::Poison as u16,
         Some(ConstKind::Undef) => Test::SPECIAL + Special::Undef as u16,

@@ -41,12 +41,14 @@ struct Search<'s, 'a> {
 
 impl Judge for Search<'_, '_> {
     #[inline]
-    fn answer(&mut self, word: Word, values: [Value; 2], numbers: [u64; 2]) -> Option<(u32, u64)> {
-        if word.is_bound() {
-            let known = self.facts.known_in_place(self.ed, values[0], self.at)?;
-            return Some((known.width(), oracle::bound(word, known) as u64));
-        }
-        oracle::truth(self.ed, self.facts, self.at, word, values, numbers).map(|holds| (1, holds.into()))
+    fn truth(&mut self, word: Word, values: [Value; 2], numbers: [u64; 2]) -> Option<bool> {
+        oracle::truth(self.ed, self.facts, self.at, word, values, numbers)
+    }
+
+    #[inline]
+    fn bound(&mut self, word: Word, value: Value) -> Option<(u32, u64)> {
+        let known = self.facts.known_in_place(self.ed, value, self.at)?;
+        Some((known.width(), oracle::bound(word, known) as u64))
     }
 
     #[inline(never)]

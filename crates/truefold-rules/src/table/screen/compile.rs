@@ -2,13 +2,13 @@
 
 use truefold_ir::{Float, FloatFormat, Intrinsic, Opcode, Predicate};
 
-use super::{Code, MAX_STEPS, Step};
+use super::{Code, IMMEDIATE, MAX_STEPS, SIGNED, Step};
 use crate::table::variants::small_literal;
-use crate::{Form, Id, Kind, LaneType, Literal, Operator, OperatorKind, Word};
+use crate::{Classes, Form, Id, Kind, LaneType, Literal, Operator, OperatorKind, Word};
 
 /// The steps for as many of a form's conditions as fit, in their order.
 pub(in crate::table) fn compile(form: &Form) -> Vec<Step> {
-    let mut screen = Screen { form, steps: Vec::new() };
+    let mut screen = Screen { form, steps: Vec::new(), skippable: 0 };
     let equals = (0..form.matched as Id).filter(|&id| form.node(id).kind == Kind::Equal);
     for id in equals.filter(|&id| small_literal(form, id).is_none()) {
         screen.attempt(|screen| {
@@ -16,9 +16,7 @@ pub(in crate::table) fn compile(form: &Form) -> Vec<Step> {
             screen.step(Code::RequireSame, operands, 0)
         });
     }
-    for &condition in &form.conditions {
-        screen.attempt(|screen| screen.node(condition).and_then(|truth| screen.step(Code::Require, [truth, 0, 0], 0)));
-    }
+    form.conditions.iter().for_each(|&condition| screen.require(condition));
     screen.steps.push([Code::End as u8; 8]);
     screen.steps
 }
@@ -26,14 +24,17 @@ pub(in crate::table) fn compile(form: &Form) -> Vec<Step> {
 struct Screen<'f> {
     form: &'f Form,
     steps: Vec<Step>,
+    /// The steps that may have been left out by now, whose registers no later one can read.
+    skippable: u64,
 }
 
 impl Screen<'_> {
     /// Keeps the steps that `add` makes only if it gives a register.
     fn attempt(&mut self, add: impl FnOnce(&mut Self) -> Option<u8>) -> Option<u8> {
-        let before = self.steps.len();
+        let (before, skippable) = (self.steps.len(), self.skippable);
         add(self).or_else(|| {
             self.steps.truncate(before);
+            self.skippable = skippable;
             None
         })
     }
@@ -42,10 +43,75 @@ impl Screen<'_> {
     fn step(&mut self, code: Code, [x, y, z]: [u8; 3], immediate: i32) -> Option<u8> {
         let [a, b, c, d] = immediate.to_le_bytes();
         let step = [code as u8, x, y, z, a, b, c, d];
-        let place = self.steps.iter().position(|&earlier| earlier == step).unwrap_or(self.steps.len());
+        let is_there = |&place: &usize| self.steps[place] == step && self.skippable >> place & 1 == 0;
+        let place = (0..self.steps.len()).find(is_there).unwrap_or(self.steps.len());
         (place < MAX_STEPS).then_some(())?;
         self.steps.extend((place == self.steps.len()).then_some(step));
         Some(place as u8)
+    }
+
+    /// Adds the steps that turn the form down if a condition is false, as far as they can be had.
+    fn require(&mut self, condition: Id) {
+        let form = self.form;
+        if let Some((first, second, false)) = self.as_join(condition) {
+            self.require(first);
+            return self.require(second);
+        }
+        self.attempt(|screen| match form.node(condition).kind {
+            Kind::Apply { op, .. } if let Some(predicate) = op.predicate() => {
+                screen.binary(Code::RequireCompare, &form.node(condition).args, outcomes(predicate))
+            }
+            _ => screen.node(condition).and_then(|truth| screen.step(Code::Require, [truth, 0, 0], 0)),
+        });
+    }
+
+    /// The operands of `&&` or `||`, and the value of the first that settles it.
+    fn as_join(&self, id: Id) -> Option<(Id, Id, bool)> {
+        let node = self.form.node(id);
+        let (Kind::Apply { op, .. }, &[first, yes, no]) = (&node.kind, &node.args[..]) else { return None };
+        let is_boolean = self.form.types[usize::from(node.ty)].fixed == Some(LaneType::Int(1));
+        (is_boolean && *op == Operator::of_opcode(Opcode::Select)).then_some(())?;
+        match (self.immediate(yes), self.immediate(no)) {
+            (_, Some(0)) => Some((first, yes, false)),
+            (Some(-1), _) => Some((first, no, true)),
+            _ => None,
+        }
+    }
+
+    /// `a && b` is false if either is, whatever the other may be.
+    fn join(&mut self, first: Id, second: Id, settling: bool) -> Option<u8> {
+        let first = self.node_or_unknown(first)?;
+        let settle = self.step(Code::Settle, [first, 0, settling.into()], -1)?;
+        let second = self.node_or_unknown(second)?;
+        // An equal step from before the jump would not be where it lands.
+        let join = self.step(Code::Join, [first, second, settling.into()], settle.into())?;
+        self.steps[usize::from(settle)][4..].copy_from_slice(&i32::from(join).to_le_bytes());
+        self.skippable |= (1 << join) - (1 << settle);
+        Some(join)
+    }
+
+    fn node_or_unknown(&mut self, id: Id) -> Option<u8> {
+        self.attempt(|screen| screen.node(id)).or_else(|| self.step(Code::Unknown, [0; 3], 0))
+    }
+
+    /// The value of a node that is a small integer literal.
+    fn immediate(&self, id: Id) -> Option<i32> {
+        let Kind::Literal(Literal::Int(number)) = self.form.node(id).kind else { return None };
+        number.try_into().ok().filter(|_| !self.may_be_float(id))
+    }
+
+    fn may_be_float(&self, id: Id) -> bool {
+        let ty = &self.form.types[usize::from(self.form.node(id).ty)];
+        ty.classes.contains(Classes::FLOAT) && !matches!(ty.fixed, Some(LaneType::Int(_)))
+    }
+
+    /// A step on two nodes of one type.
+    fn binary(&mut self, code: Code, args: &[Id], z: u8) -> Option<u8> {
+        let first = self.node(args[0])?;
+        match self.immediate(args[1]) {
+            Some(number) => self.step(code, [first, IMMEDIATE, z], number),
+            None => self.node(args[1]).and_then(|second| self.step(code, [first, second, z], 0)),
+        }
     }
 
     /// A register that is as wide as a node.
@@ -94,16 +160,17 @@ impl Screen<'_> {
             Some(LaneType::Int(width)) if code == Code::Literal => {
                 self.step(Code::Fixed, [fixed_width(width)?, 0, 0], immediate)
             }
+            _ if self.may_be_float(id) => None,
             _ => self.sized_like(id).and_then(|like| self.step(code, [like, 0, 0], immediate)),
         }
     }
 
     fn apply(&mut self, id: Id, op: Operator, args: &[Id]) -> Option<u8> {
         let code = match op.kind() {
+            _ if let Some((first, second, settling)) = self.as_join(id) => return self.join(first, second, settling),
             OperatorKind::Opcode(Opcode::Select) => {
-                // `a && b` is false if either is, whatever the other may be.
-                let mut part = |arg| self.attempt(|it| it.node(arg)).or_else(|| self.step(Code::Unknown, [0; 3], 0));
-                let parts = [part(args[0])?, part(args[1])?, part(args[2])?];
+                let mut part = |position: usize| self.node_or_unknown(args[position]);
+                let parts = [part(0)?, part(1)?, part(2)?];
                 return self.step(Code::Select, parts, 0);
             }
             OperatorKind::Compare(_) => Code::Compare,
@@ -124,13 +191,12 @@ impl Screen<'_> {
             OperatorKind::Intrinsic(Intrinsic::FABS) => Code::FAbs,
             _ => return None,
         };
-        let first = self.node(args[0])?;
-        let second = match code {
+        let like = match code {
             Code::ZExt | Code::SExt => self.sized_like(id)?,
-            Code::CountOnes | Code::TrailingZeros | Code::LeadingZeros | Code::FAbs => first,
-            _ => self.node(args[1])?,
+            Code::CountOnes | Code::TrailingZeros | Code::LeadingZeros | Code::FAbs => 0,
+            _ => return self.binary(code, args, op.predicate().map_or(0, outcomes)),
         };
-        self.step(code, [first, second, op.predicate().map_or(0, |predicate| predicate as u8)], 0)
+        self.node(args[0]).and_then(|first| self.step(code, [first, like, 0], 0))
     }
 
     /// Whether the bounds of a matched value settle its compare with a constant.
@@ -146,8 +212,8 @@ impl Screen<'_> {
             _ => return None,
         };
         (form.is_matched(value) && !form.node(value).is_constant).then_some(())?;
-        let (bound, end) = (self.node(bound)?, self.step(Code::Ask, [value, value, word as u8], 0)?);
-        self.step(Code::Compare, [end, bound, predicate as u8], 0)
+        let (bound, end) = (self.node(bound)?, self.step(Code::Bound, [value, 0, word as u8], 0)?);
+        self.step(Code::Compare, [end, bound, outcomes(predicate)], 0)
     }
 
     fn word(&mut self, id: Id, word: Word, args: &[Id]) -> Option<u8> {
@@ -168,10 +234,18 @@ impl Screen<'_> {
             }
         }
         let registers = numbers.iter().rev().fold(0, |all, &register| all << 8 | i32::from(register + 1));
-        self.step(Code::Ask, [*values.first()?, *values.last()?, word as u8], registers)
+        self.step(
+            if word.is_bound() { Code::Bound } else { Code::Ask },
+            [*values.first()?, *values.last()?, word as u8],
+            registers,
+        )
     }
 }
 
 fn fixed_width(width: u32) -> Option<u8> {
     (width <= 64).then_some(width as u8)
+}
+
+fn outcomes(predicate: Predicate) -> u8 {
+    predicate.outcomes() | if predicate.is_signed() { SIGNED } else { 0 }
 }

@@ -16,6 +16,11 @@ const MAX_STEPS: usize = 64;
 /// The [`Code`], its three operands, and a little-endian `i32`.
 pub(super) type Step = [u8; 8];
 
+/// As the operand `y`, this stands for the immediate, as wide as `x`.
+const IMMEDIATE: u8 = u8::MAX;
+/// Added to the outcomes that make a compare true, if it is signed.
+const SIGNED: u8 = 16;
+
 macro_rules! codes {
     ($($(#[$doc:meta])* $name:ident,)*) => {
         /// What a step does. `x`, `y` and `z` are its operands, which are registers unless it says otherwise.
@@ -39,6 +44,11 @@ codes! {
     Require,
     /// Turns the form down if `x` and `y` differ.
     RequireSame,
+    /// Turns the form down if [`Self::Compare`] would give false.
+    RequireCompare,
+    /// If `x` is the truth value `z`, that is the result of the step whose number is the immediate, and those up to that
+    /// one are left out.
+    Settle,
     /// Gives nothing.
     Unknown,
     /// The constant that node `x` matched.
@@ -57,11 +67,15 @@ codes! {
     Width,
     /// Whether node `x` has the flags in the immediate.
     HasFlags,
+    /// The mask or the bound that word `z` gives for node `x`.
+    Bound,
     /// The answer of word `z` about the nodes `x` and `y`. The immediate holds the registers of its numbers.
     Ask,
-    /// `x` compared with `y` by the predicate whose code is `z`.
+    /// `x` compared with `y`. `z` has the outcomes that make it true, and may be [`SIGNED`].
     Compare,
     Select,
+    /// `x && y`, or with a true `z`, `x || y`, after a [`Self::Settle`] of `x`.
+    Join,
     Add,
     Sub,
     Mul,

@@ -2,36 +2,45 @@
 
 use truefold_ir::{ConstKind, Editor, Float, FloatFormat, Predicate, Value};
 
-use super::{Code, MAX_STEPS, Step};
+use super::{Code, IMMEDIATE, MAX_STEPS, SIGNED, Step};
 use crate::{Judge, Word};
 
 /// A value that is the same in every lane: an integer of at most 64 bits, or a float as the bits of an `f64`.
 #[derive(Clone, Copy, PartialEq)]
 struct Number {
     bits: u64,
-    width: u32,
+    /// All the bits of its width.
+    mask: u64,
 }
 
 impl Number {
-    const UNKNOWN: Self = Self { bits: 0, width: 0 };
-    const FLOAT_WIDTH: u32 = u32::MAX;
+    const UNKNOWN: Self = Self { bits: 0, mask: 0 };
+    /// This is the mask of no width.
+    const FLOAT_MASK: u64 = !1;
 
     /// The low bits of a word. Any other width than 1 to 64 gives an unknown number.
     #[inline(always)]
     fn int(width: u32, bits: u64) -> Self {
-        if (1..=64).contains(&width) { Self { bits: bits & u64::MAX >> (64 - width), width } } else { Self::UNKNOWN }
+        Self { bits: 0, mask: u64::MAX.unbounded_shr(64u32.wrapping_sub(width)) }.with_bits(bits)
+    }
+
+    /// Another integer of the same width.
+    #[inline(always)]
+    fn with_bits(self, bits: u64) -> Self {
+        Self { bits: bits & self.mask, ..self }
     }
 
     #[inline(always)]
     fn truth(holds: bool) -> Self {
-        Self { bits: holds.into(), width: 1 }
+        Self { bits: holds.into(), mask: 1 }
     }
 
     #[inline(always)]
     fn float(value: f64) -> Self {
-        Self { bits: value.to_bits(), width: Self::FLOAT_WIDTH }
+        Self { bits: value.to_bits(), mask: Self::FLOAT_MASK }
     }
 
+    #[inline(never)]
     fn of_float(float: Float) -> Self {
         match float.format() {
             FloatFormat::Half | FloatFormat::BFloat | FloatFormat::Single | FloatFormat::Double => {
@@ -42,21 +51,24 @@ impl Number {
     }
 
     #[inline(always)]
-    fn signed(self) -> i64 {
-        let spare = 64u32.wrapping_sub(self.width);
-        (self.bits.wrapping_shl(spare) as i64).wrapping_shr(spare)
+    fn sign_bit(self) -> u64 {
+        self.mask ^ self.mask >> 1
     }
 
     #[inline(always)]
-    fn compare(self, predicate: Predicate, other: Self) -> Self {
-        let order = match self.width {
-            _ if self.width != other.width => return Self::UNKNOWN,
-            0 => return Self::UNKNOWN,
-            Self::FLOAT_WIDTH => f64::from_bits(self.bits).partial_cmp(&f64::from_bits(other.bits)),
-            _ if predicate.is_signed() => Some(self.signed().cmp(&other.signed())),
-            _ => Some(self.bits.cmp(&other.bits)),
+    fn signed(self) -> i64 {
+        (self.bits ^ self.sign_bit()).wrapping_sub(self.sign_bit()) as i64
+    }
+
+    #[inline(always)]
+    fn compare(self, outcomes: u8, other: Self) -> Option<bool> {
+        (self.mask == other.mask && self.mask != 0).then_some(())?;
+        let bias = if outcomes & SIGNED != 0 { self.sign_bit() } else { 0 };
+        let order = match self.mask {
+            Self::FLOAT_MASK => f64::from_bits(self.bits).partial_cmp(&f64::from_bits(other.bits)),
+            _ => Some((self.bits ^ bias).cmp(&(other.bits ^ bias))),
         };
-        Self::truth(predicate.holds(order))
+        Some(outcomes & Predicate::outcome(order) != 0)
     }
 }
 
@@ -79,65 +91,84 @@ impl Registers {
         node: impl Fn(u8) -> Value,
         judge: &mut impl Judge,
     ) -> bool {
-        for (place, &[code, x, y, z, immediate @ ..]) in steps.iter().enumerate() {
+        let mut place = 0;
+        loop {
+            let step = &steps[place];
+            // Each of these is read only by the steps that need it.
+            let ([x, y, z], immediate) = ([1, 2, 3].map(|at| move || step[at]), || step.as_chunks().0[1]);
+            let number = || i64::from(i32::from_le_bytes(immediate())) as u64;
             let register = |number: u8| self.0[usize::from(number) % MAX_STEPS];
-            let (a, b, number) = (register(x), register(y), i64::from(i32::from_le_bytes(immediate)) as u64);
-            let lane_width = |value| ed.ctx.lane_width(ed.ty(value)).unwrap_or(0);
-            let of_both = |bits| Number::int(a.width.min(b.width), bits);
-            self.0[place % MAX_STEPS] = match Code::of(code) {
-                Code::End => break,
+            let a = register(x());
+            let b = || if y() == IMMEDIATE { a.with_bits(number()) } else { register(y()) };
+            let lane_width = |id| ed.ctx.lane_width(ed.ty(node(id))).unwrap_or(0);
+            let of_both = |apply: fn(u64, u64) -> u64| {
+                Number { bits: 0, mask: a.mask & b().mask }.with_bits(apply(a.bits, b().bits))
+            };
+            let result = match Code::of(step[0]) {
+                Code::End => return true,
                 Code::Require if a == Number::truth(false) => return false,
-                Code::RequireSame if a.width == b.width && a.bits != b.bits => return false,
-                Code::Require | Code::RequireSame | Code::Unknown => Number::UNKNOWN,
-                Code::Constant => match ed.ctx.as_const(node(x)) {
+                Code::RequireSame if a.mask == b().mask && a.bits != b().bits => return false,
+                Code::RequireCompare if a.compare(z(), b()) == Some(false) => return false,
+                Code::Settle if a == Number::truth(z() != 0) => {
+                    place = number() as usize;
+                    a
+                }
+                Code::Require | Code::RequireSame | Code::RequireCompare | Code::Settle | Code::Unknown => {
+                    Number::UNKNOWN
+                }
+                Code::Constant => match ed.ctx.as_const(node(x())) {
                     Some(ConstKind::Int(int)) => Number::int(int.width(), int.low_word()),
                     Some(ConstKind::Float(float)) => Number::of_float(*float),
                     _ => Number::UNKNOWN,
                 },
-                Code::ZeroOf => Number::int(lane_width(node(x)), 0),
-                Code::Fixed => Number::int(x.into(), number),
-                Code::Literal => Number::int(a.width, number),
-                Code::FromSignedMin => {
-                    Number::int(a.width, 1u64.wrapping_shl(a.width.wrapping_sub(1)).wrapping_add(number))
-                }
-                Code::FloatLiteral => Number::float(f32::from_bits(number as u32).into()),
-                Code::Width => match lane_width(node(y)) {
+                Code::ZeroOf => Number::int(lane_width(x()), 0),
+                Code::Fixed => Number::int(x().into(), number()),
+                Code::Literal => a.with_bits(number()),
+                Code::FromSignedMin => a.with_bits(a.sign_bit().wrapping_add(number())),
+                Code::FloatLiteral => Number::float(f32::from_bits(number() as u32).into()),
+                Code::Width => match lane_width(y()) {
                     0 => Number::UNKNOWN,
-                    width => Number::int(a.width, width.into()),
+                    width => a.with_bits(width.into()),
                 },
                 Code::HasFlags => {
-                    let flags = node(x).as_inst().map_or(0, |inst| ed.flags(inst).bits());
-                    Number::truth(u64::from(flags) & number == number)
+                    let flags = node(x()).as_inst().map_or(0, |inst| ed.flags(inst).bits());
+                    Number::truth(u64::from(flags) & number() == number())
                 }
+                Code::Bound => judge
+                    .bound(Word::ALL[usize::from(z())], node(x()))
+                    .map_or(Number::UNKNOWN, |(width, bits)| Number::int(width, bits)),
                 Code::Ask => {
-                    let given = |place: usize| immediate[place].checked_sub(1).map_or(Number::truth(false), register);
-                    let (first, second) = (given(0), given(1));
-                    let is_known = first.width != 0 && second.width != 0;
-                    let ask = || judge.answer(Word::ALL[usize::from(z)], [node(x), node(y)], [first.bits, second.bits]);
-                    is_known.then(ask).flatten().map_or(Number::UNKNOWN, |(width, bits)| Number::int(width, bits))
+                    let given = |place: usize| immediate()[place].checked_sub(1).map_or(Number::truth(false), register);
+                    let (first, second, word) = (given(0), given(1), Word::ALL[usize::from(z())]);
+                    let ask = || judge.truth(word, [node(x()), node(y())], [first.bits, second.bits]);
+                    (first.mask != 0 && second.mask != 0).then(ask).flatten().map_or(Number::UNKNOWN, Number::truth)
                 }
-                Code::Compare => Predicate::from_code(z.into()).map_or(Number::UNKNOWN, |how| a.compare(how, b)),
-                Code::Select if a.width == 0 && b != register(z) => Number::UNKNOWN,
-                Code::Select if a.bits == 0 => register(z),
-                Code::Select => b,
-                Code::Add => of_both(a.bits.wrapping_add(b.bits)),
-                Code::Sub => of_both(a.bits.wrapping_sub(b.bits)),
-                Code::Mul => of_both(a.bits.wrapping_mul(b.bits)),
-                Code::And => of_both(a.bits & b.bits),
-                Code::Or => of_both(a.bits | b.bits),
-                Code::Xor => of_both(a.bits ^ b.bits),
-                Code::Shl => of_both(a.bits.wrapping_shl(b.bits as u32)),
-                Code::LShr => of_both(a.bits.wrapping_shr(b.bits as u32)),
-                Code::AShr => of_both(a.signed().wrapping_shr(b.bits as u32) as u64),
-                Code::ZExt | Code::SExt if a.width == 0 => Number::UNKNOWN,
-                Code::ZExt => Number::int(b.width, a.bits),
-                Code::SExt => Number::int(b.width, a.signed() as u64),
-                Code::CountOnes => of_both(a.bits.count_ones().into()),
-                Code::TrailingZeros => of_both(a.bits.trailing_zeros().min(a.width).into()),
-                Code::LeadingZeros => of_both(a.bits.leading_zeros().wrapping_add(a.width).wrapping_sub(64).into()),
+                Code::Compare => a.compare(z(), b()).map_or(Number::UNKNOWN, Number::truth),
+                Code::Select if a.mask == 0 && b() != register(z()) => Number::UNKNOWN,
+                Code::Select if a.bits == 0 => register(z()),
+                Code::Select => b(),
+                // The first operand has not settled it.
+                Code::Join if a.mask != 0 || b() == Number::truth(z() != 0) => b(),
+                Code::Join => Number::UNKNOWN,
+                Code::Add => of_both(u64::wrapping_add),
+                Code::Sub => of_both(u64::wrapping_sub),
+                Code::Mul => of_both(u64::wrapping_mul),
+                Code::And => of_both(|a, b| a & b),
+                Code::Or => of_both(|a, b| a | b),
+                Code::Xor => of_both(|a, b| a ^ b),
+                Code::Shl => of_both(|a, b| a.wrapping_shl(b as u32)),
+                Code::LShr => of_both(|a, b| a.wrapping_shr(b as u32)),
+                Code::AShr => of_both(|a, _| a).with_bits(a.signed().wrapping_shr(b().bits as u32) as u64),
+                Code::ZExt | Code::SExt if a.mask == 0 => Number::UNKNOWN,
+                Code::ZExt => b().with_bits(a.bits),
+                Code::SExt => b().with_bits(a.signed() as u64),
+                Code::CountOnes => a.with_bits(a.bits.count_ones().into()),
+                Code::TrailingZeros => a.with_bits((a.bits | !a.mask).trailing_zeros().into()),
+                Code::LeadingZeros => a.with_bits(a.bits.leading_zeros().wrapping_sub(a.mask.leading_zeros()).into()),
                 Code::FAbs => Number { bits: a.bits & u64::MAX >> 1, ..a },
             };
+            self.0[place % MAX_STEPS] = result;
+            place += 1;
         }
-        true
     }
 }
