@@ -31,6 +31,7 @@ impl Context {
         self.symbols.settle();
         self.types.settle();
         self.attributes.settle();
+        self.target.settle();
         self.metadata.settle();
         self.constants.settle();
         self.globals.data.settle();

@@ -1,26 +1,33 @@
 //! 32-bit handles into flat tables.
 
-/// Declares a handle type. It stores its index plus one, so that an `Option` of it takes four bytes.
+/// Declares a handle type. It stores its index plus one, or else above a tag, so that an `Option` of it takes four bytes.
 ///
 /// Handles are not `Ord`: those of a [`Context`](crate::Context) are numbered by thread timing.
 #[macro_export]
 macro_rules! handle {
     ($(#[$doc:meta])* $vis:vis struct $name:ident;) => {
+        $crate::handle! { $(#[$doc])* $vis struct $name(index << 0 | 1); }
+    };
+    ($(#[$doc:meta])* $vis:vis struct $name:ident(index << $shift:tt | $tag:expr);) => {
         $(#[$doc])*
         #[derive(Clone, Copy, PartialEq, Eq, Hash)]
         $vis struct $name(::std::num::NonZeroU32);
 
         impl $name {
+            /// How many entries its table may have.
+            pub const MAX_COUNT: usize = (u32::MAX >> $shift) as usize;
+
             /// The handle of a table's entry.
             #[inline]
             pub const fn new(index: usize) -> Self {
-                Self(::std::num::NonZeroU32::new((index as u32).wrapping_add(1)).expect("tables fit 32 bits"))
+                assert!(index < Self::MAX_COUNT, "a table has outgrown its handles");
+                Self(::std::num::NonZeroU32::new(((index as u32) << $shift) + $tag).expect("no tag is zero"))
             }
 
             /// The entry's place in its table.
             #[inline]
             pub const fn index(self) -> usize {
-                self.0.get() as usize - 1
+                (self.0.get() >> $shift) as usize - ($tag >> $shift) as usize
             }
         }
 

@@ -7,20 +7,20 @@ use crate::{Body, handle};
 
 handle! {
     /// An instruction or a debug record of one [`Body`](crate::Body).
-    pub struct Inst;
+    pub struct Inst(index << TAG_BITS | INST);
 }
 
 handle! {
     /// A basic block of one [`Body`](crate::Body).
-    pub struct Block;
+    pub struct Block(index << TAG_BITS | BLOCK);
 }
 
 handle! {
     /// An interned constant. Two constants are the same exactly when their handles are equal.
-    pub struct Const;
+    pub struct Const(index << TAG_BITS | CONST);
 }
 
-/// Anything that can be an operand.
+/// Anything that can be an operand. It has the bits of the handle that it stands for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Value(NonZeroU32);
 
@@ -37,48 +37,50 @@ pub enum ValueKind {
     Const(Const),
 }
 
-const INST: u32 = 0;
-const ARG: u32 = 1;
-const BLOCK: u32 = 2;
-const CONST: u32 = 3;
+// One `test` instruction tells whether a value is an instruction, a block or a constant, or has a slot.
+const TAG_BITS: u32 = 3;
+const INST: u32 = 0b001;
+const BLOCK: u32 = 0b010;
+const ARG: u32 = INST | BLOCK;
+const CONST: u32 = 0b100;
 
 impl Value {
-    #[inline]
-    const fn pack(tag: u32, index: usize) -> Self {
-        Self(NonZeroU32::new((index as u32 + 1) << 2 | tag).expect("tables fit 30 bits"))
+    #[inline(always)]
+    const fn has_tag_bits(self, bits: u32) -> bool {
+        self.0.get() & bits != 0
     }
 
-    #[inline]
+    #[inline(always)]
     const fn tag(self) -> u32 {
-        self.0.get() & 3
+        self.0.get() % (1 << TAG_BITS)
     }
 
-    #[inline]
+    #[inline(always)]
     const fn index(self) -> usize {
-        (self.0.get() >> 2) as usize - 1
+        (self.0.get() >> TAG_BITS) as usize
     }
 
     /// The function's argument at this position.
     #[inline]
     pub const fn arg(position: usize) -> Self {
-        Self::pack(ARG, position)
+        Self(NonZeroU32::new(Inst::new(position).0.get() | ARG).expect("no tag is zero"))
     }
 
     /// What the value stands for.
     #[inline(always)]
     pub fn kind(self) -> ValueKind {
         match self.tag() {
-            INST => ValueKind::Inst(Inst::new(self.index())),
+            INST => ValueKind::Inst(Inst(self.0)),
             ARG => ValueKind::Arg(self.index()),
-            BLOCK => ValueKind::Block(Block::new(self.index())),
-            _ => ValueKind::Const(Const::new(self.index())),
+            BLOCK => ValueKind::Block(Block(self.0)),
+            _ => ValueKind::Const(Const(self.0)),
         }
     }
 
     /// The instruction that computes the value.
     #[inline(always)]
     pub fn as_inst(self) -> Option<Inst> {
-        (self.tag() == INST).then(|| Inst::new(self.index()))
+        (!self.has_tag_bits(BLOCK | CONST)).then_some(Inst(self.0))
     }
 
     /// The position of an argument.
@@ -88,49 +90,49 @@ impl Value {
     }
 
     /// The block that the value names.
-    #[inline]
+    #[inline(always)]
     pub fn as_block(self) -> Option<Block> {
-        (self.tag() == BLOCK).then(|| Block::new(self.index()))
+        (!self.has_tag_bits(INST | CONST)).then_some(Block(self.0))
     }
 
     /// The constant that the value is.
-    #[inline]
+    #[inline(always)]
     pub fn as_const(self) -> Option<Const> {
-        self.is_const().then(|| Const::new(self.index()))
+        self.is_const().then_some(Const(self.0))
     }
 
     /// Whether the value is a constant.
-    #[inline]
+    #[inline(always)]
     pub fn is_const(self) -> bool {
-        self.tag() == CONST
+        self.has_tag_bits(CONST)
     }
 
     /// The slot of an argument or an instruction, for side tables that cover both.
     /// Arguments take the first slots, and an instruction's slot is its own index.
     #[inline(always)]
     pub fn slot(self) -> Option<usize> {
-        (self.tag() <= ARG).then(|| self.index())
+        self.has_tag_bits(INST).then(|| self.index())
     }
 }
 
 impl From<Inst> for Value {
     #[inline]
     fn from(inst: Inst) -> Self {
-        Self::pack(INST, inst.index())
+        Self(inst.0)
     }
 }
 
 impl From<Block> for Value {
     #[inline]
     fn from(block: Block) -> Self {
-        Self::pack(BLOCK, block.index())
+        Self(block.0)
     }
 }
 
 impl From<Const> for Value {
     #[inline]
     fn from(constant: Const) -> Self {
-        Self::pack(CONST, constant.index())
+        Self(constant.0)
     }
 }
 
@@ -150,15 +152,15 @@ impl<T: Copy> ValueMap<T> {
     /// Makes a blank entry for each argument, instruction and block of a body. Those of constants stay.
     pub fn reset(&mut self, body: &Body) {
         for (tag, count) in [(INST, body.slot_count()), (ARG, body.args().len()), (BLOCK, body.block_count())] {
-            self.tables[tag as usize].clear();
-            self.tables[tag as usize].resize(count, self.blank);
+            self.tables[tag as usize % 4].clear();
+            self.tables[tag as usize % 4].resize(count, self.blank);
         }
     }
 
     /// The entry of a value, if there is room for it.
     #[inline]
     pub fn get(&self, value: Value) -> Option<&T> {
-        self.tables[value.tag() as usize].get(value.index())
+        self.tables[value.tag() as usize % 4].get(value.index())
     }
 
     /// Sets the entry of a value, making room if there is none.
@@ -167,17 +169,17 @@ impl<T: Copy> ValueMap<T> {
         if self.get(value).is_none() {
             self.make_room(value);
         }
-        self.tables[value.tag() as usize][value.index()] = entry;
+        self.tables[value.tag() as usize % 4][value.index()] = entry;
     }
 
     #[cold]
     fn make_room(&mut self, value: Value) {
-        self.tables[value.tag() as usize].resize(value.index() + 1, self.blank);
+        self.tables[value.tag() as usize % 4].resize(value.index() + 1, self.blank);
     }
 }
 
 impl fmt::Debug for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", ["inst", "arg", "block", "const"][self.tag() as usize], self.index())
+        write!(f, "{}{}", ["const", "inst", "block", "arg"][self.tag() as usize % 4], self.index())
     }
 }

@@ -24,7 +24,16 @@ pub struct Known {
 /// The lowest `count` bits.
 #[inline]
 pub const fn low_mask(count: u32) -> u128 {
-    !u128::MAX.unbounded_shl(count)
+    // A table is a third of the instructions of a shift by a variable at this size.
+    const MASKS: &[u128; 129] = &{
+        let (mut masks, mut count) = ([0; 129], 1);
+        while count < masks.len() {
+            masks[count] = masks[count - 1] << 1 | 1;
+            count += 1;
+        }
+        masks
+    };
+    MASKS[if count < 128 { count as usize } else { 128 }]
 }
 
 /// The least width that holds `value`.
@@ -261,7 +270,7 @@ impl Known {
     /// All the bits of the width.
     #[inline]
     pub fn mask(&self) -> u128 {
-        u128::MAX >> (128u32.wrapping_sub(self.width) & 127)
+        low_mask(self.width)
     }
 
     /// The highest bit of the width.

@@ -123,7 +123,8 @@ impl<'a> FunctionReader<'a> {
         let (body, count) = (&mut self.scope.body, fields.first().copied().unwrap_or(0));
         ensure!(body.block_count() == 0, "a function counts its blocks twice");
         // Each has a terminator, and the entries of a block with an abbreviation take at least three bits.
-        ensure!(count <= self.span.bits() as u64 / 3, "a function claims {count} blocks, more than it can hold");
+        let most = (self.span.bits() / 3).min(Block::MAX_COUNT);
+        ensure!(count <= most as u64, "a function claims {count} blocks, more than it can hold");
         body.reserve(0, 0, count as usize);
         for _ in 0..count {
             let block = body.new_block();

@@ -55,7 +55,7 @@ impl<'a> GlobalPort<'a> for Reader<'a, &Strings<'_>> {
 }
 
 fn placeholder(number: u64) -> Option<Const> {
-    (number < u32::MAX.into()).then(|| Const::new(number as usize))
+    (number < Const::MAX_COUNT as u64).then(|| Const::new(number as usize))
 }
 
 pub fn read_comdat(ctx: &Context, tables: &Tables, strings: &Strings, fields: &[u64]) -> Result<Comdat> {

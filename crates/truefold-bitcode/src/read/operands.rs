@@ -76,13 +76,15 @@ impl<'a> Scope<'a> {
         match self.values.get(number.into()) {
             Some((value, found)) if found == ty => Ok(value),
             Some(_) => Err(wrong_type(number)),
-            None => Ok(self.later(number, ty)),
+            None => self.later(number, ty),
         }
     }
 
-    fn later(&mut self, number: u32, ty: Type) -> Value {
+    fn later(&mut self, number: u32, ty: Type) -> Result<Value> {
+        let position = self.body.args().len() + self.forward.len();
+        ensure!(position < Inst::MAX_COUNT, "a function uses too many values before it defines them");
         self.forward.push((number, ty));
-        Value::arg(self.body.args().len() + self.forward.len() - 1)
+        Ok(Value::arg(position))
     }
 
     /// Puts each later value in the place of what stood for it.
@@ -175,7 +177,7 @@ impl<'a> InstructionPort<'a> for Reader<'a, &mut Scope<'_>> {
             None => {
                 let mut ty = Type::VOID;
                 self.ty(&mut ty)?;
-                (self.scope.later(number, ty), ty)
+                (self.scope.later(number, ty)?, ty)
             }
         };
         self.scope.set(at, value);

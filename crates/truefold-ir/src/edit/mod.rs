@@ -43,10 +43,15 @@ pub enum Change {
 pub struct Editor<'a> {
     /// The shared part of the module.
     pub ctx: &'a Context,
-    body: &'a mut Body,
+    /// Held by value, which saves a load in each look at an instruction.
+    body: Body,
+    /// Where the body goes back to.
+    home: &'a mut Body,
     uses: uses::UseLists,
     /// By slot, a number that grows along each block.
     order: Vec<u64>,
+    /// By slot, what [`Self::intrinsic_of`] says.
+    intrinsics: Vec<Option<Intrinsic>>,
     log: Vec<Change>,
     names_mark: usize,
     probe: Option<Inst>,
@@ -58,23 +63,38 @@ impl Deref for Editor<'_> {
 
     #[inline]
     fn deref(&self) -> &Body {
-        self.body
+        &self.body
     }
 }
 
 impl Drop for Editor<'_> {
     fn drop(&mut self) {
         self.body.make_names_unique(self.names_mark);
+        std::mem::swap(&mut self.body, self.home);
     }
 }
 
 impl<'a> Editor<'a> {
     /// Opens a body, in time proportional to its size.
-    pub fn new(ctx: &'a Context, body: &'a mut Body) -> Self {
-        let (uses, order, names_mark) = (uses::UseLists::new(body), order::number(body), body.names_mark());
+    pub fn new(ctx: &'a Context, home: &'a mut Body) -> Self {
+        let body = std::mem::replace(home, Body::new(home.function(), &[]));
+        let (mut uses, slots) = (uses::UseLists::new(&body), body.slot_count());
+        let (mut order, mut intrinsics) = (with_room(slots), with_room(slots));
+        let mut placed = body.args().len();
+        for block in body.blocks() {
+            for (inst, number) in body.items(block).zip(order::numbers()) {
+                (order[inst.index()], intrinsics[inst.index()]) = (number, body.intrinsic(ctx, inst));
+                uses.link_all(&body, inst);
+                placed += 1;
+            }
+        }
+        if placed < slots {
+            let wrappers = (0..slots).map(Inst::new).filter(|&inst| body.opcode(inst) == Opcode::LocalMetadata);
+            wrappers.for_each(|wrapper| uses.link_all(&body, wrapper));
+        }
         let function_attrs = ctx.global(body.function()).function().map(|function| function.attrs).unwrap_or_default();
-        let log = Vec::with_capacity(body.slot_count());
-        Self { ctx, body, uses, order, log, names_mark, probe: None, function_attrs }
+        let (log, names_mark) = (Vec::with_capacity(slots), body.names_mark());
+        Self { ctx, body, home, uses, order, intrinsics, log, names_mark, probe: None, function_attrs }
     }
 
     /// Every change since the body was opened, oldest first. Those to debug records are left out.
@@ -92,7 +112,7 @@ impl<'a> Editor<'a> {
     /// The intrinsic that a `call` calls.
     #[inline(always)]
     pub fn intrinsic_of(&self, inst: Inst) -> Option<Intrinsic> {
-        self.body.intrinsic(self.ctx, inst)
+        self.intrinsics[inst.index()]
     }
 
     /// The attributes of the function itself.
@@ -124,11 +144,26 @@ impl<'a> Editor<'a> {
         }
     }
 
+    /// Logs that an instruction's operation or operands have changed.
+    #[inline]
+    fn note_modified(&mut self, inst: Inst, touches_edges: bool) {
+        self.intrinsics[inst.index()] = self.body.intrinsic(self.ctx, inst);
+        self.note(inst, Change::Modified, touches_edges);
+    }
+
+    /// Creates an instruction that is in no block yet.
+    #[inline]
+    fn create(&mut self, op: Operation, operands: &[Value]) -> Inst {
+        let inst = self.body.new_inst(op, operands);
+        self.uses.add_inst(&self.body, inst);
+        self.order.push(0);
+        self.intrinsics.push(self.body.intrinsic(self.ctx, inst));
+        inst
+    }
+
     /// Creates an instruction or a debug record exactly as given. A [`Builder`] folds constants first.
     pub fn insert(&mut self, at: Position, op: Operation, operands: &[Value]) -> Inst {
-        let inst = self.body.new_inst(op, operands);
-        self.uses.add_inst(self.body, inst);
-        self.order.push(0);
+        let inst = self.create(op, operands);
         self.place(inst, at);
         self.note(inst, Change::Inserted, op.opcode.is_terminator());
         inst
@@ -137,16 +172,13 @@ impl<'a> Editor<'a> {
     /// An instruction to ask questions about without creating it: it is in no block and uses nothing. There is
     /// one such, which each call overwrites, and it has at most three operands.
     pub fn probe(&mut self, op: Operation, operands: &[Value]) -> Inst {
-        let probe = *self.probe.get_or_insert_with(|| {
-            let probe = self.body.new_inst(op, &[self.ctx.bool(false).into(); 3]);
-            self.uses.add_inst(self.body, probe);
-            self.order.push(0);
-            probe
-        });
+        let probe = self.probe.unwrap_or_else(|| self.create(op, &[self.ctx.bool(false).into(); 3]));
+        self.probe = Some(probe);
         assert!(operands.len() <= 3);
         let data = &mut self.body.insts[probe.index()];
         (data.op, data.operand_count) = (op, operands.len() as u32);
         self.body.operands_mut(probe).copy_from_slice(operands);
+        self.intrinsics[probe.index()] = self.body.intrinsic(self.ctx, probe);
         probe
     }
 
@@ -179,8 +211,8 @@ impl<'a> Editor<'a> {
         if old != new {
             self.release(inst, position..position + 1);
             self.body.operands_mut(inst)[position] = new;
-            self.uses.link(self.body, inst, position);
-            self.note(inst, Change::Modified, old.as_block().is_some() && self.opcode(inst).is_terminator());
+            self.uses.link(&self.body, inst, position);
+            self.note_modified(inst, old.as_block().is_some() && self.opcode(inst).is_terminator());
         }
     }
 
@@ -197,8 +229,8 @@ impl<'a> Editor<'a> {
 
     /// Appends operands, such as an arm of a phi, in amortized constant time each.
     pub fn push_operands(&mut self, inst: Inst, operands: &[Value]) {
-        self.uses.push_operands(self.body, inst, operands);
-        self.note(inst, Change::Modified, self.opcode(inst).is_terminator());
+        self.uses.push_operands(&mut self.body, inst, operands);
+        self.note_modified(inst, self.opcode(inst).is_terminator());
     }
 
     /// Keeps only the first `count` operands.
@@ -206,7 +238,7 @@ impl<'a> Editor<'a> {
         self.release(inst, count..self.operands(inst).len());
         let kept = &mut self.body.insts[inst.index()].operand_count;
         *kept = (count as u32).min(*kept);
-        self.note(inst, Change::Modified, self.opcode(inst).is_terminator());
+        self.note_modified(inst, self.opcode(inst).is_terminator());
     }
 
     /// Exchanges two operands.
@@ -219,7 +251,7 @@ impl<'a> Editor<'a> {
     /// Takes some of an instruction's operands out of the use lists.
     fn release(&mut self, inst: Inst, positions: std::ops::Range<usize>) {
         for position in positions {
-            self.uses.unlink(self.body, inst, position);
+            self.uses.unlink(&self.body, inst, position);
             if let Some(operand) = self.operand(inst, position).as_inst() {
                 self.note(operand, Change::LostUse, false);
             }
@@ -230,7 +262,7 @@ impl<'a> Editor<'a> {
     pub fn set_op(&mut self, inst: Inst, op: Operation) {
         if *self.op(inst) != op {
             *self.body.op_mut(inst) = op;
-            self.note(inst, Change::Modified, false);
+            self.note_modified(inst, false);
         }
     }
 
@@ -356,4 +388,11 @@ impl<'a> Editor<'a> {
         let mut predecessors = self.predecessors(block);
         predecessors.next().filter(|_| predecessors.next().is_none())
     }
+}
+
+/// A table of `len` empty entries that can grow a little before it moves.
+fn with_room<T: Clone + Default>(len: usize) -> Vec<T> {
+    let mut table = Vec::with_capacity(len + len / 4 + 8);
+    table.resize(len, T::default());
+    table
 }

@@ -1,6 +1,6 @@
 //! Which of two instructions in a block comes first, in constant time.
 
-use crate::{Block, Body, Editor, Inst};
+use crate::{Block, Editor, Inst};
 
 /// A place in a block.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -20,13 +20,9 @@ const WIDE: u64 = 1 << 32;
 /// The distance that a new instruction keeps from its neighbour, so that a long run of them fits one wide gap.
 const NARROW: u64 = 1 << 12;
 
-pub(super) fn number(body: &Body) -> Vec<u64> {
-    let mut order = Vec::with_capacity(body.slot_count() * 5 / 4 + 8);
-    order.resize(body.slot_count(), 0);
-    for block in body.blocks() {
-        body.items(block).zip(1..).for_each(|(inst, rank)| order[inst.index()] = rank * WIDE);
-    }
-    order
+/// The numbers that the items of a block start with.
+pub(super) fn numbers() -> impl Iterator<Item = u64> {
+    (1..).map(|rank| rank * WIDE)
 }
 
 impl Editor<'_> {

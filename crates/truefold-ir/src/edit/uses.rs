@@ -1,5 +1,6 @@
 //! Use lists, threaded through a table that runs beside the operands.
 
+use super::with_room;
 use crate::{Body, Editor, Inst, Opcode, Value, handle};
 
 /// One place where a value is an operand.
@@ -38,18 +39,10 @@ pub(super) struct UseLists {
 }
 
 impl UseLists {
+    /// Lists with room for a body, of which nothing is linked yet.
     pub fn new(body: &Body) -> Self {
-        let mut lists = Self {
-            links: with_room(body.operands.len()),
-            slots: with_room(body.slot_count()),
-            blocks: vec![None; body.block_count()],
-        };
-        for block in body.blocks() {
-            body.items(block).for_each(|inst| lists.link_all(body, inst));
-        }
-        let wrappers = (0..body.slot_count()).map(Inst::new).filter(|&i| body.opcode(i) == Opcode::LocalMetadata);
-        wrappers.for_each(|wrapper| lists.link_all(body, wrapper));
-        lists
+        let blocks = vec![None; body.block_count()];
+        Self { links: with_room(body.operands.len()), slots: with_room(body.slot_count()), blocks }
     }
 
     pub fn add_inst(&mut self, body: &Body, inst: Inst) {
@@ -73,7 +66,7 @@ impl UseLists {
     }
 
     #[inline]
-    fn link_all(&mut self, body: &Body, user: Inst) {
+    pub fn link_all(&mut self, body: &Body, user: Inst) {
         let (opcode, range) = (body.opcode(user), body.operand_range(user));
         range.clone().zip(&body.operands[range]).for_each(|(at, &value)| self.link_at(user, opcode, at, value));
     }
@@ -139,13 +132,6 @@ impl UseLists {
         let operands = std::iter::successors(first, |operand| self.links[operand.index()].next);
         operands.filter_map(|operand| Some((self.links[operand.index()].user?, operand.index())))
     }
-}
-
-/// A table of `len` empty entries that can grow a little before it moves.
-fn with_room<T: Clone + Default>(len: usize) -> Vec<T> {
-    let mut table = Vec::with_capacity(len + len / 4 + 8);
-    table.resize(len, T::default());
-    table
 }
 
 impl Editor<'_> {

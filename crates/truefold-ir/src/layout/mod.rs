@@ -27,6 +27,14 @@ pub(crate) struct TargetTables {
     triple: Triple,
     layout: DataLayout,
     structs: Interner<StructLayout>,
+    compounds: Interner<size::CompoundLayout>,
+}
+
+impl TargetTables {
+    pub fn settle(&mut self) {
+        self.structs.settle();
+        self.compounds.settle();
+    }
 }
 
 impl Context {
@@ -44,8 +52,7 @@ impl Context {
 
     /// Replaces the data layout.
     pub fn set_layout(&mut self, layout: DataLayout) {
-        self.target.layout = layout;
-        self.target.structs = Interner::default();
+        self.target = TargetTables { triple: self.target.triple.clone(), layout, ..TargetTables::default() };
     }
 
     /// Replaces the target. The data layout stays as it is.

@@ -80,6 +80,15 @@ impl Borrow<Type> for StructLayout {
     }
 }
 
+/// The layout of a type that is no scalar, once it has been worked out.
+pub(super) struct CompoundLayout(Type, TypeLayout);
+
+impl Borrow<Type> for CompoundLayout {
+    fn borrow(&self) -> &Type {
+        &self.0
+    }
+}
+
 /// The listed alignments for a width, or else its size rounded up to a power of two.
 fn listed_or_natural(table: &[(u32, Alignments)], bits: u128) -> Alignments {
     let natural = || Alignments::both(Align::from_trailing_zeros(bits.div_ceil(8).next_power_of_two().ilog2()));
@@ -109,6 +118,13 @@ impl Context {
     }
 
     fn compound_layout(&self, ty: Type) -> Option<TypeLayout> {
+        let known = &self.target.compounds;
+        let add = || self.lay_out(ty).map(|layout| known.intern_with(&ty, || CompoundLayout(ty, layout)));
+        Some(known[known.find(&ty).or_else(add)?].1)
+    }
+
+    #[cold]
+    fn lay_out(&self, ty: Type) -> Option<TypeLayout> {
         let (inner, count) = self.peel_arrays(ty);
         let element = match self.type_kind(inner) {
             TypeKind::Struct(_) => self.struct_layout(inner)?.whole,
@@ -222,7 +238,8 @@ impl Context {
     /// The distance in bytes between array elements, unless the type is unsized, scalable or too large to count.
     #[inline]
     pub fn alloc_size(&self, ty: Type) -> Option<u64> {
-        self.fixed_layout(ty)?.min_alloc_size()
+        // Most addresses count in bytes, whose alignment no layout may change.
+        if ty == Type::I8 { Some(1) } else { self.fixed_layout(ty)?.min_alloc_size() }
     }
 
     /// The least alignment of a type, or one byte if it is unsized.
@@ -261,6 +278,7 @@ impl Context {
     }
 
     /// The integer type, or vector of them, of an offset from a pointer type.
+    #[inline]
     pub fn index_type(&self, ty: Type) -> Type {
         self.with_scalar_type(ty, Type::int(self.index_width(ty)))
     }
