@@ -150,8 +150,8 @@ pub(super) fn with_room(editor: &Editor<'_>) -> usize {
 
 impl Cache {
     pub fn new(editor: &Editor<'_>) -> Self {
-        let (slots, facts) = (vec![Default::default(); with_room(editor)], Vec::with_capacity(editor.slot_count() / 2));
-        Self { slots, facts, ..Self::default() }
+        let facts = Vec::with_capacity(editor.slot_count() * 3 / 4);
+        Self { slots: vec![Default::default(); with_room(editor)], facts, ..Self::default() }
     }
 
     #[inline]
@@ -240,7 +240,7 @@ impl Facts {
 
     #[inline(never)]
     fn uncached(&mut self, editor: &Editor<'_>, node: Node, point: Point) -> Fact {
-        let is_leaf = node.0.as_inst().is_none_or(|inst| editor.opcode(inst) == Opcode::Load);
+        let is_leaf = node.0.as_inst().is_none_or(|inst| matches!(editor.opcode(inst), Opcode::Load | Opcode::Alloca));
         if is_leaf {
             self.store(node, stated::of_definition(editor, node.0, node.1));
             return self.cache.facts[self.cache.facts.len() - 1].0;

@@ -59,10 +59,10 @@ impl Flow {
             || same_dominators && (!self.has_one_entry[to.index()] || self.keeps_one_entry(from, to))
     }
 
-    /// The value that a branch's condition has whenever `block` runs.
-    #[inline]
-    fn truth_in(&self, editor: &Editor<'_>, branch: Inst, block: Block) -> Option<bool> {
-        let (home, (_, yes, no)) = (editor.parent(branch)?, editor.conditional_branch(branch)?);
+    /// The value that the condition of the branch that ends `home` has whenever `block` runs.
+    #[inline(always)]
+    fn truth_in(&self, editor: &Editor<'_>, (branch, home): (Inst, Block), block: Block) -> Option<bool> {
+        let (_, yes, no) = editor.conditional_branch(branch)?;
         let leads = |to: Block| {
             self.tree.dominates(to, block) && self.has_one_entry[to.index()] && self.tree.immediate(to) == Some(home)
         };
@@ -143,7 +143,8 @@ impl Guards {
         self.has_assumptions |= assumes;
         let mut add = |subject: Value| {
             let Some(slot) = subject.slot() else { return };
-            if !self.of(subject).take(MAX_GUARDS).any(|old| old == guard) {
+            // While the index is made, a guard's entries are the newest.
+            if !self.of(subject).take(if report.is_some() { MAX_GUARDS } else { 1 }).any(|old| old == guard) {
                 self.entries.push((guard, self.heads[slot]));
                 self.heads[slot] = self.entries.len() as u32;
             }
@@ -215,7 +216,9 @@ impl Guards {
                     let holds = before || home == block && point.depth.is_some() && leads_to(editor, point.at, guard);
                     (holds && is_assumption(editor, guard)).then_some(true)
                 }
-                Some(home) if home != block && flow.tree.dominates(home, block) => flow.truth_in(editor, guard, block),
+                Some(home) if home != block && flow.tree.dominates(home, block) => {
+                    flow.truth_in(editor, (guard, home), block)
+                }
                 _ => None,
             };
             if let Some(truth) = truth {
@@ -224,8 +227,8 @@ impl Guards {
         }
         if guards.next().is_some() {
             let above = std::iter::successors(flow.tree.immediate(block), |&below| flow.tree.immediate(below));
-            let branches = above.take(MAX_GUARDS).filter_map(|home| editor.terminator(home));
-            holding.extend(branches.filter_map(|branch| Some((branch, flow.truth_in(editor, branch, block)?))));
+            let branches = above.take(MAX_GUARDS).filter_map(|home| Some((editor.terminator(home)?, home)));
+            holding.extend(branches.filter_map(|branch| Some((branch.0, flow.truth_in(editor, branch, block)?))));
         }
         holding
     }

@@ -38,8 +38,8 @@ pub struct Facts {
     recent: [Fact; RECENT],
     /// The value that each of those is about, and the place where it holds.
     recent_keys: [Option<(Value, Value)>; RECENT],
-    /// The latest answer about a constant.
-    constant: Fact,
+    /// The latest answers about constants, which no edit changes.
+    constants: [(Option<Value>, Fact); RECENT],
 }
 
 const RECENT: usize = 16;
@@ -56,7 +56,7 @@ impl Facts {
             cursor: NOT_STARTED,
             recent: [Fact::Opaque; RECENT],
             recent_keys: [None; RECENT],
-            constant: Fact::Opaque,
+            constants: [(None, Fact::Opaque); RECENT],
         }
     }
 
@@ -159,9 +159,12 @@ impl Facts {
 
     #[inline(never)]
     fn answer_for_constant(&mut self, editor: &Editor<'_>, value: Value) -> &Fact {
-        self.constant = stated::of_constant(editor, value, Aspect::Value);
-        self.constant.fill_if_empty();
-        &self.constant
+        let (subject, fact) = &mut self.constants[value.as_const().map_or(0, |constant| constant.index() % RECENT)];
+        if subject.replace(value) != Some(value) {
+            *fact = stated::of_constant(editor, value, Aspect::Value);
+            fact.fill_if_empty();
+        }
+        fact
     }
 
     /// How many of an integer's highest bits equal its sign bit, at least.

@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use rustc_hash::FxHashMap;
 use truefold_ir::{Intrinsic, Opcode};
 use truefold_rules::{Source, Table};
 
-use super::{On, Operands, Procedure, Stage, procedures};
+use super::stages::Stages;
+use super::{Procedure, procedures};
 use crate::Step;
 
 /// The text of the built-in rules.
@@ -23,36 +24,11 @@ pub fn procedure_names() -> impl Iterator<Item = Step<'static>> {
 /// Rules and procedures, ready to run.
 pub struct Catalogue {
     pub(super) rules: Table,
-    by_opcode: Vec<Stages>,
+    /// Each is worked out when a run first meets the opcode.
+    by_opcode: [OnceLock<Box<Stages>>; Opcode::ALL.len()],
     /// For the intrinsics that some procedure names. The others are as any call.
-    by_intrinsic: FxHashMap<Intrinsic, Stages>,
+    by_intrinsic: FxHashMap<Intrinsic, OnceLock<Box<Stages>>>,
     disabled: Vec<String>,
-}
-
-/// A procedure, and the kinds of operand of which it needs one.
-pub(super) type Candidate = (Operands, &'static Procedure);
-
-/// The procedures for one kind of instruction, in the order that they are tried in.
-#[derive(Clone, Default)]
-pub(super) struct Stages {
-    pub preparing: Option<&'static Procedure>,
-    pub all: Vec<Candidate>,
-    /// How many of them only find a value.
-    pub simplifying: usize,
-    pub before_rules: usize,
-    pub has_rules: bool,
-}
-
-impl Stages {
-    fn push(&mut self, candidate @ (_, procedure): Candidate) {
-        if procedure.stage == Stage::Prepare {
-            self.preparing = Some(procedure);
-            return;
-        }
-        self.all.push(candidate);
-        self.simplifying += usize::from(procedure.stage == Stage::Simplify);
-        self.before_rules += usize::from(procedure.stage < Stage::Combine);
-    }
 }
 
 impl fmt::Debug for Catalogue {
@@ -79,25 +55,9 @@ impl Catalogue {
     }
 
     fn with_table(table: Cow<'static, [u8]>, disabled: Vec<String>) -> Self {
-        let mut enabled: Vec<_> = procedures::all().filter(|p| !disabled.iter().any(|name| name == p.name)).collect();
-        enabled.sort_by_key(|procedure| procedure.stage);
-        let rules = Table::open(table);
-        let stages = |&opcode| Stages { has_rules: rules.has_forms_for(opcode), ..Stages::default() };
-        let mut by_opcode: Vec<_> = Opcode::ALL.iter().map(stages).collect();
-        let mut by_intrinsic = FxHashMap::<Intrinsic, Stages>::default();
-        for procedure in enabled {
-            let (opcodes, intrinsics, wanted) = procedure.on.parts();
-            if opcodes.contains(&Opcode::Call) {
-                by_intrinsic.values_mut().for_each(|stages| stages.push((wanted, procedure)));
-            } else {
-                let as_any_call = || by_opcode[Opcode::Call as usize].clone();
-                intrinsics
-                    .iter()
-                    .for_each(|&id| by_intrinsic.entry(id).or_insert_with(as_any_call).push((wanted, procedure)));
-            }
-            opcodes.iter().for_each(|&opcode| by_opcode[opcode as usize].push((wanted, procedure)));
-        }
-        Self { rules, by_opcode, by_intrinsic, disabled }
+        let named = procedures::all().flat_map(|procedure| procedure.on.intrinsics());
+        let by_intrinsic = named.map(|&id| (id, OnceLock::new())).collect();
+        Self { rules: Table::open(table), by_opcode: [const { OnceLock::new() }; _], by_intrinsic, disabled }
     }
 
     /// Whether a rule or a procedure has this name.
@@ -110,19 +70,33 @@ impl Catalogue {
         self.disabled.iter().all(|name| name != self.rules.heading(rank).0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn procedures(&self, opcode: Opcode, intrinsic: Option<Intrinsic>) -> &Stages {
-        intrinsic.and_then(|id| self.by_intrinsic.get(&id)).unwrap_or(&self.by_opcode[opcode as usize])
+        let named = intrinsic.and_then(|id| self.by_intrinsic.get(&id));
+        named.unwrap_or(&self.by_opcode[opcode as usize]).get_or_init(|| self.stages(opcode, intrinsic))
+    }
+
+    #[cold]
+    fn stages(&self, opcode: Opcode, intrinsic: Option<Intrinsic>) -> Box<Stages> {
+        let is_enabled = |procedure: &&Procedure| self.disabled.iter().all(|name| name != procedure.name);
+        let suited = procedures::all().filter(|procedure| procedure.on.includes(opcode, intrinsic));
+        Box::new(Stages::new(suited.filter(is_enabled).collect(), self.rules.has_forms_for(opcode)))
     }
 }
 
-impl On {
-    fn parts(&self) -> (&[Opcode], &[Intrinsic], Operands) {
-        match *self {
-            Self::Opcodes(opcodes) => (opcodes, &[], Operands::ANY),
-            Self::Intrinsics(intrinsics) => (&[], intrinsics, Operands::ANY),
-            Self::Both(opcodes, intrinsics) => (opcodes, intrinsics, Operands::ANY),
-            Self::Over(wanted, on) => (on.parts().0, on.parts().1, wanted),
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_kind_of_instruction_has_room_for_its_procedures() {
+        let catalogue = Catalogue::built_in();
+        let opcodes = Opcode::ALL.iter().map(|&opcode| (opcode, None));
+        for (opcode, intrinsic) in opcodes.chain(catalogue.by_intrinsic.keys().map(|&id| (Opcode::Call, Some(id)))) {
+            let suited = procedures::all().filter(|procedure| procedure.on.includes(opcode, intrinsic)).count();
+            let stages = catalogue.procedures(opcode, intrinsic);
+            let tried = stages.each(stages.simplifying | stages.normalizing | stages.after_rules).count();
+            assert_eq!(tried + usize::from(stages.preparing.is_some()), suited, "{opcode} {intrinsic:?}");
         }
     }
 }

@@ -8,10 +8,9 @@ use truefold_ir::{
 };
 use truefold_rules::Scratch;
 
-use super::catalogue::Candidate;
 use super::procedures::Scopes;
 use super::worklist::Worklist;
-use super::{Catalogue, Operands, Procedure, Rewrite, Stage};
+use super::{Catalogue, Procedure, Rewrite, Stage};
 use crate::{Observer, Step};
 
 /// After this many rewrites in a row of one instruction, besides one for each operand, folds are going in circles.
@@ -251,13 +250,12 @@ impl<'e, 'a> Combiner<'e, 'a> {
     #[inline]
     fn first_fold(&mut self, inst: Inst, goal: Goal) -> Option<(Fold, Rewrite)> {
         let (opcode, intrinsic) = (self.ed.opcode(inst), self.ed.intrinsic_of(inst));
-        let (stages, operands) = (self.catalogue.procedures(opcode, intrinsic), Operands::of(self.ed, inst));
+        let stages = self.catalogue.procedures(opcode, intrinsic);
         // What stays for its effects is not simplified again.
-        let is_used = self.ed.is_used(inst);
-        let first = if is_used { 0 } else { stages.simplifying };
-        let before_rules =
-            &stages.all[first..if goal == Goal::Combine { stages.before_rules } else { stages.simplifying }];
-        if let Some(found) = self.first_procedure(before_rules, inst, operands) {
+        let (is_used, suiting) = (self.ed.is_used(inst), stages.suiting(self.ed, inst));
+        let simplifying = if is_used { stages.simplifying } else { 0 };
+        let normalizing = if goal == Goal::Combine { stages.normalizing } else { 0 };
+        if let Some(found) = self.first_procedure(stages.each(suiting & (simplifying | normalizing)), inst) {
             return Some(found);
         }
         if stages.has_rules
@@ -267,24 +265,22 @@ impl<'e, 'a> Combiner<'e, 'a> {
         {
             return Some((Fold::Rule(rank), value.into()));
         }
-        (goal == Goal::Combine).then(|| self.first_procedure(&stages.all[stages.before_rules..], inst, operands))?
+        (goal == Goal::Combine).then(|| self.first_procedure(stages.each(suiting & stages.after_rules), inst))?
     }
 
     #[inline(always)]
-    fn first_procedure(&mut self, among: &[Candidate], inst: Inst, operands: Operands) -> Option<(Fold, Rewrite)> {
-        for &(wanted, procedure) in among {
-            if operands.meet(wanted) {
-                let changes = self.ed.changes().len();
-                let rewrite = (procedure.run)(self, inst);
-                let may_change = rewrite.is_some() && procedure.stage != Stage::Simplify;
-                debug_assert!(
-                    may_change || self.ed.changes().len() == changes,
-                    "{} made a stray change",
-                    procedure.name
-                );
-                if let Some(rewrite) = rewrite {
-                    return Some((Fold::Procedure(procedure), rewrite));
-                }
+    fn first_procedure(
+        &mut self,
+        among: impl Iterator<Item = &'static Procedure>,
+        inst: Inst,
+    ) -> Option<(Fold, Rewrite)> {
+        for procedure in among {
+            let changes = self.ed.changes().len();
+            let rewrite = (procedure.run)(self, inst);
+            let may_change = rewrite.is_some() && procedure.stage != Stage::Simplify;
+            debug_assert!(may_change || self.ed.changes().len() == changes, "{} made a stray change", procedure.name);
+            if let Some(rewrite) = rewrite {
+                return Some((Fold::Procedure(procedure), rewrite));
             }
         }
         None

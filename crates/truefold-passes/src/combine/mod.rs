@@ -6,6 +6,7 @@ mod engine;
 mod inversion;
 mod procedure;
 mod procedures;
+mod stages;
 mod widths;
 mod worklist;
 

@@ -29,6 +29,35 @@ pub(super) enum On {
     Over(Operands, &'static On),
 }
 
+impl On {
+    /// Each `call` of something that is no intrinsic.
+    pub const FUNCTION_CALLS: Self = Self::Over(Operands::NO_INTRINSIC, &Self::Opcodes(&[Opcode::Call]));
+
+    pub fn includes(&self, opcode: Opcode, intrinsic: Option<Intrinsic>) -> bool {
+        self.opcodes().contains(&opcode) || intrinsic.is_some_and(|id| self.intrinsics().contains(&id))
+    }
+
+    fn opcodes(&self) -> &[Opcode] {
+        match self {
+            Self::Opcodes(opcodes) | Self::Both(opcodes, _) => opcodes,
+            Self::Intrinsics(_) => &[],
+            Self::Over(_, on) => on.opcodes(),
+        }
+    }
+
+    pub fn intrinsics(&self) -> &[Intrinsic] {
+        match self {
+            Self::Intrinsics(intrinsics) | Self::Both(_, intrinsics) => intrinsics,
+            Self::Opcodes(_) => &[],
+            Self::Over(_, on) => on.intrinsics(),
+        }
+    }
+
+    pub fn operands(&self) -> Option<Operands> {
+        if let Self::Over(wanted, _) = *self { Some(wanted) } else { None }
+    }
+}
+
 /// A set of kinds of operand. Only an instruction's first three arguments count.
 ///
 /// A kind is the bit of an opcode. Those that give no value lend theirs, and a bit that is shared only costs a call.
@@ -36,9 +65,9 @@ pub(super) enum On {
 pub(super) struct Operands(u64);
 
 impl Operands {
-    pub const ANY: Self = Self(u64::MAX);
-    /// Every instruction has this kind, so that one without operands has any.
-    const NONE: Self = Self(1 << Opcode::Ret as u32);
+    pub const KINDS: usize = u64::BITS as usize;
+    /// The instruction is no call of an intrinsic.
+    pub const NO_INTRINSIC: Self = Self(1 << Opcode::Ret as u32);
     /// No argument is anything but a constant.
     pub const ONLY_CONSTANTS: Self = Self(1 << Opcode::Br as u32);
     /// The instruction or its first argument is a vector.
@@ -63,27 +92,34 @@ impl Operands {
         Self(set)
     }
 
-    /// The kinds that an instruction has.
-    #[inline]
-    pub fn of(ed: &Editor<'_>, inst: Inst) -> Self {
-        let arguments = ed.arguments(inst);
-        let mut set = Self::NONE.0 | Self::ONLY_CONSTANTS.0;
-        for argument in arguments.iter().take(3).filter(|argument| !argument.is_const()) {
-            set =
-                set & !Self::ONLY_CONSTANTS.0 | argument.as_inst().map_or(0, |made| 1 << (ed.opcode(made) as u32 % 64));
-        }
-        let first = arguments.first().map_or(Type::VOID, |&first| ed.ty(first));
-        let when = |holds: bool, kinds: u64| if holds { kinds } else { 0 };
-        set |= when(first.is_vector() || ed.ty(inst).is_vector(), Self::VECTOR.0 | Self::POINTER.0 | Self::BOOLEAN.0);
-        set |= when(ed.ctx.scalar_type(ed.ty(inst)).is_int(), Self::GIVES_INTEGERS.0);
-        set |= when(ed.ty(inst).is_ptr(), Self::GIVES_POINTER.0);
-        Self(set | when(first.is_ptr(), Self::POINTER.0) | when(first == Type::I1, Self::BOOLEAN.0))
+    /// The number of each kind in the set.
+    pub fn kinds(self) -> impl Iterator<Item = usize> {
+        (0..Self::KINDS).filter(move |kind| self.0 >> kind & 1 != 0)
     }
 
-    /// Whether the two have a kind in common.
-    #[inline]
-    pub fn meet(self, other: Self) -> bool {
-        self.0 & other.0 != 0
+    /// Visits the number of each kind that an instruction has.
+    #[inline(always)]
+    pub fn each_kind_of(ed: &Editor<'_>, inst: Inst, mut visit: impl FnMut(usize)) {
+        let (arguments, result) = (ed.arguments(inst), ed.ty(inst));
+        let mut has_only_constants = true;
+        for argument in &arguments[..arguments.len().min(3)] {
+            has_only_constants &= argument.is_const();
+            argument.as_inst().inspect(|&made| visit(ed.opcode(made) as usize % Self::KINDS));
+        }
+        let first = arguments.first().map_or(Type::VOID, |&first| ed.ty(first));
+        let has_lanes = first.is_vector() | result.is_vector();
+        let mut when = |holds: bool, kind: Self| {
+            if holds {
+                visit(kind.0.trailing_zeros() as usize);
+            }
+        };
+        when(has_only_constants, Self::ONLY_CONSTANTS);
+        when(ed.intrinsic_of(inst).is_none(), Self::NO_INTRINSIC);
+        when(has_lanes, Self::VECTOR);
+        when(has_lanes | first.is_ptr(), Self::POINTER);
+        when(has_lanes | (first == Type::I1), Self::BOOLEAN);
+        when(ed.ctx.scalar_type(result).is_int(), Self::GIVES_INTEGERS);
+        when(result.is_ptr(), Self::GIVES_POINTER);
     }
 }
 

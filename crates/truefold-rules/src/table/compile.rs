@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::screen;
 use super::tree::TreeNode;
 use super::variants::{MAX_TWISTS, Variant, small_literal, variants};
+use super::{Node, screen};
 use crate::{Arm, Error, Form, Id, Kind, Rule};
 
 /// A form with what decides between it and the others that match. Less wins.
@@ -85,12 +85,12 @@ fn covers(first: &Form, second: &Form) -> bool {
 pub(super) struct Writer(Vec<u8>);
 
 impl Writer {
-    /// Appends words, and returns the offset of the first.
-    pub fn words(&mut self, words: impl IntoIterator<Item = u32>) -> u32 {
-        self.0.resize(self.0.len().next_multiple_of(4), 0);
-        let start = self.0.len();
-        self.0.extend(words.into_iter().flat_map(u32::to_le_bytes));
-        start as u32
+    /// Appends nodes, and returns the place of the first.
+    pub fn nodes(&mut self, nodes: impl IntoIterator<Item = Node>) -> u32 {
+        let place = self.0.len().div_ceil(Node::SIZE);
+        self.0.resize(place * Node::SIZE, 0);
+        self.0.extend(nodes.into_iter().flat_map(Node::to_words).flat_map(u32::to_le_bytes));
+        place as u32
     }
 
     /// Appends bytes, and returns the offset of the first.

@@ -74,7 +74,7 @@ fn slot(key: u16, factor: u32, shift: u8) -> usize {
     (u32::from(key).wrapping_mul(factor).wrapping_shr(shift.into())) as usize
 }
 
-/// One step of the tree. Places are counted in bytes, and zero ends the walk.
+/// One step of the tree. Places are counted in nodes from the start of the table, and zero ends the walk.
 #[derive(Clone, Copy)]
 struct Node {
     test: Test,
@@ -91,14 +91,24 @@ impl Node {
         let Test { kind, register, free, argument } = self.test;
         [u32::from_le_bytes([kind, register, free, 0]), argument, self.best, self.then, self.otherwise]
     }
-
-    #[inline(always)]
-    fn from_bytes(bytes: &[u8; Self::SIZE]) -> Self {
-        let word = |index: usize| u32::from_le_bytes(bytes.as_chunks().0[index]);
-        let test = Test { kind: bytes[0], register: bytes[1], free: bytes[2], argument: word(1) };
-        Self { test, best: word(2), then: word(3), otherwise: word(4) }
-    }
 }
+
+/// A [`Node`] in the table, of which a walk reads only what it needs.
+#[derive(Clone, Copy)]
+struct StoredNode<'t>(&'t [u8; Node::SIZE]);
+
+macro_rules! fields {
+    ($($name:ident: $ty:ident = $offset:literal,)*) => {
+        impl StoredNode<'_> {$(
+            #[inline(always)]
+            fn $name(self) -> $ty {
+                $ty::from_le_bytes(std::array::from_fn(|byte| self.0[$offset + byte]))
+            }
+        )*}
+    };
+}
+
+fields! { kind: u8 = 0, register: u8 = 1, free: u8 = 2, argument: u32 = 4, best: u32 = 8, then: u32 = 12, otherwise: u32 = 16, }
 
 /// Compiled rules. Forms are decoded when they are first needed, so opening a table costs next to nothing.
 pub struct Table {

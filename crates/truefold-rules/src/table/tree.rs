@@ -51,7 +51,7 @@ impl TreeNode {
         let leaves = self.leaves.iter().rfold(after, |otherwise, (rank, registers)| {
             let test = Test { kind: Test::FORM, register: 0, free: 0, argument: screens[*rank] };
             let then = out.bytes(registers);
-            out.words(Node { test, best: *rank as u32, then, otherwise }.to_words())
+            out.nodes([Node { test, best: *rank as u32, then, otherwise }])
         });
         let children: Vec<_> = self.children.iter().map(|(&test, child)| (test, child)).collect();
         let same_switch = |a: &Test, b: &Test| a.kind == Test::KEY && (a.kind, a.register) == (b.kind, b.register);
@@ -71,13 +71,13 @@ fn write_branch(out: &mut Writer, screens: &[u32], branch: Branch<'_>, otherwise
             .insert(test.argument, Node { test, best: twin.map_or(best, |twin| twin.best.min(best)), then, otherwise });
         if let Some(argument) = unsigned_twin(test) {
             let flagged = Test { kind: Test::FLAGS, argument: Flags::SAMESIGN.bits().into(), ..test };
-            let then = out.words(Node { test: flagged, best, then, otherwise }.to_words());
+            let then = out.nodes([Node { test: flagged, best, then, otherwise }]);
             nodes.insert(argument, Node { test: Test { argument, ..test }, best, then, otherwise });
         }
     }
     let nodes: Vec<_> = nodes.into_values().collect();
     let node = if let [only] = nodes[..] { only } else { write_switch(out, &nodes) };
-    out.words(node.to_words())
+    out.nodes([node])
 }
 
 /// The key of the unsigned compare, if the test is for a signed one.
@@ -99,6 +99,6 @@ fn write_switch(out: &mut Writer, nodes: &[Node]) -> Node {
     let (factor, shift, slots) = hashes.find_map(fill).expect("a slot for every number is enough");
     let (first, best) = (nodes[0], nodes.iter().fold(u32::MAX, |best, node| best.min(node.best)));
     let vacant = Node { best: u32::MAX, ..first };
-    let then = out.words(slots.into_iter().flat_map(|node| node.unwrap_or(vacant).to_words()));
+    let then = out.nodes(slots.into_iter().map(|node| node.unwrap_or(vacant)));
     Node { test: Test { kind: Test::SWITCH, free: shift, argument: factor, ..first.test }, best, then, ..first }
 }

@@ -2,7 +2,7 @@
 
 use truefold_ir::{ConstKind, Detail, Editor, Flags, Inst, Opcode, Operation, Type, Value, pattern};
 
-use super::{Node, Table, Test, screen, slot};
+use super::{StoredNode, Table, Test, screen, slot};
 use crate::lower::MAX_MATCHED;
 use crate::{Form, Operator, OperatorKind, Special, Word};
 
@@ -55,46 +55,38 @@ impl Table {
     /// Offers a judge the forms of a rank below `limit` that may apply to an instruction.
     #[inline]
     pub fn find(&self, editor: &Editor<'_>, inst: Inst, limit: usize, scratch: &mut Scratch, judge: &mut impl Judge) {
-        let (bytes, mut place, mut limit) = (&*self.bytes, self.word(1), limit.min(self.count) as u32);
-        let node_at = |place: usize| {
-            let node = bytes.get(place as u32 as usize..).and_then(<[u8]>::first_chunk);
-            Node::from_bytes(node.expect("the compiler wrote it"))
-        };
+        let (nodes, mut place, mut limit) = (self.bytes.as_chunks().0, self.word(1), limit.min(self.count) as u32);
         scratch.load(editor, 0, inst.into());
         while place != 0 {
-            let mut node = node_at(place);
-            let register = usize::from(node.test.register) % REGISTERS;
+            let mut node = StoredNode(&nodes[place]);
+            let register = usize::from(node.register()) % REGISTERS;
             let (value, key) = (scratch.values[register], scratch.keys[register]);
-            if node.test.kind == Test::SWITCH {
-                node = node_at(node.then as usize + Node::SIZE * slot(key, node.test.argument, node.test.free));
-            }
-            let Node { test, best, then, otherwise } = node;
-            place = otherwise as usize;
-            if test.kind == Test::KEY {
-                if u32::from(key) == test.argument && best < limit {
-                    value.as_inst().inspect(|&inst| scratch.load_operands(editor, inst, test.free));
-                    place = then as usize;
-                }
-                continue;
+            if node.kind() == Test::SWITCH {
+                node = StoredNode(&nodes[node.then() as usize + slot(key, node.argument(), node.free())]);
             }
             let lane = || editor.ctx.scalar_type(editor.ty(value));
-            let passes = match test.kind {
-                _ if best >= limit => false,
+            let passes = match node.kind() {
+                _ if node.best() >= limit => false,
+                Test::KEY if u32::from(key) != node.argument() => false,
+                Test::KEY => {
+                    value.as_inst().inspect(|&inst| scratch.load_operands(editor, inst, node.free()));
+                    true
+                }
                 Test::FORM => {
-                    if self.try_form(editor, best as usize, [then, test.argument], scratch, judge) {
-                        limit = best;
+                    if self.try_form(editor, node, scratch, judge) {
+                        limit = node.best();
                     }
                     false
                 }
-                Test::SAME => value == scratch.values[test.argument as usize % REGISTERS],
-                Test::SMALL => pattern::int_or_poison(editor, value).is_some_and(|int| match test.argument {
+                Test::SAME => value == scratch.values[node.argument() as usize % REGISTERS],
+                Test::SMALL => pattern::int_or_poison(editor, value).is_some_and(|int| match node.argument() {
                     0 => int.is_zero(),
                     1 => int.is_one(),
                     _ => int.is_all_ones(),
                 }),
                 Test::FLAGS => value
                     .as_inst()
-                    .is_some_and(|inst| u32::from(editor.flags(inst).bits()) & test.argument == test.argument),
+                    .is_some_and(|inst| u32::from(editor.flags(inst).bits()) & node.argument() == node.argument()),
                 Test::ONCE => editor.has_one_use(value),
                 Test::BOOL | Test::IS_BOOL => lane() == Type::I1,
                 Test::IS_INT => lane().is_int(),
@@ -106,9 +98,7 @@ impl Table {
                 Test::MAY_BE_ROUND => editor.ctx.as_float(value).is_none_or(|float| is_round(float.to_f64())),
                 _ => judge.truth(Word::ShedsNot, [value; 2], [0; 2]) != Some(false),
             };
-            if passes {
-                place = then as usize;
-            }
+            place = if passes { node.then() } else { node.otherwise() } as usize;
         }
     }
 
@@ -116,14 +106,13 @@ impl Table {
     fn try_form(
         &self,
         editor: &Editor<'_>,
-        rank: usize,
-        [registers, screen]: [u32; 2],
+        leaf: StoredNode<'_>,
         Scratch { values, numbers, .. }: &mut Scratch,
         judge: &mut impl Judge,
     ) -> bool {
-        let registers = &self.bytes[registers as usize..];
+        let (rank, registers) = (leaf.best() as usize, &self.bytes[leaf.then() as usize..]);
         let node = |id: u8| values[usize::from(registers[usize::from(id)]) % REGISTERS];
-        numbers.admit(self.bytes[screen as usize..].as_chunks().0, editor, node, judge) && {
+        numbers.admit(self.bytes[leaf.argument() as usize..].as_chunks().0, editor, node, judge) && {
             let (form, mut matched) = (self.form(rank), [values[0]; MAX_MATCHED]);
             matched.iter_mut().zip(0..form.matched as u8).for_each(|(value, id)| *value = node(id));
             judge.accept(rank, form, &matched[..form.matched])

@@ -11,7 +11,7 @@ impl Match<'_, '_> {
     /// Whether the pattern's constants have the values that it asks for, and the conditions hold.
     pub(super) fn holds(&mut self) -> bool {
         let form = self.form;
-        let mut equals = (0..form.matched as Id).filter(|&id| form.node(id).kind == Kind::Equal);
+        let mut equals = (0..form.matched as Id).filter(|&id| matches!(form.node(id).kind, Kind::Equal));
         equals.all(|id| self.in_every_lane(|this, lane| this.is_equal(id, lane)))
             && form.conditions.iter().all(|&condition| self.is_true(condition))
     }

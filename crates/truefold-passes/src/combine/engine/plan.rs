@@ -10,7 +10,7 @@ const SELECT: Operator = Operator::of_opcode(Opcode::Select);
 
 /// The instructions of a result, operands first, and its value.
 pub(super) struct Plan {
-    steps: SmallVec<[Planned; 4]>,
+    steps: Vec<Planned>,
     result: Operand,
 }
 
@@ -37,13 +37,13 @@ impl Match<'_, '_> {
         if !self.holds() {
             return None;
         }
-        let mut steps = SmallVec::new();
+        let mut steps = Vec::new();
         let result = self.plan_node(self.form.result, self.ed.ty(self.value(0)), &mut steps)?;
         Some(Plan { steps, result })
     }
 
     /// Plans a node with the lanes of `shape`. Shapes differ only under the scalar condition of a vector select.
-    fn plan_node(&mut self, id: Id, shape: Type, steps: &mut SmallVec<[Planned; 4]>) -> Option<Operand> {
+    fn plan_node(&mut self, id: Id, shape: Type, steps: &mut Vec<Planned>) -> Option<Operand> {
         let (node, ty) = (self.form.node(id), self.ctx.with_scalar_type(shape, self.lane_type(id)));
         if let Some(earlier) = steps.iter().position(|step| (step.node, step.ty) == (id, ty)) {
             return Some(Operand::Step(earlier));

@@ -28,6 +28,7 @@ pub(in super::super) const PROCEDURES: &[Procedure] = &[Procedure {
 const MAX_STEPS: u32 = 32;
 
 fn demanded_bits(cx: &mut Combiner<'_, '_>, root: Inst) -> Option<Rewrite> {
+    (cx.ed.opcode(root) != Opcode::ICmp || !cx.ed.op(root).predicate()?.is_equality()).then_some(())?;
     let all = low_mask(cx.ctx.lane_width(cx.ed.ty(root)).filter(|&width| width <= Known::MAX_WIDTH)?);
     Walk { cx, root, steps: MAX_STEPS }.operands(root, all)?;
     cx.worklist.push(root);
@@ -49,8 +50,8 @@ struct Walk<'c, 'e, 'a> {
 
 impl Walk<'_, '_, '_> {
     #[inline]
-    fn known(&mut self, value: Value) -> Option<Known> {
-        self.cx.facts.known(self.cx.ed, value, self.root)
+    fn known(&mut self, value: Value) -> Option<&Known> {
+        self.cx.facts.known_in_place(self.cx.ed, value, self.root)
     }
 
     /// Simplifies an operand of an instruction of which only some bits are demanded.
@@ -74,11 +75,16 @@ impl Walk<'_, '_, '_> {
 
     /// A value that has the same bits in `mask`. It is the same value, if it or its operands were changed in place.
     fn value(&mut self, value: Value, mask: u128, all: u128) -> Option<Value> {
-        let known = self.known(value)?;
-        if mask & !(known.zeros() | known.ones()) == 0 {
-            return Some(constant(self.cx.ed, self.cx.ed.ty(value), known.ones()));
+        let (zeros, ones) = self.known(value).map(|known| (known.zeros(), known.ones()))?;
+        if mask & !(zeros | ones) == 0 {
+            return Some(constant(self.cx.ed, self.cx.ed.ty(value), ones));
         }
-        let inst = value.as_inst().filter(|_| mask != all)?;
+        self.computed_value(value.as_inst().filter(|_| mask != all)?, mask, all)
+    }
+
+    #[inline(never)]
+    fn computed_value(&mut self, inst: Inst, mask: u128, all: u128) -> Option<Value> {
+        let value = Value::from(inst);
         self.steps = self.steps.checked_sub(1)?;
         let used = Use { inst, mask, all, at: self.root };
         if let Some(operand) = bypass(self.cx, used) {
@@ -99,7 +105,7 @@ impl Walk<'_, '_, '_> {
     /// A better constant with the same bits in `mask`.
     fn shrunk(&mut self, user: Inst, value: Value, mask: u128, all: u128) -> Option<Value> {
         let ed = &*self.cx.ed;
-        let bits = bits_of(ed, value).filter(|_| mask != all)?;
+        let bits = (mask != all).then(|| bits_of(ed, value))??;
         let new = match ed.opcode(user) {
             Opcode::Xor if mask & !bits == 0 => all,
             Opcode::And | Opcode::Or | Opcode::Xor | Opcode::Add | Opcode::Sub | Opcode::Mul => bits & mask,
@@ -119,7 +125,7 @@ impl Walk<'_, '_, '_> {
         let ed = &*self.cx.ed;
         let (op, args, sign) = (*ed.op(inst), ed.arguments(inst), all ^ all >> 1);
         let (own, other) = (args[index], args[usize::from(index == 0 && args.len() > 1)]);
-        let width = all.count_ones();
+        let width = || all.count_ones();
         Some(match (op.opcode, index) {
             (Opcode::And, 0) => demanded & !self.known(other)?.zeros(),
             (Opcode::And, _) if own.is_const() => demanded & !self.known(other)?.zeros(),
@@ -157,12 +163,12 @@ impl Walk<'_, '_, '_> {
                 _ => return None,
             },
             (Opcode::Call, _) => match (ed.intrinsic_of(inst)?, index) {
-                (Intrinsic::FSHL | Intrinsic::FSHR, 2) if width.is_power_of_two() => (width - 1).into(),
+                (Intrinsic::FSHL | Intrinsic::FSHR, 2) if width().is_power_of_two() => (width() - 1).into(),
                 // A rotation stays one.
                 (id @ (Intrinsic::FSHL | Intrinsic::FSHR), 0 | 1) if own != other => {
                     let by = shift_amount(ed, args[2])?;
-                    let left = if id == Intrinsic::FSHL { by } else { width - by };
-                    if index == 0 { demanded.unbounded_shr(left) } else { demanded.unbounded_shl(width - left) }
+                    let left = if id == Intrinsic::FSHL { by } else { width() - by };
+                    if index == 0 { demanded.unbounded_shr(left) } else { demanded.unbounded_shl(width() - left) }
                 }
                 _ => return None,
             },

@@ -37,7 +37,7 @@ fn known_constant(cx: &mut Combiner<'_, '_>, value: Value, at: Inst) -> Option<V
     // A `musttail` call must be what is returned.
     let call = value.as_inst().and_then(|inst| cx.ed.op(inst).call());
     call.is_none_or(|call| call.tail != truefold_ir::TailKind::MustTail).then_some(())?;
-    Some(constant(cx.ed, ty, cx.facts.known(cx.ed, value, at)?.constant()?))
+    Some(constant(cx.ed, ty, cx.facts.known_in_place(cx.ed, value, at)?.constant()?))
 }
 
 fn known_value(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {

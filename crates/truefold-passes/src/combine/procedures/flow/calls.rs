@@ -35,7 +35,7 @@ pub(in crate::combine::procedures) const PROCEDURES: &[Procedure] = &[
     Procedure {
         name: "impossible_call",
         about: "A call of null or of `undef` is never reached.",
-        on: On::Opcodes(&[Opcode::Call]),
+        on: On::FUNCTION_CALLS,
         stage: Stage::Combine,
         run: impossible_call,
     },
@@ -92,10 +92,9 @@ fn infer_call_attributes(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrit
         if !cx.ed.ty(argument).is_ptr() {
             continue;
         }
-        let stated = [old, declared].map(|list| ctx.param_attrs(list, position));
-        let is_accessed =
-            stated.iter().any(|it| it.has(AttrKind::Dereferenceable)) && !null_is_valid(cx.ed, cx.ed.ty(argument));
-        if is_accessed || stated.iter().any(|it| it.has(AttrKind::NonNull)) {
+        let stated = ctx.param_attrs(old, position).kinds() | ctx.param_attrs(declared, position).kinds();
+        let is_accessed = stated.contains(AttrKind::Dereferenceable) && !null_is_valid(cx.ed, cx.ed.ty(argument));
+        if is_accessed || stated.contains(AttrKind::NonNull) {
             if drop_null_choice(cx.ed, call, 1 + position, is_accessed).is_some() {
                 return Some(Rewrite::Done);
             }
@@ -104,7 +103,9 @@ fn infer_call_attributes(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrit
             leads_further |= is_chosen(cx.ed, argument) || null_is_valid(cx.ed, cx.ed.ty(argument));
         }
     }
-    let has = |kind| [old, declared].iter().any(|&list| ctx.fn_attrs(list).has(kind));
+    // These kinds can only be on the call or the function as a whole.
+    let anywhere = ctx.attr_kinds(old) | ctx.attr_kinds(declared);
+    let has = |kind| anywhere.contains(kind);
     let is_plain_asm =
         || matches!(ctx.as_const(cx.ed.operand(call, 0)), Some(ConstKind::InlineAsm(asm)) if !asm.unwinds);
     if !has(AttrKind::NoUnwind)

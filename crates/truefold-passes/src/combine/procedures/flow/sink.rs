@@ -30,8 +30,14 @@ fn place_of(ed: &Editor<'_>, Use { user, position }: Use) -> Option<Block> {
 }
 
 fn sink(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
+    let (ed, home) = (&*cx.ed, cx.ed.parent(inst)?);
+    ed.users(inst).next().filter(|&user| ed.parent(user) != Some(home) || ed.opcode(user) == Opcode::Phi)?;
+    sink_from(cx, inst, home)
+}
+
+#[inline(never)]
+fn sink_from(cx: &mut Combiner<'_, '_>, inst: Inst, home: Block) -> Option<Rewrite> {
     let (ed, ctx) = (&*cx.ed, cx.ctx);
-    let home = ed.block_of(inst);
     let target = place_of(ed, ed.uses(inst).next()?).filter(|&target| target != home)?;
     ed.uses(inst)
         .enumerate()

@@ -11,7 +11,7 @@ mod printing;
 mod searching;
 mod text;
 
-use truefold_ir::{AttrKind, Inst, Intrinsic, Opcode, Value};
+use truefold_ir::{AttrKind, Inst, Intrinsic, Value};
 
 use crate::combine::{Combiner, On, Procedure, Rewrite, Stage};
 use call::LibraryCall;
@@ -20,14 +20,14 @@ pub(super) const PROCEDURES: &[Procedure] = &[
     Procedure {
         name: "math_of_constants",
         about: "A function of `math.h` has a constant value at constants, where it sets no `errno`.",
-        on: On::Opcodes(&[Opcode::Call]),
+        on: On::FUNCTION_CALLS,
         stage: Stage::Simplify,
         run: math_of_constants,
     },
     Procedure {
         name: "library_call",
         about: "A call of the C library states what it reads, and becomes its result or a cheaper call if it can.",
-        on: On::Opcodes(&[Opcode::Call]),
+        on: On::FUNCTION_CALLS,
         stage: Stage::Combine,
         run: library_call,
     },

@@ -23,7 +23,7 @@ pub(in crate::combine::procedures) const PROCEDURES: &[Procedure] = &[
     Procedure {
         name: "free_nothing",
         about: "Freeing null does nothing.",
-        on: On::Opcodes(&[Opcode::Call]),
+        on: On::FUNCTION_CALLS,
         stage: Stage::Combine,
         run: free_nothing,
     },
