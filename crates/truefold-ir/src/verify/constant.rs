@@ -32,7 +32,7 @@ pub enum Role {
 
 /// Sums up every constant of a context, and tells whether they are all valid.
 pub fn survey(ctx: &Context) -> (Vec<Summary>, bool) {
-    let all = || (0..ctx.const_count()).into_par_iter().with_min_len(4096).map(Const::new);
+    let all = || (0..ctx.const_count()).into_par_iter().with_min_len(512).map(Const::new);
     (all().map(|constant| summarize(ctx, constant)).collect(), !all().any(|constant| check(ctx, constant).is_err()))
 }
 

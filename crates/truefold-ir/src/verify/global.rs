@@ -1,5 +1,6 @@
 //! Global variables, aliases, ifuncs, and what all globals share.
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::constant::{self, Summary};
@@ -10,19 +11,29 @@ use crate::{
     Module, ObjectFormat, Opcode, Sanitizer, Type, TypeKind, Variable, Visibility,
 };
 
-struct Globals<'a> {
+/// How many globals a thread checks at a time.
+const BATCH: usize = 256;
+
+/// The signatures with their attributes that have passed.
+type Shapes = FxHashSet<(Type, AttrList, CallingConv, bool)>;
+
+/// What relates globals to each other.
+struct Relations<'a> {
     ctx: &'a Context,
-    constants: &'a [Summary],
-    shapes: FxHashSet<(Type, AttrList, CallingConv, bool)>,
     subprograms: FxHashSet<Md>,
     /// The constants under an alias: false while they are being visited, and then true.
     aliased: FxHashMap<Const, bool>,
 }
 
 pub fn check_all(module: &Module, constants: &[Summary]) -> Check {
-    let (ctx, (shapes, subprograms, aliased)) = (&module.ctx, Default::default());
-    let mut globals = Globals { ctx, constants, shapes, subprograms, aliased };
-    module.globals.iter().try_for_each(|&global| globals.check(global).in_global(ctx, global))?;
+    let (ctx, (subprograms, aliased)) = (&*module.ctx, Default::default());
+    let check_batch = |shapes: &mut Shapes, batch: &[Global]| {
+        batch.iter().find_map(|&global| check_alone(ctx, constants, shapes, global).in_global(ctx, global).err())
+    };
+    let faults = module.globals.par_chunks(BATCH).map_init(Shapes::default, check_batch);
+    faults.find_map_first(|fault| fault).map_or(Ok(()), Err)?;
+    let mut relations = Relations { ctx, subprograms, aliased };
+    module.globals.iter().try_for_each(|&global| relations.check(ctx.global(global)).in_global(ctx, global))?;
     let defined = module.globals.iter().filter(|&&global| ctx.global(global).function().is_some_and(|it| it.defined));
     require!(defined.copied().eq(module.bodies.iter().map(|body| body.function())), "each definition needs one body");
     let is_ifunc = |global: &&Global| matches!(ctx.global(**global).kind, GlobalKind::IFunc(_));
@@ -33,26 +44,34 @@ pub fn check_all(module: &Module, constants: &[Summary]) -> Check {
         .try_for_each(|&ifunc| check_ifunc(ctx, ctx.global(ifunc)).in_global(ctx, ifunc))
 }
 
-impl Globals<'_> {
-    fn check(&mut self, global: Global) -> Check {
-        let (ctx, data) = (self.ctx, self.ctx.global(global));
-        check_linkage(ctx, data)?;
-        constant::held_by(&data.kind).try_for_each(|held| constant::check_role(self.constants[held.index()].role))?;
-        for &(kind, md) in &data.metadata {
-            attachment::check_on_global(ctx, global, kind, md).at_node(md)?;
-        }
-        match &data.kind {
-            GlobalKind::Variable(variable) => check_variable(ctx, data, variable),
-            GlobalKind::Function(function) => {
-                let is_intrinsic = ctx.global_name(global).starts_with(b"llvm.");
-                if self.shapes.insert((data.ty, function.attrs, function.conv, is_intrinsic)) {
-                    function::check_shape(ctx, data.ty, function, is_intrinsic)?;
-                }
-                function::check(ctx, data, function, is_intrinsic)?;
-                if function.defined { self.claim_subprogram(data).in_debug_info() } else { Ok(()) }
+fn check_alone(ctx: &Context, constants: &[Summary], shapes: &mut Shapes, global: Global) -> Check {
+    let data = ctx.global(global);
+    check_linkage(ctx, data)?;
+    constant::held_by(&data.kind).try_for_each(|held| constant::check_role(constants[held.index()].role))?;
+    for &(kind, md) in &data.metadata {
+        attachment::check_on_global(ctx, global, kind, md).at_node(md)?;
+    }
+    match &data.kind {
+        GlobalKind::Variable(variable) => check_variable(ctx, data, variable),
+        GlobalKind::Function(function) => {
+            let is_intrinsic = ctx.global_name(global).starts_with(b"llvm.");
+            let shape = (data.ty, function.attrs, function.conv, is_intrinsic);
+            if !shapes.contains(&shape) {
+                function::check_shape(ctx, data.ty, function, is_intrinsic)?;
+                shapes.insert(shape);
             }
+            function::check(ctx, data, function, is_intrinsic)
+        }
+        GlobalKind::Alias(_) | GlobalKind::IFunc(_) => Ok(()),
+    }
+}
+
+impl Relations<'_> {
+    fn check(&mut self, data: &GlobalData) -> Check {
+        match &data.kind {
+            GlobalKind::Function(function) if function.defined => self.claim_subprogram(data).in_debug_info(),
             GlobalKind::Alias(target) => self.check_alias(data, *target),
-            GlobalKind::IFunc(_) => Ok(()),
+            _ => Ok(()),
         }
     }
 
