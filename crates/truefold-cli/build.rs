@@ -1,8 +1,10 @@
-//! Links the command at a fixed address where that is known to work. Relocating it would take a sixth of a short run.
+//! Links the command so that a short run touches few pages, where that is known to work: at a fixed address, and with
+//! the functions of each module side by side.
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     if std::env::var("TARGET").is_ok_and(|target| target == "x86_64-unknown-linux-gnu") {
         println!("cargo::rustc-link-arg-bins=-no-pie");
+        println!("cargo::rustc-link-arg-bins=-Wl,--sort-section=name");
     }
 }

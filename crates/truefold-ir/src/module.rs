@@ -10,8 +10,8 @@ use crate::{Body, Const, ConstExpr, ConstKind, Context, Editor, Global, Md, Opco
 /// A module: its shared tables, and the bodies of its functions.
 #[derive(Default)]
 pub struct Module {
-    /// What its functions share.
-    pub ctx: Context,
+    /// What its functions share. It is boxed because each move of it would touch pages of a short run's stack.
+    pub ctx: Box<Context>,
     /// Its globals. Those of one kind are in the order that they are written in.
     pub globals: Vec<Global>,
     /// The bodies of the functions that it defines, in the order of [`Self::globals`].

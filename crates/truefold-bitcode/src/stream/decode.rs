@@ -69,6 +69,19 @@ impl<'a> Bits<'a> {
         value
     }
 
+    /// [`Self::vbr`] with chunks of six bits. It does not branch on whether there is one chunk or two, which is a toss-up.
+    #[inline(always)]
+    fn short_vbr6(&mut self) -> u64 {
+        const MORE: u64 = 1 << 5;
+        let chunks = self.peek();
+        if chunks & MORE & chunks >> 6 != 0 {
+            return self.vbr(6);
+        }
+        let second = chunks >> 5 & 1;
+        self.at += 6 + 6 * second as usize;
+        chunks % MORE | second * ((chunks >> 6) % MORE * MORE)
+    }
+
     #[inline(always)]
     fn scalar(&mut self, scalar: Scalar) -> u64 {
         match scalar {
@@ -117,7 +130,7 @@ impl<'a> Bits<'a> {
                 let items = room(buffer, count, self.length(element.width(), end)?);
                 count += items.len();
                 match element {
-                    Scalar::Vbr(6) => self.fill(items, Scalar::Vbr(6)),
+                    Scalar::Vbr(6) => items.fill_with(|| self.short_vbr6()),
                     Scalar::Char6 => self.fill(items, Scalar::Char6),
                     _ => self.fill(items, element),
                 }
@@ -352,6 +365,7 @@ impl<'a> Cursor<'a> {
         Self { bits, span, inherited, own: Vec::new(), fields: Vec::new() }
     }
 
+    #[inline]
     fn next(&mut self) -> Result<Option<Entry<'_, 'a>>> {
         let (mut bits, end) = (self.bits, self.span.end);
         let form = loop {

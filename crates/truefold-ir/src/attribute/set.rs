@@ -33,10 +33,16 @@ impl AttrSet {
 pub struct Attrs {
     kinds: AttrMask,
     items: Vec<Attribute>,
+    memory: MemoryEffects,
     pub(super) denormal_modes: [DenormalMode; 2],
 }
 
-static NO_ATTRS: Attrs = Attrs { kinds: AttrMask::EMPTY, items: Vec::new(), denormal_modes: [DenormalMode::IEEE; 2] };
+static NO_ATTRS: Attrs = Attrs {
+    kinds: AttrMask::EMPTY,
+    items: Vec::new(),
+    memory: MemoryEffects::UNKNOWN,
+    denormal_modes: [DenormalMode::IEEE; 2],
+};
 
 impl Borrow<[Attribute]> for Attrs {
     fn borrow(&self) -> &[Attribute] {
@@ -110,7 +116,7 @@ impl Attrs {
     /// What `memory` allows, or everything.
     #[inline]
     pub fn memory(&self) -> MemoryEffects {
-        self.int(AttrKind::Memory).map_or(MemoryEffects::UNKNOWN, MemoryEffects::from_bits)
+        self.memory
     }
 
     /// What `captures` allows, or everything.
@@ -181,7 +187,8 @@ impl Context {
         }
         let make = || {
             let kinds = items.iter().filter_map(Attribute::kind).fold(AttrMask::EMPTY, |mask, kind| mask | kind);
-            let mut attrs = Attrs { kinds, items: items.to_vec(), denormal_modes: NO_ATTRS.denormal_modes };
+            let mut attrs = Attrs { kinds, items: items.to_vec(), ..NO_ATTRS };
+            attrs.memory = attrs.int(AttrKind::Memory).map_or(MemoryEffects::UNKNOWN, MemoryEffects::from_bits);
             if attrs.strings().next().is_some() {
                 attrs.denormal_modes = self.stated_denormal_modes(&attrs);
             }
