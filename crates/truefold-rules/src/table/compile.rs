@@ -85,12 +85,18 @@ fn covers(first: &Form, second: &Form) -> bool {
 pub(super) struct Writer(Vec<u8>);
 
 impl Writer {
-    /// Appends nodes, and returns the place of the first.
-    pub fn nodes(&mut self, nodes: impl IntoIterator<Item = Node>) -> u32 {
+    /// Makes room for nodes side by side, and returns the place of the first.
+    pub fn reserve(&mut self, count: usize) -> u32 {
         let place = self.0.len().div_ceil(Node::SIZE);
-        self.0.resize(place * Node::SIZE, 0);
-        self.0.extend(nodes.into_iter().flat_map(Node::to_words).flat_map(u32::to_le_bytes));
+        self.0.resize((place + count) * Node::SIZE, 0);
         place as u32
+    }
+
+    /// Writes a node at a place that was reserved, and returns that.
+    pub fn put(&mut self, place: u32, node: Node) -> u32 {
+        self.0.as_chunks_mut::<{ Node::SIZE }>().0[place as usize]
+            .copy_from_slice(node.to_words().map(u32::to_le_bytes).as_flattened());
+        place
     }
 
     /// Appends bytes, and returns the offset of the first.

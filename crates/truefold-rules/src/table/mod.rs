@@ -57,7 +57,7 @@ impl Test {
     const MAY_SHED_NOT: u8 = 12;
 
     /// No test: the walk goes on at the node that [`slot`] picks for the value's key, counting from [`Node::then`].
-    /// The argument is the factor, and `free` the shift.
+    /// The argument is the factor, and `free` the shift. In place of a rank it has the [`sieve`] bit of each of its keys.
     const SWITCH: u8 = 13;
     /// No test: the form whose rank is [`Node::best`] is tried. The argument is the offset of its screen, and
     /// [`Node::then`] that of its registers.
@@ -72,6 +72,12 @@ impl Test {
 #[inline(always)]
 fn slot(key: u16, factor: u32, shift: u8) -> usize {
     (u32::from(key).wrapping_mul(factor).wrapping_shr(shift.into())) as usize
+}
+
+/// A bit for a key. Most keys that a switch lacks have one that it lacks too, and so need no look at its slots.
+#[inline(always)]
+fn sieve(key: u16) -> u32 {
+    1 << slot(key, 0x9E37_79B9, 27)
 }
 
 /// One step of the tree. Places are counted in nodes from the start of the table, and zero ends the walk.

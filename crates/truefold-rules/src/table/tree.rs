@@ -6,7 +6,7 @@ use truefold_ir::Flags;
 
 use super::compile::Writer;
 use super::variants::Variant;
-use super::{Node, Test, slot};
+use super::{Node, Test, sieve, slot};
 use crate::{Operator, OperatorKind};
 
 /// How many factors are tried for a switch before it is given twice the room.
@@ -46,22 +46,30 @@ impl TreeNode {
         None
     }
 
-    /// Writes the subtree so that the walk goes on at `after`, and returns where it starts.
+    /// Writes the subtree so that the walk goes on at `after`, and returns where it starts. Most tests fail, so the nodes
+    /// that then follow each other lie side by side.
     pub fn write(&self, out: &mut Writer, screens: &[u32], after: u32) -> u32 {
-        let leaves = self.leaves.iter().rfold(after, |otherwise, (rank, registers)| {
-            let test = Test { kind: Test::FORM, register: 0, free: 0, argument: screens[*rank] };
-            let then = out.bytes(registers);
-            out.nodes([Node { test, best: *rank as u32, then, otherwise }])
-        });
         let children: Vec<_> = self.children.iter().map(|(&test, child)| (test, child)).collect();
         let same_switch = |a: &Test, b: &Test| a.kind == Test::KEY && (a.kind, a.register) == (b.kind, b.register);
         let mut branches: Vec<_> = children.chunk_by(|(a, _), (b, _)| same_switch(a, b)).collect();
         branches.sort_by_key(|branch| branch.iter().map(|(_, child)| child.best).min());
-        branches.iter().rfold(leaves, |otherwise, branch| write_branch(out, screens, branch, otherwise))
+        let count = branches.len() + self.leaves.len();
+        let first = out.reserve(count);
+        (0..count).rfold(after, |otherwise, position| {
+            let node = match position.checked_sub(branches.len()).map(|leaf| &self.leaves[leaf]) {
+                Some((rank, registers)) => {
+                    let test = Test { kind: Test::FORM, register: 0, free: 0, argument: screens[*rank] };
+                    Node { test, best: *rank as u32, then: out.bytes(registers), otherwise }
+                }
+                None => write_branch(out, screens, branches[position], otherwise),
+            };
+            out.put(first + position as u32, node)
+        })
     }
 }
 
-fn write_branch(out: &mut Writer, screens: &[u32], branch: Branch<'_>, otherwise: u32) -> u32 {
+/// Writes all that lies below a branch, and returns its own node.
+fn write_branch(out: &mut Writer, screens: &[u32], branch: Branch<'_>, otherwise: u32) -> Node {
     let mut nodes = BTreeMap::<u32, Node>::new();
     // Backwards, since a signed compare comes after its twin. One that is `samesign` has the unsigned key, and is both.
     for &(test, child) in branch.iter().rev() {
@@ -71,13 +79,13 @@ fn write_branch(out: &mut Writer, screens: &[u32], branch: Branch<'_>, otherwise
             .insert(test.argument, Node { test, best: twin.map_or(best, |twin| twin.best.min(best)), then, otherwise });
         if let Some(argument) = unsigned_twin(test) {
             let flagged = Test { kind: Test::FLAGS, argument: Flags::SAMESIGN.bits().into(), ..test };
-            let then = out.nodes([Node { test: flagged, best, then, otherwise }]);
+            let place = out.reserve(1);
+            let then = out.put(place, Node { test: flagged, best, then, otherwise });
             nodes.insert(argument, Node { test: Test { argument, ..test }, best, then, otherwise });
         }
     }
     let nodes: Vec<_> = nodes.into_values().collect();
-    let node = if let [only] = nodes[..] { only } else { write_switch(out, &nodes) };
-    out.nodes([node])
+    if let [only] = nodes[..] { only } else { write_switch(out, &nodes) }
 }
 
 /// The key of the unsigned compare, if the test is for a signed one.
@@ -97,8 +105,10 @@ fn write_switch(out: &mut Writer, nodes: &[Node]) -> Node {
         nodes.iter().all(&mut put).then_some((factor, shift, slots))
     };
     let (factor, shift, slots) = hashes.find_map(fill).expect("a slot for every number is enough");
-    let (first, best) = (nodes[0], nodes.iter().fold(u32::MAX, |best, node| best.min(node.best)));
-    let vacant = Node { best: u32::MAX, ..first };
-    let then = out.nodes(slots.into_iter().map(|node| node.unwrap_or(vacant)));
+    let (first, then) = (nodes[0], out.reserve(slots.len()));
+    for (place, node) in (then..).zip(slots) {
+        out.put(place, node.unwrap_or(Node { best: u32::MAX, ..first }));
+    }
+    let best = nodes.iter().fold(0, |all, node| all | sieve(node.test.argument as u16));
     Node { test: Test { kind: Test::SWITCH, free: shift, argument: factor, ..first.test }, best, then, ..first }
 }

@@ -2,7 +2,7 @@
 
 use truefold_ir::{ConstKind, Detail, Editor, Flags, Inst, Opcode, Operation, Type, Value, pattern};
 
-use super::{StoredNode, Table, Test, screen, slot};
+use super::{StoredNode, Table, Test, screen, sieve, slot};
 use crate::lower::MAX_MATCHED;
 use crate::{Form, Operator, OperatorKind, Special, Word};
 
@@ -62,6 +62,10 @@ impl Table {
             let register = usize::from(node.register()) % REGISTERS;
             let (value, key) = (scratch.values[register], scratch.keys[register]);
             if node.kind() == Test::SWITCH {
+                if node.best() & sieve(key) == 0 {
+                    place = node.otherwise() as usize;
+                    continue;
+                }
                 node = StoredNode(&nodes[node.then() as usize + slot(key, node.argument(), node.free())]);
             }
             let lane = || editor.ctx.scalar_type(editor.ty(value));
@@ -98,7 +102,12 @@ impl Table {
                 Test::MAY_BE_ROUND => editor.ctx.as_float(value).is_none_or(|float| is_round(float.to_f64())),
                 _ => judge.truth(Word::ShedsNot, [value; 2], [0; 2]) != Some(false),
             };
-            place = if passes { node.then() } else { node.otherwise() } as usize;
+            place = node.otherwise() as usize;
+            if passes {
+                // This keeps it a branch, so that the next node is fetched before the test is done.
+                std::hint::cold_path();
+                place = node.then() as usize;
+            }
         }
     }
 
