@@ -79,7 +79,7 @@ impl<'a> Bits<'a> {
         }
         let second = chunks >> 5 & 1;
         self.at += 6 + 6 * second as usize;
-        chunks % MORE | second * ((chunks >> 6) % MORE * MORE)
+        (chunks % MORE) | (second * ((chunks >> 6) % MORE * MORE))
     }
 
     #[inline(always)]
@@ -130,7 +130,11 @@ impl<'a> Bits<'a> {
                 let items = room(buffer, count, self.length(element.width(), end)?);
                 count += items.len();
                 match element {
-                    Scalar::Vbr(6) => items.fill_with(|| self.short_vbr6()),
+                    Scalar::Vbr(6) => {
+                        for item in items {
+                            *item = self.short_vbr6();
+                        }
+                    }
                     Scalar::Char6 => self.fill(items, Scalar::Char6),
                     _ => self.fill(items, element),
                 }

@@ -113,9 +113,10 @@ impl Bits {
     fn write(&mut self, numbers: usize, write: impl FnOnce(&mut Pen)) {
         // Chunks of two bits double the size of a number.
         self.make_room((numbers + 2) * 16);
-        let mut pen = Pen { last: self.bytes[self.length / 8].into(), bytes: &mut self.bytes, at: self.length };
+        let (byte, used) = (self.length / 8, self.length as u32 % 8);
+        let mut pen = Pen { last: self.bytes[byte].into(), bytes: &mut self.bytes, byte, used };
         write(&mut pen);
-        self.length = pen.at;
+        self.length = pen.byte * 8 + pen.used as usize;
     }
 
     #[inline(always)]
@@ -146,8 +147,10 @@ impl Bits {
 /// Appends to [`Bits`] that have the room, and is small enough to stay in registers.
 struct Pen<'a> {
     bytes: &'a mut [u8],
-    at: usize,
-    /// The bits so far of the unfinished byte.
+    /// The unfinished byte, and how many bits it has so far.
+    byte: usize,
+    used: u32,
+    /// Those bits.
     last: u64,
 }
 
@@ -155,11 +158,9 @@ impl Pen<'_> {
     /// Appends up to [`MAX_BITS`].
     #[inline(always)]
     fn fixed(&mut self, value: u64, width: u32) {
-        let (byte, used) = (self.at / 8, self.at as u32 % 8);
-        let word = self.last | value << used;
-        self.bytes[byte..byte + 8].copy_from_slice(&word.to_le_bytes());
-        self.at += width as usize;
-        self.last = word >> ((used + width) & MAX_BITS);
+        let (word, used) = (self.last | value << self.used, self.used + width);
+        self.bytes[self.byte..self.byte + 8].copy_from_slice(&word.to_le_bytes());
+        (self.byte, self.used, self.last) = (self.byte + used as usize / 8, used % 8, word >> (used & MAX_BITS));
     }
 
     #[inline(always)]
@@ -207,10 +208,12 @@ impl Encoder {
     /// Copies the entries of `other` after those of `self`. They must hold no block and no blob.
     pub fn append(&mut self, other: &Self) {
         let (Bits { bytes, length }, step) = (&other.bits, MAX_BITS as usize);
-        for start in (0..*length).step_by(step) {
-            let word = u64::from_le_bytes(*bytes[start / 8..].first_chunk().expect("there is room after the bits"));
-            self.bits.write(1, |pen| pen.fixed(word & ((1 << step) - 1), step.min(length - start) as u32));
-        }
+        self.bits.write(length / 128 + 1, |pen| {
+            for start in (0..*length).step_by(step) {
+                let word = u64::from_le_bytes(*bytes[start / 8..].first_chunk().expect("there is room after the bits"));
+                pen.fixed(word & ((1 << step) - 1), step.min(length - start) as u32);
+            }
+        });
     }
 
     /// Writes a block whose abbreviations a [`Self::block_info`] has defined, or that [`Self::define`]s its own.

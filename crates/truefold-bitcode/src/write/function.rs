@@ -1,6 +1,6 @@
 //! The blocks of functions.
 
-use truefold_ir::metadata::Field;
+use truefold_ir::metadata::PlainLocation;
 use truefold_ir::{Attachments, Body, Detail, Inst, Md, RecordKind, Type, Value};
 
 use super::formats;
@@ -124,16 +124,9 @@ impl<'a> FunctionWriter<'a> {
             self.code.record(SAME_LOCATION);
             return Ok(());
         }
-        let node = self.plan.ctx.node(location).ok_or_else(|| error!("a debug location is no node"))?;
-        let mut place = Place {
-            line: node.number(Field::Line) as u32,
-            column: node.number(Field::Column) as u16,
-            scope: node.get(Field::Scope),
-            inlined_at: node.get(Field::InlinedAt),
-            is_implicit: node.number(Field::IsImplicitCode) != 0,
-            atom_group: node.number(Field::AtomGroup),
-            atom_rank: node.number(Field::AtomRank) as u8,
-        };
+        let PlainLocation { line, column, scope, inlined_at, is_implicit, atom_group, atom_rank } =
+            self.plan.ctx.location_parts(location).ok_or_else(|| error!("a debug location is no DILocation"))?;
+        let mut place = Place { line, column, scope: Some(scope), inlined_at, is_implicit, atom_group, atom_rank };
         place.layout(&mut self.port(&[]))?;
         self.code.record(LOCATION);
         Ok(())

@@ -3,7 +3,6 @@
 use std::hash::{BuildHasher, Hash};
 
 use rustc_hash::FxBuildHasher;
-use truefold_ir::metadata::Field;
 use truefold_ir::{Attachments, AttrList, Body, Const, Context, Detail, Inst, Md, Opcode, Symbol, SyncScope, Type};
 
 /// Things in order of first use. A small cache keeps out most repeats, which is cheaper than keeping out all.
@@ -85,10 +84,9 @@ impl Survey {
         if !body.attachments(item).is_empty() {
             self.attachments.add(body.attachments(item));
         }
-        if let Some(location) = body.location(item).and_then(|location| ctx.node(location)) {
-            for field in [Field::Scope, Field::InlinedAt] {
-                location.get(field).into_iter().for_each(|md| self.metadata.add(md));
-            }
+        if let Some(location) = body.location(item).and_then(|location| ctx.location_parts(location)) {
+            self.metadata.add(location.scope);
+            location.inlined_at.inspect(|&call| self.metadata.add(call));
         }
     }
 }

@@ -74,6 +74,15 @@ impl Context {
     pub fn plain_location(&self, md: Md) -> Option<PlainLocation> {
         PlainLocation::from_words((md.table() == table::LOCATION).then(|| &self.metadata.locations[md.index()])?)
     }
+
+    /// What any `DILocation` with a scope states, even a distinct one.
+    #[inline]
+    pub fn location_parts(&self, md: Md) -> Option<PlainLocation> {
+        self.plain_location(md).or_else(|| {
+            let node = self.node(md).filter(|node| node.kind() == NodeKind::Location)?;
+            PlainLocation::from_words(node.0.try_into().ok()?)
+        })
+    }
 }
 
 #[cfg(test)]
@@ -93,5 +102,8 @@ mod tests {
         node.set_number(Field::AtomGroup, 5 << 32 | 4).set_number(Field::AtomRank, 6);
         assert_eq!(node.view().0, location.words());
         assert_eq!(ctx.plain_location(ctx.add_node(&node)), Some(location));
+        let distinct = ctx.add_node(node.set_distinct(true));
+        assert_eq!((ctx.plain_location(distinct), ctx.location_parts(distinct)), (None, Some(location)));
+        assert_eq!(ctx.location_parts(scope), None);
     }
 }
