@@ -111,8 +111,8 @@ impl Body {
 
     fn is_removable_call(&self, ctx: &Context, call: Inst) -> bool {
         let callee = self.called_function(ctx, call).map(|(_, function)| function);
-        let lists = [self.op(call).call().map(|call| call.attrs), callee.map(|function| function.attrs)];
-        let [own, declared] = lists.map(|list| ctx.fn_attrs(list.unwrap_or_default()));
+        let own = ctx.fn_attrs(self.op(call).call().map(|call| call.attrs).unwrap_or_default());
+        let declared = ctx.fn_attrs(callee.map(|function| function.attrs).unwrap_or_default());
         let may_be_quiet = (own.has(AttrKind::WillReturn) || declared.has(AttrKind::WillReturn))
             && !(own.memory() & declared.memory()).writes();
         may_be_quiet && !self.has_side_effects(ctx, call)

@@ -47,17 +47,19 @@ pub(super) fn search(body: &Body, mut edge: impl FnMut(Block, Block, bool)) -> V
     let mut seen = vec![false; body.block_count()];
     seen[body.entry().index()] = true;
     let mut stack = Vec::with_capacity(body.block_count().min(64));
-    stack.push((body.entry(), body.successors(body.entry())));
-    while let Some((block, successors)) = stack.last_mut() {
-        let Some(next) = successors.next() else {
-            order.push(*block);
-            stack.pop();
-            continue;
-        };
-        let first_visit = !std::mem::replace(&mut seen[next.index()], true);
-        edge(*block, next, first_visit);
-        if first_visit {
-            stack.push((next, body.successors(next)));
+    let (mut block, mut successors) = (body.entry(), body.successors(body.entry()));
+    loop {
+        if let Some(next) = successors.next() {
+            let first_visit = !std::mem::replace(&mut seen[next.index()], true);
+            edge(block, next, first_visit);
+            if first_visit {
+                stack.push((block, successors));
+                (block, successors) = (next, body.successors(next));
+            }
+        } else {
+            order.push(block);
+            let Some(outer) = stack.pop() else { break };
+            (block, successors) = outer;
         }
     }
     order.reverse();

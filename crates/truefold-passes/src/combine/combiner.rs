@@ -8,6 +8,7 @@ use truefold_ir::{
 };
 use truefold_rules::Scratch;
 
+use super::procedure::Run;
 use super::procedures::Scopes;
 use super::worklist::Worklist;
 use super::{Catalogue, Procedure, Rewrite, Stage};
@@ -271,12 +272,12 @@ impl<'e, 'a> Combiner<'e, 'a> {
     #[inline(always)]
     fn first_procedure(
         &mut self,
-        among: impl Iterator<Item = &'static Procedure>,
+        among: impl Iterator<Item = (Run, &'static Procedure)>,
         inst: Inst,
     ) -> Option<(Fold, Rewrite)> {
-        for procedure in among {
+        for (run, procedure) in among {
             let changes = self.ed.changes().len();
-            let rewrite = (procedure.run)(self, inst);
+            let rewrite = run(self, inst);
             let may_change = rewrite.is_some() && procedure.stage != Stage::Simplify;
             debug_assert!(may_change || self.ed.changes().len() == changes, "{} made a stray change", procedure.name);
             if let Some(rewrite) = rewrite {

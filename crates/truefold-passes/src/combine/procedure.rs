@@ -11,8 +11,10 @@ pub(super) struct Procedure {
     pub about: &'static str,
     pub on: On,
     pub stage: Stage,
-    pub run: fn(&mut Combiner<'_, '_>, Inst) -> Option<Rewrite>,
+    pub run: Run,
 }
+
+pub(super) type Run = fn(&mut Combiner<'_, '_>, Inst) -> Option<Rewrite>;
 
 impl Procedure {
     pub fn step(&self) -> Step<'static> {

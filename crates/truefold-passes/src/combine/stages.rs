@@ -2,6 +2,7 @@
 
 use truefold_ir::{Editor, Inst};
 
+use super::procedure::Run;
 use super::{Operands, Procedure, Stage};
 
 /// A set of the procedures of one [`Stages`]. Lower bits are tried first.
@@ -16,7 +17,8 @@ pub(super) struct Stages {
     /// Those that ask for some kind of operand, and for each kind those that it satisfies.
     choosy: Choice,
     by_kind: [Choice; Operands::KINDS],
-    all: Vec<&'static Procedure>,
+    /// Each with its function, so that trying one reads nothing else.
+    all: Vec<(Run, &'static Procedure)>,
 }
 
 impl Stages {
@@ -41,7 +43,7 @@ impl Stages {
             has_rules,
             choosy,
             by_kind,
-            all,
+            all: all.into_iter().map(|procedure| (procedure.run, procedure)).collect(),
         }
     }
 
@@ -56,7 +58,7 @@ impl Stages {
     }
 
     #[inline(always)]
-    pub fn each(&self, mut choice: Choice) -> impl Iterator<Item = &'static Procedure> {
+    pub fn each(&self, mut choice: Choice) -> impl Iterator<Item = (Run, &'static Procedure)> {
         std::iter::from_fn(move || {
             let first = (choice != 0).then(|| self.all[choice.trailing_zeros() as usize])?;
             choice &= choice - 1;

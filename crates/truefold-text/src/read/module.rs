@@ -135,13 +135,16 @@ impl<'a> Reader<'a> {
     }
 
     fn comdats_and_groups(&mut self) -> Result<()> {
-        for entity in self.of_kind(EntityKind::Comdat) {
-            let (name, kind) = self.parse(entity, |p| {
-                let name = p.comdat_name()?;
-                p.expect(b'=')?;
-                p.expect_word("comdat")?;
-                Ok((name, p.expect_keyword(ComdatKind::from_keyword, "a kind of comdat, such as 'any'")?))
-            })?;
+        let comdat = |p: &mut Parser<'a, '_>, entity: &mut Entity| {
+            p.lexer.move_to(entity.start);
+            let name = p.comdat_name()?;
+            p.expect(b'=')?;
+            p.expect_word("comdat")?;
+            let kind = p.expect_keyword(ComdatKind::from_keyword, "a kind of comdat, such as 'any'")?;
+            p.finish(entity.end).map(|()| (*entity, name, kind))
+        };
+        let worker = || self.parser(self.source.len());
+        for (entity, name, kind) in in_parallel(&mut self.of_kind(EntityKind::Comdat), 64, |_| 0, worker, comdat)? {
             ensure(self.scope.comdats.insert(name, kind).is_none(), entity.start, "this comdat is defined twice")?;
         }
         for entity in self.of_kind(EntityKind::Attributes) {

@@ -73,8 +73,10 @@ impl Match<'_, '_> {
                 self.evaluate(node.args[arm], lane)
             }
             Kind::Apply { op, flags } => {
-                let args =
-                    node.args.iter().map(|&arg| self.evaluate(arg, lane)).collect::<Outcome<SmallVec<[_; 3]>>>()?;
+                let mut args = SmallVec::<[_; 3]>::new();
+                for &arg in &node.args {
+                    args.push(self.evaluate(arg, lane)?);
+                }
                 let from = self.lane_type(node.args[0]);
                 compute(*op, self.flags(flags), from, ty, &args)
             }

@@ -181,11 +181,14 @@ fn mark_transferred(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
     for side in transfer.sides() {
         let (place, own) = (Place::Param(side), ctx.param_attrs(old, side));
         let may_be_null = null_is_valid(cx.ed, cx.ed.ty(cx.ed.arguments(call)[side]));
-        let mut added: smallvec::SmallVec<[Attribute; 3]> = smallvec::SmallVec::new();
-        added.extend((!own.has(AttrKind::NoUndef)).then(|| AttrKind::NoUndef.into()));
-        added.extend((!own.has(AttrKind::NonNull) && !may_be_null).then(|| AttrKind::NonNull.into()));
-        added.extend((own.dereferenceable() < least).then_some(Attribute::Int(AttrKind::Dereferenceable, least)));
-        attrs = added.into_iter().fold(attrs, |list, attribute| ctx.with_attr(list, place, attribute));
+        let mut add = |is_missing: bool, attribute: Attribute| {
+            if is_missing {
+                attrs = ctx.with_attr(attrs, place, attribute);
+            }
+        };
+        add(!own.has(AttrKind::NoUndef), AttrKind::NoUndef.into());
+        add(!own.has(AttrKind::NonNull) && !may_be_null, AttrKind::NonNull.into());
+        add(own.dereferenceable() < least, Attribute::Int(AttrKind::Dereferenceable, least));
     }
     (attrs != old).then(|| cx.ed.set_call_attrs(call, attrs)).map(|()| Rewrite::Done)
 }
