@@ -22,7 +22,7 @@ pub struct Args {
     flags: Flags,
 }
 
-/// How functions are compared.
+// How functions are compared. A doc comment here would replace the summary of each command that has these flags.
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Flags {
