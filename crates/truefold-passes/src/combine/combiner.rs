@@ -104,8 +104,12 @@ impl<'e, 'a> Combiner<'e, 'a> {
             }
             let left = (MAX_AGE + self.ed.operands(inst).len() as u32).saturating_sub(age);
             let fired = if left > 0 { self.visit(inst) } else { None };
-            if let Some(fold) = fired {
+            if let Some((fold, rewrite)) = fired {
                 self.worklist.catch_up(self.ed, age + 1);
+                // The change may lie too far above the instruction for the log to bring that back.
+                if matches!(rewrite, Rewrite::Done) && !self.ed.is_erased(inst) {
+                    self.worklist.push(inst);
+                }
                 budget -= 1;
                 if left <= NAMED_REWRITES || budget <= NAMED_REWRITES as usize {
                     circling.push(self.step(fold).name);
@@ -227,10 +231,10 @@ impl<'e, 'a> Combiner<'e, 'a> {
 
     /// Applies the first fold that fires on an instruction.
     #[inline]
-    fn visit(&mut self, inst: Inst) -> Option<Fold> {
+    fn visit(&mut self, inst: Inst) -> Option<(Fold, Rewrite)> {
         if self.ed.is_dead(inst) {
             self.ed.erase(inst);
-            return Some(Fold::Erase);
+            return Some((Fold::Erase, Rewrite::Done));
         }
         let (fold, rewrite) = self.first_fold(inst, self.goal)?;
         if let Rewrite::Noted = rewrite {
@@ -245,7 +249,7 @@ impl<'e, 'a> Combiner<'e, 'a> {
                 self.ed.replace_uses(inst, value);
             }
         }
-        Some(fold)
+        Some((fold, rewrite))
     }
 
     #[inline]

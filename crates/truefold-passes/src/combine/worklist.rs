@@ -1,5 +1,6 @@
 //! Which instructions to look at next, learned from the editor's log.
 
+use truefold_analysis::memory::underlying_object;
 use truefold_ir::{Change, Editor, Inst, Opcode, Type, Value};
 
 /// How far above a changed instruction a pattern may have its root.
@@ -169,6 +170,13 @@ impl Worklist {
                         self.push_users_of_kind(editor, inst.into(), Opcode::Xor);
                     }
                     self.push(inst);
+                    // That may have been the last use to read an allocation, or to let it escape.
+                    if editor.ty(inst).is_ptr()
+                        && let Some(object) = underlying_object(editor, inst.into()).as_inst()
+                        && matches!(editor.opcode(object), Opcode::Alloca | Opcode::Call | Opcode::Invoke)
+                    {
+                        self.push(object);
+                    }
                 }
                 Change::Moved(inst) if !editor.is_erased(inst) && editor.opcode(inst) != Opcode::Phi => {
                     was_pure = editor.opcode(inst).is_pure();

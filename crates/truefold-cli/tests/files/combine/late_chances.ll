@@ -82,3 +82,24 @@ join:
   %result = sub i32 %x, %chosen
   ret i32 %result
 }
+
+; The only load is of a field, so the allocation itself loses no use when the load goes.
+define i16 @last_read_of_a_field(i16 %x) {
+  %record = alloca [4 x i16]
+  %field = getelementptr i8, ptr %record, i64 6
+  store i16 %x, ptr %field
+  %back = load i16, ptr %field
+  ret i16 %back
+}
+
+; Each change is five steps above the instruction that reads one lane, and there are two.
+define <2 x i16> @far_lanes(<2 x i16> %a, <2 x i16> %b) {
+  %left = xor <2 x i16> %a, <i16 11, i16 12>
+  %right = add <2 x i16> %b, <i16 13, i16 14>
+  %both = mul <2 x i16> %left, %right
+  %less = sub <2 x i16> %both, %a
+  %some = and <2 x i16> %less, %b
+  %again = mul <2 x i16> %some, %a
+  %first = shufflevector <2 x i16> %again, <2 x i16> poison, <2 x i32> zeroinitializer
+  ret <2 x i16> %first
+}
