@@ -128,7 +128,7 @@ impl FunctionType {
     }
 
     /// The fixed parameters.
-    #[inline]
+    #[inline(always)]
     pub fn params(&self) -> &[Type] {
         &self.parts[1..self.parts.len() - usize::from(self.is_variadic())]
     }

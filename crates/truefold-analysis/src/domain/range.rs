@@ -17,11 +17,13 @@ pub enum Range {
 
 impl Range {
     /// From `start` up to `end`, which is left out. If they are equal it is empty.
+    #[inline(always)]
     pub fn new(start: Int, end: Int) -> Self {
         if start == end { Self::Empty } else { Self::Run(start, end) }
     }
 
     /// From `first` to `last`, both included.
+    #[inline(always)]
     pub fn inclusive(first: Int, last: &Int) -> Self {
         Self::new(last + Int::one(last.width()), first).complement()
     }

@@ -83,6 +83,7 @@ impl Fact {
         }
     }
 
+    #[inline(always)]
     pub fn meet(&self, other: &Self) -> Self {
         match (self, other) {
             (Self::Int(a), Self::Int(b)) => Self::Int(a.meet(b)),
@@ -286,6 +287,7 @@ impl Facts {
         }
     }
 
+    #[inline(always)]
     fn at_definition(&mut self, editor: &Editor<'_>, node: Node) -> Fact {
         match node.0.as_inst() {
             Some(at) if !editor.is_erased(at) => self.transfer(editor, node, Point { at, depth: None }),

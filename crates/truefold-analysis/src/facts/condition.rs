@@ -44,7 +44,7 @@ pub(super) enum Logic {
     Both(bool, Value, Value),
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn logic(editor: &Editor<'_>, value: Value) -> Option<Logic> {
     let both = |opcode| editor.matches(value, logical(opcode)).map(|(a, b)| Logic::Both(opcode == Opcode::And, a, b));
     match editor.opcode(value.as_inst()?) {

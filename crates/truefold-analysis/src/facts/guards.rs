@@ -76,6 +76,7 @@ fn is_assumption(editor: &Editor<'_>, inst: Inst) -> bool {
 }
 
 /// The condition of a conditional branch or of an assumption.
+#[inline(always)]
 pub(super) fn condition_of(editor: &Editor<'_>, guard: Inst) -> Value {
     editor.arguments(guard)[0]
 }
@@ -97,7 +98,7 @@ impl Guards {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn grow(&mut self, editor: &Editor<'_>) {
         if self.heads.len() < editor.slot_count() {
             self.heads.resize(with_room(editor), 0);
@@ -132,6 +133,7 @@ impl Guards {
         }
     }
 
+    #[inline(always)]
     fn add_subjects(
         &mut self,
         editor: &Editor<'_>,

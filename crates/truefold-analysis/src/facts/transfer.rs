@@ -47,7 +47,7 @@ impl Facts {
     }
 
     /// What holds for a value when the terminator at a point leads to a phi's block.
-    #[inline]
+    #[inline(always)]
     pub(super) fn on_edge(&mut self, editor: &Editor<'_>, value: Value, phi: Inst, point: Point) -> Fact {
         let fact = self.fact(editor, value, Aspect::Value, point);
         if self.guards.concern(value)

@@ -105,6 +105,7 @@ impl<'a> Scope<'a> {
         Ok(())
     }
 
+    #[inline(always)]
     fn block(&self, number: u64) -> Result<Value> {
         ensure!(number < self.body.block_count() as u64, "there is no block {number}");
         Ok(Block::new(number as usize).into())

@@ -160,6 +160,7 @@ pub fn layout<'a, P: InstructionPort<'a>>(io: &mut P, code: u32, op: &mut Operat
     }
 }
 
+#[inline(always)]
 fn rarer<'a, P: InstructionPort<'a>>(io: &mut P, code: u32, op: &mut Operation) -> Result {
     match code {
         UNARY => {

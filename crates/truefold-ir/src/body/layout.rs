@@ -149,6 +149,7 @@ impl Body {
         (data.block, data.prev, data.next) = (Some(block), prev, before);
     }
 
+    #[inline(always)]
     pub(crate) fn unlink_inst(&mut self, inst: Inst) {
         let data = &mut self.insts[inst.index()];
         if let (Some(block), prev, next) = (data.block.take(), data.prev.take(), data.next.take()) {

@@ -113,7 +113,7 @@ impl Body {
     }
 
     /// Creates an instruction that is in no block yet.
-    #[inline]
+    #[inline(always)]
     pub fn new_inst(&mut self, op: Operation, operands: &[Value]) -> Inst {
         if self.insts.len() == self.insts.capacity() {
             // Most bodies that grow at all gain a few instructions, for which doubling would waste much.

@@ -41,7 +41,7 @@ impl Body {
     }
 
     /// Names an argument, an instruction or a block. An empty name makes it numbered. The caller keeps names unique.
-    #[inline]
+    #[inline(always)]
     pub fn set_name(&mut self, value: impl Into<Value>, name: &[u8]) {
         let at = Name::new(self.names.len());
         let Some(slot) = self.name_mut(value.into()) else { return };

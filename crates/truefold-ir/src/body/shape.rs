@@ -55,7 +55,7 @@ impl Body {
     }
 
     /// The address that a load, a store or an atomic accesses.
-    #[inline]
+    #[inline(always)]
     pub fn address(&self, inst: Inst) -> Option<Value> {
         match self.opcode(inst) {
             Opcode::Load | Opcode::CmpXchg | Opcode::AtomicRmw => Some(self.operand(inst, 0)),
@@ -103,6 +103,7 @@ impl Body {
     }
 
     /// The operand bundles of a call: each one's tag and operands.
+    #[inline(always)]
     pub fn bundles<'a>(&'a self, ctx: &'a Context, inst: Inst) -> impl Iterator<Item = (Symbol, &'a [Value])> {
         let call = self.op(inst).call();
         let mut rest = call.map_or(&[][..], |call| &self.operands(inst)[1 + call.arg_count as usize..]);

@@ -145,14 +145,14 @@ impl<'a> Editor<'a> {
     }
 
     /// Logs that an instruction's operation or operands have changed.
-    #[inline]
+    #[inline(always)]
     fn note_modified(&mut self, inst: Inst, touches_edges: bool) {
         self.intrinsics[inst.index()] = self.body.intrinsic(self.ctx, inst);
         self.note(inst, Change::Modified, touches_edges);
     }
 
     /// Creates an instruction that is in no block yet.
-    #[inline]
+    #[inline(always)]
     fn create(&mut self, op: Operation, operands: &[Value]) -> Inst {
         let inst = self.body.new_inst(op, operands);
         self.uses.add_inst(&self.body, inst);
@@ -249,6 +249,7 @@ impl<'a> Editor<'a> {
     }
 
     /// Takes some of an instruction's operands out of the use lists.
+    #[inline(always)]
     fn release(&mut self, inst: Inst, positions: std::ops::Range<usize>) {
         for position in positions {
             self.uses.unlink(&self.body, inst, position);
@@ -314,6 +315,7 @@ impl<'a> Editor<'a> {
     }
 
     /// Makes every use of `old` a use of `new`. Debug records follow.
+    #[inline(always)]
     pub fn replace_uses(&mut self, old: impl Into<Value>, new: impl Into<Value>) {
         let (old, new) = (old.into(), new.into());
         if old != new {

@@ -34,6 +34,7 @@ impl Editor<'_> {
     }
 
     /// Links an instruction into a block and numbers it.
+    #[inline(always)]
     pub(super) fn place(&mut self, inst: Inst, at: Position) {
         let (block, next) = match at {
             Position::Before(next) => (self.block_of(next), Some(next)),

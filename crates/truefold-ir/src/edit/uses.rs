@@ -71,7 +71,7 @@ impl UseLists {
         range.clone().zip(&body.operands[range]).for_each(|(at, &value)| self.link_at(user, opcode, at, value));
     }
 
-    #[inline]
+    #[inline(always)]
     fn link_at(&mut self, user: Inst, opcode: Opcode, at: usize, value: Value) {
         let Some(head) = self.head(opcode, value) else { return };
         let next = head.replace(Operand::new(at));
@@ -86,6 +86,7 @@ impl UseLists {
         self.link_at(user, body.opcode(user), at, body.operands[at]);
     }
 
+    #[inline(always)]
     pub fn unlink(&mut self, body: &Body, user: Inst, position: usize) {
         let at = body.operand_range(user).start + position;
         let Link { user: Some(_), prev, next } = std::mem::take(&mut self.links[at]) else { return };
@@ -171,6 +172,7 @@ impl Editor<'_> {
     }
 
     /// The instruction that has all of a value's uses, which may be more than one.
+    #[inline(always)]
     pub fn single_user(&self, value: impl Into<Value>) -> Option<Inst> {
         let mut users = self.users(value);
         users.next().filter(|&first| users.all(|user| user == first))

@@ -236,7 +236,7 @@ impl Context {
     }
 
     /// The distance in bytes between array elements, unless the type is unsized, scalable or too large to count.
-    #[inline]
+    #[inline(always)]
     pub fn alloc_size(&self, ty: Type) -> Option<u64> {
         // Most addresses count in bytes, whose alignment no layout may change.
         if ty == Type::I8 { Some(1) } else { self.fixed_layout(ty)?.min_alloc_size() }
@@ -278,7 +278,7 @@ impl Context {
     }
 
     /// The integer type, or vector of them, of an offset from a pointer type.
-    #[inline]
+    #[inline(always)]
     pub fn index_type(&self, ty: Type) -> Type {
         self.with_scalar_type(ty, Type::int(self.index_width(ty)))
     }

@@ -67,6 +67,7 @@ pub fn check_list(ctx: &Context, list: AttrList, signature: &FunctionType, is_in
     Ok(())
 }
 
+#[inline(always)]
 fn check_set(attrs: &Attrs, place: Place) -> Check {
     for attribute in attrs.iter() {
         let Some(kind) = attribute.kind() else { continue };

@@ -39,6 +39,7 @@ impl Checker<'_, '_> {
         }
     }
 
+    #[inline(always)]
     pub fn check_call(&mut self, inst: Inst, call: &Call, types: &[Type]) -> Check {
         let (ctx, op, operands) = (self.ctx, self.body.op(inst), self.body.operands(inst));
         let args = need!(types.get(1..1 + call.arg_count as usize), "the call lacks operands");

@@ -99,6 +99,7 @@ impl Checker<'_, '_> {
 /// Whether a call keeps to its intrinsic's rule, and what the rule demands.
 pub type Rule = (bool, &'static str);
 
+#[inline(always)]
 fn rule(site: Site<'_, '_>) -> Rule {
     let Site { ctx, checker, args, result, .. } = site;
     let width = |ty| u64::from(ctx.lane_width(ty).unwrap_or(0));

@@ -252,7 +252,7 @@ impl<'e, 'a> Combiner<'e, 'a> {
         Some((fold, rewrite))
     }
 
-    #[inline]
+    #[inline(always)]
     fn first_fold(&mut self, inst: Inst, goal: Goal) -> Option<(Fold, Rewrite)> {
         let (opcode, intrinsic) = (self.ed.opcode(inst), self.ed.intrinsic_of(inst));
         let stages = self.catalogue.procedures(opcode, intrinsic);

@@ -76,7 +76,7 @@ impl Parser<'_, '_> {
     }
 
     /// The attributes of a function, a call or a variable. Those of the groups that it names count most.
-    #[inline]
+    #[inline(always)]
     pub fn function_attributes(&mut self) -> Result<Group> {
         let named = if self.at_group() { self.named_group() } else { Group::default() };
         // After a call, the next instruction is the likeliest word.

@@ -152,7 +152,7 @@ impl<'a> BodyParser<'a, '_> {
     }
 
     /// A value or metadata, which becomes the instruction's next operand.
-    #[inline]
+    #[inline(always)]
     pub fn argument(&mut self, ty: Type) -> Result<()> {
         if ty == Type::METADATA { self.metadata_operand() } else { self.push_value(ty).map(drop) }
     }

@@ -133,7 +133,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// Where the bytes that a name may have end, from `at` on.
-    #[inline]
+    #[inline(always)]
     pub fn name_end(&self, at: usize) -> usize {
         match self.window::<16>(at).and_then(|window| window.iter().position(|&byte| !is(NAME, byte))) {
             Some(length) => at + length,

@@ -58,6 +58,7 @@ impl Outline {
     }
 }
 
+#[inline(always)]
 fn keyword_kind(word: &[u8]) -> Option<EntityKind> {
     Some(match word {
         b"define" | b"declare" => EntityKind::Global,

@@ -66,6 +66,7 @@ impl Pool {
     }
 
     /// The text of a snippet; none for a missing one.
+    #[inline(always)]
     pub fn text<'a>(&'a self, snippet: &'a Snippet) -> &'a [u8] {
         let contents = u128::from_le_bytes(snippet.0) << 8 >> 8;
         match snippet.0[15] {

@@ -57,6 +57,7 @@ impl Combiner<'_, '_> {
 }
 
 /// Each way to read `(kept op near) op far`: the inner instruction, and those three.
+#[inline(always)]
 fn groupings(cx: &Combiner<'_, '_>, inst: Inst) -> impl Iterator<Item = (Inst, [Value; 3])> + use<> {
     let (opcode, [a, b]) = (cx.ed.opcode(inst), [0, 1].map(|position| cx.ed.operand(inst, position)));
     let ways = |chain, far| {

@@ -31,6 +31,7 @@ pub(in super::super) const PROCEDURES: &[Procedure] = &[
     },
 ];
 
+#[inline(always)]
 fn known_constant(cx: &mut Combiner<'_, '_>, value: Value, at: Inst) -> Option<Value> {
     let ty = cx.ed.ty(value);
     cx.ctx.lane_width(ty)?;

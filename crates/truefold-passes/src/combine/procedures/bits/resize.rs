@@ -28,6 +28,7 @@ pub(in super::super) const PROCEDURES: &[Procedure] = &[
 const MAX_STEPS: u32 = 128;
 
 /// The operator that a cast is applied to. Pairs of casts have their own rules.
+#[inline(always)]
 fn expression_under(cx: &Combiner<'_, '_>, cast: Inst) -> Option<Inst> {
     let source = cx.ed.operand(cast, 0).as_inst()?;
     match (cx.ed.opcode(cast), cx.ed.opcode(source)) {
@@ -98,6 +99,7 @@ impl<'c, 'e, 'a> Tree<'c, 'e, 'a> {
     }
 
     /// The value of the new type that an instruction is a cast of.
+    #[inline(always)]
     fn uncast(&self, inst: Inst) -> Option<Value> {
         let ed = &*self.cx.ed;
         let is_resize = matches!(ed.opcode(inst), Opcode::Trunc | Opcode::ZExt | Opcode::SExt);

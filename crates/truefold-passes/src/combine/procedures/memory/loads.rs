@@ -130,6 +130,7 @@ pub(in crate::combine::procedures) fn retyped_load(ed: &mut Editor<'_>, load: In
     retyped
 }
 
+#[inline(always)]
 pub(super) fn same_address(ed: &Editor<'_>, first: Value, second: Value) -> bool {
     let twins = |(a, b): (Inst, Inst)| {
         ed.opcode(a).is_pure()
@@ -200,6 +201,7 @@ fn forward_to_load(cx: &mut Combiner<'_, '_>, load: Inst) -> Option<Rewrite> {
 }
 
 /// Makes the index zero where any other would leave the object that is accessed.
+#[inline(always)]
 pub(super) fn drop_only_index(ed: &mut Editor<'_>, access: Inst) -> Option<Rewrite> {
     let step = Step::of(ed, ed.address(access)?)
         .filter(|step| !step.index.is_const() && step.flags.contains(Flags::INBOUNDS))?;

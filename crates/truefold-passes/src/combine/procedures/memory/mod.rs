@@ -17,6 +17,7 @@ use truefold_analysis::memory::{null_is_valid, underlying_object};
 use truefold_ir::{AttrKind, Editor, Flags, Inst, Opcode, Value};
 
 /// Whether a pointer is into memory that nothing may write while the function runs.
+#[inline(always)]
 fn is_constant_memory(ed: &Editor<'_>, pointer: Value) -> bool {
     let object = underlying_object(ed, pointer);
     if let Some(position) = object.as_arg() {
@@ -28,6 +29,7 @@ fn is_constant_memory(ed: &Editor<'_>, pointer: Value) -> bool {
 }
 
 /// Whether a pointer is null, or an offset from null, where nothing can be.
+#[inline(always)]
 fn is_based_on_null(ed: &Editor<'_>, pointer: Value) -> bool {
     let base = ed.defined_by(pointer, Opcode::GetElementPtr).map_or(pointer, |gep| ed.operand(gep, 0));
     ed.ctx.is_zero(base) && !null_is_valid(ed, ed.ty(base))
