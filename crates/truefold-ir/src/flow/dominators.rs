@@ -1,6 +1,6 @@
 //! The dominator tree, by Lengauer and Tarjan's algorithm with path compression.
 
-use super::graph::{BlockLists, search};
+use super::graph::search;
 use crate::{Block, Body, Editor, Inst, Value};
 
 /// The dominator tree of a body as it was when this was made.
@@ -33,7 +33,14 @@ struct Vertex {
     /// The vertices that this is the semidominator of, linked through `next_in_bucket`; zero ends the list.
     bucket: u32,
     next_in_bucket: u32,
+    /// The latest of the edges into it that come from a vertex found later.
+    late_edges: u32,
 }
+
+/// The source of an edge, and the next one into the same vertex; zero ends the list.
+type LateEdge = (u32, u32);
+
+type Path = smallvec::SmallVec<[usize; 32]>;
 
 impl Dominators {
     /// Computes the tree.
@@ -45,24 +52,32 @@ impl Dominators {
         let vertex = |block, number, ancestor| Vertex {
             block,
             ancestor,
-            semi: number,
+            semi: ancestor,
             best: number,
             idom: 0,
             bucket: 0,
             next_in_bucket: 0,
+            late_edges: 0,
         };
         let mut numbers = vec![0u32; body.block_count()];
         let mut vertices = Vec::with_capacity(body.block_count());
         vertices.push(vertex(body.entry(), 0, 0));
-        let mut edges = Vec::with_capacity(2 * body.block_count());
+        let mut edges = Vec::with_capacity(body.block_count() + 1);
+        edges.push((0, 0));
         let reverse_postorder = search(body, |from, to, first_visit| {
-            edges.push((to, from));
+            let source = numbers[from.index()];
             if first_visit {
                 numbers[to.index()] = vertices.len() as u32;
-                vertices.push(vertex(to, numbers[to.index()], numbers[from.index()]));
+                return vertices.push(vertex(to, numbers[to.index()], source));
+            }
+            let target = &mut vertices[numbers[to.index()] as usize];
+            if source < numbers[to.index()] {
+                target.semi = target.semi.min(source);
+            } else {
+                edges.push((source, std::mem::replace(&mut target.late_edges, edges.len() as u32)));
             }
         });
-        find_immediate_dominators(&mut vertices, &numbers, &BlockLists::new(body.block_count(), &edges));
+        find_immediate_dominators(&mut vertices, &edges);
 
         let mut nodes = vec![Node::default(); body.block_count()];
         for (number, vertex) in vertices.iter().enumerate().rev() {
@@ -143,8 +158,8 @@ impl Dominators {
     }
 }
 
-fn find_immediate_dominators(vertices: &mut [Vertex], numbers: &[u32], predecessors: &BlockLists) {
-    let mut path = Vec::new();
+fn find_immediate_dominators(vertices: &mut [Vertex], edges: &[LateEdge]) {
+    let mut path = Path::new();
     for current in (0..vertices.len()).rev() {
         // Vertices above `current` are linked into the forest.
         let mut waiting = vertices[current].bucket as usize;
@@ -157,12 +172,19 @@ fn find_immediate_dominators(vertices: &mut [Vertex], numbers: &[u32], predecess
         if current == 0 {
             break;
         }
-        for predecessor in &predecessors[vertices[current].block] {
-            let best = least_semi(vertices, numbers[predecessor.index()] as usize, current, &mut path);
-            vertices[current].semi = vertices[current].semi.min(vertices[best].semi);
+        let mut edge = vertices[current].late_edges;
+        while edge != 0 {
+            let (source, next) = edges[edge as usize];
+            let best = least_semi(vertices, source as usize, current, &mut path);
+            (vertices[current].semi, edge) = (vertices[current].semi.min(vertices[best].semi), next);
         }
-        let semi = vertices[current].semi as usize;
-        vertices[current].next_in_bucket = std::mem::replace(&mut vertices[semi].bucket, current as u32);
+        let Vertex { semi, ancestor, .. } = vertices[current];
+        // Mostly that is the parent, and then no vertex lies between the two.
+        if semi == ancestor {
+            vertices[current].idom = semi;
+        } else {
+            vertices[current].next_in_bucket = std::mem::replace(&mut vertices[semi as usize].bucket, current as u32);
+        }
     }
     for current in 1..vertices.len() {
         let Vertex { idom, semi, .. } = vertices[current];
@@ -174,7 +196,7 @@ fn find_immediate_dominators(vertices: &mut [Vertex], numbers: &[u32], predecess
 
 /// The vertex with the least semidominator on the path up from `start` through those numbered above `unlinked`.
 #[inline]
-fn least_semi(vertices: &mut [Vertex], start: usize, unlinked: usize, path: &mut Vec<usize>) -> usize {
+fn least_semi(vertices: &mut [Vertex], start: usize, unlinked: usize, path: &mut Path) -> usize {
     let mut top = start;
     while vertices[top].ancestor as usize > unlinked {
         path.push(top);
