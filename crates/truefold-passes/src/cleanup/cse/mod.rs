@@ -4,9 +4,10 @@ mod key;
 mod memory;
 mod scoped;
 
-use std::collections::hash_map::Entry;
+use std::hash::BuildHasher;
 
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::{SmallVec, smallvec};
 use truefold_ir::{Block, Dominators, Editor, Inst, Intrinsic, Opcode, Use, Value, pattern};
 
@@ -19,9 +20,9 @@ const MAX_CONDITION_WORK: usize = 64;
 
 struct Cse {
     dominators: Dominators,
-    /// The latest instruction with each key. The walk never returns to a subtree, so one that does not dominate the
-    /// current block can be overwritten.
-    computed: FxHashMap<Key, Inst>,
+    /// The latest instruction with each key, and half of that key's hash. The walk never returns to a subtree, so one that
+    /// does not dominate the current block can be overwritten.
+    computed: HashTable<(u32, Inst)>,
     /// The conditions that are settled in a block and below it.
     settled: FxHashMap<Inst, (Block, bool)>,
     memory: Memory,
@@ -56,7 +57,7 @@ impl<'a> Subject<'a> for Combiner<'_, 'a> {
 pub(super) fn run<'a>(subject: &mut impl Subject<'a>) {
     let dominators = Dominators::new(subject.editor());
     let order = dominators.preorder().to_vec();
-    let computed = FxHashMap::with_capacity_and_hasher(subject.editor().slot_count() / 8, Default::default());
+    let computed = HashTable::with_capacity(subject.editor().slot_count() / 2);
     let mut cse = Cse { dominators, computed, settled: FxHashMap::default(), memory: Memory::default() };
     for block in order {
         cse.enter(subject.editor(), block);
@@ -139,21 +140,17 @@ impl Cse {
     }
 
     fn reuse(&mut self, editor: &mut Editor<'_>, block: Block, inst: Inst) {
-        let earlier = match self.computed.entry(Key::of(editor, inst)) {
-            Entry::Vacant(entry) => {
-                entry.insert(inst);
-                return;
-            }
-            Entry::Occupied(mut entry) => {
-                let earlier = *entry.get();
-                let is_above = editor.parent(earlier).is_some_and(|home| self.dominators.dominates(home, block));
-                if !is_above || !key::can_stand_in(editor, earlier, inst) {
-                    entry.insert(inst);
-                    return;
-                }
-                earlier
-            }
-        };
+        let key = Key::of(editor, inst);
+        let entry = (FxBuildHasher.hash_one(&key) as u32, inst);
+        let hash = |&(half, _): &(u32, Inst)| u64::from(half) << 32 | u64::from(half);
+        let has_key = |&(half, other): &(u32, Inst)| half == entry.0 && Key::of(editor, other) == key;
+        let (_, latest) = self.computed.entry(hash(&entry), has_key, hash).or_insert(entry).into_mut();
+        let earlier = *latest;
+        let is_above = || editor.parent(earlier).is_some_and(|home| self.dominators.dominates(home, block));
+        if earlier == inst || !is_above() || !key::can_stand_in(editor, earlier, inst) {
+            *latest = inst;
+            return;
+        }
         if let Some(truth) = self.truth(earlier, block) {
             return editor.replace(inst, editor.ctx.bool(truth));
         }
