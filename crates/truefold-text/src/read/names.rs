@@ -21,6 +21,9 @@ impl fmt::Display for Key<'_> {
     }
 }
 
+/// After so many names all other keys are taken to be names too. Growing step by step would read each one again and again.
+const MANY_NAMES: usize = 1 << 12;
+
 /// A map from keys, in which small numbers need no hashing.
 pub(super) struct Names<'a, T> {
     near: Vec<Option<T>>,
@@ -77,7 +80,12 @@ impl<'a, T: Copy> Names<'a, T> {
         match key {
             Key::Number(number) if let Some(entry) = self.near.get_mut(number as usize) => entry.replace(value),
             Key::Number(number) => self.far.insert(number, value),
-            Key::Name(name) => self.named.insert(name, value),
+            Key::Name(name) => {
+                if self.named.len() == MANY_NAMES {
+                    self.named.reserve(self.near.len().saturating_sub(MANY_NAMES));
+                }
+                self.named.insert(name, value)
+            }
         }
     }
 }
