@@ -135,8 +135,10 @@ impl<'a> Bits<'a> {
                             *item = self.short_vbr6();
                         }
                     }
-                    Scalar::Char6 => self.fill(items, Scalar::Char6),
-                    _ => self.fill(items, element),
+                    Scalar::Char6 => self.fill(items, 6, |number| CHARS[number as usize].into()),
+                    Scalar::Fixed(7) => self.fill(items, 7, |byte| byte),
+                    Scalar::Fixed(8) => self.fill(items, 8, |byte| byte),
+                    _ => items.iter_mut().for_each(|item| *item = self.scalar(element)),
                 }
             }
             Some(FormTail::Blob) => {
@@ -149,11 +151,17 @@ impl<'a> Bits<'a> {
         Ok(Record { code, fields: &buffer[..count], blob })
     }
 
+    /// Reads characters of at most eight bits, seven from each word.
     #[inline(always)]
-    fn fill(&mut self, items: &mut [u64], scalar: Scalar) {
-        for item in items {
-            *item = self.scalar(scalar);
-        }
+    fn fill(&mut self, items: &mut [u64], width: usize, decode: impl Fn(u64) -> u64) {
+        let mut fill_run = |run: &mut [u64]| {
+            let word = self.peek();
+            self.at += width * run.len();
+            run.iter_mut().enumerate().for_each(|(at, item)| *item = decode((word >> (at * width)) % (1 << width)));
+        };
+        let (runs, rest) = items.as_chunks_mut::<7>();
+        runs.iter_mut().for_each(|run| fill_run(run));
+        fill_run(rest);
     }
 }
 

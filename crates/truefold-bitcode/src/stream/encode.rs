@@ -15,6 +15,7 @@ pub struct Abbreviation {
 pub enum Tail {
     None,
     Vbr(u32),
+    /// Of at most eight bits.
     Fixed(u32),
     Char6,
     Blob,
@@ -163,6 +164,17 @@ impl Pen<'_> {
         (self.byte, self.used, self.last) = (self.byte + used as usize / 8, used % 8, word >> (used & MAX_BITS));
     }
 
+    /// Appends fields of at most eight bits, seven at a time.
+    #[inline(always)]
+    fn characters(&mut self, fields: &[u64], width: u32, encode: impl Fn(u64) -> u64) {
+        let mut put = |run: &[u64]| {
+            self.fixed(run.iter().rfold(0, |word, &field| word << width | encode(field)), width * run.len() as u32);
+        };
+        let (runs, rest) = fields.as_chunks::<7>();
+        runs.iter().for_each(|run| put(run));
+        put(rest);
+    }
+
     #[inline(always)]
     fn vbr(&mut self, mut value: u64, width: u32) {
         let more = 1 << (width - 1);
@@ -300,12 +312,10 @@ impl Encoder {
             }
             if !matches!(tail, Tail::None | Tail::Blob) {
                 pen.vbr(rest.len() as u64, 6);
-                for &field in rest {
-                    match tail {
-                        Tail::Vbr(width) => pen.vbr(field, width),
-                        Tail::Fixed(width) => pen.fixed(field, width),
-                        _ => pen.fixed(CHAR_NUMBERS[field as usize].into(), 6),
-                    }
+                match tail {
+                    Tail::Vbr(width) => rest.iter().for_each(|&field| pen.vbr(field, width)),
+                    Tail::Fixed(width) => pen.characters(rest, width, |byte| byte),
+                    _ => pen.characters(rest, 6, |byte| CHAR_NUMBERS[byte as usize].into()),
                 }
             }
         });
