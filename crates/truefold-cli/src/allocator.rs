@@ -88,6 +88,17 @@ fn cut_shared(size: usize) -> Option<*mut u8> {
     shared.cut(size)
 }
 
+/// # Safety
+/// The size is not zero.
+#[inline(never)]
+unsafe fn new_block(layout: Layout) -> *mut u8 {
+    match class_of(layout) {
+        Some((class, size)) => HEAP.with(|heap| heap.cut(class, size)).unwrap_or_else(|| exit()),
+        // SAFETY: the caller's promise is passed on.
+        None => adopt(unsafe { System.alloc(layout) }, layout.size()),
+    }
+}
+
 /// Takes over a block from the system. A table that spans many pages is much quicker to fill and to search in huge ones.
 #[inline(never)]
 fn adopt(block: *mut u8, size: usize) -> *mut u8 {
@@ -128,7 +139,6 @@ impl Heap {
         unsafe { block.cast::<*mut u8>().write(self.freed[class].replace(block)) };
     }
 
-    #[inline(never)]
     fn cut(&self, class: usize, size: usize) -> Option<*mut u8> {
         let mut piece = self.piece.get();
         if piece.len < size {
@@ -153,11 +163,9 @@ impl Heap {
 unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        let freed = class_of(layout).and_then(|(class, _)| HEAP.with(|heap| heap.take(class)));
         // SAFETY: the caller's promises are passed on.
-        let Some((class, size)) = class_of(layout) else {
-            return adopt(unsafe { System.alloc(layout) }, layout.size());
-        };
-        HEAP.with(|heap| heap.take(class).or_else(|| heap.cut(class, size))).unwrap_or_else(|| exit())
+        freed.unwrap_or_else(|| unsafe { new_block(layout) })
     }
 
     #[inline]
