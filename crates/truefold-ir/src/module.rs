@@ -32,6 +32,7 @@ impl Module {
 
     /// Opens each body in an editor and calls `edit`, on all threads. The results are in the order of the bodies.
     pub fn edit_bodies<T: Send>(&mut self, edit: impl Fn(&mut Editor<'_>) -> T + Sync) -> Vec<T> {
+        self.ctx.settle();
         let ctx = &self.ctx;
         // The largest go first, so that no thread is left alone with one at the end.
         let mut bodies: Vec<_> = self.bodies.iter_mut().enumerate().collect();

@@ -107,7 +107,8 @@ pub(super) fn assuming(editor: &Editor<'_>, fact: &Fact, subject: Value, conditi
         let relation = Relation::when(how, truth);
         let (relation, other) = if left == subject { (relation, right) } else { (relation.swapped(), left) };
         if !other.is_const() && !mentions(editor, other, subject, OPERAND_DEPTH) {
-            return Fact::Int(known.constrained(relation, &Known::any(known.width())));
+            let is_order = relation != Relation::EQ && relation != Relation::NE;
+            return Fact::Int(if is_order { known.constrained(relation, &Known::any(known.width())) } else { *known });
         } else if other.is_const()
             && let Fact::Int(bound) = of_constant(editor, other, Aspect::Value)
             && !bound.is_empty()

@@ -89,7 +89,7 @@ impl Guards {
     /// Enters the guards that the function has now.
     pub fn index(&mut self, editor: &Editor<'_>) {
         self.grow(editor);
-        if editor.ctx.find_global(Intrinsic::ASSUME.name()).is_some() {
+        if editor.may_call(Intrinsic::ASSUME) {
             editor.all_insts().for_each(|inst| self.register(editor, inst, None));
         } else if !self.ignores_branches {
             self.entries.reserve(2 * editor.block_count());

@@ -115,6 +115,11 @@ impl<'a> Editor<'a> {
         self.intrinsics[inst.index()]
     }
 
+    /// Whether the function has, or has had, a `call` of an intrinsic. Takes time in proportion to its size.
+    pub fn may_call(&self, intrinsic: Intrinsic) -> bool {
+        self.intrinsics.iter().fold(false, |found, &called| found | (called == Some(intrinsic)))
+    }
+
     /// The attributes of the function itself.
     #[inline]
     pub fn function_attrs(&self) -> AttrList {

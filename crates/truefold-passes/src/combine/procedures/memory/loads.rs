@@ -203,8 +203,9 @@ fn forward_to_load(cx: &mut Combiner<'_, '_>, load: Inst) -> Option<Rewrite> {
 /// Makes the index zero where any other would leave the object that is accessed.
 #[inline(always)]
 pub(super) fn drop_only_index(ed: &mut Editor<'_>, access: Inst) -> Option<Rewrite> {
-    let step = Step::of(ed, ed.address(access)?)
-        .filter(|step| !step.index.is_const() && step.flags.contains(Flags::INBOUNDS))?;
+    let gep = ed.defined_by(ed.address(access)?, Opcode::GetElementPtr)?;
+    (!ed.operands(gep).get(1)?.is_const() && ed.flags(gep).contains(Flags::INBOUNDS)).then_some(())?;
+    let step = Step::of(ed, gep)?;
     (object_size(ed, step.base)? <= step.stride && Region::of(ed, access)?.size? > 0).then_some(())?;
     ed.set_operand(access, ed.operands(access).len() - 1, step.base);
     Some(Rewrite::Done)
