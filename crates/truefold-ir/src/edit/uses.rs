@@ -65,7 +65,7 @@ impl UseLists {
         value.as_block().filter(|_| user != Opcode::Phi).map(|block| &mut self.blocks[block.index()])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn link_all(&mut self, body: &Body, user: Inst) {
         let (opcode, range) = (body.opcode(user), body.operand_range(user));
         range.clone().zip(&body.operands[range]).for_each(|(at, &value)| self.link_at(user, opcode, at, value));

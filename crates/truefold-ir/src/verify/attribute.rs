@@ -26,6 +26,9 @@ const IN_CONFLICTS: AttrMask = {
 /// Those that at most one parameter may have.
 const ONCE: AttrMask = AttrMask::of(&[Nest, Returned, StructRet, SwiftSelf, SwiftAsync, SwiftError]);
 
+/// Those that exclude each other, and `sret` and `inreg` too.
+const WAYS_TO_PASS: AttrMask = AttrMask::of(&[ByVal, InAlloca, Preallocated, Nest, ByRef]);
+
 /// Checks the attributes of a function or a call, but for those of variadic arguments.
 pub fn check_list(ctx: &Context, list: AttrList, signature: &FunctionType, is_intrinsic_or_asm: bool) -> Check {
     if list.is_empty() {
@@ -109,9 +112,12 @@ pub fn check_value_set(ctx: &Context, set: AttrSet, place: Place, ty: Type) -> C
     if let Some(kind) = ctx.attrs_unfit_for_type(set, ty).iter().next() {
         fail!("'{kind}' does not suit the type of its value");
     }
+    if (attrs.kinds() & (WAYS_TO_PASS | ImmArg)).is_empty() {
+        return Ok(());
+    }
     let alone = !attrs.has(ImmArg) || attrs.iter().len() == 1 + usize::from(attrs.has(Range));
     require!(alone, "'immarg' goes with no other attribute but 'range'");
-    let ways = (attrs.kinds() & AttrMask::of(&[ByVal, InAlloca, Preallocated, Nest, ByRef])).iter().count();
+    let ways = (attrs.kinds() & WAYS_TO_PASS).iter().count();
     let ways = ways + usize::from(attrs.has(StructRet) || attrs.has(InReg));
     require!(
         ways <= 1,
