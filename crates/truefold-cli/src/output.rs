@@ -1,12 +1,11 @@
 //! Writing to the user's files and terminal.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use indicatif::ProgressBar;
 use rayon::prelude::*;
 use signal_hook::consts::TERM_SIGNALS;
 
@@ -23,11 +22,18 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// Does something for each item on all threads, with a progress bar if there is a terminal.
+/// Does something for each item on all threads. A terminal is shown how many are done.
 pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let bar = ProgressBar::new(items.len() as u64);
-    let results = items.par_iter().with_max_len(1).map(&work).inspect(|_| bar.inc(1)).collect();
-    bar.finish_and_clear();
+    let (done, total, terminal) = (AtomicUsize::new(0), items.len(), Some(io::stderr()).filter(|it| it.is_terminal()));
+    let show = |line: &str| _ = terminal.as_ref().map(|mut it| it.write_all(format!("{line:40}\r").as_bytes()));
+    let count = |_: &R| {
+        let done = done.fetch_add(1, Ordering::Relaxed) + 1;
+        if done.is_multiple_of(total / 1000 + 1) {
+            show(&format!("{done} of {total}"));
+        }
+    };
+    let results = items.par_iter().with_max_len(1).map(&work).inspect(count).collect();
+    show("");
     results
 }
 

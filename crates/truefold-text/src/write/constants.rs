@@ -183,7 +183,23 @@ fn may_have_six_digits(value: f64) -> bool {
     if !(1e-290..1e290).contains(&value.abs()) {
         return value.is_finite();
     }
-    // Six to eight digits stand before the point, and rounding errors stay far below the bound.
-    let scaled = value * 10f64.powi(6 - value.abs().log10().floor() as i32);
+    let exponent = (value.abs().to_bits() >> 52) as f64 - 1023.0;
+    // Seven or eight digits stand before the point, and rounding errors stay far below the bound.
+    let scaled = value * 10f64.powi(6 - (exponent * std::f64::consts::LOG10_2).floor() as i32);
     (scaled - scaled.round()).abs() < 1e-4
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_test_passes_six_digits_at_any_exponent() {
+        for exponent in -320..300 {
+            for digits in ["1", "-1.00001", "1.99999", "3.14159", "-5.00001", "9.99999"] {
+                assert!(may_have_six_digits(format!("{digits}e{exponent}").parse().unwrap()), "{digits}e{exponent}");
+            }
+        }
+        assert!(!may_have_six_digits(std::f64::consts::PI));
+    }
 }
