@@ -19,6 +19,9 @@ const PIECE: usize = 1 << 14;
 const MIN_PIECE: usize = 1 << 10;
 #[cfg(target_os = "linux")]
 const PAGE: usize = 4 << 10;
+/// What even the shortest run fills. One call gets these pages sooner than a fault for each.
+#[cfg(target_os = "linux")]
+const ALWAYS_USED: usize = 28 * PAGE;
 const HUGE_PAGE: usize = 2 << 20;
 const REGION: usize = 8 * HUGE_PAGE;
 const CLASS_COUNT: usize = size_class(MAX_BLOCK).0 + 1;
@@ -83,6 +86,10 @@ fn cut_shared(size: usize) -> Option<*mut u8> {
         let skipped = if ordinary > 0 { HUGE_PAGE - ordinary } else { 0 };
         #[cfg(target_os = "linux")]
         let _ = region.advise_range(memmap2::Advice::HugePage, skipped + ordinary, REGION - skipped - ordinary);
+        #[cfg(target_os = "linux")]
+        if ordinary > 0 {
+            let _ = region.advise_range(memmap2::Advice::PopulateWrite, skipped, ALWAYS_USED);
+        }
         *shared = Fresh { start: region.as_mut_ptr().wrapping_add(skipped), len: REGION - skipped };
     }
     shared.cut(size)

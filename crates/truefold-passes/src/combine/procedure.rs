@@ -96,7 +96,8 @@ impl Operands {
 
     /// The number of each kind in the set.
     pub fn kinds(self) -> impl Iterator<Item = usize> {
-        (0..Self::KINDS).filter(move |kind| self.0 >> kind & 1 != 0)
+        let rests = std::iter::successors(Some(self.0), |rest| Some(rest & rest.checked_sub(1)?));
+        rests.filter(|&rest| rest != 0).map(|rest| rest.trailing_zeros() as usize)
     }
 
     /// Visits the number of each kind that an instruction has.
