@@ -1,6 +1,8 @@
 //! The validator as a command: on generated functions, and with solvers that break down.
 
 use std::process::Command;
+#[cfg(unix)]
+use std::{fs, os::unix::fs::PermissionsExt, path::Path};
 
 fn truefold(args: &[&str]) -> (Option<i32>, String) {
     let done = Command::new(env!("CARGO_BIN_EXE_truefold")).args(args).output().unwrap();
@@ -15,11 +17,17 @@ fn every_pass_is_right_on_generated_functions() {
 }
 
 #[cfg(unix)]
+fn write_program(path: &Path, script: &str) {
+    // A copy by another process, since a file that this one has open for writing cannot be run.
+    let text = path.with_extension("text");
+    fs::write(&text, format!("#!/bin/sh\n{script}\n")).unwrap();
+    assert!(Command::new("cp").arg(text).arg(path).status().unwrap().success());
+    fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+}
+
+#[cfg(unix)]
 #[test]
 fn a_broken_solver_proves_nothing() {
-    use std::fs;
-    use std::os::unix::fs::PermissionsExt;
-
     let folder = tempfile::tempdir().unwrap();
     let pair = folder.path().join("pair.ll");
     let source =
@@ -34,13 +42,38 @@ fn a_broken_solver_proves_nothing() {
     ] {
         let solver = folder.path().join("solver");
         if let Some(script) = script {
-            // A copy by another process, since a file that this one has open for writing cannot be run.
-            fs::write(folder.path().join("text"), format!("#!/bin/sh\n{script}\n")).unwrap();
-            assert!(Command::new("cp").arg(folder.path().join("text")).arg(&solver).status().unwrap().success());
-            fs::set_permissions(&solver, fs::Permissions::from_mode(0o755)).unwrap();
+            write_program(&solver, script);
         }
         let (pair, solver) = (pair.to_str().unwrap(), solver.to_str().unwrap());
         let (status, printed) = truefold(&["check", pair, "--no-undef-inputs", "--timeout=0.1", "--solver", solver]);
         assert!(status == Some(3) && printed.starts_with("@src: tested") && printed.contains(message), "{printed}");
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_proof_does_not_depend_on_the_proofs_before_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let [solver, rules, log] = ["solver", "my.rules", "solver.log"].map(|name| folder.path().join(name));
+    write_program(
+        &solver,
+        r#"while read -r line; do
+             echo "$line" >> "$0.log"
+             case $line in *check-sat*) echo unsat ;; *end-of-reply*) echo end-of-reply ;; esac
+           done"#,
+    );
+    let since_last_reset = |text: &str| {
+        fs::write(&rules, text).unwrap();
+        let (rules, solver) = (rules.to_str().unwrap(), solver.to_str().unwrap());
+        let (status, printed) = truefold(&["prove", rules, "--quiet", "--threads=1", "--solver", solver]);
+        assert_eq!(status, Some(0), "{printed}");
+        let asked = fs::read_to_string(&log).unwrap();
+        fs::remove_file(&log).unwrap();
+        asked.rsplit("(reset)").next().unwrap().to_owned()
+    };
+    let first = "/// The common bits cancel.\nrule first: sub(or(x, y), and(x, y)) => xor(x, y)\n";
+    let second = "/// The other bits cancel.\nrule second: sub(or(x, y), xor(x, y)) => and(x, y)\n";
+    let alone = since_last_reset(second);
+    assert!(alone.contains("check-sat"), "{alone}");
+    assert_eq!(since_last_reset(&format!("{first}{second}")), alone);
 }

@@ -102,7 +102,11 @@ impl Prover {
         if let RuleVerdict::Wrong(text) | RuleVerdict::Undecided(text) = &mut finding.verdict {
             *text = format!("{place}: {text}");
         }
-        idle().extend(solver);
+        if let Some(mut solver) = solver {
+            // Which form gets it next is up to the threads.
+            solver.forget();
+            idle().push(solver);
+        }
         finding
     }
 
@@ -130,7 +134,9 @@ impl Prover {
                         RuleVerdict::Proved if proved_levels + skipped == 0 => {
                             (Effort { timeout: FIRST_PATIENCE * self.timeout, ..effort }, solver.as_deref_mut())
                         }
-                        RuleVerdict::Proved if width < given_up.load(Relaxed) => (effort, solver.as_deref_mut()),
+                        RuleVerdict::Proved if proved_levels == 0 || width < given_up.load(Relaxed) => {
+                            (effort, solver.as_deref_mut())
+                        }
                         _ => (Effort { samples: 400, ..effort }, None),
                     };
                     match check(form, sorts, scenario, effort, solver) {

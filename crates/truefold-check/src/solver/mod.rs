@@ -24,7 +24,7 @@ const STEPS_A_SECOND: f64 = 2e6;
 const SLOWEST: u32 = 40;
 const LINEAR: &str = "(then simplify propagate-values solve-eqs (using-params smt :arith.nl false))";
 const NONLINEAR: &str = "(then simplify propagate-values solve-eqs smt)";
-const SETUP: &str = "(set-option :rewriter.hi_fp_unspecified true)";
+const SETUP: &str = "(reset)(set-option :rewriter.hi_fp_unspecified true)";
 
 /// What the solver says of a formula.
 pub enum Answer {
@@ -41,17 +41,24 @@ pub struct Solver {
     program: PathBuf,
     process: Option<Process>,
     counts_steps: bool,
+    /// Whether the process is set up, and holds the last query.
+    is_set_up: bool,
 }
 
 impl Solver {
     /// A solver that is not running yet.
     pub fn new(program: PathBuf) -> Self {
-        Self { program, process: None, counts_steps: false }
+        Self { program, process: None, counts_steps: false, is_set_up: false }
     }
 
     /// One whose time is counted in its own steps, for each query anew, so that no answer depends on the machine's speed.
     pub fn counting_steps(program: PathBuf) -> Self {
         Self { counts_steps: true, ..Self::new(program) }
+    }
+
+    /// Makes the next query as if it were the first. The steps that Z3 takes depend on the terms it has seen, popped or not.
+    pub fn forget(&mut self) {
+        self.is_set_up = false;
     }
 
     /// Whether its time is that of the clock.
@@ -140,7 +147,7 @@ impl Solver {
 
     /// Whether the assertions in `text` can hold, by one of Z3's tactics. They stay in force until the next query.
     pub fn check(&mut self, text: &str, tactic: &str, timeout: Duration) -> Result<bool, String> {
-        let start = if self.process.is_some() { "(pop)" } else { SETUP };
+        let start = if std::mem::replace(&mut self.is_set_up, true) { "(pop)" } else { SETUP };
         let steps = if self.counts_steps { (timeout.as_secs_f64() * STEPS_A_SECOND).max(1.0) as u32 } else { 0 };
         let timeout = if self.counts_steps { (timeout + GRACE / 8) * SLOWEST } else { timeout };
         let limit = timeout.as_millis().clamp(1, u32::MAX.into());
@@ -172,6 +179,7 @@ impl Solver {
     /// Ends the process, and describes what it did.
     fn fail(&mut self, what: &str) -> String {
         self.process = None;
+        self.forget();
         format!("the solver `{}` {what}", self.program.display())
     }
 
