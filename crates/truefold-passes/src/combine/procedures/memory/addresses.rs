@@ -21,10 +21,13 @@ pub(in crate::combine::procedures) const PROCEDURES: &[Procedure] = &[
     },
     Procedure {
         name: "count_in_bytes",
-        about: "An address with constant indices is a number of bytes from its base, and `nuw` if it goes forwards.",
+        about: "An address with constant indices is a number of bytes from its base.",
         on: GEP,
         stage: Stage::Prepare,
-        run: prepare_address,
+        run: |cx, gep| {
+            let is_typed = source_type(cx.ed, gep)? != Type::I8 && !cx.ed.operand(gep, 0).is_const();
+            is_typed.then(|| count_in_bytes(cx.ed, gep))?
+        },
     },
     Procedure {
         name: "one_index",
@@ -77,18 +80,6 @@ pub(in crate::combine::procedures) const PROCEDURES: &[Procedure] = &[
 
 fn source_type(ed: &Editor<'_>, gep: Inst) -> Option<Type> {
     if let Detail::Gep(source) = ed.op(gep).detail { Some(source) } else { None }
-}
-
-fn prepare_address(cx: &mut Combiner<'_, '_>, gep: Inst) -> Option<Rewrite> {
-    let ed = &mut *cx.ed;
-    let is_typed = source_type(ed, gep)? != Type::I8 && !ed.operand(gep, 0).is_const();
-    let counted = is_typed.then(|| count_in_bytes(ed, gep)).flatten();
-    let is_forwards = || matches!(*ed.operands(gep), [_, index] if ed.ctx.as_int(index).is_some_and(Int::is_positive));
-    if ed.flags(gep) & (Flags::NUSW | Flags::NUW) == Flags::NUSW && is_forwards() {
-        ed.add_flags(gep, Flags::NUW);
-        return Some(Rewrite::Done);
-    }
-    counted
 }
 
 fn same_address(cx: &mut Combiner<'_, '_>, gep: Inst) -> Option<Rewrite> {
