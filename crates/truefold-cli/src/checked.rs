@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use truefold_check::{Code, Validator, Verdict};
 use truefold_ir::{Body, Context, Editor, Module};
-use truefold_passes::{Observer, Pipeline, Step};
+use truefold_pipeline::{Observer, Pipeline, Step};
 
 use crate::check::{name_of, summary};
 use crate::{Failure, output};

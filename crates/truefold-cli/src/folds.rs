@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use truefold_check::{Prover, RuleVerdict};
-use truefold_passes::Catalogue;
+use truefold_pipeline::Catalogue;
 use truefold_rules::Rule;
 
 use crate::rule_files::{RuleFiles, located};

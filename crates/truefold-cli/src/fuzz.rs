@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use truefold_check::{Code, Validator, Verdict, generate};
-use truefold_passes::{Options, Pipeline};
+use truefold_pipeline::{Options, Pipeline};
 
 use crate::check::{Flags, summary};
 use crate::checked::{blame, warn_of_solver};
@@ -65,7 +65,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
         return Ok(ExitCode::SUCCESS);
     }
     let pipelines: Vec<&str> = match &args.passes[..] {
-        [] => truefold_passes::pass_names().map(|pass| pass.name).collect(),
+        [] => truefold_pipeline::pass_names().map(|pass| pass.name).collect(),
         given => given.iter().map(String::as_str).collect(),
     };
     let (usual, alone, mut verdicts) = (args.flags.validator(), args.flags.on_one_thread().validator(), Vec::new());

@@ -4,7 +4,7 @@ use std::io::{IsTerminal, stdout};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use truefold_passes::{Options, Pipeline};
+use truefold_pipeline::{Options, Pipeline};
 
 use crate::tally::Tally;
 use crate::{Failure, input, output};
@@ -56,7 +56,7 @@ pub struct Args {
 }
 
 fn notes() -> String {
-    let passes: Vec<_> = truefold_passes::pass_names().map(|pass| pass.name).collect();
+    let passes: Vec<_> = truefold_pipeline::pass_names().map(|pass| pass.name).collect();
     format!(
         "Passes: {}.\nFlags take one dash or two. Those of opt for amdgpu-codegenprepare and simplifycfg are taken too.",
         passes.join(", ")

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use truefold_check::{Prover, RuleVerdict};
-use truefold_passes::{RULE_SOURCES, procedure_names};
+use truefold_pipeline::{RULE_SOURCES, procedure_names};
 use truefold_rules::{Classes, Rule};
 
 use crate::rule_files::RuleFiles;

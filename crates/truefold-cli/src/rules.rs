@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::ExitCode;
 
-use truefold_passes::{RULE_SOURCES, procedure_names};
+use truefold_pipeline::{RULE_SOURCES, procedure_names};
 
 use crate::{Failure, output};
 

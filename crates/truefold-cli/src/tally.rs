@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use truefold_ir::{Editor, Module};
-use truefold_passes::{Observer, Pipeline, PipelineError, Step};
+use truefold_pipeline::{Observer, Pipeline, PipelineError, Step};
 
 use crate::output;
 

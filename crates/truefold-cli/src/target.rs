@@ -2,7 +2,7 @@
 
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
 use truefold_ir::DenormalKind;
-use truefold_passes::{AmdGpuOptions, Options, TargetOptions};
+use truefold_pipeline::{AmdGpuOptions, Options, TargetOptions};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Target")]

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use truefold_ir::{self as ir, Body, GlobalData};
-use truefold_passes::{Options, Pipeline};
+use truefold_pipeline::{Options, Pipeline};
 
 use crate::error::{ensure, invalid};
 use crate::types::Types;

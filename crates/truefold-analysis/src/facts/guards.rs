@@ -32,14 +32,14 @@ pub(super) struct Guards {
 }
 
 pub(super) struct Flow {
-    pub tree: Dominators,
+    pub tree: std::sync::Arc<Dominators>,
     /// For each block, whether it is first entered only from its immediate dominator.
     has_one_entry: Vec<bool>,
 }
 
 impl Flow {
     fn new(editor: &Editor<'_>) -> Self {
-        let mut flow = Self { tree: Dominators::new(editor), has_one_entry: vec![true; editor.block_count()] };
+        let mut flow = Self { tree: editor.dominators(), has_one_entry: vec![true; editor.block_count()] };
         for from in editor.blocks() {
             for to in editor.successors(from) {
                 flow.has_one_entry[to.index()] &= flow.keeps_one_entry(from, to);

@@ -70,7 +70,7 @@ impl Solver<'_, '_> {
                 && editor.successors(block).nth(1).is_some()
             {
                 if flow.is_none() {
-                    flow = Some((Dominators::new(editor), self.meeting_points()?));
+                    flow = Some((editor.dominators(), self.meeting_points()?));
                 }
                 let (dominators, meetings) = flow.as_ref()?;
                 self.split(block, meetings[block.index()], dominators)?;

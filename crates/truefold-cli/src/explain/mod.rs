@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use anstyle::{AnsiColor, Style};
 use rayon::prelude::*;
 use serde_json::json;
-use truefold_passes::{Options, Pipeline};
+use truefold_pipeline::{Options, Pipeline};
 use truefold_text::ModuleNumbers;
 
 use crate::{Failure, input, output};

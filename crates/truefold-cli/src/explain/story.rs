@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use rustc_hash::{FxHashMap, FxHashSet};
 use truefold_analysis::Facts;
 use truefold_ir::{Body, Context, Editor, Inst, Type, Value};
-use truefold_passes::{Observer, Pipeline, PipelineError, Step};
+use truefold_pipeline::{Observer, Pipeline, PipelineError, Step};
 use truefold_text::LinePrinter;
 
 use super::facts::describe;

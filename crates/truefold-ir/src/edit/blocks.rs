@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::{Block, Change, Editor, Inst, Position, Value};
+use crate::{Block, Editor, Inst, Position, Value};
 
 impl Editor<'_> {
     /// Adds an empty block, written before another or else last.
@@ -11,7 +11,7 @@ impl Editor<'_> {
         self.uses.add_block();
         self.body.link_block(block, before);
         self.set_name(block, name);
-        self.log.push(Change::ControlFlow);
+        self.note_control_flow();
         block
     }
 
@@ -20,7 +20,7 @@ impl Editor<'_> {
         if before != Some(block) {
             self.body.unlink_block(block);
             self.body.link_block(block, before);
-            self.log.push(Change::ControlFlow);
+            self.note_control_flow();
         }
     }
 
@@ -30,7 +30,7 @@ impl Editor<'_> {
             self.erase(last);
         }
         self.body.unlink_block(block);
-        self.log.push(Change::ControlFlow);
+        self.note_control_flow();
     }
 
     /// Moves `first` and all after it to a new block, which is written next and which the successors' phis now name.

@@ -3,6 +3,7 @@
 mod blocks;
 mod builder;
 mod edges;
+mod flow;
 mod merge;
 mod order;
 mod records;
@@ -11,7 +12,9 @@ mod uses;
 
 use std::ops::Deref;
 
-use crate::{Attachments, AttrList, Block, Body, Context, Flags, Inst, Intrinsic, Md, Opcode, Operation, Type, Value};
+use crate::{
+    Attachments, AttrList, Block, Body, Const, Context, Flags, Inst, Intrinsic, Md, Opcode, Operation, Type, Value,
+};
 pub use builder::{Builder, FastMath};
 pub use order::Position;
 pub use uses::Use;
@@ -53,9 +56,11 @@ pub struct Editor<'a> {
     /// By slot, what [`Self::intrinsic_of`] says.
     intrinsics: Vec<Option<Intrinsic>>,
     log: Vec<Change>,
+    flow: flow::FlowCache,
     names_mark: usize,
     probe: Option<Inst>,
     function_attrs: AttrList,
+    personality: Option<Const>,
 }
 
 impl Deref for Editor<'_> {
@@ -92,9 +97,23 @@ impl<'a> Editor<'a> {
             let wrappers = (0..slots).map(Inst::new).filter(|&inst| body.opcode(inst) == Opcode::LocalMetadata);
             wrappers.for_each(|wrapper| uses.link_all(&body, wrapper));
         }
-        let function_attrs = ctx.global(body.function()).function().map(|function| function.attrs).unwrap_or_default();
+        let function = ctx.global(body.function()).function();
+        let (function_attrs, personality) = function.map(|it| (it.attrs, it.personality)).unwrap_or_default();
         let (log, names_mark) = (Vec::with_capacity(slots), body.names_mark());
-        Self { ctx, body, home, uses, order, intrinsics, log, names_mark, probe: None, function_attrs }
+        Self {
+            ctx,
+            body,
+            home,
+            uses,
+            order,
+            intrinsics,
+            log,
+            flow: Default::default(),
+            names_mark,
+            probe: None,
+            function_attrs,
+            personality,
+        }
     }
 
     /// Every change since the body was opened, oldest first. Those to debug records are left out.
@@ -126,10 +145,19 @@ impl<'a> Editor<'a> {
         self.function_attrs
     }
 
+    /// The function's personality routine.
+    pub fn personality(&self) -> Option<Const> {
+        self.personality
+    }
+
+    /// Changes the personality routine that passes see. The function's declaration in the module stays as it is.
+    pub fn set_personality(&mut self, personality: Option<Const>) {
+        self.personality = personality;
+    }
+
     /// The name of the function's personality routine.
     pub fn personality_name(&self) -> Option<&[u8]> {
-        let personality = self.ctx.global(self.function()).function()?.personality?;
-        Some(self.ctx.global_name(self.ctx.as_global(personality)?))
+        Some(self.ctx.global_name(self.ctx.as_global(self.personality?)?))
     }
 
     /// Whether an instruction has left the function.
@@ -145,7 +173,7 @@ impl<'a> Editor<'a> {
             self.log.push(change(inst));
         }
         if touches_edges {
-            self.log.push(Change::ControlFlow);
+            self.note_control_flow();
         }
     }
 
@@ -190,10 +218,32 @@ impl<'a> Editor<'a> {
     /// Inserts a copy of an instruction, with its debug location and metadata but no name.
     pub fn insert_copy(&mut self, at: Position, original: Inst) -> Inst {
         let operands = smallvec::SmallVec::<[Value; 8]>::from_slice(self.operands(original));
-        let copy = self.insert(at, *self.op(original), &operands);
-        self.body.set_location(copy, self.location(original));
-        self.body.set_attachments(copy, self.attachments(original));
-        copy
+        self.insert_like(at, *self.op(original), &operands, self.location(original), self.attachments(original))
+    }
+
+    /// Like [`Self::insert`], with a debug location and metadata.
+    pub fn insert_like(
+        &mut self,
+        at: Position,
+        op: Operation,
+        operands: &[Value],
+        location: Option<Md>,
+        attachments: Attachments,
+    ) -> Inst {
+        let inst = self.insert(at, op, operands);
+        self.body.set_location(inst, location);
+        self.body.set_attachments(inst, attachments);
+        inst
+    }
+
+    /// Wraps values as a call's metadata argument. The operation is an [`Opcode::LocalMetadata`].
+    pub fn wrap_as_metadata(&mut self, op: Operation, values: &[Value]) -> Inst {
+        self.create(op, values)
+    }
+
+    /// Changes the attributes that passes see on the function. Its declaration in the module stays as it is.
+    pub fn set_function_attrs(&mut self, attrs: AttrList) {
+        self.function_attrs = attrs;
     }
 
     /// Moves an instruction. The debug records around it stay where they are.

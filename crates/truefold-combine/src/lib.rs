@@ -1,0 +1,34 @@
+//! `instcombine` and `instsimplify`: a worklist that applies rules and procedures until none fires.
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
+
+mod catalogue;
+mod combiner;
+mod engine;
+mod inversion;
+mod procedure;
+mod procedures;
+mod stages;
+mod widths;
+mod worklist;
+
+use truefold_ir::Editor;
+
+pub use catalogue::{Catalogue, RULE_SOURCES, procedure_names};
+pub use combiner::{Combiner, Goal};
+use procedure::{On, Operands, Procedure, Rewrite, Stage};
+use truefold_transform::{FunctionPass, Observer, PassError};
+
+/// The combiner as a pass.
+pub struct Combine {
+    /// The folds to use.
+    pub catalogue: std::sync::Arc<Catalogue>,
+    /// How far to go.
+    pub goal: Goal,
+}
+
+impl FunctionPass for Combine {
+    fn run(&self, editor: &mut Editor<'_>, observer: &mut Observer<'_>) -> Result<(), PassError> {
+        Combiner::new(editor, &self.catalogue, self.goal).run(observer);
+        Ok(())
+    }
+}

@@ -1,0 +1,54 @@
+//! Values that the analyses know exactly.
+
+use truefold_ir::{Inst, Opcode, Value};
+
+use super::constant;
+use crate::{Combiner, Goal, On, Operands, Procedure, Rewrite, Stage};
+
+pub(in super::super) const PROCEDURES: &[Procedure] = &[
+    Procedure {
+        name: "known_value",
+        about: "An integer of which every bit is known is a constant.",
+        on: On::Over(
+            Operands::GIVES_INTEGERS,
+            &On::Opcodes({
+                use Opcode::*;
+                &[
+                    Add, Sub, Mul, UDiv, SDiv, URem, SRem, Shl, LShr, AShr, And, Or, Xor, Trunc, PtrToInt, Select, Phi,
+                    Call,
+                ]
+            }),
+        ),
+        stage: Stage::Simplify,
+        run: known_value,
+    },
+    Procedure {
+        name: "known_result",
+        about: "A returned integer that the conditions on the way have settled is a constant.",
+        on: On::Opcodes(&[Opcode::Ret]),
+        stage: Stage::Combine,
+        run: known_result,
+    },
+];
+
+#[inline(always)]
+fn known_constant(cx: &mut Combiner<'_, '_>, value: Value, at: Inst) -> Option<Value> {
+    let ty = cx.ed.ty(value);
+    cx.ctx.lane_width(ty)?;
+    // A `musttail` call must be what is returned.
+    let call = value.as_inst().and_then(|inst| cx.ed.op(inst).call());
+    call.is_none_or(|call| call.tail != truefold_ir::TailKind::MustTail).then_some(())?;
+    Some(constant(cx.ed, ty, cx.facts.known_in_place(cx.ed, value, at)?.constant()?))
+}
+
+fn known_value(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
+    (cx.goal != Goal::Glance).then_some(())?;
+    known_constant(cx, inst.into(), inst).map(Rewrite::Replace)
+}
+
+fn known_result(cx: &mut Combiner<'_, '_>, ret: Inst) -> Option<Rewrite> {
+    let result = cx.ed.operands(ret).first().copied().filter(|result| !result.is_const())?;
+    let known = known_constant(cx, result, ret)?;
+    cx.ed.set_operand(ret, 0, known);
+    Some(Rewrite::Done)
+}

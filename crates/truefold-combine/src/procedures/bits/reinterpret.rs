@@ -1,0 +1,76 @@
+//! Casts whose types rules cannot speak of: those that change the lanes, or the width of a pointer.
+
+use truefold_ir::{Flags, Inst, Intrinsic, Opcode};
+
+use crate::{Combiner, On, Operands, Procedure, Rewrite, Stage};
+
+pub(in super::super) const PROCEDURES: &[Procedure] = &[
+    Procedure {
+        name: "cast_round_trip",
+        about: "Casts that keep every bit and end at the type that they started from change nothing.",
+        on: On::Opcodes(&[Opcode::BitCast, Opcode::AddrSpaceCast, Opcode::IntToPtr]),
+        stage: Stage::Simplify,
+        run: cast_round_trip,
+    },
+    Procedure {
+        name: "reinterpret_once",
+        about: "Two `bitcast`s, or two `addrspacecast`s, are one.",
+        on: On::Opcodes(&[Opcode::BitCast, Opcode::AddrSpaceCast]),
+        stage: Stage::Normalize,
+        run: reinterpret_once,
+    },
+    Procedure {
+        name: "cast_at_pointer_width",
+        about: "A pointer is cast to and from the integer of its own width, which is resized apart.",
+        on: On::Opcodes(&[Opcode::PtrToInt, Opcode::IntToPtr]),
+        stage: Stage::Normalize,
+        run: cast_at_pointer_width,
+    },
+    Procedure {
+        name: "resize_vscale",
+        about: "`llvm.vscale` is asked for in the type that it is cast to, if both types hold it.",
+        on: On::Over(Operands::made_by(&[Opcode::Call]), &On::Opcodes(&[Opcode::Trunc, Opcode::ZExt])),
+        stage: Stage::Combine,
+        run: resize_vscale,
+    },
+];
+
+fn cast_round_trip(cx: &mut Combiner<'_, '_>, cast: Inst) -> Option<Rewrite> {
+    let (ed, opcode, between) = (&*cx.ed, cx.ed.opcode(cast), cx.ed.operand(cast, 0));
+    if ed.ty(between) == ed.ty(cast) {
+        return Some(between.into());
+    }
+    let first = ed.defined_by(between, if opcode == Opcode::IntToPtr { Opcode::PtrToInt } else { opcode })?;
+    let start = Some(ed.operand(first, 0)).filter(|&start| ed.ty(start) == ed.ty(cast))?;
+    let keeps_bits =
+        opcode != Opcode::IntToPtr || cx.ctx.lane_width(ed.ty(between))? >= cx.ctx.pointer_width(ed.ty(cast));
+    keeps_bits.then(|| start.into())
+}
+
+fn reinterpret_once(cx: &mut Combiner<'_, '_>, cast: Inst) -> Option<Rewrite> {
+    let first = cx.ed.defined_by(cx.ed.operand(cast, 0), cx.ed.opcode(cast))?;
+    cx.ed.set_operand(cast, 0, cx.ed.operand(first, 0));
+    Some(Rewrite::Done)
+}
+
+fn cast_at_pointer_width(cx: &mut Combiner<'_, '_>, cast: Inst) -> Option<Rewrite> {
+    let (source, to_int) = (cx.ed.operand(cast, 0), cx.ed.opcode(cast) == Opcode::PtrToInt);
+    let (from, to) = (cx.ed.ty(source), cx.ed.ty(cast));
+    let (pointer, int) = if to_int { (from, to) } else { (to, from) };
+    let whole = Some(cx.ctx.int_ptr_type(pointer)).filter(|&whole| whole != int)?;
+    let mut builder = cx.ed.before(cast);
+    Some(Rewrite::Replace(if to_int {
+        let address = builder.ptrtoint(source, whole);
+        builder.resize(address, to, false)
+    } else {
+        let address = builder.resize(source, whole, false);
+        builder.inttoptr(address, to)
+    }))
+}
+
+fn resize_vscale(cx: &mut Combiner<'_, '_>, cast: Inst) -> Option<Rewrite> {
+    let call = cx.ed.operand(cast, 0).as_inst().filter(|&call| cx.ed.intrinsic_of(call) == Some(Intrinsic::VSCALE))?;
+    let (most, to) = (cx.ctx.fn_attrs(cx.ed.function_attrs()).vscale_range()?.1?, cx.ed.ty(cast));
+    (most.checked_ilog2()? < to.int_width()?.min(cx.ed.ty(call).int_width()?)).then_some(())?;
+    Some(cx.ed.before(cast).intrinsic(Flags::NONE, Intrinsic::VSCALE, &[to], &[]).into())
+}

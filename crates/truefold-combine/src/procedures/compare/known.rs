@@ -1,0 +1,90 @@
+//! Compares in the light of the analyses and of their users.
+
+use smallvec::SmallVec;
+use truefold_analysis::{Range, Relation};
+use truefold_ir::pattern::{any, compare, int, same};
+use truefold_ir::{Block, Detail, Inst, Opcode, Position, Predicate, Type, Value, fold};
+
+use crate::inversion::is_plain;
+use crate::procedures::sink_not::users_can_invert;
+use crate::{Combiner, Rewrite};
+
+/// A phi with more arms than this is not copied for each compare of it.
+const MAX_ARMS: usize = 256;
+
+pub(super) fn known_compare(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
+    let (how, left, right) = cx.ed.matches(inst, compare(any, any))?;
+    // The rules make more of these.
+    (!cx.ctx.is_undef_or_poison(left) && !cx.ctx.is_undef_or_poison(right)).then_some(())?;
+    let truth = cx.facts.relation_to_fold(cx.ed, how, left, right, inst).decides(how.predicate.into())?;
+    Some(cx.ctx.small_int(cx.ed.ty(inst), truth.into()).into())
+}
+
+pub(super) fn canonical_predicate(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
+    let predicate = cx.ed.op(inst).predicate()?;
+    // An order with a number becomes strict by a change of the number.
+    let is_loose_order = predicate != predicate.strict() && !is_plain(cx.ed, cx.ed.operand(inst, 1));
+    ((predicate == Predicate::Ne || is_loose_order) && users_can_invert(cx.ed, inst.into())).then_some(())?;
+    cx.invert_compare(inst);
+    Some(Rewrite::Done)
+}
+
+pub(super) fn branch_on_equality(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
+    let (ed, &[value, bound]) = (&*cx.ed, cx.ed.operands(inst)) else { return None };
+    (ed.op(inst).predicate() == Some(Predicate::Ne) && bound.is_const() && !value.is_const()).then_some(())?;
+    // A compare of anything else is too likely to fold in another way.
+    let is_opaque = |made| matches!(ed.opcode(made), Opcode::Load | Opcode::Call | Opcode::Phi);
+    (value.as_inst().is_none_or(is_opaque) && ed.ty(value) != Type::I1).then_some(())?;
+    (ed.opcode(ed.single_user(inst)?) == Opcode::Br && ed.debug_uses(inst).next().is_none()).then_some(())?;
+    cx.invert_compare(inst);
+    Some(Rewrite::Done)
+}
+
+pub(super) fn last_value_left(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
+    let (how, value, bound) =
+        cx.ed.matches(inst, compare(any, int)).filter(|(how, ..)| !how.predicate.is_equality())?;
+    let passing = Range::satisfying(how.predicate.into(), bound);
+    let (predicate, only) = cx.facts.conditions_on(cx.ed, value, inst).find_map(|(condition, truth)| {
+        let (given, (), limit) = cx.ed.matches(condition, compare(same(value), int))?;
+        let possible = Range::satisfying(if truth { given } else { given.inverse() }.predicate.into(), limit);
+        [(Predicate::Eq, passing.clone()), (Predicate::Ne, passing.clone().complement())].into_iter().find_map(
+            |(predicate, side)| match possible.intersection(&side)?.as_compare()? {
+                (Relation::EQ, only, _) => Some((predicate, only)),
+                _ => None,
+            },
+        )
+    })?;
+    // Targets branch well on a sign, and a select between the compared values is a minimum or a maximum.
+    let tests_sign = matches!(how.predicate, Predicate::Slt if bound.is_zero())
+        || matches!(how.predicate, Predicate::Sgt if bound.is_all_ones());
+    let wants_order = |user| match cx.ed.opcode(user) {
+        Opcode::Br => tests_sign,
+        opcode => opcode == Opcode::Select && cx.ed.operands(user)[1..].contains(&value),
+    };
+    (!cx.ed.users(inst).any(wants_order)).then_some(())?;
+    let only = cx.ctx.int(cx.ed.ty(value), only);
+    Some(cx.ed.before(inst).icmp(predicate, value, only).into())
+}
+
+pub(super) fn exchange_succeeded(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
+    let (_, a, b) = cx.ed.matches(inst, compare(any, any)).filter(|(how, ..)| how.predicate == Predicate::Eq)?;
+    let exchange = [(a, b), (b, a)].into_iter().find_map(|(found, expected)| {
+        let field = cx.ed.defined_by(found, Opcode::ExtractValue)?;
+        let exchange = cx.ed.defined_by(cx.ed.operand(field, 0), Opcode::CmpXchg)?;
+        (cx.ed.operand(exchange, 1) == expected
+            && matches!(cx.ed.op(exchange).detail, Detail::CmpXchg { weak: false, .. }))
+        .then_some(exchange)
+    })?;
+    Some(cx.ed.before(inst).extract_value(exchange, &[1]).into())
+}
+
+pub(super) fn compare_phi_of_constants(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
+    let (phi, bound) = (cx.ed.defined_by(cx.ed.operand(inst, 0), Opcode::Phi)?, cx.ed.operand(inst, 1).as_const()?);
+    (cx.ed.operands(phi).len() <= 2 * MAX_ARMS).then_some(())?;
+    let op = *cx.ed.op(inst);
+    let outcome =
+        |(value, from): (Value, Block)| Some((fold::operation(cx.ctx, &op, &[value.as_const()?, bound])?.into(), from));
+    let arms: SmallVec<[(Value, Block); 8]> = cx.ed.incoming(phi).map(outcome).collect::<Option<_>>()?;
+    let location = cx.ed.location(phi);
+    Some(cx.ed.builder(Position::Before(phi), location).phi(op.ty, &arms).into())
+}

@@ -1,0 +1,62 @@
+//! The order of commutative operands.
+
+use truefold_ir::pattern::{any, neg, not};
+use truefold_ir::{Detail, Editor, Inst, Opcode, Place, Value};
+
+use crate::{Combiner, On, Procedure, Rewrite, Stage};
+
+pub(super) const PROCEDURES: &[Procedure] = &[
+    Procedure {
+        name: "order_operands",
+        about: "The simpler operand of a commutative operator or a compare goes on the right.",
+        on: On::Opcodes({
+            use Opcode::*;
+            &[Add, Mul, And, Or, Xor, FAdd, FMul, ICmp, FCmp]
+        }),
+        stage: Stage::Normalize,
+        run: order_operands,
+    },
+    Procedure {
+        name: "order_arguments",
+        about: "A constant argument of a commutative intrinsic goes on the right.",
+        on: On::Opcodes(&[Opcode::Call]),
+        stage: Stage::Normalize,
+        run: order_arguments,
+    },
+];
+
+/// Undefined values, then other constants, then operations on one value, then everything else.
+#[inline(always)]
+pub(super) fn complexity(ed: &Editor<'_>, value: Value) -> u8 {
+    let Some(inst) = value.as_inst() else {
+        return if value.is_const() { u8::from(!ed.ctx.is_undef_or_poison(value)) } else { 3 };
+    };
+    let is_unary = match ed.opcode(inst) {
+        Opcode::Xor => ed.matches(value, not(any)).is_some(),
+        Opcode::Sub => ed.matches(value, neg(any)).is_some(),
+        opcode => opcode.is_cast() || opcode == Opcode::FNeg,
+    };
+    if is_unary { 2 } else { 3 }
+}
+
+fn order_operands(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
+    let &[left, right] = cx.ed.operands(inst) else { return None };
+    let out_of_order = if right.is_const() { cx.ctx.is_undef_or_poison(left) } else { true };
+    (out_of_order && complexity(cx.ed, left) < complexity(cx.ed, right)).then_some(())?;
+    cx.ed.swap_operands(inst, 0, 1);
+    if let Some(predicate) = cx.ed.op(inst).predicate() {
+        cx.ed.set_op(inst, cx.ed.op(inst).with_detail(Detail::Compare(predicate.swapped())));
+    }
+    Some(Rewrite::Done)
+}
+
+fn order_arguments(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
+    let &[left, right, ..] = cx.ed.arguments(call) else { return None };
+    (left.is_const() && !right.is_const() && cx.ed.intrinsic_of(call)?.is_commutative()).then_some(())?;
+    cx.ed.swap_operands(call, 1, 2);
+    let attrs = cx.ed.op(call).call()?.attrs;
+    let [first, second] = [0, 1].map(|position| cx.ctx.attr_set_at(attrs, Place::Param(position)));
+    let attrs = cx.ctx.with_attr_set(attrs, Place::Param(0), second);
+    cx.ed.set_call_attrs(call, cx.ctx.with_attr_set(attrs, Place::Param(1), first));
+    Some(Rewrite::Done)
+}

@@ -1,0 +1,10 @@
+//! The passes that a back end needs, and the descriptions of their targets.
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
+
+mod amdgpu;
+mod atomic;
+mod target;
+
+pub use amdgpu::{AmdGpuOptions, CodegenPrepare};
+pub use atomic::{AtomicExpand, LowerAtomic};
+pub use target::TargetOptions;

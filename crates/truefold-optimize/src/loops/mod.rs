@@ -1,0 +1,5 @@
+//! Passes on loops.
+
+use crate::entry::Entry;
+
+pub(crate) const PASSES: &[Entry] = &[];

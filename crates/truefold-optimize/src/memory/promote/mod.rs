@@ -1,0 +1,112 @@
+//! `mem2reg`: turns allocas that are only loaded and stored whole into SSA values.
+
+mod placement;
+mod rename;
+
+use smallvec::SmallVec;
+use truefold_ir::{Bundle, Call, Detail, Dominators, Editor, Inst, Intrinsic, Opcode, RecordKind, Type, Use};
+
+/// Promoting a pointer may free the alloca that it points at for another round. Each round reads the whole function.
+pub(super) const MAX_ROUNDS: usize = 32;
+
+pub(super) fn run(editor: &mut Editor<'_>) {
+    for _ in 0..MAX_ROUNDS {
+        let allocas: Vec<Inst> = editor.insts(editor.entry()).filter(|&inst| is_promotable(editor, inst)).collect();
+        if allocas.is_empty() {
+            break;
+        }
+        promote(editor, &editor.dominators(), &allocas);
+    }
+}
+
+/// The type that an `alloca` holds one of.
+pub(super) fn allocated_type(editor: &Editor<'_>, inst: Inst) -> Option<Type> {
+    if let Detail::Alloca(alloca) = editor.op(inst).detail { Some(alloca.allocated) } else { None }
+}
+
+/// Whether an instruction is an alloca that is only loaded and stored as its own type.
+pub(super) fn is_promotable(editor: &Editor<'_>, alloca: Inst) -> bool {
+    let Some(ty) = allocated_type(editor, alloca) else { return false };
+    editor.uses(alloca).all(|Use { user, position }| match (editor.opcode(user), editor.op(user).detail) {
+        (Opcode::Load, Detail::Access(access)) => !access.volatile && editor.ty(user) == ty,
+        (Opcode::Store, Detail::Access(access)) => {
+            !access.volatile && position == 1 && editor.ty(editor.operand(user, 0)) == ty
+        }
+        (Opcode::GetElementPtr | Opcode::BitCast | Opcode::AddrSpaceCast, _) => {
+            editor.operands(user)[1..].iter().all(|&index| editor.ctx.is_zero(index))
+                && editor.users(user).all(|inner| is_hint(editor, inner))
+        }
+        _ => is_hint(editor, user),
+    })
+}
+
+/// Whether an instruction only says something about the pointers that it is given.
+pub(super) fn is_hint(editor: &Editor<'_>, inst: Inst) -> bool {
+    use Intrinsic as I;
+    matches!(editor.intrinsic_of(inst), Some(I::LIFETIME_START | I::LIFETIME_END | I::ASSUME | I::FAKE_USE))
+}
+
+/// Makes a [hint](is_hint) forget one operand. An `assume` keeps its other claims.
+pub(super) fn drop_hint(editor: &mut Editor<'_>, Use { user, position }: Use) {
+    let ctx = editor.ctx;
+    let Some(&call) = editor.op(user).call().filter(|_| editor.intrinsic_of(user) == Some(Intrinsic::ASSUME)) else {
+        return editor.erase(user);
+    };
+    let mut bundles: SmallVec<[Bundle; 4]> = ctx.bundles(call.bundles).into();
+    let mut end = 1 + call.arg_count as usize;
+    if let Some(bundle) = bundles.iter_mut().find(|bundle| {
+        end += bundle.len as usize;
+        position < end
+    }) {
+        bundle.tag = ctx.symbol("ignore");
+    }
+    editor.set_op(
+        user,
+        editor.op(user).with_detail(Detail::Call(Call { bundles: ctx.intern_bundles(&bundles), ..call })),
+    );
+    editor.set_operand(user, position, ctx.poison(editor.ty(editor.operand(user, position))));
+}
+
+/// An alloca on its way to SSA form.
+struct Variable {
+    alloca: Inst,
+    ty: Type,
+    declares: SmallVec<[Inst; 2]>,
+}
+
+/// Promotes [promotable](is_promotable) allocas. Returns the other allocas whose addresses were kept in them.
+pub(super) fn promote(editor: &mut Editor<'_>, dominators: &Dominators, allocas: &[Inst]) -> Vec<Inst> {
+    let mut variables = Vec::with_capacity(allocas.len());
+    for &alloca in allocas {
+        let Some(ty) = allocated_type(editor, alloca) else { continue };
+        drop_other_uses(editor, alloca);
+        variables.push(Variable { alloca, ty, declares: editor.records_of(alloca, RecordKind::Declare) });
+    }
+    let phis = placement::insert_phis(editor, dominators, &variables);
+    let exposed = rename::rename(editor, &variables, &phis);
+    variables.iter().for_each(|variable| retire(editor, variable));
+    rename::fold_phis(editor, dominators, &phis);
+    exposed
+}
+
+/// Leaves an alloca with only its loads and stores.
+fn drop_other_uses(editor: &mut Editor<'_>, pointer: Inst) {
+    let is_other = |used: &Use| !matches!(editor.opcode(used.user), Opcode::Load | Opcode::Store);
+    for used in editor.uses(pointer).filter(is_other).collect::<SmallVec<[Use; 8]>>() {
+        if editor.opcode(used.user) == Opcode::Call {
+            drop_hint(editor, used);
+        } else {
+            editor.uses(used.user).collect::<Vec<_>>().into_iter().for_each(|inner| drop_hint(editor, inner));
+            editor.erase(used.user);
+        }
+    }
+}
+
+/// Erases an alloca with the accesses that unreachable code makes to it, and the records of its address.
+fn retire(editor: &mut Editor<'_>, variable: &Variable) {
+    while let Some(access) = { editor.users(variable.alloca).next() } {
+        editor.erase(access);
+    }
+    variable.declares.iter().for_each(|&declare| editor.erase(declare));
+    editor.erase(variable.alloca);
+}

@@ -1,0 +1,151 @@
+//! `sroa`: cuts allocas where their accesses allow, and promotes the parts.
+//!
+//! For each alloca: [`prepare`] simplifies its users, [`slices`] finds the bytes that each one touches, [`partition`]
+//! cuts the alloca, [`shape`] gives each part a type, and [`rewrite`] points the users at the parts.
+
+mod bits;
+mod describe;
+mod partition;
+mod prepare;
+mod rewrite;
+mod shadow;
+mod shape;
+mod slices;
+mod speculate;
+mod transfer;
+
+use rustc_hash::FxHashSet;
+use truefold_ir::{Alloca, Detail, Editor, Inst, Opcode, Position};
+
+use super::promote::{MAX_ROUNDS, drop_hint, is_promotable, promote};
+use partition::Partition;
+use rewrite::Part;
+use slices::Usage;
+
+struct Sroa {
+    may_add_blocks: bool,
+    pending: Vec<Inst>,
+    is_pending: FxHashSet<Inst>,
+    promotable: Vec<Inst>,
+}
+
+pub(super) fn run(editor: &mut Editor<'_>, may_add_blocks: bool) {
+    let mut pass =
+        Sroa { may_add_blocks, pending: Vec::new(), is_pending: FxHashSet::default(), promotable: Vec::new() };
+    let mut allocas: Vec<Inst> = editor.insts(editor.entry()).filter(|&i| editor.opcode(i) == Opcode::Alloca).collect();
+    for _ in 0..MAX_ROUNDS {
+        allocas.into_iter().for_each(|alloca| pass.add(editor, alloca));
+        while let Some(alloca) = pass.pending.pop() {
+            pass.is_pending.remove(&alloca);
+            pass.visit(editor, alloca);
+        }
+        let mut ready = std::mem::take(&mut pass.promotable);
+        ready.sort_unstable_by_key(|alloca| alloca.index());
+        ready.dedup();
+        ready.retain(|&alloca| !editor.is_erased(alloca));
+        if ready.is_empty() {
+            break;
+        }
+        allocas = promote(editor, &editor.dominators(), &ready);
+    }
+}
+
+impl Sroa {
+    /// Notes an alloca to promote or to cut. Most are scalars that are ready as they are.
+    fn add(&mut self, editor: &Editor<'_>, alloca: Inst) {
+        let Detail::Alloca(Alloca { allocated, .. }) = editor.op(alloca).detail else { return };
+        let is_single = editor.ctx.as_int(editor.operand(alloca, 0)).is_some_and(|count| count.is_one());
+        if editor.parent(alloca) != Some(editor.entry()) || !is_single && editor.is_used(alloca) {
+            return;
+        }
+        if (!allocated.is_aggregate() || editor.ctx.is_scalable(allocated)) && is_promotable(editor, alloca) {
+            self.promotable.push(alloca);
+        } else if self.is_pending.insert(alloca) {
+            self.pending.push(alloca);
+        }
+    }
+
+    fn visit(&mut self, editor: &mut Editor<'_>, alloca: Inst) {
+        if editor.is_erased(alloca) {
+            return;
+        }
+        if !editor.is_used(alloca) {
+            return self.promotable.push(alloca);
+        }
+        let Some(size) = editor.allocated_size(editor.ctx, alloca).filter(|&size| size != 0) else { return };
+        prepare::simplify_users(editor, alloca);
+        let Some(mut usage) = Usage::of(editor, alloca, size) else { return };
+        if usage.is_read_by_calls {
+            return self.promotable.extend(shadow::forward_stores(editor, alloca, &usage));
+        }
+        let Some(partitions) = partition::cut(editor, &mut usage, size) else { return };
+        usage.dead_users.iter().for_each(|&user| self.erase_access(editor, user, alloca));
+        for used in usage.dead_operands.iter().filter(|used| !editor.is_erased(used.user)).copied().collect::<Vec<_>>()
+        {
+            let old = editor.operand(used.user, used.position);
+            editor.set_operand(used.user, used.position, editor.ctx.poison(editor.ty(old)));
+        }
+        self.split(editor, alloca, size, &usage, &partitions);
+    }
+
+    fn split(&mut self, editor: &mut Editor<'_>, alloca: Inst, size: u64, usage: &Usage, partitions: &[Partition]) {
+        let parts: Vec<Part> = partitions.iter().map(|partition| Part::new(editor, alloca, partition)).collect();
+        let stays = parts.iter().any(|part| part.alloca == alloca);
+        let mut merges = Vec::with_capacity(parts.len());
+        let mut rewriter = rewrite::Rewriter::new(alloca);
+        for (part, partition) in parts.iter().zip(partitions) {
+            merges.push(rewriter.rewrite(editor, part, &partition.slices));
+        }
+        rewriter.finish(editor);
+        if !stays {
+            usage.hints.iter().for_each(|&used| drop_hint(editor, used));
+        }
+        usage.pointers.iter().rev().for_each(|&pointer| erase_if_unused(editor, pointer));
+        if !stays {
+            describe::split_declares(editor, alloca, size, &parts);
+        }
+        for (part, merges) in parts.iter().zip(merges) {
+            let speculated = speculate::through_merges(editor, part.alloca, &merges, self.may_add_blocks);
+            if is_promotable(editor, part.alloca) {
+                self.promotable.push(part.alloca);
+                continue;
+            }
+            if !stays {
+                copy_markers(editor, usage, part.alloca);
+            }
+            if speculated || part.end - part.start < size {
+                self.add(editor, part.alloca);
+            }
+        }
+        if !stays {
+            usage.markers.iter().for_each(|&marker| editor.erase(marker));
+            editor.erase(alloca);
+        }
+        rewriter.copied_with.into_iter().for_each(|other| self.add(editor, other));
+    }
+
+    /// Erases an access that does nothing or is undefined. The other side of a copy may then be easier to cut.
+    fn erase_access(&mut self, editor: &mut Editor<'_>, access: Inst, alloca: Inst) {
+        editor.erase(access);
+        for position in 0..editor.operands(access).len() {
+            let object = truefold_analysis::memory::underlying_object(editor, editor.operand(access, position));
+            if let Some(other) = object.as_inst().filter(|&other| other != alloca) {
+                self.add(editor, other);
+            }
+        }
+    }
+}
+
+fn erase_if_unused(editor: &mut Editor<'_>, pointer: Inst) {
+    if !editor.is_used(pointer) {
+        editor.erase(pointer);
+    }
+}
+
+/// Gives a part that stays in memory the lifetime of the whole.
+fn copy_markers(editor: &mut Editor<'_>, usage: &Usage, part: Inst) {
+    for &marker in &usage.markers {
+        let copy = editor.insert_copy(Position::Before(marker), marker);
+        editor.set_operand(copy, 1, part);
+    }
+}

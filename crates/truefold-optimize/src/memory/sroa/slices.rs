@@ -1,0 +1,215 @@
+//! Which bytes of an alloca each of its users touches.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use truefold_ir::{AttrKind, CaptureParts, Detail, Editor, Inst, Intrinsic, Opcode, Type, Use, Value};
+
+use crate::memory::promote::is_hint;
+
+/// One use of some bytes.
+#[derive(Clone, Copy)]
+pub(super) struct Slice {
+    pub start: u64,
+    /// The end, cut off at that of the alloca.
+    pub end: u64,
+    pub used: Use,
+    /// Whether the user can be replaced by several that each touch some of the bytes.
+    pub divisible: bool,
+}
+
+/// All that happens to an alloca whose address does not escape.
+#[derive(Default)]
+pub(super) struct Usage {
+    /// In the order of their starts.
+    pub slices: Vec<Slice>,
+    /// The starts and ends of its lifetime.
+    pub markers: Vec<Inst>,
+    /// The other [hints](is_hint).
+    pub hints: Vec<Use>,
+    /// The pointers that are derived from the alloca, each after its base.
+    pub pointers: Vec<Inst>,
+    /// Accesses that do nothing, or that are out of bounds.
+    pub dead_users: Vec<Inst>,
+    /// Arms of phis and selects that are out of bounds.
+    pub dead_operands: Vec<Use>,
+    /// Whether a callee is given the address, only to read from it.
+    pub is_read_by_calls: bool,
+}
+
+/// The type of the value that a load or a store moves.
+pub(super) fn accessed_type(editor: &Editor<'_>, inst: Inst) -> Option<Type> {
+    match editor.opcode(inst) {
+        Opcode::Load => Some(editor.ty(inst)),
+        Opcode::Store => Some(editor.ty(editor.operand(inst, 0))),
+        _ => None,
+    }
+}
+
+/// Whether an instruction is a `memset`, a `memcpy` or a `memmove`.
+pub(super) fn is_bulk(editor: &Editor<'_>, inst: Inst) -> bool {
+    use Intrinsic as I;
+    matches!(editor.intrinsic_of(inst), Some(I::MEMSET | I::MEMSET_INLINE | I::MEMCPY | I::MEMCPY_INLINE | I::MEMMOVE))
+}
+
+/// Whether a load, a store or a [bulk](is_bulk) operation is volatile.
+pub(super) fn is_volatile(editor: &Editor<'_>, inst: Inst) -> bool {
+    match editor.op(inst).access() {
+        Some(access) => access.volatile,
+        None => is_bulk(editor, inst) && !editor.ctx.is_zero(editor.arguments(inst)[3]),
+    }
+}
+
+struct Walk<'e, 'a> {
+    editor: &'e Editor<'a>,
+    size: u64,
+    usage: Usage,
+    /// Pointers to visit, with their offsets where those are constant.
+    pending: Vec<(Inst, Option<i64>)>,
+    /// For each copy, the slice of the side that was met first, unless that was out of bounds.
+    copies: FxHashMap<Inst, Option<usize>>,
+}
+
+impl Usage {
+    /// `None` if the alloca escapes, or is accessed at an unknown offset.
+    pub fn of(editor: &Editor<'_>, alloca: Inst, size: u64) -> Option<Self> {
+        let mut walk = Walk {
+            editor,
+            size,
+            usage: Self::default(),
+            pending: vec![(alloca, Some(0))],
+            copies: FxHashMap::default(),
+        };
+        while let Some((pointer, offset)) = walk.pending.pop() {
+            editor.uses(pointer).try_for_each(|used| walk.visit(used, offset))?;
+        }
+        let mut usage = walk.usage;
+        usage.slices.retain(|slice| slice.start < slice.end);
+        usage.slices.sort_by_key(|slice| (slice.start, slice.divisible, std::cmp::Reverse(slice.end)));
+        Some(usage)
+    }
+}
+
+impl Walk<'_, '_> {
+    fn visit(&mut self, used: Use, offset: Option<i64>) -> Option<()> {
+        let (editor, user) = (self.editor, used.user);
+        match (editor.opcode(user), editor.op(user).detail) {
+            (Opcode::Store, _) if used.position == 0 => return None,
+            (Opcode::Load | Opcode::Store, _) => self.access(used, offset?)?,
+            (_, Detail::Gep(source)) if editor.ty(user).is_ptr() => {
+                let step = editor.ctx.constant_gep_offset(editor.ty(user), source, &editor.operands(user)[1..]);
+                self.derive(user, offset.zip(step).and_then(|(offset, step)| self.add(user, offset, step)));
+            }
+            (Opcode::BitCast | Opcode::AddrSpaceCast, _) if editor.ty(user).is_ptr() => self.derive(user, offset),
+            (Opcode::Phi | Opcode::Select, _) => self.merge(used, offset)?,
+            (Opcode::Call, _) if editor.is_lifetime_marker(editor.ctx, user) => self.usage.markers.push(user),
+            (Opcode::Call, _) if is_hint(editor, user) => self.usage.hints.push(used),
+            (Opcode::Call, _) if is_bulk(editor, user) && used.position <= 2 => self.bulk(used, offset?),
+            (opcode, _) if opcode.is_call() && only_reads(editor, used) => self.usage.is_read_by_calls = true,
+            _ => return None,
+        }
+        Some(())
+    }
+
+    /// The sum of two offsets, unless it would wrap at the pointer's index width.
+    fn add(&self, pointer: Inst, offset: i64, step: i64) -> Option<i64> {
+        let bits = self.editor.ctx.index_width(self.editor.ty(pointer));
+        offset.checked_add(step).filter(|sum| matches!(sum >> (bits - 1), 0 | -1))
+    }
+
+    fn derive(&mut self, pointer: Inst, offset: Option<i64>) {
+        self.usage.pointers.push(pointer);
+        self.pending.push((pointer, offset));
+    }
+
+    /// Adds a slice and returns its number, unless it is empty or starts out of bounds.
+    fn slice(&mut self, used: Use, offset: i64, bytes: u64, divisible: bool) -> Option<usize> {
+        let start = u64::try_from(offset).ok().filter(|&start| start < self.size && bytes != 0)?;
+        self.usage.slices.push(Slice { start, end: start.saturating_add(bytes).min(self.size), used, divisible });
+        Some(self.usage.slices.len() - 1)
+    }
+
+    fn access(&mut self, used: Use, offset: i64) -> Option<()> {
+        let ty = accessed_type(self.editor, used.user)?;
+        let bytes = self.editor.ctx.store_size(ty)?;
+        let divisible = ty.int_width().is_some_and(|width| width % 8 == 0) && !is_volatile(self.editor, used.user);
+        let overflows =
+            self.editor.opcode(used.user) == Opcode::Store && (offset as u64).saturating_add(bytes) > self.size;
+        if overflows || self.slice(used, offset, bytes, divisible).is_none() {
+            self.usage.dead_users.push(used.user);
+        }
+        Some(())
+    }
+
+    fn bulk(&mut self, used: Use, offset: i64) {
+        let (editor, user) = (self.editor, used.user);
+        let length = editor.ctx.as_int(editor.arguments(user)[2]).and_then(|length| length.to_u64());
+        let own = self.slice(used, offset, length.unwrap_or(u64::MAX), length.is_some());
+        let Some(other) = self.copies.insert(user, own) else {
+            return self.usage.dead_users.extend(own.is_none().then_some(user));
+        };
+        // Both sides are in this alloca.
+        let slices = &mut self.usage.slices;
+        let moves =
+            own.zip(other).is_some_and(|(a, b)| slices[a].start != slices[b].start || is_volatile(editor, user));
+        for side in [own, other].into_iter().flatten() {
+            slices[side].divisible = false;
+            slices[side].end = if moves { slices[side].end } else { slices[side].start };
+        }
+        self.usage.dead_users.extend((!moves).then_some(user));
+    }
+
+    /// A phi or a select uses as many bytes as the largest access through it.
+    fn merge(&mut self, used: Use, offset: Option<i64>) -> Option<()> {
+        let editor = self.editor;
+        if !editor.is_used(used.user) {
+            self.usage.dead_users.push(used.user);
+            return Some(());
+        }
+        if editor.opcode(used.user) == Opcode::Phi {
+            editor.first_insertion_point(editor.block_of(used.user))?;
+        }
+        let mut largest = 1;
+        for access in accesses_through(editor, used.user)? {
+            largest = largest.max(editor.ctx.store_size(accessed_type(editor, access)?)?);
+        }
+        if self.slice(used, offset?, largest, false).is_none() {
+            self.usage.dead_operands.push(used);
+        }
+        Some(())
+    }
+}
+
+/// The loads and stores that a pointer reaches unchanged, if it has no other use. At most a few, to bound the work.
+pub(super) fn accesses_through(editor: &Editor<'_>, pointer: Inst) -> Option<Vec<Inst>> {
+    const MAX_USES: usize = 256;
+    let (mut accesses, mut pending, mut seen) = (Vec::new(), vec![pointer], FxHashSet::default());
+    let mut budget = 0..MAX_USES;
+    while let Some(pointer) = pending.pop() {
+        for Use { user, position } in editor.uses(pointer) {
+            budget.next()?;
+            let adds_nothing = || editor.operands(user)[1..].iter().all(|&index: &Value| editor.ctx.is_zero(index));
+            match editor.opcode(user) {
+                Opcode::Load => accesses.push(user),
+                Opcode::Store if position == 1 => accesses.push(user),
+                Opcode::GetElementPtr if !adds_nothing() => return None,
+                Opcode::GetElementPtr | Opcode::BitCast | Opcode::AddrSpaceCast | Opcode::Phi | Opcode::Select => {
+                    pending.extend(seen.insert(user).then_some(user));
+                }
+                _ => return None,
+            }
+        }
+    }
+    Some(accesses)
+}
+
+/// Whether a call cannot write through an argument, now or later.
+fn only_reads(editor: &Editor<'_>, Use { user, position }: Use) -> bool {
+    let (ctx, argument) = (editor.ctx, position.wrapping_sub(1));
+    if argument >= editor.arguments(user).len() {
+        return false;
+    }
+    let attrs = editor.call_attrs(ctx, user).map(|list| ctx.param_attrs(list, argument));
+    let has = |kind| attrs.iter().any(|attrs| attrs.has(kind));
+    let keeps =
+        attrs.iter().all(|attrs| (attrs.captures().other | attrs.captures().result).contains(CaptureParts::PROVENANCE));
+    has(AttrKind::ByVal) || !keeps && (has(AttrKind::ReadOnly) || has(AttrKind::ReadNone))
+}

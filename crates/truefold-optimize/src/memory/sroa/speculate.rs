@@ -1,0 +1,119 @@
+//! Moving the accesses through a phi or a select of pointers onto its arms.
+
+use rustc_hash::FxHashMap;
+use truefold_analysis::memory::can_load_at;
+use truefold_ir::{Block, Editor, Inst, Opcode, Position, Value};
+
+use crate::memory::promote::is_hint;
+
+/// How far a load may be from its phi.
+const MAX_DISTANCE: usize = 64;
+
+/// Removes the phis and selects that use an alloca, if they are all that keeps it in memory and all can go.
+pub(super) fn through_merges(editor: &mut Editor<'_>, alloca: Inst, merges: &[Inst], may_add_blocks: bool) -> bool {
+    let merges: Vec<Inst> = merges.iter().copied().filter(|&merge| !editor.is_erased(merge)).collect();
+    let can_go = |&merge: &Inst| match editor.opcode(merge) {
+        Opcode::Phi => can_load_on_edges(editor, merge),
+        _ => editor.users(merge).all(|user| {
+            let is_plain = editor.op(user).access().is_some_and(|access| access.is_plain());
+            is_plain
+                && editor.address(user) == Some(merge.into())
+                && (may_add_blocks || safe_arms(editor, merge, user) == [true; 2])
+        }),
+    };
+    let is_obstacle = |user| {
+        editor.op(user).access().map_or(editor.opcode(user) == Opcode::Call && !is_hint(editor, user), |a| a.volatile)
+    };
+    if merges.is_empty() || !merges.iter().all(can_go) || editor.users(alloca).any(is_obstacle) {
+        return false;
+    }
+    for merge in merges {
+        let users: Vec<Inst> = editor.users(merge).collect();
+        match editor.opcode(merge) {
+            Opcode::Phi => load_on_edges(editor, merge, &users),
+            _ => users.into_iter().for_each(|access| access_each_arm(editor, merge, access)),
+        }
+        editor.erase(merge);
+    }
+    true
+}
+
+fn can_load_on_edges(editor: &Editor<'_>, phi: Inst) -> bool {
+    let (ctx, block) = (editor.ctx, editor.block_of(phi));
+    let Some(first) = editor.users(phi).next() else { return false };
+    let quiet = || editor.insts_after(phi).take(MAX_DISTANCE).take_while(|&i| !editor.has_side_effects(ctx, i));
+    let is_early_load = |user| {
+        editor.opcode(user) == Opcode::Load
+            && editor.op(user).access().is_some_and(|access| access.is_plain())
+            && editor.ty(user) == editor.ty(first)
+            && quiet().any(|inst| inst == user)
+    };
+    let align = editor.users(phi).filter_map(|user| editor.op(user).access()).map(|access| access.align).max();
+    let suits = |(pointer, from): (Value, Block)| {
+        editor.terminator(from).zip(align).is_some_and(|(end, align)| {
+            matches!(editor.opcode(end), Opcode::Br | Opcode::Switch | Opcode::IndirectBr)
+                && (editor.jump_target(end) == Some(block)
+                    || can_load_at(editor, pointer, editor.ty(first), align, end))
+        })
+    };
+    editor.users(phi).all(is_early_load) && editor.incoming(phi).all(suits)
+}
+
+fn load_on_edges(editor: &mut Editor<'_>, phi: Inst, loads: &[Inst]) {
+    let (ty, first) = (editor.ty(loads[0]), loads[0]);
+    let Some(access) = editor.op(first).access() else { return };
+    let mut loaded: FxHashMap<Block, Value> = FxHashMap::default();
+    let mut arms: Vec<(Value, Block)> = editor.incoming(phi).collect();
+    for (value, from) in &mut arms {
+        let Some(end) = editor.terminator(*from) else { continue };
+        *value = *loaded.entry(*from).or_insert_with(|| editor.before(end).load(ty, *value, access).into());
+    }
+    let merged = editor.before(phi).phi(ty, &arms);
+    loads.iter().for_each(|&load| editor.replace(load, merged));
+}
+
+/// For each arm of a select, whether the access is a load that cannot trap there.
+fn safe_arms(editor: &Editor<'_>, select: Inst, access: Inst) -> [bool; 2] {
+    let align = editor.op(access).access().filter(|_| editor.opcode(access) == Opcode::Load).map(|access| access.align);
+    [1, 2].map(|arm| {
+        align.is_some_and(|align| can_load_at(editor, editor.operand(select, arm), editor.ty(access), align, access))
+    })
+}
+
+/// Makes the access on each arm: at once where that is safe, and else in a block of its own.
+fn access_each_arm(editor: &mut Editor<'_>, select: Inst, access: Inst) {
+    let (condition, safe, ty) = (editor.operand(select, 0), safe_arms(editor, select, access), editor.ty(access));
+    let pointer = editor.operands(access).len() - 1;
+    let copy_for = |editor: &mut Editor<'_>, arm: usize, at: Position| {
+        let copy = editor.insert_copy(at, access);
+        editor.set_operand(copy, pointer, editor.operand(select, arm + 1));
+        if safe[arm] {
+            editor.speculate(copy);
+        }
+        Value::from(copy)
+    };
+    let early = [0, 1].map(|arm| safe[arm].then(|| copy_for(editor, arm, Position::Before(access))));
+    let weights = editor.weights(select).unwrap_or_default();
+    if let [Some(yes), Some(no)] = early {
+        let chosen = editor.before(access).select(condition, yes, no);
+        chosen.as_inst().into_iter().for_each(|chosen| editor.set_weights(chosen, &weights));
+        return editor.replace(access, chosen);
+    }
+    let (head, location) = (editor.block_of(access), editor.location(access));
+    let tail = editor.split_block(access, "");
+    let arms = [0, 1].map(|arm| {
+        early[arm].map(|value| (value, head)).unwrap_or_else(|| {
+            let block = editor.add_block("", Some(tail));
+            let jump = editor.builder(Position::End(block), location).jump(tail);
+            (copy_for(editor, arm, Position::Before(jump)), block)
+        })
+    });
+    let [yes, no] = arms.map(|(_, block)| if block == head { tail } else { block });
+    let branch = editor.builder(Position::End(head), location).branch(condition, yes, no);
+    editor.set_weights(branch, &weights);
+    if editor.opcode(access) == Opcode::Load {
+        let merged = editor.before(access).phi(ty, &arms);
+        editor.replace(access, merged);
+    }
+    editor.erase(access);
+}

@@ -1,0 +1,88 @@
+//! Cutting a `memset`, a `memcpy` or a `memmove` to the bytes of one part.
+
+use std::ops::Range;
+
+use truefold_analysis::memory::underlying_object;
+use truefold_ir::{Access, Align, AttrKind, Editor, Inst, Opcode, Place, Position, Value};
+use truefold_transform::piece_tags;
+
+use super::bits::{fill, is_single_value};
+use super::rewrite::{Part, Rewriter, advance};
+use super::shape::{Shape, can_be_filled};
+use super::slices::{Slice, is_volatile};
+
+/// The operands of a bulk operation.
+const TARGET: usize = 1;
+const SOURCE: usize = 2;
+const LENGTH: usize = 3;
+
+pub(super) fn rewrite(rewriter: &mut Rewriter, editor: &mut Editor<'_>, part: &Part, slice: &Slice, bytes: Range<u64>) {
+    let (ctx, call, side) = (editor.ctx, slice.used.user, slice.used.position);
+    let (size, skipped) = (bytes.end - bytes.start, part.start + bytes.start - slice.start);
+    let is_copy = editor.ty(editor.operand(call, SOURCE)).is_ptr();
+    let works_whole = slice.divisible
+        && (part.shape != Shape::Plain
+            || size == part.size()
+                && is_single_value(part.ty)
+                && ctx.size_in_bits(part.ty) == Some(size * 8)
+                && (is_copy || can_be_filled(ctx, part.ty) && has_legal_lanes(editor, part)));
+    if !slice.divisible || !works_whole && part.alloca == rewriter.old && skipped == 0 && slice.end <= part.end {
+        return redirect(editor, call, side, part, bytes.start);
+    }
+    rewriter.replaced.push(call);
+    let other_side = TARGET + SOURCE - side;
+    let other = is_copy.then(|| {
+        let pointer = editor.operand(call, other_side);
+        rewriter.copied_with.extend(editor.defined_by(underlying_object(editor, pointer), Opcode::Alloca));
+        let attrs = editor.call_attrs(ctx, call)[0];
+        let align = ctx.param_attrs(attrs, other_side - 1).align().unwrap_or(Align::ONE).at_offset(skipped);
+        (advance(&mut editor.before(call), pointer, skipped), align)
+    });
+    let tags = piece_tags(editor, call, skipped..skipped + size, !works_whole);
+    if !works_whole {
+        let piece = editor.insert_copy(Position::Before(call), call);
+        editor.set_attachments(piece, tags);
+        editor.set_operand(piece, LENGTH, ctx.small_int(editor.ty(editor.operand(call, LENGTH)), size as i64));
+        redirect(editor, piece, side, part, bytes.start);
+        return other.into_iter().for_each(|(address, align)| set_pointer(editor, piece, other_side, address, align));
+    }
+    let (ty, volatile) = (part.natural_type(editor, &bytes), is_volatile(editor, call));
+    let (byte, pointer) = (editor.operand(call, SOURCE), editor.ty(editor.operand(call, side)));
+    let builder = &mut editor.before(call);
+    let own = volatile.then(|| (part.address(builder, 0, pointer), part.align));
+    let (source, target) = if side == SOURCE { (own, other) } else { (other, own) };
+    let value = match source {
+        _ if !is_copy => fill(builder, byte, ty),
+        None => part.read(builder, bytes.clone(), ty),
+        Some((address, align)) => {
+            let load = builder.load(ty, address, Access { volatile, ..Access::plain(align) });
+            builder.editor.set_attachments(load, tags);
+            load.into()
+        }
+    };
+    let Some((address, align)) = target else { return part.write(builder, bytes, value) };
+    let store = builder.store(value, address, Access { volatile, ..Access::plain(align) });
+    builder.editor.set_attachments(store, tags);
+}
+
+fn has_legal_lanes(editor: &Editor<'_>, part: &Part) -> bool {
+    let ctx = editor.ctx;
+    ctx.size_in_bits(ctx.scalar_type(part.ty)).is_some_and(|bits| ctx.is_legal_int(bits as u32))
+}
+
+/// Points one side of a bulk operation into a part.
+fn redirect(editor: &mut Editor<'_>, call: Inst, side: usize, part: &Part, offset: u64) {
+    let pointer = editor.ty(editor.operand(call, side));
+    let address = part.address(&mut editor.before(call), offset, pointer);
+    set_pointer(editor, call, side, address, part.align.at_offset(offset));
+}
+
+/// What the old attributes said of the object's size may be false of the new pointer.
+fn set_pointer(editor: &mut Editor<'_>, call: Inst, side: usize, address: Value, align: Align) {
+    let (ctx, place) = (editor.ctx, Place::Param(side - 1));
+    let attrs = editor.call_attrs(ctx, call)[0];
+    let kinds = [AttrKind::Dereferenceable, AttrKind::DereferenceableOrNull, AttrKind::Initializes];
+    let attrs = kinds.into_iter().fold(attrs, |attrs, kind| ctx.without_attrs(attrs, place, kind));
+    editor.set_call_attrs(call, ctx.with_attr(attrs, place, align));
+    editor.set_operand(call, side, address);
+}

@@ -1,0 +1,5 @@
+//! Passes that make vectors.
+
+use crate::entry::Entry;
+
+pub(crate) const PASSES: &[Entry] = &[];
