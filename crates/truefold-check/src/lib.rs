@@ -17,4 +17,4 @@ pub use generate::generate;
 pub use interpret::{Ending, Execution, interpret};
 pub use machine::Code;
 pub use prove::{Prover, RuleVerdict};
-pub use validate::{CheckOptions, Validator, Verdict};
+pub use validate::{CheckOptions, Pair, Validator, Verdict, Versions};

@@ -4,8 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use rustc_hash::FxHashMap;
-use truefold_check::{CheckOptions, Code, Validator, Verdict};
-use truefold_ir::Module;
+use truefold_check::{CheckOptions, Pair, Validator, Verdict, Versions};
 
 use crate::{Failure, input, output};
 
@@ -51,42 +50,25 @@ impl Flags {
     }
 }
 
-pub fn name_of(code: Code<'_>) -> String {
-    String::from_utf8_lossy(code.ctx.global_name(code.body.function())).into_owned()
-}
-
 /// How many functions got each verdict.
 pub fn summary<'a>(verdicts: impl Iterator<Item = &'a Verdict> + Clone) -> String {
     let count = |name| format!("{} {name}", verdicts.clone().filter(|verdict| verdict.name() == name).count());
     Verdict::NAMES.map(count).join(", ")
 }
 
-/// The functions of a module by name. Those with none are numbered.
-fn functions(module: &Module) -> Vec<(String, Code<'_>)> {
-    let mut numbers = 0..;
-    let codes = module.bodies.iter().map(|body| Code { ctx: &module.ctx, body });
-    codes
-        .map(|code| {
-            (
-                Some(name_of(code))
-                    .filter(|name| !name.is_empty())
-                    .unwrap_or_else(|| numbers.next().unwrap_or(0).to_string()),
-                code,
-            )
-        })
-        .collect()
+/// Each `@srcX` of one module, with its `@tgtX`.
+fn pairs_within(functions: Vec<Pair<'_>>) -> Vec<Pair<'_>> {
+    let bodies: FxHashMap<_, _> = functions.iter().map(|pair| (pair.name.clone(), pair.before)).collect();
+    let target = |name: &str| Some(bodies.get(&format!("tgt{}", name.strip_prefix("src")?)).copied());
+    functions.into_iter().filter_map(|pair| Some(Pair { after: target(&pair.name)?, ..pair })).collect()
 }
 
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let before = input::read_module(&args.before)?;
     let after = args.after.as_deref().map(input::read_module).transpose()?;
-    let targets: FxHashMap<_, _> = functions(after.as_ref().unwrap_or(&before)).into_iter().collect();
-    let pair = |(name, code): (String, _)| {
-        let wanted = if after.is_some() { name.clone() } else { format!("tgt{}", name.strip_prefix("src")?) };
-        Some((name, code, targets.get(&wanted).copied()))
-    };
-    let pairs: Vec<_> = functions(&before).into_iter().filter_map(pair).collect();
-    if pairs.iter().all(|pair| pair.2.is_none()) && (after.is_none() || !pairs.is_empty()) {
+    let versions = Versions::new(&before, after.as_ref().unwrap_or(&before));
+    let pairs = if after.is_some() { versions.pairs() } else { pairs_within(versions.pairs()) };
+    if pairs.iter().all(|pair| pair.after.is_none()) && (after.is_none() || !pairs.is_empty()) {
         let wanted = if after.is_some() {
             "a function that both modules define"
         } else {
@@ -95,12 +77,12 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
         return Err(Failure::new(format!("nothing to compare: expected {wanted}")));
     }
     let validator = args.flags.validator();
-    let verdicts = output::in_parallel(&pairs, |&(_, before, after)| match after {
-        Some(after) => validator.check(before, after),
+    let verdicts = output::in_parallel(&pairs, |pair| match pair.after {
+        Some(after) => validator.check_in(&versions, pair.before, after),
         None => Verdict::Unknown("it has no counterpart".into()),
     });
     output::write_to("-".as_ref(), |out| {
-        for ((name, ..), verdict) in pairs.iter().zip(&verdicts) {
+        for (Pair { name, .. }, verdict) in pairs.iter().zip(&verdicts) {
             match args.json {
                 true => writeln!(
                     out,

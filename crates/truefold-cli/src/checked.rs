@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
-use truefold_check::{Code, Validator, Verdict};
+use truefold_check::{Code, Validator, Verdict, Versions};
 use truefold_ir::{Body, Context, Editor, Module};
 use truefold_pipeline::{Observer, Pipeline, Step};
 
-use crate::check::{name_of, summary};
+use crate::check::summary;
 use crate::{Failure, output};
 
 /// Compares each function of `module` with what it was before `pipeline` ran. It fails if one is wrong.
@@ -17,17 +17,17 @@ pub fn validate(
     pipeline: &Pipeline,
     validator: &Validator,
 ) -> Result<(), Failure> {
-    let ctx = &module.ctx;
-    let pairs =
-        originals.iter().zip(&module.bodies).map(|(before, after)| [before, after].map(|body| Code { ctx, body }));
-    let changed: Vec<_> = pairs.filter(|&[before, after]| !Validator::are_identical(before, after)).collect();
-    let verdicts = output::in_parallel(&changed, |&[before, after]| match validator.check(before, after) {
-        Verdict::Wrong(story) => Verdict::Wrong(blame(ctx, before.body, pipeline, validator).unwrap_or(story)),
+    let versions = Versions::of_bodies(originals, module);
+    let pairs = versions.pairs().into_iter().filter_map(|pair| Some((pair.name, pair.before, pair.after?)));
+    let changed: Vec<_> = pairs.filter(|&(_, before, after)| !versions.are_identical(before, after)).collect();
+    let check = |&(_, before, after): &_| match validator.check_in(&versions, before, after) {
+        Verdict::Wrong(story) => Verdict::Wrong(blame(&module.ctx, before, pipeline, validator).unwrap_or(story)),
         verdict => verdict,
-    });
+    };
+    let verdicts = output::in_parallel(&changed, check);
     let mut is_wrong = false;
     for (pair, verdict) in changed.iter().zip(&verdicts).filter(|(_, verdict)| matches!(verdict, Verdict::Wrong(_))) {
-        output::warn(&format!("@{}: {verdict}", name_of(pair[0]).escape_debug()));
+        output::warn(&format!("@{}: {verdict}", pair.0.escape_debug()));
         is_wrong = true;
     }
     warn_of_solver(&verdicts);

@@ -3,15 +3,17 @@
 mod claim;
 mod digest;
 mod report;
+mod versions;
 
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use truefold_ir::{AttrKind, Flags, MdKind};
+use truefold_ir::{AttrKind, Body, Flags, MdKind};
 
 pub(crate) use digest::Digest;
+pub use versions::{Pair, Versions};
 
 use crate::decide::{Decision, Effort, decide};
 use crate::machine::{Code, Run, Setup, Stop};
@@ -108,6 +110,12 @@ impl Validator {
     /// Whether two functions are the same but for names and debug information.
     pub fn are_identical(before: Code<'_>, after: Code<'_>) -> bool {
         Digest::of_function(before) == Digest::of_function(after)
+    }
+
+    /// Whether `after`, a function of the second of `versions`, refines `before`, one of the first.
+    pub fn check_in<'m>(&self, versions: &Versions<'m>, before: &'m Body, after: &'m Body) -> Verdict {
+        let [before, after] = versions.codes(before, after);
+        self.check(before, after)
     }
 
     /// Whether `after` refines `before`: whatever it can do, `before` could.
