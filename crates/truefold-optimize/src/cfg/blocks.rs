@@ -121,10 +121,7 @@ impl Cfg<'_, '_> {
                 }
                 (0..count).for_each(|_| self.ed.add_incoming(phi, value, from));
             }
-            if looping.is_some() {
-                let end = self.end(from);
-                self.ed.set_attachments(end, self.ctx.with_attachment(self.ed.attachments(end), MdKind::LOOP, looping));
-            }
+            self.inherit_loop_hints(self.end(from), block);
         }
         if let Some(keeper) = keeper {
             self.phis(block).into_iter().for_each(|phi| self.ed.retain_incoming(phi, |_, from| from == keeper));

@@ -27,8 +27,13 @@ pub(super) struct Dispatch {
 }
 
 impl Dispatch {
+    /// One way in place of all the cases.
+    pub fn together(&self, target: Block) -> Way {
+        Way { target, weight: self.cases.iter().fold(0, |sum, (_, way)| sum.saturating_add(way.weight)) }
+    }
+
     fn total_weight(&self) -> u64 {
-        self.cases.iter().fold(self.default.weight, |sum, (_, way)| sum.saturating_add(way.weight))
+        self.together(self.default.target).weight.saturating_add(self.default.weight)
     }
 }
 

@@ -92,14 +92,17 @@ impl Cfg<'_, '_> {
                 }
             }
         }
-        // A back edge that `block` takes over brings its loop's metadata along.
-        let looping = self.ctx.attachment(self.ed.attachments(self.end(via)), MdKind::LOOP);
         let new = self.ed.narrow_terminator(block, opcode, operands);
-        if looping.is_some() {
-            self.ed.set_attachments(new, self.ctx.with_attachment(self.ed.attachments(new), MdKind::LOOP, looping));
-        }
+        self.inherit_loop_hints(new, via);
         self.copy_attachment(new, old, MdKind::UNPREDICTABLE);
         new
+    }
+
+    /// A terminator that takes over a back edge of `latch` gets its `!llvm.loop`.
+    pub(super) fn inherit_loop_hints(&mut self, end: Inst, latch: Block) {
+        if let Some(hints) = self.ctx.attachment(self.ed.attachments(self.end(latch)), MdKind::LOOP) {
+            self.ed.set_attachments(end, self.ctx.with_attachment(self.ed.attachments(end), MdKind::LOOP, hints));
+        }
     }
 
     /// Gives a conditional branch, a switch or a select one kind of metadata of another.
@@ -129,7 +132,10 @@ impl Cfg<'_, '_> {
         self.ed.keep_arms(from, to, 1);
         self.ed.rename_incoming(to, from, middle);
         let location = self.ed.location(self.end(from));
-        self.ed.builder(Position::End(middle), location).jump(to);
+        let jump = self.ed.builder(Position::End(middle), location).jump(to);
+        if self.is_header(to) {
+            self.inherit_loop_hints(jump, from);
+        }
         middle
     }
 

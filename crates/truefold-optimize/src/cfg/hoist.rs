@@ -7,7 +7,7 @@ use super::edges::{Copies, Insts, distinct};
 use super::{Cfg, require};
 
 /// Whether two instructions differ only in what [`Editor::merge_into`] reconciles, and in their operands.
-fn does_the_same(editor: &Editor<'_>, first: Inst, second: Inst) -> bool {
+pub(super) fn does_the_same(editor: &Editor<'_>, first: Inst, second: Inst) -> bool {
     let ctx = editor.ctx;
     let (a, b) = (editor.op(first), editor.op(second));
     let same_detail = match (a.detail, b.detail) {
@@ -21,6 +21,7 @@ fn does_the_same(editor: &Editor<'_>, first: Inst, second: Inst) -> bool {
                 && !is_pinned(first)
                 && !is_pinned(second)
         }
+        (Detail::Access(a), Detail::Access(b)) if a.is_plain() => b.is_plain(),
         (a, b) => a == b,
     };
     (a.opcode, a.ty) == (b.opcode, b.ty)

@@ -12,9 +12,12 @@ mod edges;
 mod exits;
 mod hoist;
 mod implied;
+mod lookup;
 mod settings;
+mod sink;
 mod speculate;
 mod switches;
+mod table;
 mod thread;
 mod undefined;
 mod unwind;
@@ -139,6 +142,7 @@ impl Cfg<'_, '_> {
             .or_else(|| self.merge_equal_phis(block))
             .or_else(|| self.cut_undefined_edge(block))
             .or_else(|| self.merge_with_predecessor(block))
+            .or_else(|| self.sink_common_code(block))
             .or_else(|| self.select_for_phis(block))
             .or_else(|| self.visit_terminator(block, self.end(block)))
     }
@@ -165,6 +169,9 @@ impl Cfg<'_, '_> {
                 .or_else(|| self.compare_for_range(block))
                 .or_else(|| self.select_for_switch(block))
                 .or_else(|| self.branch_for_three_way_compare(block))
+                .or_else(|| self.forward_switch_value(block))
+                .or_else(|| self.look_up_switch(block))
+                .or_else(|| self.pack_cases(block))
                 .or_else(|| self.hoist_common_code(block))
                 .or_else(|| self.merge_equal_arms(block)),
             Opcode::IndirectBr => self.trim_indirect_branch(block).or_else(|| self.branch_for_selected_target(block)),

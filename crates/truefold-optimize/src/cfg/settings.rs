@@ -17,17 +17,15 @@ pub(crate) struct Settings {
     pub compares_ranges: bool,
     /// Whether instructions that begin all ways of a branch are hoisted, even if the rest differs.
     pub hoists: bool,
+    /// Whether instructions that end all ways into a block are sunk.
+    pub sinks: bool,
+    /// Whether phis take the value that a switch tests in place of its constants.
+    pub forwards_switch_value: bool,
+    /// Whether a switch that picks constants on a line becomes arithmetic.
+    pub makes_arithmetic: bool,
+    /// Whether any switch that picks constants becomes a lookup.
+    pub makes_tables: bool,
 }
-
-/// opt's parameters for folds that this pass lacks. They can only be turned off.
-const LACKING: [&str; 6] = [
-    "forward-switch-cond",
-    "switch-to-arithmetic",
-    "switch-to-lookup",
-    "sink-common-insts",
-    "hoist-loads-stores-with-cond-faulting",
-    "speculate-unpredictables",
-];
 
 impl Settings {
     pub const PARAMETERS: &[&str] = &[
@@ -37,18 +35,16 @@ impl Settings {
         "simplify-cond-branch",
         "switch-range-to-icmp",
         "hoist-common-insts",
-        LACKING[0],
-        LACKING[1],
-        LACKING[2],
-        LACKING[3],
-        LACKING[4],
-        LACKING[5],
+        "sink-common-insts",
+        "forward-switch-cond",
+        "switch-to-arithmetic",
+        "switch-to-lookup",
+        // These two only let opt use what some processors have. The one cost model here has neither.
+        "hoist-loads-stores-with-cond-faulting",
+        "speculate-unpredictables",
     ];
 
     pub fn new(parameters: &Parameters<'_>) -> Result<Self, String> {
-        if let Some(name) = LACKING.into_iter().find(|name| parameters.is_on(name, false)) {
-            return Err(format!("pass 'simplifycfg' does not support '{name}'"));
-        }
         Ok(Self {
             bonus_insts: parameters.number("bonus-inst-threshold", 1)?,
             keeps_loops: parameters.is_on("keep-loops", true),
@@ -56,6 +52,10 @@ impl Settings {
             folds_branches: parameters.is_on("simplify-cond-branch", true),
             compares_ranges: parameters.is_on("switch-range-to-icmp", false),
             hoists: parameters.is_on("hoist-common-insts", false),
+            sinks: parameters.is_on("sink-common-insts", false),
+            forwards_switch_value: parameters.is_on("forward-switch-cond", false),
+            makes_arithmetic: parameters.is_on("switch-to-arithmetic", false),
+            makes_tables: parameters.is_on("switch-to-lookup", false),
         })
     }
 }

@@ -38,7 +38,13 @@ impl Cfg<'_, '_> {
         Some(())
     }
 
-    fn branch_instead(&mut self, block: Block, condition: Value, [yes, no]: [Way; 2], is_weighted: bool) -> Inst {
+    pub(super) fn branch_instead(
+        &mut self,
+        block: Block,
+        condition: Value,
+        [yes, no]: [Way; 2],
+        is_weighted: bool,
+    ) -> Inst {
         let operands = [condition, yes.target.into(), no.target.into()];
         let branch = self.rewire(block, Opcode::Br, &operands, block, &Copies::default());
         if is_weighted {
@@ -138,13 +144,12 @@ impl Cfg<'_, '_> {
     pub(super) fn compare_for_range(&mut self, block: Block) -> Option<()> {
         require(self.settings.compares_ranges)?;
         let dispatch = self.dispatch(block)?;
-        let mut inside = dispatch.cases.first()?.1;
+        let inside = dispatch.together(dispatch.cases.first()?.1.target);
         require(dispatch.cases.iter().all(|(_, way)| way.target == inside.target))?;
         let mut values: Vec<&Int> = dispatch.cases.iter().filter_map(|&(case, _)| self.ctx.as_int(case)).collect();
         values.sort_unstable_by(|a, b| a.cmp_unsigned(b));
         let (first, span) = (values[0], values[values.len() - 1] - values[0]);
         require(span.to_u64() == Some(values.len() as u64 - 1) && !span.is_all_ones())?;
-        inside.weight = dispatch.cases.iter().fold(0, |sum, (_, way)| sum.saturating_add(way.weight));
         let (ctx, ty, switch) = (self.ctx, self.ed.ty(dispatch.value), self.end(block));
         let mut builder = self.ed.before(switch);
         let offset = if first.is_zero() { dispatch.value } else { builder.add(dispatch.value, ctx.int(ty, -first)) };

@@ -1,1 +1,0 @@
-; opt -passes=simplifycfg<switch-to-lookup>
