@@ -23,6 +23,7 @@ pub struct Context {
     pub(crate) globals: Globals,
     pub(crate) indices: Interner<Box<[u32]>>,
     pub(crate) bundles: Interner<Box<[Bundle]>>,
+    pub(crate) flags: crate::ModuleFlags,
 }
 
 impl Context {

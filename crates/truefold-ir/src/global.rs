@@ -39,7 +39,7 @@ impl Linkage {
         matches!(self, Self::Private | Self::Internal)
     }
 
-    /// Whether the linker may put a different definition in the global's place.
+    /// Whether the linkage alone lets a different definition win. Passes ask [`Context::is_interposable`].
     pub fn is_interposable(self) -> bool {
         matches!(self, Self::LinkOnce | Self::Weak | Self::Common | Self::ExternWeak)
     }

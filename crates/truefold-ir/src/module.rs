@@ -48,6 +48,7 @@ impl Module {
     /// value to the addresses of the blocks that they removed.
     pub fn settle(&mut self) {
         self.ctx.settle();
+        self.read_flags();
         self.place_new_globals();
         self.forget_removed_blocks();
     }

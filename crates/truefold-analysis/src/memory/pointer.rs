@@ -74,9 +74,9 @@ pub fn object_size(editor: &Editor<'_>, object: Value) -> Option<u64> {
             ctx.alloc_size(ctx.param_attrs(editor.function_attrs(), position).ty(AttrKind::ByVal)?)
         }
         _ => {
-            let global = ctx.global(ctx.as_global(object)?);
-            global.variable()?.initializer.filter(|_| !global.linkage.is_interposable())?;
-            ctx.alloc_size(global.ty)
+            let global = ctx.as_global(object).filter(|&global| !ctx.is_interposable(global))?;
+            ctx.global(global).variable()?.initializer?;
+            ctx.alloc_size(ctx.global(global).ty)
         }
     }
 }

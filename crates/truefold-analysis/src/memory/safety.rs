@@ -1,6 +1,8 @@
 //! Which instructions can run where the program would not have run them.
 
-use truefold_ir::{Align, AttrKind, Editor, Inst, Linkage, MdKind, Opcode, Type, Value, ValueKind};
+use truefold_ir::{
+    Align, AttrKind, AttrMask, Editor, Inst, Intrinsic, Linkage, MdKind, Opcode, Type, Value, ValueKind,
+};
 
 use super::pointer::{attached_number, constant_offset, object_align, object_size};
 
@@ -47,10 +49,11 @@ pub fn is_dereferenceable(editor: &Editor<'_>, pointer: Value, size: u64, align:
         && object_align(editor, base).at_offset(offset) >= align
 }
 
-/// Whether a load just before `at` cannot trap: its address is dereferenceable, or has just been accessed.
+/// Whether a load may be added just before `at`: no sanitizer watches, and its address is dereferenceable or has just
+/// been accessed.
 pub fn can_load_at(editor: &Editor<'_>, pointer: Value, ty: Type, align: Align, at: Inst) -> bool {
     let ctx = editor.ctx;
-    let Some(size) = ctx.store_size(ty) else { return false };
+    let Some(size) = ctx.store_size(ty).filter(|_| editor.policy().may_speculate_loads()) else { return false };
     let may_free =
         |inst| editor.opcode(inst).is_call() && editor.may_write(ctx, inst) && !editor.is_lifetime_marker(ctx, inst);
     let covers = |inst| {
@@ -64,7 +67,8 @@ pub fn can_load_at(editor: &Editor<'_>, pointer: Value, ty: Type, align: Align, 
         || editor.insts_before(at).take(MAX_SCAN).take_while(|&inst| !may_free(inst)).any(covers)
 }
 
-/// Whether an instruction has no effect and no undefined behaviour, wherever its operands are available.
+/// Whether an instruction has no effect and no undefined behaviour, wherever its operands are available, once
+/// [`Editor::speculate`] has readied it.
 pub fn is_speculatable(editor: &Editor<'_>, inst: Inst) -> bool {
     let ctx = editor.ctx;
     match editor.opcode(inst) {
@@ -75,15 +79,36 @@ pub fn is_speculatable(editor: &Editor<'_>, inst: Inst) -> bool {
             divisor.is_some_and(|divisor| !(divisor.is_zero() || signed && divisor.is_all_ones() && may_be_least))
         }
         Opcode::Load => {
-            use AttrKind::{SanitizeAddress, SanitizeHwAddress, SanitizeThread};
-            let attrs = ctx.fn_attrs(editor.function_attrs());
             let access = editor.op(inst).access().filter(|access| access.is_unordered());
-            ![SanitizeAddress, SanitizeHwAddress, SanitizeThread].into_iter().any(|kind| attrs.has(kind))
+            editor.policy().may_speculate_loads()
                 && access.zip(ctx.store_size(editor.ty(inst))).is_some_and(|(access, size)| {
                     is_dereferenceable(editor, editor.operand(inst, 0), size, access.align)
                 })
         }
-        Opcode::Call => ctx.fn_attrs(editor.call_attrs(ctx, inst)[1]).has(AttrKind::Speculatable),
+        Opcode::Call => is_speculatable_call(editor, inst),
+        opcode if editor.policy().is_strict_float() && may_raise_float_exception(opcode) => false,
         opcode => opcode.is_pure(),
     }
+}
+
+fn may_raise_float_exception(opcode: Opcode) -> bool {
+    use Opcode::*;
+    opcode.is_float_binary() || matches!(opcode, FCmp | FPTrunc | FPExt | FPToSI | FPToUI | SIToFP | UIToFP)
+}
+
+fn is_speculatable_call(editor: &Editor<'_>, call: Inst) -> bool {
+    let (ctx, [_, declared]) = (editor.ctx, editor.call_attrs(editor.ctx, call));
+    // What the callee itself demands of its arguments, or promises in return, cannot be dropped from the call.
+    let makes_demands =
+        || !(ctx.attr_kinds(declared) & AttrMask::UB_IMPLYING).is_empty() && !editor.arguments(call).is_empty();
+    let may_depend_on_thread = || editor.intrinsic_of(call).is_none_or(|it| it == Intrinsic::THREADLOCAL_ADDRESS);
+    ctx.fn_attrs(declared).has(AttrKind::Speculatable)
+        && !(makes_demands()
+            || editor.is_convergent(call)
+            || editor.is_volatile(call)
+            || editor.is_must_tail(call)
+            || editor.ty(call) == Type::TOKEN
+            || editor.bundles(ctx, call).next().is_some()
+            || editor.call_has(ctx, call, AttrKind::StrictFp) && editor.intrinsic_of(call).is_none()
+            || editor.policy().may_change_thread() && may_depend_on_thread())
 }

@@ -1,7 +1,7 @@
 //! The order of commutative operands.
 
 use truefold_ir::pattern::{any, neg, not};
-use truefold_ir::{Detail, Editor, Inst, Opcode, Place, Value};
+use truefold_ir::{Detail, Editor, Inst, Opcode, Value};
 
 use crate::{Combiner, On, Procedure, Rewrite, Stage};
 
@@ -54,9 +54,5 @@ fn order_arguments(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
     let &[left, right, ..] = cx.ed.arguments(call) else { return None };
     (left.is_const() && !right.is_const() && cx.ed.intrinsic_of(call)?.is_commutative()).then_some(())?;
     cx.ed.swap_operands(call, 1, 2);
-    let attrs = cx.ed.op(call).call()?.attrs;
-    let [first, second] = [0, 1].map(|position| cx.ctx.attr_set_at(attrs, Place::Param(position)));
-    let attrs = cx.ctx.with_attr_set(attrs, Place::Param(0), second);
-    cx.ed.set_call_attrs(call, cx.ctx.with_attr_set(attrs, Place::Param(1), first));
     Some(Rewrite::Done)
 }

@@ -162,6 +162,14 @@ impl Context {
         self.intern_slots(&slots)
     }
 
+    /// A list in which two parameters have each other's attributes.
+    #[must_use]
+    pub fn with_params_swapped(&self, list: AttrList, first: usize, second: usize) -> AttrList {
+        let [first, second] = [first, second].map(Place::Param);
+        let half_way = self.with_attr_set(list, first, self.attr_set_at(list, second));
+        self.with_attr_set(half_way, second, self.attr_set_at(list, first))
+    }
+
     /// A list with one more attribute, which replaces any of the same kind or key.
     #[must_use]
     pub fn with_attr(&self, list: AttrList, place: Place, attribute: impl Into<Attribute>) -> AttrList {

@@ -1,6 +1,9 @@
 //! What an instruction may do besides computing its result.
 
-use crate::{AtomicOrdering, AttrKind, AttrList, Body, ConstKind, Context, Inst, Intrinsic, MemoryEffects, Opcode};
+use crate::{
+    AtomicOrdering, AttrKind, AttrList, Body, ConstKind, Context, Inst, Intrinsic, MemoryAccess, MemoryEffects,
+    MemoryKind, Opcode,
+};
 
 impl Body {
     /// The attributes of a call itself, and those of the function that it names.
@@ -27,7 +30,7 @@ impl Body {
         self.call_attrs(ctx, call).into_iter().any(|list| ctx.result_attrs(list).has(kind))
     }
 
-    /// The memory that a call may access.
+    /// The memory that a call may access. A volatile one also acts on what the program cannot see.
     pub fn call_effects(&self, ctx: &Context, call: Inst) -> MemoryEffects {
         let [own, mut declared] = self.call_attrs(ctx, call).map(|list| ctx.fn_attrs(list).memory());
         for (tag, _) in self.bundles(ctx, call) {
@@ -39,7 +42,50 @@ impl Body {
                     _ => MemoryEffects::UNKNOWN,
                 };
         }
-        own & declared
+        let hidden = if self.is_volatile_call(ctx, call) { MemoryAccess::ReadWrite } else { MemoryAccess::None };
+        own & declared | MemoryEffects::only(MemoryKind::Inaccessible, hidden)
+    }
+
+    /// Whether an instruction is a volatile access, a volatile intrinsic, or assembly with side effects.
+    #[inline]
+    pub(crate) fn acts_as_volatile(&self, ctx: &Context, inst: Inst) -> bool {
+        match self.op(inst).access() {
+            Some(access) => access.volatile,
+            None => self.opcode(inst).is_call() && self.is_volatile_call(ctx, inst),
+        }
+    }
+
+    fn is_volatile_call(&self, ctx: &Context, call: Inst) -> bool {
+        use Intrinsic as I;
+        const DS_APPEND: I = I::named("llvm.amdgcn.ds.append");
+        const DS_CONSUME: I = I::named("llvm.amdgcn.ds.consume");
+        const DS_ORDERED_ADD: I = I::named("llvm.amdgcn.ds.ordered.add");
+        const DS_ORDERED_SWAP: I = I::named("llvm.amdgcn.ds.ordered.swap");
+        const BPF_LOAD: I = I::named("llvm.bpf.getelementptr.and.load");
+        const BPF_STORE: I = I::named("llvm.bpf.getelementptr.and.store");
+        let Some((_, callee)) = self.called_function(ctx, call) else {
+            let callee = self.operands(call).first().and_then(|&callee| ctx.as_const(callee));
+            return matches!(callee, Some(ConstKind::InlineAsm(asm)) if asm.side_effects);
+        };
+        let Some(intrinsic) = callee.intrinsic else { return false };
+        let args = self.arguments(call);
+        let flag = match intrinsic {
+            I::READ_VOLATILE_REGISTER => return true,
+            DS_APPEND | DS_CONSUME | BPF_LOAD => 1,
+            I::MATRIX_COLUMN_MAJOR_LOAD | BPF_STORE => 2,
+            I::MEMCPY | I::MEMCPY_INLINE | I::MEMMOVE | I::MEMSET | I::MEMSET_INLINE => 3,
+            I::EXPERIMENTAL_MEMSET_PATTERN | I::MATRIX_COLUMN_MAJOR_STORE => 3,
+            DS_ORDERED_ADD | DS_ORDERED_SWAP => 4,
+            _ if !intrinsic.is_target_specific() => return false,
+            // AMDGPU's accesses end in a cache policy, whose top bit says so.
+            _ => {
+                let has_policy = |name: &str| [".buffer.", ".image.", ".lds"].iter().any(|part| name.contains(part));
+                let policy = args.last().and_then(|&last| ctx.as_int(last));
+                return policy.is_some_and(|policy| policy.width() == 32 && policy.is_negative())
+                    && intrinsic.name().strip_prefix("llvm.amdgcn").is_some_and(has_policy);
+            }
+        };
+        args.get(flag).is_some_and(|&flag| !ctx.is_zero(flag))
     }
 
     /// Whether an instruction may read memory, or order other threads' accesses as if it did.
@@ -73,6 +119,7 @@ impl Body {
     pub fn may_throw(&self, ctx: &Context, inst: Inst) -> bool {
         match self.opcode(inst) {
             Opcode::Resume | Opcode::CleanupRet | Opcode::CatchSwitch => true,
+            Opcode::Invoke if ctx.policy(self.function()).has_asynchronous_exceptions() => true,
             opcode => opcode.is_call() && !self.call_has(ctx, inst, AttrKind::NoUnwind),
         }
     }
@@ -81,8 +128,9 @@ impl Body {
     #[inline]
     pub fn will_return(&self, ctx: &Context, inst: Inst) -> bool {
         match self.opcode(inst) {
-            Opcode::Store => !self.op(inst).access().is_some_and(|access| access.volatile),
-            opcode => !opcode.is_call() || self.call_has(ctx, inst, AttrKind::WillReturn),
+            Opcode::Store | Opcode::AtomicRmw | Opcode::CmpXchg => !self.acts_as_volatile(ctx, inst),
+            opcode if !opcode.is_call() => true,
+            _ => self.call_has(ctx, inst, AttrKind::WillReturn) && !self.is_volatile_call(ctx, inst),
         }
     }
 

@@ -4,6 +4,7 @@ mod blocks;
 mod builder;
 mod edges;
 mod flow;
+mod limits;
 mod merge;
 mod order;
 mod records;
@@ -296,11 +297,16 @@ impl<'a> Editor<'a> {
         self.note_modified(inst, self.opcode(inst).is_terminator());
     }
 
-    /// Exchanges two operands.
+    /// Exchanges two operands. The arguments of a call take their attributes along.
     pub fn swap_operands(&mut self, inst: Inst, first: usize, second: usize) {
         let (a, b) = (self.operand(inst, first), self.operand(inst, second));
         self.set_operand(inst, first, b);
         self.set_operand(inst, second, a);
+        if let (Some(call), Some(first), Some(second)) =
+            (self.op(inst).call(), first.checked_sub(1), second.checked_sub(1))
+        {
+            self.set_call_attrs(inst, self.ctx.with_params_swapped(call.attrs, first, second));
+        }
     }
 
     /// Takes some of an instruction's operands out of the use lists.

@@ -56,9 +56,7 @@ impl Folder<'_> {
                 let kept = ctx.pointer_width(middle).min(ctx.lane_width(to)?);
                 self.resize(self.resize(value, ctx.with_scalar_type(from, Type::int(kept)))?, to)
             }
-            (Opcode::PtrToInt, Opcode::IntToPtr) => {
-                (from == to && ctx.lane_width(middle)? >= ctx.pointer_width(from)).then_some(value)
-            }
+            // `inttoptr (ptrtoint p)` stays: it may reach any object whose address was exposed, and `p` only its own.
             _ => None,
         }
     }
@@ -72,6 +70,9 @@ impl Folder<'_> {
     /// A `bitcast` that changes the number of lanes.
     fn regroup(self, value: Const, to: Type) -> Option<Const> {
         let (ctx, lane_type) = (self.ctx, self.ctx.scalar_type(to));
+        if is_double_double(lane_type) || is_double_double(ctx.scalar_type(self.ty(value))) {
+            return None;
+        }
         let width = lane_type.int_width().or(lane_type.float_format().map(FloatFormat::width))?;
         if self.scalar(value).is_some_and(|scalar| scalar.bits().is_all_ones()) {
             return self.outcome(to, Ok(Scalar::from_bits(lane_type, Int::all_ones(width))));
@@ -114,6 +115,6 @@ impl Folder<'_> {
 }
 
 /// The order of a `ppc_fp128`'s halves in an integer depends on the byte order.
-fn is_double_double(ty: Type) -> bool {
+pub(super) fn is_double_double(ty: Type) -> bool {
     ty.float_format() == Some(FloatFormat::PpcDoubleDouble)
 }

@@ -83,8 +83,9 @@ impl Folder<'_> {
 
     /// Whether an address lies in a global that can be neither replaced by another nor merged with one.
     fn has_own_address(self, place: &Address) -> bool {
-        let Some(data) = self.ctx.as_global(place.base).map(|global| self.ctx.global(global)) else { return false };
+        let Some(global) = self.ctx.as_global(place.base) else { return false };
+        let data = self.ctx.global(global);
         let inside = place.is_inside_global(self.ctx, false) || data.function().is_some() && place.offset.is_zero();
-        inside && !data.linkage.is_interposable() && data.unnamed_addr != Some(UnnamedAddr::Global)
+        inside && !self.ctx.is_interposable(global) && data.unnamed_addr != Some(UnnamedAddr::Global)
     }
 }

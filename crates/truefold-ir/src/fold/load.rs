@@ -11,15 +11,15 @@ const MAX_BYTES: u64 = 128;
 pub fn constant_initializer(ctx: &Context, global: Global) -> Option<Const> {
     let data = ctx.global(global);
     let variable = data.variable().filter(|variable| variable.constant && !variable.externally_initialized)?;
-    variable.initializer.filter(|_| !data.linkage.is_interposable())
+    variable.initializer.filter(|_| !ctx.is_interposable(global))
 }
 
 /// The value of type `ty` that a constant pointer points to.
 pub fn load(ctx: &Context, ty: Type, pointer: Const) -> Option<Const> {
     let mut place = address(ctx, pointer);
-    let data = ctx.global(ctx.as_global(place.base)?);
-    if let GlobalKind::Alias(target) = data.kind
-        && !data.linkage.is_interposable()
+    let global = ctx.as_global(place.base)?;
+    if let GlobalKind::Alias(target) = ctx.global(global).kind
+        && !ctx.is_interposable(global)
     {
         let target = address(ctx, target);
         (place.base, place.offset) = (target.base, target.offset + place.offset);
@@ -108,7 +108,12 @@ impl Folder<'_> {
         let number = self.expr(leaf, Opcode::IntToPtr).map_or(leaf, |cast| cast.operands[0]);
         let bits =
             self.scalar(number).map(|scalar| scalar.bits()).filter(|bits| u64::from(bits.width()) == 8 * size)?;
-        let from_low_end = if ctx.layout().big_endian { size - 1 - offset } else { offset };
+        let from_low_end = match ctx.layout().big_endian {
+            // The greater half comes first in either byte order.
+            true if super::cast::is_double_double(self.ty(leaf)) => offset ^ 7,
+            true => size - 1 - offset,
+            false => offset,
+        };
         Some(bits.lshr(8 * from_low_end as u32).low_word() as u8)
     }
 

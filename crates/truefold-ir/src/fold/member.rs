@@ -35,7 +35,8 @@ impl Folder<'_> {
 
     fn with_member(self, whole: Const, index: u32, new: Const) -> Option<Const> {
         let (ctx, ty) = (self.ctx, self.ty(whole));
-        let count = ctx.member_count(ty).or(ctx.fixed_lanes(ty).map(u64::from)).filter(|&n| n <= Self::MAX_MEMBERS)?;
+        let limit = if self.uses_layout { super::MAX_INSERTED_INTO } else { Self::MAX_MEMBERS };
+        let count = ctx.member_count(ty).or(ctx.fixed_lanes(ty).map(u64::from)).filter(|&count| count <= limit)?;
         let member = |at| if at == u64::from(index) { Some(new) } else { ctx.member(whole, at) };
         Some(ctx.aggregate(ty, &(0..count).map(member).collect::<Option<Consts>>()?))
     }

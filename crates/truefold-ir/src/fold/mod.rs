@@ -21,16 +21,20 @@ pub use load::{constant_initializer, load, load_from};
 use crate::eval::{NoValue, Outcome, Scalar};
 use crate::{AttrList, Const, ConstExpr, ConstKind, Context, DenormalMode, Opcode, Operation, Type};
 
+/// The most members of a constant that an insertion is folded into. Each one copies them all, so a chain of
+/// insertions into a longer constant is for the caller to fold as a whole.
+pub const MAX_INSERTED_INTO: u64 = 128;
+
 type Consts = SmallVec<[Const; 4]>;
 
-/// The value of a pure operation, in any function. It may be a constant expression.
+/// The value of a pure operation, in any function. It may be a constant expression, but not a large one.
 pub fn operation(ctx: &Context, op: &Operation, operands: &[Const]) -> Option<Const> {
-    Folder { ctx, mode: DenormalMode::DYNAMIC, uses_layout: true }.fold(op, operands)
+    Folder { ctx, mode: DenormalMode::DYNAMIC, uses_layout: true }.fold_within_bounds(op, operands)
 }
 
 /// As [`operation`], in a function with these attributes, which say how it treats denormals.
 pub fn operation_in(ctx: &Context, function: AttrList, op: &Operation, operands: &[Const]) -> Option<Const> {
-    Folder::in_function(ctx, function, operands).fold(op, operands)
+    Folder::in_function(ctx, function, operands).fold_within_bounds(op, operands)
 }
 
 /// The constant that a reader makes of an expression. Only what holds in every data layout is folded.
@@ -70,6 +74,33 @@ impl<'a> Folder<'a> {
         let format = operands.first().and_then(|&first| ctx.scalar_type(ctx.const_type(first)).float_format());
         let mode = format.map_or(DenormalMode::DYNAMIC, |format| ctx.denormal_mode(function, format));
         Self { ctx, mode, uses_layout: true }
+    }
+
+    /// Constants share their parts but are written out in full, so a chain of folds could double one at each step.
+    fn fold_within_bounds(self, op: &Operation, operands: &[Const]) -> Option<Const> {
+        let is_old = |result| op.opcode == Opcode::ExtractValue || operands.contains(&result);
+        self.fold(op, operands).filter(|&result| self.is_modest(result) || is_old(result))
+    }
+
+    /// Whether a constant, written out, is shallow and not much longer than the list of its own members.
+    fn is_modest(self, constant: Const) -> bool {
+        const MAX_DEPTH: u32 = 24;
+        const ALLOWANCE: usize = 1024;
+        const EXPRESSION: usize = 32;
+        let members = self.ctx.const_operands(constant);
+        if members.iter().all(|&member| self.ctx.const_operands(member).is_empty()) {
+            return true;
+        }
+        let mut left = ALLOWANCE + 4 * EXPRESSION * members.len();
+        let mut pending = SmallVec::<[(Const, u32); 8]>::from_slice(&[(constant, 0)]);
+        while let Some((part, depth)) = pending.pop() {
+            let inner = self.ctx.const_operands(part);
+            let own = if matches!(self.ctx.const_kind(part), ConstKind::Expr(_)) { EXPRESSION } else { 0 };
+            let Some(rest) = left.checked_sub(own + inner.len()).filter(|_| depth < MAX_DEPTH) else { return false };
+            left = rest;
+            pending.extend(inner.iter().map(|&inner| (inner, depth + 1)));
+        }
+        true
     }
 
     fn fold(self, op: &Operation, operands: &[Const]) -> Option<Const> {

@@ -15,6 +15,7 @@ use crate::Module;
 pub fn upgrade(module: &mut Module) {
     declarations::upgrade_intrinsics(module);
     metadata::upgrade_flags(module);
+    module.read_flags();
     metadata::upgrade_sections(module);
     metadata::upgrade_alias_tags(module);
 }

@@ -130,7 +130,12 @@ impl Checker<'_, '_> {
         let (ctx, body) = (self.ctx, self.body);
         let [_, declared] = body.call_attrs(ctx, inst);
         let speculatable = |list| ctx.fn_attrs(list).has(AttrKind::Speculatable);
-        require!(!speculatable(call.attrs) || speculatable(declared), "a call is 'speculatable' only if its callee is");
+        // The callee counts here even if it is called with another type.
+        let callee = || Some(ctx.global(ctx.as_global(body.operand(inst, 0))?).function()?.attrs);
+        require!(
+            !speculatable(call.attrs) || callee().is_some_and(speculatable),
+            "a call is 'speculatable' only if its callee is"
+        );
         for (position, &arg) in body.arguments(inst).iter().enumerate() {
             let (own, declared) = (ctx.param_attrs(call.attrs, position), ctx.param_attrs(declared, position));
             let has = |kind| own.has(kind) || declared.has(kind);

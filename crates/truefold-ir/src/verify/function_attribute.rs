@@ -88,6 +88,9 @@ fn is_valid_value(key: &[u8], value: &[u8]) -> bool {
         b"patchable-function-entry-section" | b"alloc-variant-zeroed" => !value.is_empty(),
         b"denormal-fp-math" | b"denormal-fp-math-f32" => DenormalMode::parse(value).is_some(),
         b"vector-function-abi-variant" => value.starts_with(b"_ZGV"),
+        b"target-features" => {
+            value.is_empty() || value.split(|&byte| byte == b',').all(|feature| matches!(feature, [b'+' | b'-', ..]))
+        }
         b"modular-format" => value.split(|&byte| byte == b',').count() >= 5,
         _ => true,
     }

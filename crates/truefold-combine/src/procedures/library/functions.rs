@@ -1,9 +1,9 @@
-//! Which functions are known, their prototypes, and which targets have them.
+//! Which functions are known, and their prototypes. The [policy](truefold_ir::Policy) says who may call them.
 
 use smallvec::SmallVec;
 use truefold_ir::{
-    Arch, AttrKind, AttrList, Attribute, CallingConv, Context, Editor, Global, Inst, MemoryAccess, MemoryEffects,
-    MemoryKind, Os, Place, TailKind, Triple, Type,
+    Arch, AttrKind, AttrList, Attribute, CallingConv, Context, Editor, Environment, FloatFormat, Function, Global,
+    Inst, Linkage, MemoryAccess, MemoryEffects, MemoryKind, Os, Place, TailKind, Triple, Type,
 };
 
 macro_rules! prototypes {
@@ -81,79 +81,27 @@ fn suffix(float: Type) -> Option<&'static str> {
     }
 }
 
-fn exists(triple: &Triple, name: &str, suffix: &str) -> bool {
-    let is_gpu = triple.is_amdgpu()
-        || matches!(
-            triple.arch,
-            Arch::Nvptx | Arch::Nvptx64 | Arch::Dxil | Arch::Spirv | Arch::Spirv32 | Arch::Spirv64
-        );
-    let is_linux = triple.os == Os::Linux;
-    let environment = triple.component(3);
-    let version = |prefix| environment.strip_prefix(prefix)?.split('.').next()?.parse::<u32>().ok();
-    let is_c89 = matches!(
-        name,
-        "acos"
-            | "asin"
-            | "atan"
-            | "atan2"
-            | "ceil"
-            | "cos"
-            | "cosh"
-            | "exp"
-            | "fabs"
-            | "floor"
-            | "fmod"
-            | "ldexp"
-            | "log"
-            | "log10"
-            | "pow"
-            | "sin"
-            | "sinh"
-            | "sqrt"
-            | "tan"
-            | "tanh"
-    );
-    match name {
-        _ if is_gpu => false,
-        "bcmp" => {
-            is_linux && (environment.starts_with("gnu") || environment.starts_with("musl"))
-                || matches!(triple.os, Os::FreeBsd | Os::Solaris)
-        }
-        "stpcpy" | "stpncpy" => {
-            !matches!(triple.os, Os::Windows | Os::Ps4 | Os::Ps5) && version("android").is_none_or(|level| level >= 21)
-        }
-        "ffs" | "bcopy" => !triple.is_windows_msvc(),
-        "ldexp" if triple.os == Os::Windows => suffix.is_empty(),
-        "ffsl" | "ffsll" => is_linux || triple.is_darwin() || triple.os == Os::FreeBsd,
-        "fls" | "flsl" | "flsll" => triple.os == Os::FreeBsd,
-        "exp10" => match triple.os {
-            _ if suffix == "l" => false,
-            Os::MacOs => triple.os_version() >= [10, 9, 0],
-            Os::Ios => triple.os_version() >= [7, 0, 0],
-            Os::TvOs | Os::WatchOs | Os::XrOs => true,
-            _ => false,
-        },
-        _ if !triple.is_windows_msvc() || find(name).is_none_or(|(_, prototype)| !prototype.starts_with('f')) => true,
-        // Microsoft's library has these only as macros or inline functions, and before version 19 nothing of C99.
-        _ if suffix == "l" || suffix == "f" && name == "fabs" => false,
-        _ if is_c89 => suffix.is_empty() || triple.arch != Arch::X86,
-        _ => version("msvc").is_none_or(|major| major >= 19),
-    }
-}
-
-/// Whether the function that is being edited may take a name to mean the library's function.
-pub(super) fn is_available(ed: &Editor<'_>, name: &str, suffix: &str) -> bool {
-    let is_refused = |key: &[u8]| {
-        let refused = key.strip_prefix(b"no-builtin-").and_then(|rest| rest.strip_prefix(name.as_bytes()));
-        key == b"no-builtins" || refused == Some(suffix.as_bytes())
-    };
-    exists(ed.ctx.triple(), name, suffix)
-        && !ed.ctx.fn_attrs(ed.function_attrs()).strings().any(|(key, _)| is_refused(ed.ctx.bytes(key)))
-}
-
-/// Whether a math function exists for the lanes of a type.
+/// Whether a math function may be called for the lanes of a type.
 pub(super) fn has_math(ed: &Editor<'_>, name: &str, ty: Type) -> bool {
-    suffix(ed.ctx.scalar_type(ty)).is_some_and(|suffix| is_available(ed, name, suffix))
+    suffix(ed.ctx.scalar_type(ty)).is_some_and(|suffix| ed.policy().may_call_library(&[name, suffix].concat()))
+}
+
+/// The target's `long double`, if it is wider than `double`.
+fn long_double(triple: &Triple) -> Option<FloatFormat> {
+    use Arch::*;
+    let is_android = triple.environment == Environment::Android;
+    match triple.arch {
+        _ if triple.is_windows_msvc() => None,
+        X86 if is_android => None,
+        X86_64 if is_android => Some(FloatFormat::Quad),
+        X86 | X86_64 | Unknown => Some(FloatFormat::X86Fp80),
+        AArch64 if triple.is_darwin() || triple.os == Os::Windows => None,
+        PowerPc | PowerPc64 => Some(FloatFormat::PpcDoubleDouble).filter(|_| triple.environment == Environment::Gnu),
+        AArch64 | RiscV32 | RiscV64 | LoongArch32 | LoongArch64 | Mips64 | SparcV9 | SystemZ | Wasm32 | Wasm64 | Ve => {
+            Some(FloatFormat::Quad)
+        }
+        _ => None,
+    }
 }
 
 fn signature(ctx: &Context, prototype: &str, other: Type) -> Type {
@@ -189,21 +137,26 @@ pub(super) fn called(ed: &Editor<'_>, inst: Inst) -> Option<&'static str> {
         && !ed.call_attrs(ctx, inst).iter().any(|&list| ctx.attr_kinds(list).contains(AttrKind::InReg))
         && (!ed.call_has(ctx, inst, AttrKind::NoBuiltin) || ed.call_has(ctx, inst, AttrKind::Builtin));
     let matches = fits && call.signature == data.ty && data.ty == signature(ctx, prototype, other);
-    (matches && is_plain && is_available(ed, name, ending)).then_some(name)
+    (matches && is_plain && ed.policy().knows_library(full)).then_some(name)
 }
 
 /// A library function that a new call may call, declared if need be. `ty` is the float type of a math function.
 pub(super) fn declare(ed: &Editor<'_>, name: &str, ty: Type) -> Option<Global> {
     let (ctx, (_, prototype)) = (ed.ctx, find(name)?);
     let ending = if prototype.starts_with('f') { suffix(ty)? } else { "" };
-    is_available(ed, name, ending).then_some(())?;
+    ed.policy().may_call_library(&[name, ending].concat()).then_some(())?;
     let prefix = if name == "exp10" && ctx.triple().is_darwin() { "__" } else { "" };
-    let signature = signature(ctx, prototype, ty);
-    let function = ctx.declare_function([prefix, name, ending].concat(), signature, attributes(ctx, name, prototype));
+    let (symbol, signature) = ([prefix, name, ending].concat(), signature(ctx, prototype, ty));
+    // Only one type may ever declare a name, or the first thread to ask would decide it.
+    let function = if ending == "l" && ty.float_format() != long_double(ctx.triple()) {
+        ctx.find_global(symbol)?
+    } else {
+        ctx.declare_function(symbol, signature, attributes(ctx, name, prototype))
+    };
     let data = ctx.global(function);
-    // A function that is written in terms of another must not be turned into a call of itself.
-    let is_usable = data.ty == signature && data.function()?.conv == CallingConv::C && !data.linkage.is_local();
-    (is_usable && function != ed.function()).then_some(function)
+    let is_plain = |it: &Function| it.conv == CallingConv::C && !ctx.attr_kinds(it.attrs).contains(AttrKind::InReg);
+    let is_usable = data.ty == signature && is_plain(data.function()?) && !data.linkage.is_local();
+    (is_usable && data.linkage != Linkage::ExternWeak && function != ed.function()).then_some(function)
 }
 
 fn attributes(ctx: &Context, name: &str, prototype: &str) -> AttrList {
