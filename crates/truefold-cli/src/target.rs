@@ -75,7 +75,7 @@ switches! {
     disable_fdiv_expansion = "disable-fdiv-expansion",
     /// Widen small uniform loads from constant memory
     widen_constant_loads = "widen-constant-loads",
-    /// Keep fract of what may be infinite, and fdiv that allows under 2.5 ulps
+    /// Keep fract of what may be infinite, and fdiv that allows under 2.5 ulps [default: true]
     strict = "strict",
 }
 

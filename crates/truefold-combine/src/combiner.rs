@@ -9,13 +9,15 @@ use truefold_ir::{
 use truefold_rules::Scratch;
 
 use super::procedure::Run;
-use super::procedures::Scopes;
+use super::procedures::{Scopes, StringEnds};
 use super::worklist::Worklist;
 use super::{Catalogue, Procedure, Rewrite, Stage};
 use truefold_transform::{Observer, Step};
 
 /// After this many rewrites in a row of one instruction, besides one for each operand, folds are going in circles.
 const MAX_AGE: u32 = 500;
+/// But one change may travel through the whole function, so until a circle is seen each instruction allows a few more.
+const AGE_PER_INST: u32 = 4;
 /// The same for a whole function, for each instruction that it starts with.
 const REWRITES_PER_INST: usize = 100;
 /// How often a function is gone through again because more has become true of a loop.
@@ -61,6 +63,7 @@ pub struct Combiner<'e, 'a> {
     /// By block, whether it never runs.
     pub(super) dead_blocks: Vec<bool>,
     pub(super) scopes: Scopes,
+    pub(super) string_ends: StringEnds,
     /// Whether the function keeps denormals, as the proofs of rules assume.
     pub(super) keeps_denormals: bool,
     pub(super) scratch: Scratch,
@@ -85,6 +88,7 @@ impl<'e, 'a> Combiner<'e, 'a> {
             sinkings: FxHashMap::default(),
             dead_blocks: Vec::new(),
             scopes: Scopes::default(),
+            string_ends: StringEnds::default(),
             keeps_denormals: is_ieee(FloatFormat::Single) && is_ieee(FloatFormat::Double),
             scratch: Scratch::default(),
             goal,
@@ -100,12 +104,15 @@ impl<'e, 'a> Combiner<'e, 'a> {
             return;
         }
         let mut budget = (self.ed.slot_count() + 100) * REWRITES_PER_INST;
-        let mut circling = Vec::new();
+        let (mut circling, mut slack) = (Vec::new(), AGE_PER_INST.saturating_mul(self.ed.slot_count() as u32));
         while let Some((inst, age)) = self.worklist.pop().or_else(|| self.resume(observer)) {
             if self.ed.parent(inst).is_none_or(|block| self.is_dead_block(block)) {
                 continue;
             }
-            let left = (MAX_AGE + self.ed.operands(inst).len() as u32).saturating_sub(age);
+            let left = slack.saturating_add(MAX_AGE + self.ed.operands(inst).len() as u32).saturating_sub(age);
+            if left == 0 {
+                slack = 0;
+            }
             let fired = if left > 0 { self.visit(inst) } else { None };
             if let Some((fold, rewrite)) = fired {
                 self.worklist.catch_up(self.ed, age + 1);
@@ -258,6 +265,9 @@ impl<'e, 'a> Combiner<'e, 'a> {
     #[inline(always)]
     fn first_fold(&mut self, inst: Inst, goal: Goal) -> Option<(Fold, Rewrite)> {
         let (opcode, intrinsic) = (self.ed.opcode(inst), self.ed.intrinsic_of(inst));
+        if matches!(opcode, Opcode::Call | Opcode::Invoke | Opcode::Ret) && self.is_pinned(inst) {
+            return None;
+        }
         let stages = self.catalogue.procedures(opcode, intrinsic);
         // What stays for its effects is not simplified again.
         let (is_used, suiting) = (self.ed.is_used(inst), stages.suiting(self.ed, inst));
@@ -274,6 +284,13 @@ impl<'e, 'a> Combiner<'e, 'a> {
             return Some((Fold::Rule(rank), value.into()));
         }
         (goal == Goal::Combine).then(|| self.first_procedure(stages.each(suiting & stages.after_rules), inst))?
+    }
+
+    /// Whether an instruction is a call whose result must be used as it is, or the `ret` of one.
+    fn is_pinned(&self, inst: Inst) -> bool {
+        let returned = || self.ed.operands(inst).first()?.as_inst();
+        let call = if self.ed.opcode(inst) == Opcode::Ret { returned() } else { Some(inst) };
+        call.is_some_and(|call| self.ed.is_result_pinned(call))
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! Which instructions to look at next, learned from the editor's log.
 
 use truefold_analysis::memory::underlying_object;
-use truefold_ir::{Change, Editor, Inst, Opcode, Type, Value};
+use truefold_ir::{Change, Editor, Inst, Intrinsic, Opcode, Type, Value};
 
 /// How far above a changed instruction a pattern may have its root.
 const PATTERN_DEPTH: u8 = 3;
@@ -95,9 +95,10 @@ impl Worklist {
 
     /// Queues the accesses that search backwards as far as `item`.
     fn push_later_accesses(&mut self, editor: &Editor<'_>, item: Inst) {
-        let later = std::iter::successors(Some(item), |&item| editor.next_item(item)).take(MAX_SCAN);
-        for later in later.filter(|&item| !editor.is_record(item)).take(1 + ACCESS_REACH) {
-            if matches!(editor.opcode(later), Opcode::Load | Opcode::Store) && may_have_twin(editor, later) {
+        for later in std::iter::once(item).chain(editor.insts_after(item).take(ACCESS_REACH)) {
+            if matches!(editor.opcode(later), Opcode::Load | Opcode::Store) && may_have_twin(editor, later)
+                || is_copy(editor, later)
+            {
                 self.push(later);
             }
         }
@@ -159,7 +160,7 @@ impl Worklist {
                 Change::Erased(inst) => was_pure = editor.opcode(inst).is_pure(),
                 Change::Gap(item) if !editor.is_erased(item) => self.close_gap(editor, item, was_pure),
                 Change::Inserted(inst) | Change::Modified(inst)
-                    if !editor.is_erased(inst) && editor.address(inst).is_some() =>
+                    if !editor.is_erased(inst) && (editor.address(inst).is_some() || is_copy(editor, inst)) =>
                 {
                     self.push_later_accesses(editor, inst);
                 }
@@ -215,4 +216,8 @@ fn may_have_twin(editor: &Editor<'_>, access: Inst) -> bool {
         is_shared(address)
             || editor.defined_by(address, Opcode::GetElementPtr).is_some_and(|gep| is_shared(editor.operand(gep, 0)))
     })
+}
+
+pub(super) fn is_copy(editor: &Editor<'_>, inst: Inst) -> bool {
+    matches!(editor.intrinsic_of(inst), Some(Intrinsic::MEMCPY | Intrinsic::MEMMOVE))
 }

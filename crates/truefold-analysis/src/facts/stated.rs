@@ -62,7 +62,7 @@ fn of_address(editor: &Editor<'_>, constant: Const, any: Known) -> Option<Known>
     let may_be_null = data.linkage == Linkage::ExternWeak
         || matches!(data.kind, GlobalKind::Alias(_))
         || data.metadata.iter().any(|&(kind, _)| kind == MdKind::ABSOLUTE_SYMBOL);
-    let is_whole = ty.address_space() == Some(0) && any.width() >= ctx.pointer_width(ty);
+    let is_whole = !null_is_valid(editor, ty) && any.width() >= ctx.pointer_width(ty);
     Some(if place.in_bounds && is_whole && !may_be_null { known.non_zero() } else { known })
 }
 
@@ -86,7 +86,7 @@ pub(super) fn of_definition(editor: &Editor<'_>, value: Value, aspect: Aspect) -
         }
         (Detail::Alloca(alloca), Fact::Int(known)) => {
             *known = known.with_bits(low_mask(alloca.align.log2()), 0);
-            *known = if editor.ty(value).address_space() == Some(0) { known.non_zero() } else { *known };
+            *known = if null_is_valid(editor, editor.ty(value)) { *known } else { known.non_zero() };
         }
         (Detail::Alloca(_), Fact::Taint(taint)) => *taint = Taint::empty(),
         _ => {}

@@ -36,7 +36,8 @@ pub(crate) fn folded(ed: &Editor<'_>, op: &Operation, operands: &[Value]) -> Opt
     };
     let Some(call) = op.call() else { return fold::operation_in(ctx, ed.function_attrs(), op, &constants(operands)) };
     let id = ctx.global(ctx.as_global(operands[0])?).function()?.intrinsic?;
-    let is_strict = ctx.fn_attrs(call.attrs).has(AttrKind::StrictFp) && ctx.scalar_type(op.ty).is_float();
+    let is_strict = (ctx.fn_attrs(call.attrs).has(AttrKind::StrictFp) || ed.policy().is_strict_float())
+        && ctx.scalar_type(op.ty).is_float();
     let arguments = operands[1..].get(..call.arg_count as usize).filter(|args| !is_strict && !args.is_empty())?;
     fold::call(ctx, ed.function_attrs(), id, op.ty, &constants(arguments))
 }

@@ -93,7 +93,7 @@ impl Combiner<'_, '_> {
         let items: Vec<Inst> = std::iter::successors(first, |&item| self.ed.next_item(item)).collect();
         for &item in items.iter().rev() {
             let (opcode, ty) = (self.ed.opcode(item), self.ed.ty(item));
-            if ty == Type::TOKEN || self.ed.is_must_tail(item) {
+            if self.must_stay(item) {
                 continue;
             }
             if !opcode.is_terminator() && !opcode.is_pad() {
@@ -110,7 +110,7 @@ impl Combiner<'_, '_> {
     fn release_operands(&mut self, terminator: Inst) {
         for position in 0..self.ed.operands(terminator).len() {
             let operand = self.ed.operand(terminator, position);
-            if operand.as_inst().is_some_and(|inst| !self.ed.is_must_tail(inst)) && self.ed.ty(operand) != Type::TOKEN {
+            if operand.as_inst().is_some_and(|inst| !self.must_stay(inst)) {
                 self.ed.set_operand(terminator, position, self.ctx.poison(self.ed.ty(operand)));
             }
         }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use truefold_analysis::can_create_poison;
-use truefold_ir::{Const, Flags, Inst, Opcode, Position, Use, Value};
+use truefold_ir::{Const, Inst, Opcode, Position, Use, Value};
 
 use crate::{Combiner, On, Procedure, Rewrite, Stage};
 
@@ -96,11 +96,7 @@ fn push_to_operand(cx: &mut Combiner<'_, '_>, freeze: Inst) -> Option<Rewrite> {
             }
         }
     }
-    cx.ed.set_flags(inst, cx.ed.flags(inst) - Flags::POISONING);
-    if cx.ed.op(inst).call().is_some() {
-        cx.ed.set_call_attrs(inst, Default::default());
-        cx.ed.set_attachments(inst, Default::default());
-    }
+    cx.ed.drop_promises(inst);
     Some(inst.into())
 }
 
@@ -108,13 +104,20 @@ fn push_to_operand(cx: &mut Combiner<'_, '_>, freeze: Inst) -> Option<Rewrite> {
 fn share(cx: &mut Combiner<'_, '_>, freeze: Inst) -> Option<Rewrite> {
     let value = cx.ed.operand(freeze, 0);
     (!value.is_const() && !cx.ed.has_one_use(value) && cx.ed.uses(value).nth(MAX_USES).is_none()).then_some(())?;
+    let ed = &*cx.ed;
     let place = match value.as_inst() {
-        None => cx.ed.insts(cx.ed.entry()).find(|&inst| cx.ed.opcode(inst) != Opcode::Alloca)?,
-        Some(phi) if cx.ed.opcode(phi) == Opcode::Phi => cx.ed.first_insertion_point(cx.ed.block_of(phi))?,
-        Some(inst) => cx.ed.insts_after(inst).next()?,
+        None => {
+            ed.insts(ed.entry()).find(|&inst| ed.opcode(inst) != Opcode::Alloca || !ed.operand(inst, 0).is_const())?
+        }
+        Some(phi) if ed.opcode(phi) == Opcode::Phi => ed.first_insertion_point(ed.block_of(phi))?,
+        Some(inst) => ed.insts_after(inst).next()?,
     };
+    // A pad stands above the first place that is open to the `freeze`.
+    let is_above = |user| ed.opcode(user).is_pad() && ed.parent(user) == ed.parent(place);
+    let others: SmallVec<[Use; 8]> =
+        ed.uses(value).filter(|used| used.user != freeze && !is_above(used.user)).collect();
+    others.first()?;
     cx.ed.move_to(freeze, Position::Before(place));
-    let others: SmallVec<[Use; 8]> = cx.ed.uses(value).filter(|used| used.user != freeze).collect();
     others.into_iter().for_each(|used| cx.ed.set_operand(used.user, used.position, freeze));
     Some(Rewrite::Done)
 }

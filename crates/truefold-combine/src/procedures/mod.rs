@@ -23,6 +23,7 @@ mod through_select;
 mod vector;
 
 pub(super) use flow::scopes::Scopes;
+pub(super) use library::StringEnds;
 
 use super::Procedure;
 

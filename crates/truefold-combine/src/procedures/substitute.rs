@@ -130,7 +130,7 @@ fn is_lanewise(cx: &Combiner<'_, '_>, inst: Inst) -> bool {
 
 fn has_claims(cx: &Combiner<'_, '_>, inst: Inst) -> bool {
     cx.ed.flags(inst).intersects(Flags::POISONING)
-        || cx.ed.op(inst).call().is_some_and(|call| call.attrs != Default::default())
+        || cx.ed.op(inst).call().is_some_and(|call| !call.attrs.is_empty() || !cx.ed.attachments(inst).is_empty())
 }
 
 /// Just the value of an instruction on other operands, and whether that is so with its flags too.
@@ -190,12 +190,7 @@ fn arms_agree(cx: &mut Combiner<'_, '_>, select: Inst, may_drop_flags: bool) -> 
             || Substitution { pairs, at: select, exact: None }.apply(cx, equal, MAX_DEPTH) == Some(there);
         exact.exact.filter(|flagged| is_same && (may_drop_flags || flagged.is_empty()))
     })?;
-    for inst in flagged {
-        cx.ed.set_flags(inst, cx.ed.flags(inst) - Flags::POISONING);
-        if cx.ed.op(inst).call().is_some() {
-            cx.ed.set_call_attrs(inst, Default::default());
-        }
-    }
+    flagged.into_iter().for_each(|inst| cx.ed.drop_promises(inst));
     Some(other.into())
 }
 

@@ -86,7 +86,7 @@ impl Body {
     /// The instructions of a block, in order.
     #[inline]
     pub fn insts(&self, block: Block) -> impl Iterator<Item = Inst> + Clone {
-        self.items(block).filter(|&item| !self.is_record(item))
+        successors(self.inst_from(self.first_item(block), Self::next_item), |&inst| self.next_inst(inst))
     }
 
     /// The instructions of every block, in order.
@@ -98,13 +98,15 @@ impl Body {
     /// The instructions that follow one in its block, in order.
     #[inline]
     pub fn insts_after(&self, inst: Inst) -> impl Iterator<Item = Inst> + Clone {
-        successors(self.next_item(inst), |&item| self.next_item(item)).filter(|&item| !self.is_record(item))
+        successors(self.nearest_inst(inst, Self::next_item), |&inst| self.next_inst(inst))
     }
 
     /// The instructions that precede one in its block, nearest first.
     #[inline]
     pub fn insts_before(&self, inst: Inst) -> impl Iterator<Item = Inst> + Clone {
-        successors(self.prev_item(inst), |&item| self.prev_item(item)).filter(|&item| !self.is_record(item))
+        successors(self.nearest_inst(inst, Self::prev_item), |&inst| {
+            self.inst_from(self.prev_item(inst), Self::prev_item)
+        })
     }
 
     /// The phis of a block.
@@ -147,10 +149,12 @@ impl Body {
         let data = &mut self.insts[inst.index()];
         debug_assert!(data.block.is_none());
         (data.block, data.prev, data.next) = (Some(block), prev, before);
+        self.enter_runs(inst);
     }
 
     #[inline(always)]
     pub(crate) fn unlink_inst(&mut self, inst: Inst) {
+        self.leave_runs(inst);
         let data = &mut self.insts[inst.index()];
         if let (Some(block), prev, next) = (data.block.take(), data.prev.take(), data.next.take()) {
             *self.next_link(block, prev) = next;

@@ -4,6 +4,7 @@ mod effects;
 mod layout;
 mod memory;
 mod names;
+mod runs;
 mod shape;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -37,6 +38,8 @@ pub(crate) struct InstData {
     block: Option<Block>,
     prev: Option<Inst>,
     next: Option<Inst>,
+    /// In the first and the last of a run of debug records, the other of the two.
+    run_end: Option<Inst>,
     name: Option<Name>,
     location: Option<Md>,
     attachments: Attachments,
@@ -126,6 +129,7 @@ impl Body {
             block: None,
             prev: None,
             next: None,
+            run_end: None,
             name: None,
             location: None,
             attachments: Attachments::default(),

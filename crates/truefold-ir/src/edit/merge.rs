@@ -167,6 +167,15 @@ impl Editor<'_> {
         }
     }
 
+    /// Drops all that an instruction promises of its result and of its arguments.
+    pub fn drop_promises(&mut self, inst: Inst) {
+        self.drop_result_promises(inst);
+        if let Some(call) = self.op(inst).call() {
+            let params = (0..call.arg_count as usize).map(Place::Param);
+            self.set_call_attrs(inst, params.fold(call.attrs, |list, place| self.ctx.without_promises(list, place)));
+        }
+    }
+
     /// Sets the attributes of a call.
     pub fn set_call_attrs(&mut self, inst: Inst, attrs: AttrList) {
         if let Some(&call) = self.op(inst).call() {

@@ -35,7 +35,7 @@ pub enum Change {
     LostUse(Inst),
     /// An instruction left the function.
     Erased(Inst),
-    /// An instruction was erased or moved from just before this item.
+    /// An instruction was erased or moved from just before this one, debug records aside.
     Gap(Inst),
     /// Blocks or edges changed.
     ControlFlow,
@@ -257,7 +257,8 @@ impl<'a> Editor<'a> {
     }
 
     fn take_out(&mut self, inst: Inst) {
-        self.log.extend(self.next_item(inst).filter(|_| !self.is_record(inst)).map(Change::Gap));
+        let next = if self.is_record(inst) { None } else { self.next_inst(inst) };
+        self.log.extend(next.map(Change::Gap));
         self.body.unlink_inst(inst);
     }
 

@@ -74,7 +74,8 @@ impl Folder<'_> {
         let exists = match self.ctx.const_kind(base) {
             ConstKind::Global(global) => {
                 let data = self.ctx.global(*global);
-                data.linkage != Linkage::ExternWeak && !matches!(data.kind, GlobalKind::Alias(_))
+                let is_absolute = data.metadata.iter().any(|&(kind, _)| kind == crate::MdKind::ABSOLUTE_SYMBOL);
+                data.linkage != Linkage::ExternWeak && !matches!(data.kind, GlobalKind::Alias(_)) && !is_absolute
             }
             kind => matches!(kind, ConstKind::BlockAddress(..)),
         };

@@ -140,8 +140,8 @@ impl<'a> Policy<'a> {
             && !self.implements(name)
     }
 
-    /// A function that is written in terms of another must not be turned into a call of itself.
-    fn implements(self, name: &str) -> bool {
+    /// Whether this is the library's function itself. Written in terms of another, it must not become its own caller.
+    pub fn implements(self, name: &str) -> bool {
         let own = self.ctx.global_name(self.function);
         own.strip_prefix(b"\x01_").or(own.strip_prefix(b"\x01")).unwrap_or(own) == name.as_bytes()
     }

@@ -80,6 +80,7 @@ impl Division {
             && bits < width
             && known[0].smin() == -1 << (bits - 1)
             && known[1].contains(known[1].mask());
+        let pair = pair.map(|operand| function.pinned(b, operand, at));
         let words = pair.map(|operand| b.resize(operand, Type::I32, self.signed));
         if bits <= EXACT_BITS && dividend_bits <= DIVIDEND_BITS + u32::from(self.signed) {
             let mad = if function.gpu.has_mad() { MAD } else { Intrinsic::FMA };

@@ -104,6 +104,8 @@ impl Division<'_> {
 
     /// The fraction and the exponent of a `float`.
     fn take_apart(&self, b: &mut Builder<'_, '_>, value: Value) -> (Value, Value) {
+        // Two instructions must see the same number.
+        let value = if self.gpu.has_fract_bug() { b.freeze(value) } else { value };
         let parts = b.intrinsic(Flags::NONE, Intrinsic::FREXP, &[Type::FLOAT, Type::I32], &[value]);
         let fraction = b.extract_value(parts, &[0]);
         // The workaround is for the exponents of infinities and NaNs, which do not matter here.

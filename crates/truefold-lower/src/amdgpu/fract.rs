@@ -1,7 +1,6 @@
 //! OpenCL's `fract`: `min(x - floor(x), c)`, where `c` is the last number below 1.
 //!
-//! The instruction gives a NaN for a NaN or an infinity, and `minnum` gives `c`. So a NaN must be ruled out.
-//! Like opt, the pass rules out an infinity only when it is asked to be strict.
+//! The instruction gives a NaN for a NaN or an infinity, and `minnum` gives `c`. So both must be ruled out.
 
 use truefold_ir::pattern::{any, compare, float, intrinsic, same, select};
 use truefold_ir::{Editor, Flags, Float, FpClass, Inst, Intrinsic, Opcode, Predicate, Type, Value};

@@ -11,7 +11,7 @@ pub(super) const WIDEN: Transform = Transform {
 };
 
 fn widen(function: &mut Function<'_>, editor: &mut Editor<'_>, inst: Inst) -> Option<Value> {
-    if !function.options.widen_constant_loads {
+    if !function.options.widen_constant_loads || !editor.policy().may_speculate_loads() {
         return None;
     }
     let (ctx, ty, address) = (editor.ctx, editor.ty(inst), editor.address(inst)?);

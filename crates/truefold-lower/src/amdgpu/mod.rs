@@ -21,7 +21,7 @@ mod sqrt;
 use rustc_hash::FxHashMap;
 use truefold_analysis::{Facts, Known, Uniformity};
 use truefold_ir::{
-    Arch, Block, Context, DenormalMode, Editor, FloatFormat, FpClass, Inst, Intrinsic, MdKind, Opcode, Value,
+    Arch, Block, Builder, Context, DenormalMode, Editor, FloatFormat, FpClass, Inst, Intrinsic, MdKind, Opcode, Value,
 };
 
 pub use options::AmdGpuOptions;
@@ -147,6 +147,11 @@ impl Function<'_> {
 
     fn is_never(&mut self, editor: &Editor<'_>, value: Value, classes: FpClass, at: Inst) -> bool {
         self.facts(editor).fp_classes(editor, value, at).never(classes)
+    }
+
+    /// A value that a sequence can use more than once. Each use of `undef` could see another number.
+    fn pinned(&mut self, b: &mut Builder<'_, '_>, value: Value, at: Inst) -> Value {
+        if self.facts(b.editor).is_not_undef(b.editor, value, at) { value } else { b.freeze(value) }
     }
 
     fn is_uniform(&mut self, editor: &Editor<'_>, inst: Inst) -> bool {

@@ -35,7 +35,7 @@ impl Default for AmdGpuOptions {
             disable_idiv_expansion: false,
             disable_fdiv_expansion: false,
             widen_constant_loads: false,
-            strict: false,
+            strict: true,
         }
     }
 }

@@ -42,6 +42,7 @@ impl Root {
         }
         let ctx = b.ctx();
         let (constant, sign) = (|value| number(ctx, Type::FLOAT, value), if negative { -1.0 } else { 1.0 });
+        let x = function.pinned(b, x, self.division);
         let tiny = is_tiny(b, flags, x);
         let factor = b.fast_select(flags, tiny, constant(4096.0 * 4096.0), constant(1.0));
         let scaled = b.fmul(flags, x, factor);
@@ -61,9 +62,12 @@ impl Root {
         negative: bool,
     ) -> Value {
         let [one, half, three_eighths] = [1.0, 0.5, 0.375].map(|value| number(b.ctx(), Type::DOUBLE, value).into());
+        let (radicand, x) = (x, function.pinned(b, x, self.division));
         let estimate = call(b, flags, Intrinsic::AMDGCN_RSQ, &[x]);
         // The estimate stands in for a zero or an infinity, whose product with it would be a NaN.
-        let x = self.is_extreme(function, b, x, flags).map_or(x, |extreme| b.fast_select(flags, extreme, estimate, x));
+        let x = self
+            .is_extreme(function, b, [radicand, x], flags)
+            .map_or(x, |extreme| b.fast_select(flags, extreme, estimate, x));
         let negated = b.fneg(flags, estimate);
         let root = b.fmul(flags, x, negated);
         let error = call(b, flags, Intrinsic::FMA, &[root, estimate, one]);
@@ -73,15 +77,21 @@ impl Root {
         call(b, flags, Intrinsic::FMA, &[step, weight, signed])
     }
 
-    /// Tests for zero and positive infinity, unless `x` can be neither.
-    fn is_extreme(self, function: &mut Function<'_>, b: &mut Builder<'_, '_>, x: Value, flags: Flags) -> Option<Value> {
+    /// Tests `x`, which is the radicand or that frozen, for zero and positive infinity, unless it can be neither.
+    fn is_extreme(
+        self,
+        function: &mut Function<'_>,
+        b: &mut Builder<'_, '_>,
+        [radicand, x]: [Value; 2],
+        flags: Flags,
+    ) -> Option<Value> {
         let ctx = b.ctx();
         let mode = ctx.denormal_mode(b.editor.function_attrs(), FloatFormat::Double).input;
         let zeros = FpClass::ZERO | if mode == DenormalKind::Ieee { FpClass::empty() } else { FpClass::SUBNORMAL };
         let own = b.editor.flags(self.division);
         let [may_be_zero, may_be_infinite] =
             [(own, zeros), (own | self.root_flags, FpClass::POS_INF)].map(|(flags, classes)| {
-                !flags.contains(Flags::NINF) && !function.is_never(b.editor, x, classes, self.division)
+                !flags.contains(Flags::NINF) && !function.is_never(b.editor, radicand, classes, self.division)
             });
         if may_be_zero && may_be_infinite && mode != DenormalKind::Dynamic {
             let classes = word(ctx, (zeros | FpClass::POS_INF).bits().into());

@@ -17,8 +17,14 @@ fn expand(function: &mut Function<'_>, editor: &mut Editor<'_>, inst: Inst) -> O
         return None;
     }
     let radicand = editor.arguments(inst)[0];
-    let each = if function.may_flush(editor, radicand, inst) { root } else { (ulps >= 2.0).then_some(scaled_root)? };
-    Some(lanes::map(&mut editor.before(inst), radicand, each))
+    if function.may_flush(editor, radicand, inst) {
+        return Some(lanes::map(&mut editor.before(inst), radicand, root));
+    }
+    (ulps >= 2.0).then(|| {
+        let b = &mut editor.before(inst);
+        let radicand = function.pinned(b, radicand, inst);
+        lanes::map(b, radicand, scaled_root)
+    })
 }
 
 fn root(b: &mut Builder<'_, '_>, x: Value) -> Value {

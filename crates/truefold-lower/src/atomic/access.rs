@@ -5,6 +5,8 @@ use truefold_ir::{
     Value,
 };
 
+use super::value::frozen;
+
 /// What an atomic does.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(crate) enum Kind {
@@ -67,6 +69,16 @@ impl Atomic {
             Kind::CmpXchg => 2,
         };
         editor.operand(self.inst, position)
+    }
+
+    /// Freezes the operands that may be `undef` or poison, for an expansion that uses one twice, or that joins it to
+    /// the other bytes of a word.
+    pub fn freeze_operands(&self, editor: &mut Editor<'_>) {
+        for position in 1..editor.operands(self.inst).len() {
+            let operand = editor.operand(self.inst, position);
+            let frozen = frozen(&mut editor.before(self.inst), operand);
+            editor.set_operand(self.inst, position, frozen);
+        }
     }
 
     /// The value that a `cmpxchg` expects.

@@ -126,6 +126,9 @@ fn load(editor: &mut Editor<'_>, strategy: Strategy<'_>, atomic: &Atomic) {
 
 fn modify(editor: &mut Editor<'_>, target: &dyn Atomics, strategy: Strategy<'_>, atomic: &Atomic, op: AtomicOp) {
     let word_bits = if let Strategy::Widen = strategy { 32 } else { target.narrowest() };
+    if atomic.bits < word_bits || atomic.kind.uses_operand_twice() {
+        atomic.freeze_operands(editor);
+    }
     if atomic.bits < word_bits && atomic.kind.is_bitwise() {
         let wide = restate(editor, atomic, |b| partword::widen(b, atomic, op, word_bits));
         return carry_out(editor, target, &wide);
@@ -144,6 +147,9 @@ fn modify(editor: &mut Editor<'_>, target: &dyn Atomics, strategy: Strategy<'_>,
 
 fn exchange(editor: &mut Editor<'_>, target: &dyn Atomics, strategy: Strategy<'_>, atomic: &Atomic) {
     let word_bits = target.narrowest();
+    if atomic.bits < word_bits {
+        atomic.freeze_operands(editor);
+    }
     match strategy {
         Strategy::Linked(linked) => {
             let expansion = Expansion::of(editor, atomic);

@@ -7,7 +7,6 @@ use truefold_ir::{
 };
 
 use super::Atomic;
-use super::value::is_strict;
 
 /// The instructions that are made from now on, in the place of one atomic.
 pub(super) struct Expansion {
@@ -57,7 +56,7 @@ impl Expansion {
             }
         }
         if let Detail::Call(mut call) = editor.op(inst).detail
-            && is_strict(editor)
+            && editor.policy().is_strict_float()
         {
             call.attrs = ctx.with_attr(call.attrs, Place::Function, AttrKind::StrictFp);
             editor.set_op(inst, editor.op(inst).with_detail(Detail::Call(call)));

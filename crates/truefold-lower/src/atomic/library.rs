@@ -14,6 +14,9 @@ use super::{Atomic, Kind, from_integer, to_integer};
 /// Replaces an atomic by a call, or by a loop of calls where the library lacks the operation.
 pub(super) fn expand(editor: &mut Editor<'_>, atomic: &Atomic) {
     use AtomicOp::*;
+    if atomic.kind.uses_operand_twice() {
+        atomic.freeze_operands(editor);
+    }
     let expansion = Expansion::of(editor, atomic);
     let b = &mut editor.before(atomic.inst);
     let mut library = Library::new(b, atomic);

@@ -18,10 +18,12 @@ impl Cell {
         Self { address: atomic.address, ty: atomic.ty, access: atomic.exchanging_access() }
     }
 
-    /// Loads a first guess. It is a plain load, as an atomic one could need expanding itself.
+    /// Loads a first guess. It is a plain load, as an atomic one could need expanding itself. That may race and give
+    /// `undef`, so it is frozen: the exchange must expect the very value that the new one was computed from.
     pub fn guess(&self, b: &mut Builder<'_, '_>) -> Value {
-        b.load(self.ty, self.address, Access { volatile: self.access.volatile, ..Access::plain(self.access.align) })
-            .into()
+        let access = Access { volatile: self.access.volatile, ..Access::plain(self.access.align) };
+        let racy = b.load(self.ty, self.address, access);
+        b.freeze(racy)
     }
 }
 

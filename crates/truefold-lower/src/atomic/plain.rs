@@ -3,7 +3,7 @@
 use truefold_ir::{Builder, Editor, Predicate, Value};
 
 use super::finish::Expansion;
-use super::value::new_value;
+use super::value::{frozen, new_value};
 use super::{Atomic, Kind};
 
 /// Replaces an atomic by code that does the same when no other thread is looking.
@@ -20,6 +20,7 @@ pub(super) fn lower(editor: &mut Editor<'_>, atomic: &Atomic) {
 /// Does the work of an `atomicrmw` or a `cmpxchg` at an address with a load and a store, and gives its result.
 pub(super) fn read_and_write(b: &mut Builder<'_, '_>, atomic: &Atomic, address: Value) -> Value {
     let (value, metadata) = (atomic.value(b.editor), atomic.aliasing_metadata(b.editor));
+    let value = if atomic.kind.uses_operand_twice() { frozen(b, value) } else { value };
     let load = b.load(atomic.ty, address, atomic.plain_access());
     b.editor.set_attachments(load, metadata);
     let (new, success) = if let Kind::Rmw(op) = atomic.kind {

@@ -126,6 +126,11 @@ impl Kind {
         matches!(self, Self::Rmw(AtomicOp::Max | AtomicOp::Min | AtomicOp::UMax | AtomicOp::UMin))
     }
 
+    /// Whether plain code for it first compares its operand, and then uses that again.
+    pub fn uses_operand_twice(self) -> bool {
+        self.is_min_or_max() || matches!(self, Self::Rmw(AtomicOp::UDecWrap | AtomicOp::USubCond))
+    }
+
     /// Whether it is `and`, `or` or `xor`, in which each bit goes its own way.
     pub fn is_bitwise(self) -> bool {
         matches!(self, Self::Rmw(AtomicOp::And | AtomicOp::Or | AtomicOp::Xor))

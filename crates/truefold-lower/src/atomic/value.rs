@@ -1,6 +1,6 @@
 //! The value that an `atomicrmw` stores.
 
-use truefold_ir::{AtomicOp, AttrKind, Builder, Editor, Flags, Intrinsic, Opcode, Predicate, Value};
+use truefold_ir::{AtomicOp, AttrKind, Builder, Flags, Intrinsic, Opcode, Predicate, Value};
 
 /// Computes what the operation stores where it finds `old`.
 pub(super) fn new_value(b: &mut Builder<'_, '_>, op: AtomicOp, old: Value, operand: Value) -> Value {
@@ -53,13 +53,15 @@ pub(super) fn new_value(b: &mut Builder<'_, '_>, op: AtomicOp, old: Value, opera
     }
 }
 
-/// Whether the function may look at the floating-point environment.
-pub(super) fn is_strict(editor: &Editor<'_>) -> bool {
-    editor.ctx.fn_attrs(editor.function_attrs()).has(AttrKind::StrictFp)
+/// A value frozen, unless it plainly is neither `undef` nor poison.
+pub(super) fn frozen(b: &mut Builder<'_, '_>, value: Value) -> Value {
+    let attrs = value.as_arg().map(|position| b.ctx().param_attrs(b.editor.function_attrs(), position));
+    let is_defined = attrs.is_some_and(|it| it.has(AttrKind::NoUndef));
+    if is_defined || b.editor.defined_by(value, Opcode::Freeze).is_some() { value } else { b.freeze(value) }
 }
 
 fn rounded(b: &mut Builder<'_, '_>, opcode: Opcode, constrained: Intrinsic, [x, y]: [Value; 2]) -> Value {
-    if !is_strict(b.editor) {
+    if !b.editor.policy().is_strict_float() {
         return b.named("new").binary(opcode, Flags::NONE, x, y);
     }
     let (ty, args) = (b.ty(x), [x, y, word(b, "round.dynamic"), word(b, "fpexcept.strict")]);
@@ -68,7 +70,7 @@ fn rounded(b: &mut Builder<'_, '_>, opcode: Opcode, constrained: Intrinsic, [x, 
 
 fn extreme(b: &mut Builder<'_, '_>, plain: Intrinsic, constrained: Intrinsic, [x, y]: [Value; 2]) -> Value {
     let ty = b.ty(x);
-    if is_strict(b.editor) {
+    if b.editor.policy().is_strict_float() {
         b.intrinsic(Flags::NONE, constrained, &[ty], &[x, y, word(b, "fpexcept.strict")]).into()
     } else {
         b.intrinsic(Flags::NONE, plain, &[ty], &[x, y]).into()

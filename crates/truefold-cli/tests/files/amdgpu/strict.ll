@@ -1,4 +1,4 @@
-; opt -mtriple=amdgcn-- -mcpu=gfx1100 -passes=amdgpu-codegenprepare -amdgpu-codegenprepare-strict
+; opt -mtriple=amdgcn-- -mcpu=gfx1100 -passes=amdgpu-codegenprepare
 
 define float @fraction_of_what_may_be_infinite(float nofpclass(nan) %x) {
   %floor = call float @llvm.floor(float %x)

@@ -4,7 +4,7 @@
 //! where all bits are demanded: such an operand has had its own visit.
 
 use truefold_analysis::{Known, low_mask};
-use truefold_ir::{AttrKind, Flags, Inst, Intrinsic, Opcode, Place, Predicate, Value};
+use truefold_ir::{Flags, Inst, Intrinsic, Opcode, Predicate, Value};
 
 use super::undemanded::{Use, bypass, cheaper};
 use super::{bits_of, constant, shift_amount};
@@ -178,20 +178,12 @@ impl Walk<'_, '_, '_> {
 
     /// Drops the promises that depended on bits of an operand which have changed.
     fn withdraw_claims(&mut self, inst: Inst, demanded: u128, all: u128) {
-        let (ctx, ed) = (self.cx.ctx, &mut *self.cx.ed);
+        let ed = &mut *self.cx.ed;
         match ed.opcode(inst) {
             Opcode::ICmp => {}
             Opcode::Shl if shift_amount(ed, ed.operand(inst, 1)).is_some() => {}
             Opcode::Add | Opcode::Sub if demanded > all >> 1 => {}
-            Opcode::Call => {
-                let attrs = ed.op(inst).call().expect("it is a call").attrs;
-                let places = (0..3).map(Place::Param).chain([Place::Result]);
-                ed.set_call_attrs(
-                    inst,
-                    places.fold(attrs, |list, place| ctx.without_attrs(list, place, AttrKind::Range)),
-                );
-                ed.set_attachments(inst, ctx.with_attachment(ed.attachments(inst), truefold_ir::MdKind::RANGE, None));
-            }
+            Opcode::Call => ed.drop_promises(inst),
             _ => ed.set_flags(inst, Flags::NONE),
         }
     }

@@ -35,9 +35,6 @@ pub(in super::super) const PROCEDURES: &[Procedure] = &[
 fn known_constant(cx: &mut Combiner<'_, '_>, value: Value, at: Inst) -> Option<Value> {
     let ty = cx.ed.ty(value);
     cx.ctx.lane_width(ty)?;
-    // A `musttail` call must be what is returned.
-    let call = value.as_inst().and_then(|inst| cx.ed.op(inst).call());
-    call.is_none_or(|call| call.tail != truefold_ir::TailKind::MustTail).then_some(())?;
     Some(constant(cx.ed, ty, cx.facts.known_in_place(cx.ed, value, at)?.constant()?))
 }
 

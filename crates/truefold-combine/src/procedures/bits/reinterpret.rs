@@ -8,7 +8,7 @@ pub(in super::super) const PROCEDURES: &[Procedure] = &[
     Procedure {
         name: "cast_round_trip",
         about: "Casts that keep every bit and end at the type that they started from change nothing.",
-        on: On::Opcodes(&[Opcode::BitCast, Opcode::AddrSpaceCast, Opcode::IntToPtr]),
+        on: On::Opcodes(&[Opcode::BitCast, Opcode::AddrSpaceCast]),
         stage: Stage::Simplify,
         run: cast_round_trip,
     },
@@ -35,16 +35,14 @@ pub(in super::super) const PROCEDURES: &[Procedure] = &[
     },
 ];
 
+/// `inttoptr (ptrtoint %p)` is not among these: it may reach any object whose address was exposed, and `%p` only its own.
 fn cast_round_trip(cx: &mut Combiner<'_, '_>, cast: Inst) -> Option<Rewrite> {
     let (ed, opcode, between) = (&*cx.ed, cx.ed.opcode(cast), cx.ed.operand(cast, 0));
     if ed.ty(between) == ed.ty(cast) {
         return Some(between.into());
     }
-    let first = ed.defined_by(between, if opcode == Opcode::IntToPtr { Opcode::PtrToInt } else { opcode })?;
-    let start = Some(ed.operand(first, 0)).filter(|&start| ed.ty(start) == ed.ty(cast))?;
-    let keeps_bits =
-        opcode != Opcode::IntToPtr || cx.ctx.lane_width(ed.ty(between))? >= cx.ctx.pointer_width(ed.ty(cast));
-    keeps_bits.then(|| start.into())
+    let start = ed.operand(ed.defined_by(between, opcode)?, 0);
+    (ed.ty(start) == ed.ty(cast)).then(|| start.into())
 }
 
 fn reinterpret_once(cx: &mut Combiner<'_, '_>, cast: Inst) -> Option<Rewrite> {

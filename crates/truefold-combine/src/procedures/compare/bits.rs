@@ -1,7 +1,7 @@
 //! Compares of the bits of vectors and floats.
 
 use truefold_ir::pattern::{any, compare, int, one_use, unary};
-use truefold_ir::{AttrKind, Flags, Float, FloatFormat, FpClass, Inst, Intrinsic, Opcode, Predicate, Type, Value};
+use truefold_ir::{Flags, Float, FloatFormat, FpClass, Inst, Intrinsic, Opcode, Predicate, Type, Value};
 
 use crate::{Combiner, Rewrite, inversion, widths};
 
@@ -48,10 +48,7 @@ pub(super) fn compare_float_bits(cx: &mut Combiner<'_, '_>, inst: Inst) -> Optio
     let sign = match how.predicate {
         Predicate::Slt if bound.is_zero() => 0,
         Predicate::Sgt if bound.is_all_ones() => -1,
-        Predicate::Eq | Predicate::Ne
-            if format != FloatFormat::X86Fp80
-                && !ctx.fn_attrs(cx.ed.function_attrs()).has(AttrKind::NoImplicitFloat) =>
-        {
+        Predicate::Eq | Predicate::Ne if format != FloatFormat::X86Fp80 && cx.ed.policy().may_use_floats() => {
             let class = Some(Float::from_bits(format, bound.to_u128()?).class())
                 .filter(|&class| (FpClass::INF | FpClass::ZERO).contains(class))?;
             let classes = if how.predicate == Predicate::Eq { class } else { !class };

@@ -3,9 +3,7 @@
 use std::cmp::Ordering;
 
 use truefold_ir::pattern::{any, binary, compare, int, intrinsic, unary};
-use truefold_ir::{
-    AttrKind, DenormalKind, Flags, Float, FloatFormat, FpClass, Inst, Intrinsic, Opcode, Predicate, Type, Value,
-};
+use truefold_ir::{DenormalKind, Flags, Float, FloatFormat, FpClass, Inst, Intrinsic, Opcode, Predicate, Type, Value};
 
 use super::compare::{accepting, combine, fcmp, logic};
 use crate::{Combiner, Rewrite};
@@ -117,14 +115,16 @@ pub(super) fn simplify(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite>
             (value, Some(classes & cx.facts.fp_classes(cx.ed, value, call).possible()).filter(|&open| open != classes)?)
         }
     };
-    cx.ed.set_operand(call, 1, value);
+    if value != cx.ed.operand(call, 1) {
+        cx.ed.change_operand(call, 1, value);
+    }
     cx.ed.set_operand(call, 2, cx.ctx.small_int(Type::I32, classes.bits().into()));
     Some(Rewrite::Done)
 }
 
 /// Builds the compare with zero or an infinity that tests just these classes, if there is one and it may signal.
 fn as_compare(cx: &mut Combiner<'_, '_>, call: Inst, value: Value, classes: FpClass) -> Option<Value> {
-    let format = cx.format_of(value).filter(|_| !cx.ctx.fn_attrs(cx.ed.function_attrs()).has(AttrKind::StrictFp))?;
+    let format = cx.format_of(value).filter(|_| !cx.ed.policy().is_strict_float())?;
     let (denormals, infinity, ty) = (cx.denormal_mode(format).input, Float::infinity(format), cx.ed.ty(value));
     let equalities = [Predicate::FOeq, Predicate::FOne, Predicate::FUeq, Predicate::FUne];
     let with_zero = Predicate::FLOAT.into_iter().map(|predicate| (predicate, Float::zero(format), false));
@@ -156,7 +156,7 @@ pub(super) fn of_exponent(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewri
     let (how, (value, mask), bits) =
         cx.ed.matches(inst, compare(masked, int)).filter(|(how, ..)| how.predicate.is_equality())?;
     let format = cx.format_of(value).filter(|&format| format != FloatFormat::X86Fp80)?;
-    let may_use_floats = !cx.ctx.fn_attrs(cx.ed.function_attrs()).has(AttrKind::NoImplicitFloat);
+    let may_use_floats = cx.ed.policy().may_use_floats();
     (may_use_floats && *mask == Float::infinity(format).to_int_bits() && (bits == mask || bits.is_zero()))
         .then_some(())?;
     let classes = if bits.is_zero() { FpClass::ZERO | FpClass::SUBNORMAL } else { FpClass::INF | FpClass::NAN };

@@ -11,7 +11,7 @@ const MAX_DEPTH: u32 = 6;
 
 pub(super) fn of_result(cx: &mut Combiner<'_, '_>, ret: Inst) -> Option<Rewrite> {
     let value = *cx.ed.operands(ret).first()?;
-    cx.format_of(value).filter(|_| value.as_inst().is_none_or(|call| !cx.ed.is_must_tail(call)))?;
+    cx.format_of(value)?;
     let ruled_out =
         Some(cx.ctx.result_attrs(cx.ed.function_attrs()).no_fp_class()).filter(|classes| !classes.is_empty())?;
     narrow_operand(cx, ret, 0, !ruled_out, MAX_DEPTH).then_some(Rewrite::Done)

@@ -68,7 +68,7 @@ fn returned_argument(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
     let position = (0..ed.arguments(call).len()).find(|&at| ed.param_has(ctx, call, at, AttrKind::Returned))?;
     let argument = ed.arguments(call)[position];
     let is_copied = ed.param_has(ctx, call, position, AttrKind::ByVal);
-    (ed.ty(argument) == ed.ty(call) && argument != call.into() && !ed.is_must_tail(call) && !is_copied).then_some(())?;
+    (ed.ty(argument) == ed.ty(call) && argument != call.into() && !is_copied).then_some(())?;
     ed.replace_uses(call, argument);
     Some(Rewrite::Done)
 }
@@ -77,7 +77,7 @@ fn impossible_call(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
     let (ed, ctx) = (&*cx.ed, cx.ctx);
     let callee = ed.operand(call, 0);
     let is_nowhere = ctx.is_undef_or_poison(callee) || ctx.is_zero(callee) && !null_is_valid(ed, ed.ty(callee));
-    (is_nowhere && !ed.is_must_tail(call) && ed.ty(call) != truefold_ir::Type::TOKEN).then_some(())?;
+    (is_nowhere && ed.ty(call) != truefold_ir::Type::TOKEN).then_some(())?;
     cx.mark_unreachable(call);
     cx.ed.erase(call);
     Some(Rewrite::Done)

@@ -170,6 +170,7 @@ fn can_sink_load(ed: &Editor<'_>, load: Inst, from: Block) -> bool {
     ed.parent(load) == Some(from)
         && ed.op(load).access().is_some_and(|access| access.is_plain())
         && !stays
+        && !ed.policy().has_asynchronous_exceptions()
         && ed.insts_after(load).enumerate().all(|(count, inst)| count < MAX_SCAN && is_harmless(inst))
 }
 

@@ -45,9 +45,16 @@ fn sink_from(cx: &mut Combiner<'_, '_>, inst: Inst, home: Block) -> Option<Rewri
         .then_some(())?;
     let is_next = ed.predecessors(target).enumerate().all(|(count, from)| count < MAX_SCAN && from == home);
     (!cx.is_dead_block(target) && (is_next || ed.successors(target).next().is_none())).then_some(())?;
+    // Where a handler catches faults, what may fault stays in its scope.
+    let may_fault = !ed.opcode(inst).is_pure() || ed.opcode(inst).is_int_division();
+    (!may_fault || !ed.policy().has_asynchronous_exceptions()).then_some(())?;
     if !ed.opcode(inst).is_pure() {
+        // Though it reads no memory, a call may depend on its thread or on the rounding mode.
         let is_pinned = ed.opcode(inst) == Opcode::Call
-            && (ed.call_has(ctx, inst, AttrKind::Convergent) || ed.bundles(ctx, inst).next().is_some());
+            && (ed.is_convergent(inst)
+                || ed.bundles(ctx, inst).next().is_some()
+                || ed.policy().may_change_thread()
+                || ed.call_has(ctx, inst, AttrKind::StrictFp));
         (!ed.has_side_effects(ctx, inst) && !is_pinned && ed.ty(inst) != Type::TOKEN).then_some(())?;
 
         let is_quiet =

@@ -1,6 +1,7 @@
 //! Code that must not be reached. Within a block that is marked by a store to `poison`.
 
-use truefold_ir::{Access, Align, Inst, Opcode, Type};
+use truefold_analysis::memory::is_speculatable;
+use truefold_ir::{Access, Align, Detail, Inst, Intrinsic, Opcode, Type};
 
 use crate::{Combiner, On, Procedure, Rewrite, Stage};
 
@@ -29,12 +30,25 @@ impl Combiner<'_, '_> {
         (self.ed.changes().len() > changes).then_some(Rewrite::Done)
     }
 
+    /// Whether the module would not be valid without an instruction, even if that never runs.
+    pub(crate) fn must_stay(&self, inst: Inst) -> bool {
+        let ed = &*self.ed;
+        let is_required_slot = |user| ed.intrinsic_of(user) == Some(Intrinsic::LOCALESCAPE);
+        match ed.op(inst).detail {
+            Detail::Alloca(alloca) => alloca.swifterror || alloca.inalloca || ed.users(inst).any(is_required_slot),
+            _ => ed.ty(inst) == Type::TOKEN || ed.is_must_tail(inst) || is_required_slot(inst),
+        }
+    }
+
     fn erase_way_to(&mut self, end: Inst) -> bool {
         let changes = self.ed.changes().len();
         while let Some(last) = { self.ed.insts_before(end).next() }
             && self.ed.always_continues(self.ctx, last)
             && !self.ed.opcode(last).is_pad()
-            && self.ed.ty(last) != Type::TOKEN
+            && !self.must_stay(last)
+            // A fault or a device may end the program, or take it elsewhere, before it gets there.
+            && !self.ed.is_volatile(last)
+            && (!self.ed.policy().has_asynchronous_exceptions() || is_speculatable(self.ed, last))
         {
             self.ed.erase(last);
         }

@@ -118,6 +118,11 @@ impl<'c, 'e, 'a> LibraryCall<'c, 'e, 'a> {
         }
     }
 
+    /// Whether a library function may be called, directly or by way of its intrinsic.
+    pub fn may_call(&self, name: &str) -> bool {
+        self.cx.ed.policy().may_call_library(name)
+    }
+
     /// A function that may be called instead.
     pub fn function(&self, name: &str) -> Option<Global> {
         functions::declare(self.cx.ed, name, self.ty)

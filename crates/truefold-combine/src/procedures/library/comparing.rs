@@ -1,7 +1,7 @@
 //! The functions that compare strings and memory.
 
 use truefold_analysis::memory::is_dereferenceable;
-use truefold_ir::{Access, Align, AttrKind, Predicate, Type, Value, fold};
+use truefold_ir::{Access, Align, Predicate, Type, Value, fold};
 
 use super::LibraryCall;
 
@@ -55,7 +55,7 @@ impl LibraryCall<'_, '_, '_> {
         let is_readable = |position: usize| {
             lengths[position].is_some()
                 || self.is_only_compared_with(self.result(0), false)
-                    && !self.ctx.fn_attrs(self.cx.ed.function_attrs()).has(AttrKind::SanitizeMemory)
+                    && self.cx.ed.policy().may_speculate_loads()
                     && is_dereferenceable(self.cx.ed, self.args[position], count, Align::ONE)
         };
         (is_readable(0) && is_readable(1)).then_some(())?;

@@ -1,7 +1,7 @@
 //! The functions that copy and fill strings and memory, and their checked forms.
 
 use smallvec::SmallVec;
-use truefold_ir::{Int, Intrinsic, Predicate, Type, Value};
+use truefold_ir::{AttrSet, Int, Intrinsic, Place, Predicate, Type, Value};
 
 use super::LibraryCall;
 
@@ -10,7 +10,16 @@ const MAX_PADDED: u64 = 128;
 
 impl LibraryCall<'_, '_, '_> {
     pub fn copy(&mut self, name: &str) -> Option<Value> {
-        if let Some(unchecked) = name.strip_prefix("__").and_then(|name| name.strip_suffix("_chk")) {
+        let unchecked = name.strip_prefix("__").and_then(|name| name.strip_suffix("_chk"));
+        let needed: &[&str] = match unchecked.unwrap_or(name) {
+            "memset" => &["memset"],
+            "memmove" | "bcopy" => &["memmove"],
+            "strncpy" | "stpncpy" => &["memcpy", "memset"],
+            "memcpy" | "mempcpy" | "strcpy" | "stpcpy" | "strcat" | "strncat" | "strlcpy" => &["memcpy"],
+            _ => &[],
+        };
+        needed.iter().all(|name| self.may_call(name)).then_some(())?;
+        if let Some(unchecked) = unchecked {
             return self.without_check(unchecked);
         }
         let &[to, from, ..] = &self.args[..] else { return None };
@@ -157,7 +166,12 @@ impl LibraryCall<'_, '_, '_> {
                 return Some(self.copy_memory(name));
             }
             let kept = (0..self.args.len()).filter(|&position| position != room && Some(position) != flag);
-            return self.call_named(name, &kept.map(|position| self.args[position]).collect::<SmallVec<[_; 4]>>());
+            let (args, sets): (SmallVec<[_; 4]>, SmallVec<[_; 4]>) =
+                kept.map(|at| (self.args[at], self.ctx.attr_set_at(self.attrs(), Place::Param(at)))).unzip();
+            // The further arguments of `sprintf` are passed as their attributes say.
+            let call = self.call_named(name, &args)?;
+            self.cx.ed.set_call_attrs(call.as_inst()?, self.ctx.attr_list(AttrSet::EMPTY, AttrSet::EMPTY, &sets));
+            return Some(call);
         }
         // The check stays, but of a copy whose length is known.
         let (to, size) = (self.args[0], needed.filter(|_| matches!(name, "strcpy" | "stpcpy"))?);

@@ -86,6 +86,11 @@ pub(super) fn has_math(ed: &Editor<'_>, name: &str, ty: Type) -> bool {
     suffix(ed.ctx.scalar_type(ty)).is_some_and(|suffix| ed.policy().may_call_library(&[name, suffix].concat()))
 }
 
+/// Whether the function that is being edited is this math function, which the back end may call for its intrinsic.
+pub(super) fn is_own_math(ed: &Editor<'_>, name: &str, ty: Type) -> bool {
+    suffix(ed.ctx.scalar_type(ty)).is_some_and(|suffix| ed.policy().implements(&[name, suffix].concat()))
+}
+
 /// The target's `long double`, if it is wider than `double`.
 fn long_double(triple: &Triple) -> Option<FloatFormat> {
     use Arch::*;

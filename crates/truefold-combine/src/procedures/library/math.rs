@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 use truefold_ir::pattern::{any, intrinsic, unary};
 use truefold_ir::{
-    AttrKind, DenormalKind, Editor, Flags, Float, FloatFormat, FpClass, Inst, Intrinsic, MemoryEffects, Opcode, Place,
-    Type, Value, eval,
+    AttrKind, Attribute, DenormalKind, Editor, Flags, Float, FloatFormat, FpClass, Inst, Intrinsic, MemoryEffects,
+    Opcode, Place, Type, Value, eval,
 };
 
 use super::{LibraryCall, functions};
@@ -61,6 +61,16 @@ impl LibraryCall<'_, '_, '_> {
         self.cx.ed.call_effects(self.ctx, self.inst) == MemoryEffects::NONE
     }
 
+    /// Whether `errno` need not be set as it would have been: the call never sets it, or asks only for an approximation,
+    /// whose errors are its own.
+    pub fn may_lose_errno(&self, call: Inst) -> bool {
+        !self.cx.ed.may_write(self.ctx, call) || self.cx.ed.flags(call).contains(Flags::AFN)
+    }
+
+    pub fn is_strict(&self) -> bool {
+        self.cx.ed.policy().is_strict_float() || self.cx.ed.call_has(self.ctx, self.inst, AttrKind::StrictFp)
+    }
+
     pub fn float(&self, number: f64) -> Value {
         let format = self.ctx.scalar_type(self.ty).float_format().expect("the result is a float");
         self.ctx.float(self.ty, Float::from_f64(format, number)).into()
@@ -72,7 +82,7 @@ impl LibraryCall<'_, '_, '_> {
 
     /// Whether [`Self::apply`] can call a function.
     pub fn can_apply(&self, name: &str) -> bool {
-        self.is_pure() || self.function(name).is_some()
+        if self.is_pure() { !functions::is_own_math(self.cx.ed, name, self.ty) } else { self.function(name).is_some() }
     }
 
     /// Calls a function that has an intrinsic. It sets `errno` only if this call may.
@@ -91,26 +101,22 @@ impl LibraryCall<'_, '_, '_> {
         let inner = self.args[position]
             .as_inst()
             .filter(|&inner| ed.has_one_use(inner) && (ed.flags(inner) & self.flags()).contains(flags))?;
+        (self.may_lose_errno(inner) && self.may_lose_errno(self.inst)).then_some(())?;
         Some((inner, name_of(ed, inner)?))
     }
 
     /// A copy of a call with another first argument.
     pub fn again(&mut self, call: Inst, argument: Value) -> Value {
         let copy = self.cx.ed.insert_copy(truefold_ir::Position::Before(self.inst), call);
-        self.cx.ed.set_operand(copy, 1, argument);
+        self.cx.ed.change_operand(copy, 1, argument);
         let attrs = self.cx.ed.op(copy).call().expect("it is a call").attrs;
-        let places = [Place::Result, Place::Param(0)].into_iter();
-        self.cx.ed.set_call_attrs(
-            copy,
-            places.fold(attrs, |list, place| self.ctx.without_attrs(list, place, AttrKind::NoFpClass)),
-        );
+        self.cx.ed.set_call_attrs(copy, self.ctx.without_promises(attrs, Place::Result));
         copy.into()
     }
 
     pub fn math(&mut self, name: &str) -> Option<Value> {
         let (ty, x) = (self.ty, self.args[0]);
-        (self.ctx.scalar_type(ty).is_float() && !self.cx.ed.call_has(self.ctx, self.inst, AttrKind::StrictFp))
-            .then_some(())?;
+        (self.ctx.scalar_type(ty).is_float() && !self.is_strict()).then_some(())?;
         if let Some(constant) = self.of_constants(name) {
             return Some(constant);
         }
@@ -182,7 +188,7 @@ impl LibraryCall<'_, '_, '_> {
         Some(self.in_stead_of(inner, halved))
     }
 
-    /// Calls an exponential anew with another exponent, and erases the old call though it may set `errno`.
+    /// Calls an exponential anew with another exponent, and erases the old call.
     pub fn in_stead_of(&mut self, inner: Inst, exponent: Value) -> Value {
         let new = self.again(inner, exponent);
         self.cx.ed.erase(inner);
@@ -205,7 +211,7 @@ impl LibraryCall<'_, '_, '_> {
                 return Some(self.build().fmul(like, exponent, of_base));
             }
         }
-        let cannot_fail = self.flags().contains(Flags::NNAN | Flags::NINF)
+        let cannot_fail = self.flags().contains(Flags::NNAN | Flags::NINF) && self.may_lose_errno(self.inst)
             || self.is_never(x, FpClass::NEGATIVE | FpClass::ZERO | FpClass::SUBNORMAL);
         let id = INEXACT.iter().find(|entry| entry.0 == name && cannot_fail && !self.is_intrinsic())?.1;
         Some(self.intrinsic(id, &[self.ty], &[x]))
@@ -217,7 +223,9 @@ impl LibraryCall<'_, '_, '_> {
         let flushes =
             self.ctx.denormal_mode(self.cx.ed.function_attrs(), self.ty.float_format()?).input != DenormalKind::Ieee;
         let zero = if flushes { FpClass::ZERO | FpClass::SUBNORMAL } else { FpClass::ZERO };
-        (flags.contains(Flags::NNAN) || self.is_never(x, FpClass::INF) && self.is_never(y, zero)).then_some(())?;
+        (flags.contains(Flags::NNAN) && self.may_lose_errno(self.inst)
+            || self.is_never(x, FpClass::INF) && self.is_never(y, zero))
+        .then_some(())?;
         Some(self.build().binary(Opcode::FRem, flags, x, y))
     }
 
@@ -248,13 +256,19 @@ impl LibraryCall<'_, '_, '_> {
             }
             None => ed.matches(arg, unary(Opcode::FPExt, any)).filter(|&source| ed.ty(source) == single),
         };
+        (!functions::is_own_math(ed, name, single)).then_some(())?;
         let args: SmallVec<[Value; 2]> = self.args.iter().map(narrow).collect::<Option<_>>()?;
         let result = match ed.intrinsic_of(self.inst) {
             Some(id) => self.intrinsic(id, &[single], &args),
             None => {
                 let [own, declared] = ed.call_attrs(ctx, self.inst).map(|list| ctx.attr_set_at(list, Place::Function));
                 let new = self.call(functions::declare(ed, name, single)?, &args);
-                let attrs = ctx.with_attr_set(Default::default(), Place::Function, ctx.merge_attr_sets(declared, own));
+                let is_of_effects = |attribute: &Attribute| {
+                    use AttrKind::*;
+                    matches!(attribute.kind(), Some(Memory | NoUnwind | WillReturn | NoFree | NoSync | MustProgress))
+                };
+                let effects = ctx.filter_attr_set(ctx.merge_attr_sets(declared, own), is_of_effects);
+                let attrs = ctx.with_attr_set(Default::default(), Place::Function, effects);
                 self.cx.ed.set_call_attrs(new.as_inst()?, attrs);
                 new
             }

@@ -11,10 +11,11 @@ mod printing;
 mod searching;
 mod text;
 
-use truefold_ir::{AttrKind, Inst, Intrinsic, Value};
+use truefold_ir::{Inst, Intrinsic, Value};
 
 use crate::{Combiner, On, Procedure, Rewrite, Stage};
 use call::LibraryCall;
+pub(crate) use text::StringEnds;
 
 pub(super) const PROCEDURES: &[Procedure] = &[
     Procedure {
@@ -46,8 +47,7 @@ pub(super) const PROCEDURES: &[Procedure] = &[
 fn math_of_constants(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
     let is_wanted = cx.ed.ty(inst).is_float() && cx.ed.arguments(inst).first()?.is_const();
     let name = functions::called(cx.ed, is_wanted.then_some(inst)?)?;
-    (!cx.ed.call_has(cx.ctx, inst, AttrKind::StrictFp)).then_some(())?;
-    LibraryCall::new(cx, inst).of_constants(name).map(Rewrite::from)
+    Some(LibraryCall::new(cx, inst)).filter(|call| !call.is_strict())?.of_constants(name).map(Rewrite::from)
 }
 
 fn library_call(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {

@@ -1,6 +1,6 @@
 //! `pow` and `exp2` with a special base or exponent.
 
-use truefold_ir::{Flags, Float, FpClass, Intrinsic, Opcode, Predicate, Rounding, Value};
+use truefold_ir::{Flags, Float, FpClass, Inst, Intrinsic, Opcode, Predicate, Rounding, Type, Value};
 
 use super::{LibraryCall, functions};
 
@@ -34,18 +34,39 @@ impl LibraryCall<'_, '_, '_> {
         match self.as_number(exponent) {
             Some(0.0) => Some(one),
             Some(1.0) => Some(base),
-            Some(-1.0) => Some(self.build().fdiv(like, one, base)),
-            Some(2.0) => {
+            Some(-1.0)
+                if self.stays_in_range(base) && (self.may_lose_errno(like) || self.is_never(base, FpClass::ZERO)) =>
+            {
+                Some(self.build().fdiv(like, one, base))
+            }
+            Some(2.0) if self.stays_in_range(base) => {
                 let base = self.pinned_base();
                 Some(self.build().fmul(like, base, base))
             }
             Some(0.5) => self.root(),
-            Some(-0.5) if self.flags().intersects(Flags::AFN | Flags::REASSOC) => {
+            Some(-0.5) if self.flags().intersects(Flags::AFN | Flags::REASSOC) && self.may_lose_errno(like) => {
                 let root = self.root()?;
                 Some(self.build().fdiv(like, one, root))
             }
             _ => self.flags().contains(Flags::AFN).then(|| self.integer_power())?,
         }
+    }
+
+    /// Whether no range error is lost if the square or the reciprocal of the base is computed in place. There is none
+    /// if the base was converted from a type with less than half the range.
+    fn stays_in_range(&self, base: Value) -> bool {
+        let (ctx, ed) = (self.ctx, &*self.cx.ed);
+        let is_narrow = |cast: Inst| {
+            let from = || ed.ty(ed.operand(cast, 0));
+            match ed.opcode(cast) {
+                Opcode::FPExt => from() == Type::HALF || self.ty != Type::FLOAT && from() == Type::FLOAT,
+                Opcode::SIToFP | Opcode::UIToFP => {
+                    ctx.lane_width(from()) <= Some(if self.ty == Type::FLOAT { 32 } else { 128 })
+                }
+                _ => false,
+            }
+        };
+        self.may_lose_errno(self.inst) || base.as_inst().is_some_and(is_narrow)
     }
 
     fn power_of_exponential(&mut self) -> Option<Value> {
@@ -68,7 +89,11 @@ impl LibraryCall<'_, '_, '_> {
         let base = self.ctx.as_float(self.args[0])?;
         let whole = base.exact_inverse().and_then(|_| base.exponent());
         // The product with the exponent is exact only if the logarithm is itself a power of two.
-        let is_exact = |log: &i32| log.unsigned_abs().is_power_of_two() || self.flags().contains(Flags::AFN);
+        // If it overflows, `exp2` of an infinity is no error.
+        let is_exact = |log: &i32| match log.unsigned_abs() {
+            1 => true,
+            size => size.is_power_of_two() && self.is_pure() || self.flags().contains(Flags::AFN),
+        };
         let log = match whole.filter(is_exact) {
             Some(log) if exists(self, "exp2") => self.float(log.into()),
             _ if self.flags().contains(Flags::AFN | Flags::NNAN) && self.can_apply("exp2") => {
@@ -105,8 +130,9 @@ impl LibraryCall<'_, '_, '_> {
     /// The power one half, which differs from `sqrt` for negative zero and negative infinity.
     fn root(&mut self) -> Option<Value> {
         let (like, ty, flags) = (self.inst, self.ty, self.flags());
-        let is_finite = flags.contains(Flags::NINF) || self.is_never(self.args[0], FpClass::NEG_INF);
-        (self.is_pure() || is_finite && self.can_apply("sqrt")).then_some(())?;
+        let is_finite =
+            flags.contains(Flags::NINF) && self.may_lose_errno(like) || self.is_never(self.args[0], FpClass::NEG_INF);
+        ((self.is_pure() || is_finite) && self.can_apply("sqrt")).then_some(())?;
         let base = if is_finite { self.args[0] } else { self.pinned_base() };
         let mut root = self.apply("sqrt", &[base])?;
         if !flags.contains(Flags::NSZ) {

@@ -65,8 +65,7 @@ impl LibraryCall<'_, '_, '_> {
     }
 
     pub fn is_for_size(&self) -> bool {
-        let attrs = self.ctx.fn_attrs(self.cx.ed.function_attrs());
-        attrs.has(AttrKind::OptSize) || attrs.has(AttrKind::MinSize)
+        self.cx.ed.policy().optimizes_for_size()
     }
 
     fn as_int(&mut self, character: Value) -> Value {
@@ -128,6 +127,7 @@ impl LibraryCall<'_, '_, '_> {
 
     fn print_to_string(&mut self) -> Option<Value> {
         let (to, ty) = (self.args[0], self.ty);
+        self.may_call("memcpy").then_some(())?;
         let from = match self.output(1)? {
             Output::Character(character) => return Some(self.store_character(character)),
             Output::String(string) => string,
@@ -164,6 +164,7 @@ impl LibraryCall<'_, '_, '_> {
 
     fn print_to_bounded(&mut self) -> Option<Value> {
         let (to, room) = (self.args[0], self.number_at(1).filter(|&room| self.is_countable(room))?);
+        self.may_call("memcpy").then_some(())?;
         let (from, length) = match self.output(2)? {
             Output::Character(character) if room > 1 => return Some(self.store_character(character)),
             // With no room for the character, nothing is copied from anywhere.

@@ -1,8 +1,12 @@
 //! Allocas, their lifetimes and the stack pointer.
 
+use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 use truefold_analysis::memory::is_dereferenceable;
-use truefold_ir::{Alloca, AttrKind, Detail, Editor, Inst, Intrinsic, Opcode, Position, RecordKind, Type, Use, Value};
+use truefold_ir::{
+    Alloca, AttrKind, Context, Detail, Editor, Inst, Intrinsic, MAX_NESTING, Opcode, Position, RecordKind, Type, Use,
+    Value,
+};
 
 use super::is_constant_memory;
 use crate::{Combiner, On, Procedure, Rewrite, Stage};
@@ -98,12 +102,25 @@ fn alloca_of_one(cx: &mut Combiner<'_, '_>, alloca: Inst) -> Option<Rewrite> {
         return Some(Rewrite::Done);
     };
     if !constant.is_one() {
-        let len = constant.to_u64().filter(|_| !ctx.is_scalable(detail.allocated))?;
+        let len =
+            constant.to_u64().filter(|_| !ctx.is_scalable(detail.allocated) && can_nest(ctx, detail.allocated))?;
         let allocated = ctx.array_type(detail.allocated, len);
         ed.set_op(alloca, ed.op(alloca).with_detail(Detail::Alloca(Alloca { allocated, ..detail })));
     }
     ed.set_operand(alloca, 0, one);
     Some(Rewrite::Done)
+}
+
+/// Whether an array of a type is still shallow enough to be read back.
+fn can_nest(ctx: &Context, ty: Type) -> bool {
+    let members = |ty: Type| {
+        let distinct = if ty.is_struct() { ctx.member_count(ty).unwrap_or(0) } else { ty.is_aggregate().into() };
+        (0..distinct).filter_map(move |index| ctx.member_type(ty, index))
+    };
+    let below = |level: &FxHashSet<Type>| {
+        Some(level.iter().copied().flat_map(members).collect::<FxHashSet<_>>()).filter(|next| !next.is_empty())
+    };
+    std::iter::successors(Some(FxHashSet::from_iter([ty])), below).nth(MAX_NESTING / 2).is_none()
 }
 
 fn share_empty_alloca(cx: &mut Combiner<'_, '_>, alloca: Inst) -> Option<Rewrite> {
@@ -138,9 +155,9 @@ fn only_copy(ed: &Editor<'_>, alloca: Inst) -> Option<(Inst, SmallVec<[Inst; 4]>
                     pending.push(user);
                 }
                 Opcode::Call if ed.is_lifetime_marker(ctx, user) => markers.push(user),
+                _ if ed.is_volatile(user) => return None,
                 Opcode::Call if is_transfer && position == 1 => {
-                    let is_first =
-                        pointer == alloca && ctx.is_zero(ed.operand(user, 4)) && copy.replace(user).is_none();
+                    let is_first = pointer == alloca && copy.replace(user).is_none();
                     (is_first && is_constant_memory(ed, ed.operand(user, 2))).then_some(())?;
                 }
                 Opcode::Call | Opcode::Invoke if (1..=ed.arguments(user).len()).contains(&position) => {
@@ -170,7 +187,6 @@ fn read_original(cx: &mut Combiner<'_, '_>, alloca: Inst) -> Option<Rewrite> {
 }
 
 fn empty_range(cx: &mut Combiner<'_, '_>, end: Inst) -> Option<Rewrite> {
-    use AttrKind::{SanitizeAddress, SanitizeHwAddress, SanitizeMemTag, SanitizeMemory};
     let (kind, ed) = (cx.ed.intrinsic_of(end)?, &mut *cx.ed);
     let starts = |inst| match ed.intrinsic_of(inst) {
         Some(Intrinsic::LIFETIME_START) => kind == Intrinsic::LIFETIME_END,
@@ -181,9 +197,7 @@ fn empty_range(cx: &mut Combiner<'_, '_>, end: Inst) -> Option<Rewrite> {
         ed.insts_before(end).take(MAX_USES).take_while(|&inst| starts(inst) || ed.intrinsic_of(inst) == Some(kind));
     let start = markers.into_iter().find(|&inst| ed.arguments(inst).contains(&ed.operand(end, 1)))?;
     // A sanitizer reports the accesses that come after the end.
-    let attrs = cx.ctx.fn_attrs(ed.function_attrs());
-    let is_watched =
-        [SanitizeAddress, SanitizeHwAddress, SanitizeMemory, SanitizeMemTag].into_iter().any(|it| attrs.has(it));
+    let is_watched = ed.policy().is_memory_sanitized();
     (starts(start) && ed.operand(start, 1) == ed.operand(end, 1) && !is_watched).then_some(())?;
     let next = ed.insts_after(end).next()?;
     ed.erase(start);

@@ -1,14 +1,19 @@
 //! `memcpy`, `memmove` and `memset`.
 
-use truefold_analysis::memory::null_is_valid;
+use truefold_analysis::memory::{Aliases, Region, constant_offset, null_is_valid};
 use truefold_ir::{
-    Access, Align, AtomicOrdering, AttrKind, Attribute, Editor, Inst, Int, Intrinsic, MdKind, Opcode, Place, Type,
-    Value, fold,
+    Access, Align, AtomicOrdering, Attachments, AttrKind, Attribute, ConstKind, Editor, Flags, Inst, Int, Intrinsic,
+    MdKind, Opcode, Place, Position, Type, Value, fold,
 };
 
 use super::is_constant_memory;
+use super::loads::same_address;
 use super::stores::is_fresh;
+use crate::worklist::{ACCESS_REACH, is_copy};
 use crate::{Combiner, On, Procedure, Rewrite, Stage};
+
+/// The longest copy that loads are taken out of.
+const MAX_SHORT: u64 = 16;
 
 const BULK: On = On::Intrinsics(&[
     Intrinsic::MEMCPY,
@@ -38,10 +43,17 @@ pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[
     },
     Procedure {
         name: "transfer_at_once",
-        about: "A copy or a fill of 1, 2, 4 or 8 bytes is a store.",
+        about: "A fill of 1, 2, 4 or 8 bytes is a store, and so is a copy of one byte or of a value that is at hand.",
         on: BULK,
         stage: Stage::Combine,
         run: transfer_at_once,
+    },
+    Procedure {
+        name: "read_before_copy",
+        about: "A load of what a short copy has just written reads the copy's source.",
+        on: On::Opcodes(&[Opcode::Load]),
+        stage: Stage::Combine,
+        run: read_before_copy,
     },
     Procedure {
         name: "move_from_constant",
@@ -98,9 +110,9 @@ fn needless_transfer(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
         let zero = ctx.zero(ed.ty(length));
         let mut builder = ed.before(call);
         let is_empty = builder.icmp(truefold_ir::Predicate::Eq, length, zero);
-        builder.intrinsic(truefold_ir::Flags::NONE, Intrinsic::ASSUME, &[], &[is_empty]);
+        builder.intrinsic(Flags::NONE, Intrinsic::ASSUME, &[], &[is_empty]);
     } else {
-        (ctx.is_zero(length) || !is_volatile && is_idle).then_some(())?;
+        (!is_volatile && (ctx.is_zero(length) || is_idle)).then_some(())?;
     }
     ed.erase(call);
     Some(Rewrite::Done)
@@ -131,14 +143,15 @@ fn transfer_at_once(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
     let is_aligned = |side: usize| [into, from][side].align.bytes() >= size;
     (!transfer.is_atomic || transfer.sides().all(is_aligned)).then_some(())?;
     let (ty, tags) = (Type::int(size as u32 * 8), truefold_transform::piece_tags(ed, call, 0..size, false));
-    let value = if transfer.is_copy {
-        // One byte of poison would spoil a whole integer, and only its own lane of a vector.
-        let is_plain = size == 1 || is_constant_memory(ed, transfer.source) && holds_no_poison(ed, transfer.source, ty);
-        (is_plain || !transfer.is_atomic).then_some(())?;
-        let ty = if is_plain { ty } else { ctx.vector_type(Type::I8, size as u32) };
+    let value = if transfer.is_copy && size == 1 {
         let load = ed.before(call).load(ty, transfer.source, from);
         ed.set_attachments(load, tags);
         Value::from(load)
+    } else if transfer.is_copy {
+        // An integer load will not do: one byte of poison would spoil the others, and a pointer would lose its object.
+        (!transfer.is_volatile).then_some(())?;
+        let stored = |aliases| stored_value(ed, aliases, call, transfer.source, size).filter(|_| !transfer.is_atomic);
+        constant_value(ed, transfer.source, ty).or_else(|| stored(&mut cx.aliases))?
     } else {
         let byte = ctx.as_int(transfer.source)?.low_word() & 0xff;
         ctx.int(ty, Int::new(size as u32 * 8, byte * (u64::MAX >> (64 - size * 8)).div_euclid(0xff))).into()
@@ -150,8 +163,57 @@ fn transfer_at_once(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
     Some(Rewrite::Done)
 }
 
-fn holds_no_poison(ed: &Editor<'_>, address: Value, ty: Type) -> bool {
-    address.as_const().and_then(|address| fold::load(ed.ctx, ty, address)).is_some_and(|it| ed.ctx.is_well_defined(it))
+/// The number, or the pointer, that constant memory holds.
+fn constant_value(ed: &Editor<'_>, address: Value, ty: Type) -> Option<Value> {
+    let ctx = ed.ctx;
+    let number = fold::load(ctx, ty, address.as_const()?)?;
+    match ctx.const_kind(number) {
+        ConstKind::Int(_) => Some(number.into()),
+        ConstKind::Expr(cast) if cast.op.opcode == Opcode::PtrToInt => {
+            fold::load(ctx, ed.ty(cast.operands[0]), address.as_const()?)
+                .filter(|&it| it == cast.operands[0])
+                .map(Value::from)
+        }
+        _ => None,
+    }
+}
+
+/// The scalar that a store just before a copy has filled its source with.
+fn stored_value(ed: &Editor<'_>, aliases: &mut Aliases, copy: Inst, source: Value, size: u64) -> Option<Value> {
+    let region = Region { address: source, size: Some(size), tags: Attachments::NONE };
+    let store = ed.insts_before(copy).take(ACCESS_REACH).find(|&inst| aliases.may_clobber(ed, inst, region))?;
+    (ed.opcode(store) == Opcode::Store && same_address(ed, ed.operand(store, 1), source)).then_some(())?;
+    let (value, ty) = (ed.operand(store, 0), ed.ty(ed.operand(store, 0)));
+    let is_scalar = ty.is_int() || ty.is_ptr() || ty.is_float() && ed.policy().may_use_floats();
+    (is_scalar && ed.ctx.size_in_bits(ty) == Some(8 * size) && !ed.is_volatile(store)).then_some(value)
+}
+
+/// ```text
+/// memcpy(%to, %from, 8)              %x = load i32, (%from + 4)
+/// %x = load i32, (%to + 4)     =>    memcpy(%to, %from, 8)
+/// ```
+fn read_before_copy(cx: &mut Combiner<'_, '_>, load: Inst) -> Option<Rewrite> {
+    let (ed, ctx) = (&mut *cx.ed, cx.ctx);
+    let copy = ed.insts_before(load).take(ACCESS_REACH).find(|&inst| is_copy(ed, inst))?;
+    let transfer = Transfer::of(ed, copy).filter(|it| !it.is_volatile && ed.policy().may_speculate_loads())?;
+    let length = ctx.as_int(transfer.length)?.to_u64().filter(|&length| length <= MAX_SHORT)?;
+    let region = Region::of(ed, load).filter(|_| ed.op(load).access().is_some_and(Access::is_plain))?;
+    let [(base, start), (same, at)] = [transfer.target, region.address].map(|pointer| constant_offset(ed, pointer));
+    let offset = u64::try_from(at.checked_sub(start)?).ok()?;
+    (base == same && offset.checked_add(region.size?)? <= length).then_some(())?;
+    let mut between = ed.insts_before(load).take_while(|&inst| inst != copy);
+    between.all(|inst| !cx.aliases.may_clobber(ed, inst, region)).then_some(())?;
+    drop(between);
+    // Where misaligned loads are slow, one that the program had aligned stays so.
+    let align = stated_align(ed, copy, 1).unwrap_or(Align::ONE).at_offset(offset);
+    (align >= ed.op(load).access()?.align || ed.defined_by(base, Opcode::Alloca).is_some()).then_some(())?;
+    let (ty, distance) = (ed.ty(load), ctx.small_int(ctx.index_type(ed.ty(transfer.source)), offset as i64));
+    let mut build = ed.builder(Position::Before(copy), ed.location(load));
+    let address = match offset {
+        0 => transfer.source,
+        _ => build.gep(Flags::INBOUNDS | Flags::NUSW, Type::I8, transfer.source, &[distance.into()]),
+    };
+    Some(build.load(ty, address, Access::plain(align)).into())
 }
 
 fn move_from_constant(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
@@ -160,7 +222,7 @@ fn move_from_constant(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> 
     let copy = if transfer.is_atomic { Intrinsic::MEMCPY_ELEMENT_UNORDERED_ATOMIC } else { Intrinsic::MEMCPY };
     let types = [transfer.target, transfer.source, transfer.length].map(|value| ed.ty(value));
     let arguments = ed.arguments(call).to_vec();
-    let model = ed.before(call).intrinsic(truefold_ir::Flags::NONE, copy, &types, &arguments);
+    let model = ed.before(call).intrinsic(Flags::NONE, copy, &types, &arguments);
     ed.set_operand(call, 0, ed.operand(model, 0));
     ed.erase(model);
     Some(Rewrite::Done)

@@ -1,8 +1,10 @@
 //! Loads.
 
-use truefold_analysis::memory::{Region, can_load_at, constant_offset, object_size, underlying_object};
+use truefold_analysis::memory::{
+    Region, can_load_at, constant_offset, is_dereferenceable, object_size, underlying_object,
+};
 use truefold_ir::{
-    Access, AtomicOrdering, Attachments, AttrKind, Context, Editor, Flags, Inst, Intrinsic, MdKind, Opcode, Operation,
+    Access, Align, AtomicOrdering, Attachments, Context, Editor, Flags, Inst, Intrinsic, MdKind, Opcode, Operation,
     Position, Type, Value, fold,
 };
 
@@ -51,13 +53,17 @@ fn load_constant(cx: &mut Combiner<'_, '_>, load: Inst) -> Option<Rewrite> {
     let address = ed.operand(load, 0);
     let object =
         underlying_object(ed, address).as_const().filter(|_| ed.op(load).access().is_some_and(|it| !it.volatile))?;
-    if let Some(constant) = address.as_const() {
-        return Some(fold::constant(ctx, fold::load(ctx, ed.ty(load), constant)?).into());
-    }
-    let contents = fold::constant_initializer(ctx, ctx.as_global(object)?)?;
-    let (base, offset) = constant_offset(ed, address);
-    let value = fold::load_from(ctx, ed.ty(load), contents, (base == object.into()).then_some(offset))?;
-    Some(fold::constant(ctx, value).into())
+    let value = match address.as_const() {
+        Some(constant) => fold::load(ctx, ed.ty(load), constant)?,
+        None => {
+            let contents = fold::constant_initializer(ctx, ctx.as_global(object)?)?;
+            let (base, offset) = constant_offset(ed, address);
+            fold::load_from(ctx, ed.ty(load), contents, (base == object.into()).then_some(offset))?
+        }
+    };
+    // A sanitizer reports a read beyond the constant.
+    let is_inside = || is_dereferenceable(ed, address, ctx.store_size(ed.ty(load)).unwrap_or(u64::MAX), Align::ONE);
+    (!ed.policy().is_memory_sanitized() || is_inside()).then(|| fold::constant(ctx, value).into())
 }
 
 /// Whether an access with this ordering can have a type.
@@ -68,10 +74,12 @@ pub(in crate::procedures) fn suits(access: Access, ty: Type) -> bool {
 /// The metadata of an access that says nothing about its type or its size.
 pub(super) fn untyped_tags(ed: &Editor<'_>, access: Inst) -> Attachments {
     use MdKind as K;
-    let is_typed = |kind| {
-        matches!(kind, K::RANGE | K::NONNULL | K::ALIGN | K::DEREFERENCEABLE | K::DEREFERENCEABLE_OR_NULL | K::FPMATH)
+    let holds = |kind, _| {
+        matches!(kind, K::TBAA | K::TBAA_STRUCT | K::ALIAS_SCOPE | K::NOALIAS | K::NOALIAS_ADDRSPACE | K::MMRA)
+            || matches!(kind, K::INVARIANT_LOAD | K::NONTEMPORAL | K::ACCESS_GROUP | K::MEM_PARALLEL_LOOP_ACCESS)
+            || matches!(kind, K::NOUNDEF | K::PROF | K::ASSIGN_ID | K::NOSANITIZE | K::ANNOTATION | K::PCSECTIONS)
     };
-    ed.ctx.filter_attachments(ed.attachments(access), |kind, _| !is_typed(kind))
+    ed.ctx.filter_attachments(ed.attachments(access), holds)
 }
 
 /// The type and offset of each member of an aggregate, unless there is padding between them.
@@ -205,7 +213,7 @@ fn forward_to_load(cx: &mut Combiner<'_, '_>, load: Inst) -> Option<Rewrite> {
 pub(super) fn drop_only_index(ed: &mut Editor<'_>, access: Inst) -> Option<Rewrite> {
     let gep = ed.defined_by(ed.address(access)?, Opcode::GetElementPtr)?;
     (!ed.operands(gep).get(1)?.is_const() && ed.flags(gep).contains(Flags::INBOUNDS)).then_some(())?;
-    let step = Step::of(ed, gep)?;
+    let step = Step::of(ed, gep).filter(|_| !ed.policy().is_memory_sanitized())?;
     (object_size(ed, step.base)? <= step.stride && Region::of(ed, access)?.size? > 0).then_some(())?;
     ed.set_operand(access, ed.operands(access).len() - 1, step.base);
     Some(Rewrite::Done)
@@ -223,13 +231,8 @@ fn simpler_load_address(cx: &mut Combiner<'_, '_>, load: Inst) -> Option<Rewrite
         return Some(Rewrite::Done);
     }
     let Some(select) = ed.defined_by(address, Opcode::Select) else { return drop_only_index(ed, load) };
-    let attrs = ctx.fn_attrs(ed.function_attrs());
-    let is_watched = [AttrKind::SanitizeAddress, AttrKind::SanitizeHwAddress, AttrKind::SanitizeThread]
-        .into_iter()
-        .any(|kind| attrs.has(kind));
     let arms = [1, 2].map(|arm| ed.operand(select, arm));
-    (ed.has_one_use(select) && !is_watched && arms.iter().all(|&arm| can_load_at(ed, arm, ty, access.align, load)))
-        .then_some(())?;
+    (ed.has_one_use(select) && arms.iter().all(|&arm| can_load_at(ed, arm, ty, access.align, load))).then_some(())?;
     let [yes, no] = arms.map(|arm| {
         let copy = ed.insert_copy(Position::Before(load), load);
         ed.set_operand(copy, 0, arm);

@@ -60,7 +60,7 @@ pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[
         on: BARRIERS,
         stage: Stage::Combine,
         run: |cx, call| {
-            cx.ed.set_operand(call, 1, before_barrier(cx.ed, cx.ed.operand(call, 1))?);
+            cx.ed.change_operand(call, 1, before_barrier(cx.ed, cx.ed.operand(call, 1))?);
             Some(Rewrite::Done)
         },
     },
@@ -165,11 +165,8 @@ fn simpler_pointer_mask(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite
     let &[pointer, mask] = ed.arguments(call) else { return None };
     let (attrs, ty) = (ed.op(call).call()?.attrs, ed.ty(mask));
     let set = |ed: &mut Editor<'_>, pointer: Value, mask: Value| {
-        // What was said of the old arguments may be false of the new ones.
-        let kept = [Place::Function, Place::Result].map(|place| ctx.attr_set_at(attrs, place));
-        ed.set_call_attrs(call, ctx.attr_list(kept[0], kept[1], &[]));
-        ed.set_operand(call, 1, pointer);
-        ed.set_operand(call, 2, mask);
+        ed.change_operand(call, 1, pointer);
+        ed.change_operand(call, 2, mask);
         Some(Rewrite::Done)
     };
     if let Some([inner, earlier]) = ed.matches(pointer, one_use(intrinsic(Intrinsic::PTRMASK))) {

@@ -1,7 +1,7 @@
 //! Stores.
 
 use truefold_analysis::memory::{Aliases, Region, underlying_object};
-use truefold_ir::{AllocKind, Attachments, Block, Editor, Inst, Intrinsic, MdKind, Opcode, Position, Value};
+use truefold_ir::{AllocKind, Attachments, Block, Editor, Inst, Intrinsic, Opcode, Position, Value};
 
 use super::loads::{copy_for_member, drop_only_index, members, same_address, suits};
 use super::unused::heap_role;
@@ -161,6 +161,7 @@ fn merge_stores(cx: &mut Combiner<'_, '_>, store: Inst) -> Option<Rewrite> {
     };
     let place = |store| (ed.op(store), ed.operand(store, 1), ed.ty(ed.operand(store, 0)));
     (ed.opcode(twin) == Opcode::Store && is_unordered(ed, store) && place(twin) == place(store)).then_some(())?;
+    (!ed.policy().has_asynchronous_exceptions()).then_some(())?;
     (!cx.dead_blocks[other.index()] && !ctx.is_undef_or_poison(ed.operand(store, 1))).then_some(())?;
     let first = ed.first_insertion_point(join)?;
     let (own, theirs) = (ed.operand(store, 0), ed.operand(twin, 0));
@@ -171,7 +172,6 @@ fn merge_stores(cx: &mut Combiner<'_, '_>, store: Inst) -> Option<Rewrite> {
             ed.builder(Position::Start(join), location).named("storemerge").phi(ty, &[(own, block), (theirs, other)]);
         ed.set_operand(store, 0, Value::from(phi));
     }
-    ed.set_attachments(store, ctx.with_attachment(ed.attachments(store), MdKind::INVARIANT_GROUP, None));
     ed.move_to(store, start_of_code(ed, first));
     ed.erase(twin);
     Some(Rewrite::Done)

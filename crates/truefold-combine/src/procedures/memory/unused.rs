@@ -7,6 +7,7 @@ use truefold_ir::{
     Value,
 };
 
+use crate::worklist::is_copy;
 use crate::{Combiner, On, Operands, Procedure, Rewrite, Stage};
 
 /// An allocation with more uses stays.
@@ -39,7 +40,8 @@ pub(in crate::procedures) fn heap_role<'a>(ed: &Editor<'a>, call: Inst) -> Optio
         return Some((stated.alloc_kind(), stated.string(ctx, "alloc-family").unwrap_or_default()));
     }
     // The replaceable `new` and `delete` of the Itanium C++ ABI, of single objects and of arrays.
-    let name = ctx.global_name(ed.callee(ctx, call)?);
+    let callee = ed.callee(ctx, call)?;
+    let name = ctx.global_name(callee);
     let (kind, family, rest): (_, &[u8], _) = match name.split_at_checked(4)? {
         (b"_Znw", [b'm' | b'j', rest @ ..]) => (AllocKind::ALLOC, b"new", rest),
         (b"_Zna", [b'm' | b'j', rest @ ..]) => (AllocKind::ALLOC, b"new[]", rest),
@@ -52,7 +54,9 @@ pub(in crate::procedures) fn heap_role<'a>(ed: &Editor<'a>, call: Inst) -> Optio
         .find_map(|size| rest.strip_prefix(*size).filter(|_| kind == AllocKind::FREE))
         .unwrap_or(rest);
     let rest = rest.strip_prefix(b"St11align_val_t").unwrap_or(rest);
-    (matches!(rest, b"" | b"RKSt9nothrow_t") && !ed.arguments(call).is_empty()).then_some((kind, family))
+    let is_standard = matches!(rest, b"" | b"RKSt9nothrow_t") && !ctx.global(callee).linkage.is_local();
+    (is_standard && !ed.arguments(call).is_empty() && ed.policy().knows_library(str::from_utf8(name).ok()?))
+        .then_some((kind, family))
 }
 
 /// The position among the arguments of the pointer that a call frees or moves.
@@ -110,7 +114,7 @@ fn idle_users(ed: &Editor<'_>, site: Inst, family: Option<&[u8]>) -> Option<(Sma
                 },
                 _ => false,
             };
-            (is_idle && users.len() < MAX_USES && !ed.is_must_tail(user)).then_some(())?;
+            (is_idle && users.len() < MAX_USES && !ed.is_result_pinned(user)).then_some(())?;
             let frees = || heap_role(ed, user).is_some_and(|(kind, _)| kind == AllocKind::FREE);
             let reads = ed.opcode(user) == Opcode::Load || is_copy(ed, user) && position == 2;
             is_loaded |= reads;
@@ -123,10 +127,6 @@ fn idle_users(ed: &Editor<'_>, site: Inst, family: Option<&[u8]>) -> Option<(Sma
         }
     }
     Some((users, is_loaded))
-}
-
-fn is_copy(ed: &Editor<'_>, inst: Inst) -> bool {
-    matches!(ed.intrinsic_of(inst), Some(Intrinsic::MEMCPY | Intrinsic::MEMMOVE))
 }
 
 fn writes_undef(ed: &Editor<'_>, inst: Inst) -> bool {
@@ -163,7 +163,6 @@ fn only_writes_through(ed: &Editor<'_>, call: Inst, position: usize) -> bool {
 
 fn unread_allocation(cx: &mut Combiner<'_, '_>, site: Inst) -> Option<Rewrite> {
     let (ed, ctx) = (&mut *cx.ed, cx.ctx);
-    (ed.ty(site).is_ptr() && !ed.is_must_tail(site)).then_some(())?;
     let (kind, family) = match ed.op(site).detail {
         truefold_ir::Detail::Alloca(_) => (AllocKind::UNINITIALIZED, None),
         _ => heap_role(ed, site)
@@ -173,6 +172,11 @@ fn unread_allocation(cx: &mut Combiner<'_, '_>, site: Inst) -> Option<Rewrite> {
     let ((users, is_read), declares) = (idle_users(ed, site, family)?, ed.records_of(site, RecordKind::Declare));
     let has_known_contents = kind.intersects(AllocKind::UNINITIALIZED | AllocKind::ZEROED);
     (has_known_contents || !is_read).then_some(())?;
+    // A sanitizer reports a read of what was never written, and an access beyond a heap block or after its end.
+    let is_watched = |used: &Use| {
+        is_read || family.is_some() && (ed.address(used.user).is_some() || ed.intrinsic_of(used.user).is_some())
+    };
+    (!ed.policy().is_memory_sanitized() || !users.iter().any(is_watched)).then_some(())?;
     let contents = |ty| Value::from(if kind.contains(AllocKind::ZEROED) { ctx.zero(ty) } else { ctx.undef(ty) });
     for &Use { user, position } in users.iter().rev() {
         if ed.opcode(user) == Opcode::Load {
@@ -213,7 +217,7 @@ fn unread_allocation(cx: &mut Combiner<'_, '_>, site: Inst) -> Option<Rewrite> {
 fn free_nothing(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
     let ed = &mut *cx.ed;
     ed.arguments(call).iter().find(|&&it| it.is_const() && ed.ty(it).is_ptr() && cx.ctx.as_global(it).is_none())?;
-    heap_role(ed, call).filter(|&(kind, _)| kind == AllocKind::FREE && !ed.is_must_tail(call) && !ed.is_used(call))?;
+    heap_role(ed, call).filter(|&(kind, _)| kind == AllocKind::FREE && !ed.is_used(call))?;
     let pointer = ed.arguments(call)[released_argument(ed, call)];
     if cx.ctx.is_undef_or_poison(pointer) {
         cx.mark_unreachable(call);

@@ -55,6 +55,7 @@ fn read(
         return Some(load.into());
     }
     if !is_gather
+        && ed.policy().may_speculate_loads()
         && ctx.store_size(ty).is_some_and(|size| is_dereferenceable(ed, address, size, access.align))
         && cx.facts.is_not_undef(ed, mask, call)
     {

@@ -2,6 +2,7 @@
 
 mod aggregate;
 mod bitcast;
+mod constants;
 mod demanded;
 mod extract;
 mod insert;
@@ -45,6 +46,13 @@ pub(super) const PROCEDURES: &[Procedure] = &[
         on: On::Opcodes(&[Opcode::ExtractValue, Opcode::InsertValue]),
         stage: Stage::Simplify,
         run: aggregate::known_field,
+    },
+    Procedure {
+        name: "insert_constants",
+        about: "A chain of inserts of constants into a constant is a constant.",
+        on: On::Opcodes(&[Opcode::InsertValue, Opcode::InsertElement]),
+        stage: Stage::Simplify,
+        run: constants::insert_all,
     },
     Procedure {
         name: "idle_bitcasts",

@@ -29,7 +29,7 @@ pub(super) fn simplify(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite>
     if let Some([reversed]) = ed.matches(vector, intrinsic(I::VECTOR_REVERSE))
         && (position == 1 || ed.flags(call).contains(Flags::REASSOC))
     {
-        ed.set_operand(call, position, reversed);
+        ed.change_operand(call, position, reversed);
         return Some(Rewrite::Done);
     }
     let count = lane_count(ed, vector)?;
@@ -37,7 +37,7 @@ pub(super) fn simplify(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite>
     if let Some(shuffle) =
         Shuffle::of(ed, vector).filter(permutes).filter(|_| position == 1 || ed.flags(call).contains(Flags::REASSOC))
     {
-        ed.set_operand(call, position, shuffle.inputs[0]);
+        ed.change_operand(call, position, shuffle.inputs[0]);
         return Some(Rewrite::Done);
     }
     if let Some(scalar) = splat_of(ed, vector).filter(|_| id == I::VECTOR_REDUCE_ADD) {

@@ -2,7 +2,7 @@
 
 mod idioms;
 
-use truefold_ir::{Arch, AtomicOp, AttrKind, Editor};
+use truefold_ir::{Arch, AtomicOp, Editor};
 
 use super::{Family, Target};
 use crate::atomic::{Atomic, Atomics, Kind, Strategy};
@@ -67,9 +67,8 @@ impl X86<'_> {
 
     /// Whether a floating-point or vector register can move two general ones' worth at once.
     fn moves_double_words(&self, editor: &Editor<'_>) -> bool {
-        let forbidden = editor.ctx.fn_attrs(editor.function_attrs()).has(AttrKind::NoImplicitFloat);
         let exists = if self.register() == 64 { self.0.has("avx") } else { self.0.has("sse") || self.0.has("x87") };
-        exists && !forbidden && !self.0.has("soft-float")
+        exists && editor.policy().may_use_floats() && !self.0.has("soft-float")
     }
 }
 

@@ -1,0 +1,4 @@
+; opt
+define void @f() "target-features"="+avx,sse2" {
+  ret void
+}
