@@ -10,6 +10,7 @@ mod fuzz;
 mod input;
 mod opt;
 mod output;
+mod progress;
 mod prove;
 mod rule_files;
 mod rules;
@@ -41,7 +42,7 @@ struct Cli {
 #[command(defer = true)]
 enum Command {
     /// Run passes on a module, as LLVM's opt does
-    Opt(opt::Args),
+    Opt(Box<opt::Args>),
     /// Prove the built-in rules, or your own
     Prove(prove::Args),
     /// Check that each function of a module refines its namesake in another

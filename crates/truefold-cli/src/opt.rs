@@ -4,8 +4,10 @@ use std::io::{IsTerminal, stdout};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use truefold_ir::Context;
 use truefold_pipeline::{Options, Pipeline};
 
+use crate::checked::Checker;
 use crate::tally::Tally;
 use crate::{Failure, input, output};
 
@@ -15,9 +17,11 @@ pub struct Args {
     /// The module, as text or bitcode; - is standard input
     #[arg(default_value = "-")]
     file: PathBuf,
-    /// The passes to run, such as instcombine or function(sroa,early-cse)
+    /// The passes to run, such as instcombine or cgscc(inline,function(sroa))
     #[arg(short, long, value_name = "LIST", default_value = "", hide_default_value = true)]
     passes: String,
+    #[command(flatten)]
+    level: Level,
     /// Write to this file
     #[arg(short, value_name = "FILE", default_value = "-")]
     output: PathBuf,
@@ -33,6 +37,9 @@ pub struct Args {
     /// Verify each function after each pass
     #[arg(long)]
     verify_each: bool,
+    /// Scale the thresholds of all heuristics at random, for testing
+    #[arg(long, value_name = "SEED")]
+    shuffle_thresholds: Option<u64>,
     /// What `spelling` makes of opt's flags for this pass.
     #[arg(long, hide = true)]
     simplifycfg_parameter: Vec<String>,
@@ -53,6 +60,39 @@ pub struct Args {
     data_layout: Option<String>,
     #[command(flatten)]
     target: crate::target::Flags,
+}
+
+#[derive(clap::Args)]
+#[group(multiple = false, conflicts_with = "passes")]
+struct Level {
+    /// Inline only what must be
+    #[arg(long = "O0")]
+    o0: bool,
+    /// Inline, and clean up
+    #[arg(long = "O1")]
+    o1: bool,
+    /// Run all passes
+    #[arg(long = "O2")]
+    o2: bool,
+    /// As -O2, and let the code grow more
+    #[arg(long = "O3")]
+    o3: bool,
+    /// As -O2, and let the code grow little
+    #[arg(long = "Os")]
+    os: bool,
+    /// As -O2, and keep the code small
+    #[arg(long = "Oz")]
+    oz: bool,
+}
+
+impl Level {
+    fn description(&self) -> Option<&'static str> {
+        let all = ["default<O0>", "default<O1>", "default<O2>", "default<O3>", "default<Os>", "default<Oz>"];
+        [self.o0, self.o1, self.o2, self.o3, self.os, self.oz]
+            .into_iter()
+            .zip(all)
+            .find_map(|(is_on, it)| is_on.then_some(it))
+    }
 }
 
 fn notes() -> String {
@@ -81,11 +121,15 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
         catalogue: folds.catalogue,
         simplifycfg: args.simplifycfg_parameter.clone(),
         verify_each: args.verify_each,
+        shuffle_seed: args.shuffle_thresholds,
         ..args.target.options()
     };
-    let pipeline = Pipeline::parse(args.target.pipeline(&args.passes), &module.ctx, &options)?;
-    let originals = args.check.then(|| module.bodies.clone());
-    let warnings = tally.run(&pipeline, &mut module)?;
+    let description = args.level.description();
+    let build =
+        |ctx: &Context| Pipeline::parse(description.unwrap_or(args.target.pipeline(&args.passes)), ctx, &options);
+    let pipeline = build(&module.ctx)?;
+    let mut checker = args.check.then(|| Checker::new(args.checking.validator(), &build));
+    let warnings = tally.run(&pipeline, &mut module, checker.as_mut())?;
     tally.mark("passes");
     warnings.iter().for_each(|warning| output::warn(&format!("truefold: warning: {warning}")));
     if let Err(error) = truefold_ir::verify(&module) {
@@ -93,10 +137,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
         return Err(Failure::new(format!("the passes left a module that is not valid: {fault}")));
     }
     tally.mark("verify");
-    if let Some(originals) = originals {
-        crate::checked::validate(&module, &originals, &pipeline, &args.checking.validator())?;
-        tally.mark("check");
-    }
+    checker.inspect(Checker::report);
     let garbles_terminal = !args.text && !args.force && args.output.as_os_str() == "-" && stdout().is_terminal();
     if garbles_terminal && !args.disable_output {
         output::warn("truefold: warning: bitcode is not written to a terminal; use -S for text, -o FILE, or -f");

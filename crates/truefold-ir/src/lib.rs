@@ -21,6 +21,7 @@ mod module;
 mod num;
 pub mod pattern;
 mod policy;
+mod prune;
 mod symbol;
 mod table;
 mod types;

@@ -83,7 +83,9 @@ impl Module {
                         .filter_map(|operand| operand.as_const()),
                 );
                 while let Some(constant) = pending.pop() {
-                    found.extend(ctx.as_global(constant).filter(|global| !placed[global.index()]));
+                    let new = ctx.as_global(constant).filter(|global| !placed[global.index()]);
+                    found.extend(new);
+                    pending.extend(new.and_then(|global| ctx.global(global).variable()?.initializer));
                     let parts = ctx.const_operands(constant);
                     if !parts.is_empty() && seen.insert(constant) {
                         pending.extend(parts.iter().rev());

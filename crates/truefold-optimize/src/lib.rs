@@ -1,19 +1,27 @@
 //! The passes that make code smaller and faster, but for the combiner.
 #![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
+mod attrs;
 mod cfg;
+mod constants;
 mod entry;
 mod evident;
+mod inline;
 mod loops;
 mod memory;
+mod module;
 mod scalar;
+mod size;
 mod tuning;
 mod vector;
 
+pub use attrs::call_sites::publish_attributes;
 pub use entry::{Entry, Setup};
+pub use inline::Inliner;
+pub use module::{Callees, Finished, MODULE_PASSES, ModuleEntry, Shelf, is_discardable};
 pub use tuning::{Level, Tuning};
 
 /// Every pass of this crate.
 pub fn passes() -> impl Iterator<Item = &'static Entry> {
-    [scalar::PASSES, memory::PASSES, loops::PASSES, vector::PASSES].into_iter().flatten()
+    [attrs::PASSES, scalar::PASSES, memory::PASSES, loops::PASSES, vector::PASSES].into_iter().flatten()
 }

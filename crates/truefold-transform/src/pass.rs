@@ -9,6 +9,11 @@ pub trait FunctionPass: Send + Sync {
     /// Transforms one function. A pass that works in named steps reports each to `observer`.
     fn run(&self, editor: &mut Editor<'_>, observer: &mut Observer<'_>) -> Result<(), PassError>;
 
+    /// Transforms a function that this pass has been through before, when the editor's log was `_since` entries long.
+    fn resume(&self, editor: &mut Editor<'_>, observer: &mut Observer<'_>, _since: usize) -> Result<(), PassError> {
+        self.run(editor, observer)
+    }
+
     /// Whether it must run even on an `optnone` function, as a lowering must.
     fn is_required(&self) -> bool {
         false

@@ -160,14 +160,16 @@ pub fn block_of_use(editor: &Editor<'_>, used: Use) -> Block {
 
 /// Gives each use of `original` the definition that reaches it, now that other blocks end with a copy of it. The
 /// uses in its own block stay as they are. Debug records never cause a phi: they follow only where there is one.
-pub fn repair_ssa(editor: &mut Editor<'_>, original: Inst, copies: &[(Block, Value)]) {
+///
+/// Returns the number of blocks that it had to look at.
+pub fn repair_ssa(editor: &mut Editor<'_>, original: Inst, copies: &[(Block, Value)]) -> usize {
     let home = editor.block_of(original);
     // Wrapped metadata is in no block.
     let is_elsewhere = |used: &Use| editor.parent(used.user).is_some() && block_of_use(editor, *used) != home;
     let uses: SmallVec<[Use; 8]> = editor.uses(original).filter(is_elsewhere).collect();
     let records: SmallVec<[Use; 2]> = editor.debug_uses(original).filter(is_elsewhere).collect();
     if uses.is_empty() && records.is_empty() {
-        return;
+        return 0;
     }
     let mut updater = SsaUpdater::new(editor.ty(original), Some(original.into()));
     updater.define(home, original.into());
@@ -177,4 +179,5 @@ pub fn repair_ssa(editor: &mut Editor<'_>, original: Inst, copies: &[(Block, Val
         let known = updater.at_start.get(&editor.block_of(record.user)).copied().flatten();
         editor.set_operand(record.user, record.position, known.unwrap_or(editor.ctx.poison(updater.ty).into()));
     }
+    updater.at_start.len()
 }

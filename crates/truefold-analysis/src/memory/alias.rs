@@ -1,126 +1,161 @@
 //! Whether two accesses may overlap, from the objects and offsets of their addresses, and from their metadata.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use truefold_ir::{
-    Attachments, AttrKind, Editor, GlobalKind, Inst, Intrinsic, MemoryKind, Opcode, Use, Value, ValueKind,
+    AtomicOrdering, Attachments, AttrKind, Editor, GlobalKind, Inst, Intrinsic, MdKind, MemoryAccess, MemoryKind,
+    Opcode, Value, ValueKind,
 };
 
-use super::pointer::{constant_offset, underlying_object};
+use super::escape::escapes;
+use super::location::{Location, Region};
+use super::pointer::object_size;
 
-/// Some bytes of memory.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct Region {
-    /// The first byte.
-    pub address: Value,
-    /// The number of bytes. If it is not known, the region may reach anywhere in its object.
-    pub size: Option<u64>,
-    /// The metadata of the access, which may give it a type and scopes.
-    pub tags: Attachments,
-}
-
-impl Region {
-    /// What a load, a store or an atomic accesses.
-    pub fn of(editor: &Editor<'_>, inst: Inst) -> Option<Self> {
-        let value = match editor.opcode(inst) {
-            Opcode::Store => editor.operand(inst, 0),
-            Opcode::CmpXchg => editor.operand(inst, 1),
-            _ => inst.into(),
-        };
-        let size = editor.ctx.store_size(editor.ty(value));
-        Some(Self { address: editor.address(inst)?, size, tags: editor.attachments(inst) })
-    }
-}
-
-/// Answers questions about memory in one function. It remembers which allocas escape, which no correct edit can
-/// make false, so it need not hear of edits.
+/// Answers questions about memory in one function. It remembers which objects escape, which only an edit that merges
+/// two objects can make false, so it need not hear of others.
 #[derive(Default)]
 pub struct Aliases {
     escaping: FxHashMap<Value, bool>,
+    marked_apart: FxHashMap<(Attachments, Attachments), bool>,
 }
 
 impl Aliases {
     /// Whether two regions may share a byte.
     pub fn may_overlap(&mut self, editor: &Editor<'_>, first: Region, second: Region) -> bool {
-        let ((a, a_start), (b, b_start)) =
-            (constant_offset(editor, first.address), constant_offset(editor, second.address));
-        if a == b {
-            let Some((a_size, b_size)) = first.size.zip(second.size) else { return true };
-            let distance = i128::from(b_start) - i128::from(a_start);
-            return -i128::from(b_size) < distance && distance < i128::from(a_size);
-        }
-        if editor.ctx.are_marked_apart(first.tags, second.tags) {
-            return false;
-        }
-        let (a, b) = (underlying_object(editor, a), underlying_object(editor, b));
-        a == b || !(self.is_apart(editor, a, b) || self.is_apart(editor, b, a))
-    }
-
-    /// Whether `object` is an allocation that the different pointer `other` cannot point into.
-    fn is_apart(&mut self, editor: &Editor<'_>, object: Value, other: Value) -> bool {
-        if !is_identified(editor, object) {
-            return false;
-        }
-        let comes_from_outside = match other.kind() {
-            ValueKind::Inst(inst) => {
-                matches!(editor.opcode(inst), Opcode::Load | Opcode::IntToPtr) && self.is_private(editor, object)
-            }
-            ValueKind::Arg(_) => !object.is_const(),
-            _ => editor.defined_by(object, Opcode::Alloca).is_some(),
-        };
-        comes_from_outside || is_identified(editor, other)
-    }
-
-    /// Whether an object is an alloca, or a `noalias` argument, that only the function's own pointers to it can reach.
-    pub fn is_private(&mut self, editor: &Editor<'_>, object: Value) -> bool {
-        let is_own = editor.defined_by(object, Opcode::Alloca).is_some()
-            || object.as_arg().is_some() && is_identified(editor, object);
-        is_own && !*self.escaping.entry(object).or_insert_with(|| escapes(editor, object))
+        self.may_alias(editor, &Location::new(editor, first), &Location::new(editor, second))
     }
 
     /// Whether an instruction may change a region, or let another thread's change to it be seen.
     pub fn may_clobber(&mut self, editor: &Editor<'_>, inst: Inst, region: Region) -> bool {
-        if !editor.may_write(editor.ctx, inst) {
-            return false;
-        }
-        if editor.opcode(inst).is_call() {
-            return self.call_may_clobber(editor, inst, region);
-        }
-        let orders_nothing = editor.op(inst).access().is_some_and(|access| {
-            access.ordering <= truefold_ir::AtomicOrdering::Unordered && editor.opcode(inst) != Opcode::Fence
-        });
-        Region::of(editor, inst).filter(|_| orders_nothing).is_none_or(|own| self.may_overlap(editor, own, region))
+        editor.may_write(editor.ctx, inst) && self.may_write_at(editor, inst, &Location::new(editor, region))
     }
 
-    fn call_may_clobber(&mut self, editor: &Editor<'_>, call: Inst, region: Region) -> bool {
-        let (ctx, effects) = (editor.ctx, editor.call_effects(editor.ctx, call));
-        let elsewhere = effects.access(MemoryKind::Other).writes() || effects.access(MemoryKind::Errno).writes();
-        let object = underlying_object(editor, region.address);
-        let may_unwind_stack = editor.intrinsic_of(call) == Some(Intrinsic::STACKRESTORE)
-            || editor.call_has(ctx, call, AttrKind::ReturnsTwice);
-        if !may_unwind_stack && ctx.have_other_scopes(editor.attachments(call), region.tags) {
+    /// Whether an instruction may read a region, or let another thread do so.
+    pub fn may_read(&mut self, editor: &Editor<'_>, inst: Inst, region: Region) -> bool {
+        editor.may_read(editor.ctx, inst) && self.may_read_at(editor, inst, &Location::new(editor, region))
+    }
+
+    /// [`Self::may_overlap`] for addresses that have been taken apart.
+    pub fn may_alias(&mut self, editor: &Editor<'_>, first: &Location, second: &Location) -> bool {
+        if let Some(overlaps) = first.overlaps(editor, second) {
+            return overlaps;
+        }
+        let are_apart = first.object != second.object
+            && (self.is_apart(editor, first.object, second) || self.is_apart(editor, second.object, first));
+        !are_apart && !self.are_marked_apart(editor, first.tags, second.tags)
+    }
+
+    fn are_marked_apart(&mut self, editor: &Editor<'_>, first: Attachments, second: Attachments) -> bool {
+        let find = || editor.ctx.are_marked_apart(first, second);
+        !first.is_empty() && !second.is_empty() && *self.marked_apart.entry((first, second)).or_insert_with(find)
+    }
+
+    /// Whether `object` is an allocation that a location, which is derived from another pointer, cannot lie in.
+    fn is_apart(&mut self, editor: &Editor<'_>, object: Value, other: &Location) -> bool {
+        if !is_identified(editor, object) {
             return false;
         }
-        if may_unwind_stack || elsewhere && !self.is_private(editor, object) {
+        let comes_from_outside = match other.object.kind() {
+            _ if is_identified(editor, other.object) => return true,
+            ValueKind::Inst(inst) => {
+                use Opcode::{Call, ExtractValue, IntToPtr, Invoke, Load};
+                matches!(editor.opcode(inst), Load | IntToPtr | Call | Invoke | ExtractValue)
+                    && self.is_private(editor, object)
+            }
+            ValueKind::Arg(_) => !object.is_const(),
+            _ => editor.defined_by(object, Opcode::Alloca).is_some(),
+        };
+        comes_from_outside || other.size.zip(object_size(editor, object)).is_some_and(|(size, room)| size > room)
+    }
+
+    /// Whether an object is an alloca, a new heap block or a `noalias` argument that only the function's own
+    /// pointers to it can reach.
+    pub fn is_private(&mut self, editor: &Editor<'_>, object: Value) -> bool {
+        !object.is_const()
+            && is_identified(editor, object)
+            && !*self.escaping.entry(object).or_insert_with(|| escapes(editor, object))
+    }
+
+    /// [`Self::may_clobber`] for an address that has been taken apart.
+    pub fn may_write_at(&mut self, editor: &Editor<'_>, inst: Inst, location: &Location) -> bool {
+        editor.may_write(editor.ctx, inst)
+            && !is_never_written(editor, location.object)
+            && self.may_access(editor, inst, location, MemoryAccess::Write)
+    }
+
+    /// [`Self::may_read`] for an address that has been taken apart.
+    pub fn may_read_at(&mut self, editor: &Editor<'_>, inst: Inst, location: &Location) -> bool {
+        editor.may_read(editor.ctx, inst) && self.may_access(editor, inst, location, MemoryAccess::Read)
+    }
+
+    fn may_access(&mut self, editor: &Editor<'_>, inst: Inst, location: &Location, how: MemoryAccess) -> bool {
+        if editor.opcode(inst).is_call() {
+            return self.call_may_access(editor, inst, location, how);
+        }
+        let Some(access) = editor.op(inst).access() else { return true };
+        access.ordering > AtomicOrdering::Unordered && !self.is_private(editor, location.object)
+            || Region::of(editor, inst).is_some_and(|own| self.may_alias(editor, &Location::new(editor, own), location))
+    }
+
+    fn call_may_access(&mut self, editor: &Editor<'_>, call: Inst, location: &Location, how: MemoryAccess) -> bool {
+        let (ctx, effects) = (editor.ctx, editor.call_effects(editor.ctx, call));
+        let touches = |kind| if how.writes() { effects.access(kind).writes() } else { effects.access(kind).reads() };
+        let intrinsic = editor.intrinsic_of(call);
+        if intrinsic == Some(Intrinsic::STACKRESTORE) || editor.call_has(ctx, call, AttrKind::ReturnsTwice) {
             return true;
         }
-        let size = match editor.intrinsic_of(call) {
-            Some(Intrinsic::MEMCPY | Intrinsic::MEMMOVE | Intrinsic::MEMSET) => {
-                ctx.as_int(editor.arguments(call)[2]).and_then(|length| length.to_u64())
-            }
-            _ => None,
-        };
+        if matches!(intrinsic, Some(Intrinsic::MEMSET | Intrinsic::MEMCPY | Intrinsic::MEMMOVE)) {
+            let own = if how.writes() { Region::written_by(editor, call) } else { Region::read_by(editor, call) };
+            return own.is_some_and(|own| self.may_alias(editor, &Location::new(editor, own), location));
+        }
+        let tags = editor.attachments(call);
+        if !tags.is_empty() && ctx.have_other_scopes(tags, location.tags) {
+            return false;
+        }
+        // `errno` is an `int`.
+        let may_be_errno = || location.size.is_none_or(|size| size <= 4);
+        if (touches(MemoryKind::Other) || touches(MemoryKind::Errno) && may_be_errno())
+            && !self.is_private(editor, location.object)
+        {
+            return true;
+        }
         editor.arguments(call).iter().enumerate().any(|(position, &address)| {
             let has = |kind| editor.param_has(ctx, call, position, kind);
-            effects.access(MemoryKind::Argument).writes()
-                && ![AttrKind::ByVal, AttrKind::ReadNone, AttrKind::ReadOnly].into_iter().any(has)
-                && ctx.scalar_type(editor.ty(address)).is_ptr()
-                && self.may_overlap(editor, Region { address, size, tags: Attachments::default() }, region)
+            let is_used_so = || match how.writes() {
+                true => {
+                    touches(MemoryKind::Argument)
+                        && ![AttrKind::ByVal, AttrKind::ReadNone, AttrKind::ReadOnly].into_iter().any(has)
+                }
+                false => {
+                    has(AttrKind::ByVal)
+                        || touches(MemoryKind::Argument) && !has(AttrKind::ReadNone) && !has(AttrKind::WriteOnly)
+                }
+            };
+            ctx.scalar_type(editor.ty(address)).is_ptr()
+                && is_used_so()
+                && self.may_alias(editor, &Location::new(editor, Region::around(address)), location)
         })
     }
 }
 
+/// Whether nothing may write to an object while the function runs: a constant, or what `&T` points to in Rust.
+pub fn is_never_written(editor: &Editor<'_>, object: Value) -> bool {
+    let ctx = editor.ctx;
+    match object.kind() {
+        ValueKind::Arg(position) => {
+            let attrs = ctx.param_attrs(editor.function_attrs(), position);
+            attrs.has(AttrKind::NoAlias) && attrs.has(AttrKind::ReadOnly)
+        }
+        _ => ctx.as_global(object).and_then(|global| ctx.global(global).variable()).is_some_and(|it| it.constant),
+    }
+}
+
+/// The metadata of an access, less what holds only within one round of a loop.
+pub fn across_rounds(editor: &Editor<'_>, tags: Attachments) -> Attachments {
+    editor.ctx.filter_attachments(tags, |kind, _| !matches!(kind, MdKind::ALIAS_SCOPE | MdKind::NOALIAS))
+}
+
 /// Whether a pointer is the start of an object that no other such pointer reaches.
-fn is_identified(editor: &Editor<'_>, object: Value) -> bool {
+pub fn is_identified(editor: &Editor<'_>, object: Value) -> bool {
     let ctx = editor.ctx;
     match object.kind() {
         ValueKind::Inst(inst) if editor.opcode(inst).is_call() => editor.result_has(ctx, inst, AttrKind::NoAlias),
@@ -131,35 +166,4 @@ fn is_identified(editor: &Editor<'_>, object: Value) -> bool {
         }
         _ => ctx.as_global(object).is_some_and(|global| matches!(ctx.global(global).kind, GlobalKind::Variable(_))),
     }
-}
-
-/// Whether a pointer to an object may be kept in memory, in an integer or by a callee.
-fn escapes(editor: &Editor<'_>, object: Value) -> bool {
-    let ctx = editor.ctx;
-    let (mut pending, mut seen) = (vec![object], FxHashSet::default());
-    while let Some(pointer) = pending.pop() {
-        for Use { user, position } in editor.uses(pointer) {
-            let is_harmless = match editor.opcode(user) {
-                Opcode::GetElementPtr | Opcode::BitCast | Opcode::AddrSpaceCast | Opcode::Phi | Opcode::Select => {
-                    pending.extend(seen.insert(user).then_some(Value::from(user)));
-                    true
-                }
-                Opcode::Load | Opcode::Store | Opcode::AtomicRmw | Opcode::CmpXchg => {
-                    position == usize::from(editor.opcode(user) == Opcode::Store)
-                        && editor.op(user).access().is_some_and(|access| !access.volatile)
-                }
-                Opcode::ICmp => true,
-                opcode => {
-                    let argument = position.wrapping_sub(1);
-                    opcode.is_call()
-                        && argument < editor.arguments(user).len()
-                        && !editor.may_capture(ctx, user, argument)
-                }
-            };
-            if !is_harmless {
-                return true;
-            }
-        }
-    }
-    false
 }

@@ -60,6 +60,33 @@ pub fn underlying_object(editor: &Editor<'_>, mut pointer: Value) -> Value {
     pointer
 }
 
+/// Like [`underlying_object`], but also past phis and selects whose arms all lead to one object, as those of a pointer
+/// that steps through an array do.
+pub fn sole_object(editor: &Editor<'_>, pointer: Value) -> Value {
+    const MAX_JOINS: usize = 4;
+    let as_join =
+        |value: Value| value.as_inst().filter(|&it| matches!(editor.opcode(it), Opcode::Phi | Opcode::Select));
+    let nearest = underlying_object(editor, pointer);
+    let Some(first) = as_join(nearest) else { return nearest };
+    let (mut joins, mut object, mut next) = (SmallVec::<[_; MAX_JOINS]>::from_slice(&[first]), None, 0);
+    while let Some(&join) = joins.get(next) {
+        next += 1;
+        if editor.operands(join).len() > MAX_STEPS {
+            return nearest;
+        }
+        for &arm in editor.operands(join).iter().filter(|&&operand| editor.ty(operand) == editor.ty(join)) {
+            let inner = underlying_object(editor, arm);
+            match as_join(inner) {
+                Some(join) if joins.contains(&join) => {}
+                Some(join) if joins.len() < MAX_JOINS => joins.push(join),
+                None if *object.get_or_insert(inner) == inner => {}
+                _ => return nearest,
+            }
+        }
+    }
+    object.unwrap_or(nearest)
+}
+
 fn returns_its_pointer(intrinsic: Intrinsic) -> bool {
     matches!(intrinsic, Intrinsic::LAUNDER_INVARIANT_GROUP | Intrinsic::STRIP_INVARIANT_GROUP | Intrinsic::PTRMASK)
 }

@@ -8,10 +8,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
-use rayon::prelude::*;
 use serde_json::json;
 use truefold_pipeline::{Options, Pipeline};
-use truefold_text::ModuleNumbers;
 
 use crate::{Failure, input, output};
 use story::Story;
@@ -39,20 +37,15 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
-    let module = input::read_module(&args.file)?;
+    let mut module = input::read_module(&args.file)?;
     let options = Options { catalogue: args.folds.load(Some("z3".into()))?.catalogue, ..Options::default() };
     let pipeline = Pipeline::parse(&args.passes, &module.ctx, &options)?;
-    let mut bodies = &module.bodies[..];
-    if let Some(name) = args.function.as_deref().map(|name| name.strip_prefix('@').unwrap_or(name)) {
-        let body = module.ctx.find_global(name).and_then(|function| module.body(function));
-        bodies =
-            std::slice::from_ref(body.ok_or_else(|| Failure::new(format!("the module defines no function @{name}")))?);
-    }
-    let numbers = ModuleNumbers::new(&module);
-    let stories = bodies
-        .par_iter()
-        .map_init(|| numbers.printer(), |printer, body| Story::of(&module.ctx, body, &pipeline, printer));
-    let stories = stories.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>()?;
+    let defined = |name: &str| {
+        let function = module.ctx.find_global(name).filter(|&function| module.body(function).is_some());
+        function.ok_or_else(|| Failure::new(format!("the module defines no function @{name}")))
+    };
+    let chosen = args.function.as_deref().map(|name| defined(name.strip_prefix('@').unwrap_or(name))).transpose()?;
+    let stories = story::tell(&mut module, &pipeline, chosen)?;
     for warning in stories.iter().flat_map(|story| &story.warnings) {
         output::warn(&format!("truefold: warning: {warning}"));
     }
@@ -79,6 +72,10 @@ fn write_text(out: &mut impl Write, stories: &[Story], in_colour: bool) -> io::R
             step.added.iter().try_for_each(|line| writeln!(out, "   {new}+ {line}{new:#}"))?;
         }
         writeln!(out)?;
+        story.remarks.iter().try_for_each(|remark| writeln!(out, "- {}", remark.escape_debug()))?;
+        if !story.remarks.is_empty() {
+            writeln!(out)?;
+        }
         for (line, known) in &story.after {
             if known.is_empty() {
                 writeln!(out, "{line}")
@@ -95,7 +92,7 @@ fn write_page(out: &mut impl Write, title: &str, stories: &[Story]) -> io::Resul
     let step = |step: &story::Change| json!([step.name, step.about, step.removed, step.added]);
     let function = |story: &Story| {
         let steps: Vec<_> = story.steps.iter().map(step).collect();
-        json!({ "name": story.name, "before": story.before, "after": story.after, "steps": steps })
+        json!({ "name": story.name, "before": story.before, "after": story.after, "steps": steps, "remarks": story.remarks })
     };
     let data = json!({ "title": title, "functions": stories.iter().map(function).collect::<Vec<_>>() });
     // With no `<` in it, nothing in the data can end the element that holds it.

@@ -1,12 +1,14 @@
 //! What a pipeline does to one function, step by step.
 
+use std::collections::hash_map::Entry;
 use std::ops::ControlFlow;
+use std::sync::Mutex;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use truefold_analysis::Facts;
-use truefold_ir::{Body, Context, Editor, Inst, Type, Value};
-use truefold_pipeline::{Observer, Pipeline, PipelineError, Step};
-use truefold_text::LinePrinter;
+use truefold_ir::{Body, Context, Editor, Global, Inst, Module, Type, Value};
+use truefold_pipeline::{Driver, Observer, Pipeline, PipelineError, Stage, Step, Trip};
+use truefold_text::{LinePrinter, ModuleNumbers};
 
 use super::facts::describe;
 
@@ -18,6 +20,8 @@ pub struct Story {
     pub before: Listing,
     pub steps: Vec<Change>,
     pub after: Listing,
+    /// Why passes did or did not do something.
+    pub remarks: Vec<String>,
     pub warnings: Vec<String>,
 }
 
@@ -29,37 +33,81 @@ pub struct Change {
     pub added: Vec<String>,
 }
 
+/// Runs a pipeline, and tells what it does to each function, or to the one that is chosen.
+pub fn tell(module: &mut Module, pipeline: &Pipeline, chosen: Option<Global>) -> Result<Vec<Story>, PipelineError> {
+    let order: Vec<Global> = module.bodies.iter().map(Body::function).collect();
+    let stories: Mutex<FxHashMap<Global, Story>> = Mutex::default();
+    module.bodies.iter_mut().for_each(|body| name_by_numbers(&module.ctx, body));
+    for stage in pipeline.stages() {
+        let stage = match stage {
+            Stage::Module(stage) => {
+                stage.run(module)?;
+                continue;
+            }
+            Stage::Functions(stage) => stage,
+        };
+        // Lines are printed with the numbers that the module has, so it must hold still.
+        stage.rehearse(module, |module, run| {
+            let numbers = ModuleNumbers::new(module);
+            let visit = |trip: &Trip<'_>, editor: &mut Editor<'_>| {
+                if chosen.is_some_and(|chosen| chosen != editor.function()) {
+                    return trip.run(editor, &mut Observer::default()).map(|()| Vec::new());
+                }
+                let chapter = Story::of(trip, editor, &mut numbers.printer())?;
+                match stories.lock().expect("no thread panics").entry(editor.function()) {
+                    Entry::Occupied(story) => story.into_mut().append(chapter),
+                    Entry::Vacant(place) => _ = place.insert(chapter),
+                }
+                Ok(Vec::new())
+            };
+            run(Driver { visit: &visit, ..Driver::default() })
+        })?;
+        stage.run(module, Driver::default())?;
+    }
+    let mut stories = stories.into_inner().expect("no thread panics");
+    Ok(order.into_iter().filter_map(|function| stories.remove(&function)).collect())
+}
+
 impl Story {
-    pub fn of(
-        ctx: &Context,
-        original: &Body,
-        pipeline: &Pipeline,
-        printer: &mut LinePrinter<'_>,
-    ) -> Result<Self, PipelineError> {
-        let mut body = with_numbers_as_names(ctx, original);
-        let mut editor = Editor::new(ctx, &mut body);
-        let heading = printer.heading(original);
+    fn of(trip: &Trip<'_>, editor: &mut Editor<'_>, printer: &mut LinePrinter<'_>) -> Result<Self, PipelineError> {
+        let heading = printer.heading(&signature_of(editor));
         let mut narrator = Narrator { printer, heading, names: Names::default(), lines: FxHashMap::default(), read: 0 };
-        let (before, mut steps) = (narrator.listing(&editor), Vec::new());
+        let (before, mut steps) = (narrator.listing(editor), Vec::new());
         let mut watch = |step: Step<'_>, editor: &Editor<'_>| {
             steps.push(narrator.change(step, editor));
             ControlFlow::Continue(())
         };
         let mut observer = Observer::new(&mut watch);
-        pipeline.run_function(&mut editor, &mut observer)?;
-        let warnings = observer.take_warnings(&editor);
-        let name = String::from_utf8_lossy(ctx.global_name(original.function())).into_owned();
-        Ok(Self { name, before, steps, after: narrator.listing(&editor), warnings })
+        observer.keep_remarks();
+        trip.run(editor, &mut observer)?;
+        let (warnings, remarks) = (observer.take_warnings(editor), observer.take_remarks());
+        let name = String::from_utf8_lossy(editor.ctx.global_name(editor.function())).into_owned();
+        Ok(Self { name, before, steps, after: narrator.listing(editor), remarks, warnings })
+    }
+
+    fn append(&mut self, later: Self) {
+        self.steps.extend(later.steps);
+        self.remarks.extend(later.remarks);
+        self.warnings.extend(later.warnings);
+        self.after = later.after;
     }
 }
 
-/// A copy in which each number is a name, so that a replacement takes it over as it does any name.
-fn with_numbers_as_names(ctx: &Context, original: &Body) -> Body {
-    let in_block = |block| std::iter::once(Value::from(block)).chain(original.insts(block).map(Value::from));
-    let locals = original.args().chain(original.blocks().flat_map(in_block));
-    let numbered = locals.filter(|&value| original.name(value).is_none() && original.type_of(ctx, value) != Type::VOID);
-    let mut body = original.clone();
-    numbered.enumerate().for_each(|(number, value)| body.set_name(value, number.to_string().as_bytes()));
+/// Makes each number a name, so that a replacement takes it over as it does any name.
+fn name_by_numbers(ctx: &Context, body: &mut Body) {
+    let in_block = |block| std::iter::once(Value::from(block)).chain(body.insts(block).map(Value::from));
+    let locals = body.args().chain(body.blocks().flat_map(in_block));
+    let numbered: Vec<_> =
+        locals.filter(|&value| body.name(value).is_none() && body.type_of(ctx, value) != Type::VOID).collect();
+    numbered.into_iter().enumerate().for_each(|(number, value)| body.set_name(value, number.to_string().as_bytes()));
+}
+
+/// A body with only the arguments, of which those that are named by numbers are numbered again.
+fn signature_of(editor: &Editor<'_>) -> Body {
+    let mut body = Body::new(editor.function(), &editor.args().map(|arg| editor.ty(arg)).collect::<Vec<_>>());
+    for arg in editor.args() {
+        editor.name(arg).filter(|name| !name.iter().all(u8::is_ascii_digit)).inspect(|name| body.set_name(arg, name));
+    }
     body
 }
 

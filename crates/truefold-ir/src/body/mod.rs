@@ -1,5 +1,6 @@
 //! The body of a function: flat tables of instructions, operands and blocks.
 
+mod compact;
 mod effects;
 mod layout;
 mod memory;

@@ -13,9 +13,7 @@ mod uses;
 
 use std::ops::Deref;
 
-use crate::{
-    Attachments, AttrList, Block, Body, Const, Context, Flags, Inst, Intrinsic, Md, Opcode, Operation, Type, Value,
-};
+use crate::{Attachments, AttrList, Block, Body, Context, Flags, Inst, Intrinsic, Md, Opcode, Operation, Type, Value};
 pub use builder::{Builder, FastMath};
 pub use order::Position;
 pub use uses::Use;
@@ -61,7 +59,6 @@ pub struct Editor<'a> {
     names_mark: usize,
     probe: Option<Inst>,
     function_attrs: AttrList,
-    personality: Option<Const>,
 }
 
 impl Deref for Editor<'_> {
@@ -98,8 +95,7 @@ impl<'a> Editor<'a> {
             let wrappers = (0..slots).map(Inst::new).filter(|&inst| body.opcode(inst) == Opcode::LocalMetadata);
             wrappers.for_each(|wrapper| uses.link_all(&body, wrapper));
         }
-        let function = ctx.global(body.function()).function();
-        let (function_attrs, personality) = function.map(|it| (it.attrs, it.personality)).unwrap_or_default();
+        let function_attrs = ctx.global(body.function()).function().map(|function| function.attrs).unwrap_or_default();
         let (log, names_mark) = (Vec::with_capacity(slots), body.names_mark());
         Self {
             ctx,
@@ -113,7 +109,6 @@ impl<'a> Editor<'a> {
             names_mark,
             probe: None,
             function_attrs,
-            personality,
         }
     }
 
@@ -147,18 +142,13 @@ impl<'a> Editor<'a> {
     }
 
     /// The function's personality routine.
-    pub fn personality(&self) -> Option<Const> {
-        self.personality
-    }
-
-    /// Changes the personality routine that passes see. The function's declaration in the module stays as it is.
-    pub fn set_personality(&mut self, personality: Option<Const>) {
-        self.personality = personality;
+    pub fn personality(&self) -> Option<crate::Const> {
+        self.ctx.global(self.function()).function()?.personality
     }
 
     /// The name of the function's personality routine.
     pub fn personality_name(&self) -> Option<&[u8]> {
-        Some(self.ctx.global_name(self.ctx.as_global(self.personality?)?))
+        Some(self.ctx.global_name(self.ctx.as_global(self.personality()?)?))
     }
 
     /// Whether an instruction has left the function.

@@ -3,6 +3,7 @@
 //! Every node is a few 32-bit words, laid out by one table, [`NodeKind::fields`]. Equal nodes share a handle unless
 //! they are `distinct`. Readers, which meet forward references and cycles, go through [`MdBatch`].
 
+mod addresses;
 mod aliasing;
 mod attachment;
 pub mod dwarf;

@@ -1,0 +1,122 @@
+//! Two allocas become one where a copy joins them, as a register allocator coalesces a move.
+//!
+//! ```text
+//! call void @fill(ptr %a)
+//! memcpy(%b, %a)             =>   call void @fill(ptr %a)
+//! call void @use(ptr %b)          call void @use(ptr %a)
+//! ```
+//!
+//! That is right if neither escapes, and neither is written while the other holds what is yet to be read.
+
+use std::ops::ControlFlow;
+
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+use truefold_analysis::memory::{PointerUse, walk_uses};
+use truefold_ir::{AttrKind, Block, Editor, Inst, Opcode, Position};
+
+use super::{Transfer, forget_neighbours, raise_align, whole_alloca};
+
+const MAX_TOUCHES: usize = 64;
+/// The most blocks that an alloca may be live in.
+const MAX_BLOCKS: usize = 512;
+
+/// What an instruction does to an alloca.
+#[derive(Clone, Copy)]
+struct Touch {
+    inst: Inst,
+    reads: bool,
+    writes: bool,
+    /// Nothing of the earlier contents is left.
+    ends: bool,
+}
+
+/// Where an alloca's contents are yet to be read.
+struct Liveness {
+    touches: SmallVec<[Touch; 16]>,
+    live_out: FxHashSet<Block>,
+    is_live_at_entry: bool,
+}
+
+pub(super) fn merge_allocas(editor: &mut Editor<'_>, transfer: Transfer) -> Option<()> {
+    let (kept, dropped) = (whole_alloca(editor, &transfer.from)?, whole_alloca(editor, &transfer.to)?);
+    (kept.0 != dropped.0 && editor.ty(kept.0) == editor.ty(dropped.0)).then_some(())?;
+    let (source, goal) = (Liveness::of(editor, kept.0, None)?, Liveness::of(editor, dropped.0, Some(transfer.call))?);
+    let is_marker = |inst| editor.is_lifetime_marker(editor.ctx, inst);
+    let disturbs = |writer: &Liveness, other: &Liveness| {
+        let mut writes = writer.touches.iter().filter(|touch| touch.writes && touch.inst != transfer.call);
+        writes.any(|write| {
+            other.is_live_after(editor, write.inst) || other.touches.iter().any(|it| it.inst == write.inst)
+        })
+    };
+    // The goal must never be read before the copy, where it would have been `undef`.
+    let is_read_early = goal.is_live_at_entry
+        || goal.touches.iter().any(|it| is_marker(it.inst) && goal.is_live_after(editor, it.inst));
+    (!is_read_early && !disturbs(&source, &goal) && !disturbs(&goal, &source)).then_some(())?;
+
+    for Touch { inst, .. } in source.touches.into_iter().chain(goal.touches) {
+        if inst == transfer.call || editor.is_lifetime_marker(editor.ctx, inst) {
+            editor.erase(inst)
+        } else {
+            forget_neighbours(editor, inst)
+        }
+    }
+    raise_align(editor, kept, dropped.1.align);
+    editor.move_to(kept.0, Position::Start(editor.entry()));
+    editor.replace_uses(dropped.0, kept.0);
+    editor.erase(dropped.0);
+    Some(())
+}
+
+impl Liveness {
+    /// `None` if the alloca escapes or its address matters. `filler` writes all of it.
+    fn of(editor: &Editor<'_>, alloca: Inst, filler: Option<Inst>) -> Option<Self> {
+        let (ctx, mut touches) = (editor.ctx, SmallVec::new());
+        let flow = walk_uses(editor, alloca.into(), |inst, how| {
+            let ends = editor.is_lifetime_marker(ctx, inst) || Some(inst) == filler;
+            let (reads, writes) = match how {
+                _ if touches.len() == MAX_TOUCHES => return ControlFlow::Break(()),
+                PointerUse::Access => (editor.opcode(inst) != Opcode::Store, editor.opcode(inst) != Opcode::Load),
+                PointerUse::Argument(_) if ends => (false, false),
+                PointerUse::Argument(at) => {
+                    let has = |kind| editor.param_has(ctx, inst, at, kind);
+                    (
+                        !has(AttrKind::WriteOnly),
+                        editor.may_write(ctx, inst) && !has(AttrKind::ReadOnly) && !has(AttrKind::ByVal),
+                    )
+                }
+                _ => return ControlFlow::Break(()),
+            };
+            touches.push(Touch { inst, reads, writes, ends });
+            ControlFlow::Continue(())
+        });
+        flow.is_continue().then_some(())?;
+        let mut liveness = Self { touches, live_out: FxHashSet::default(), is_live_at_entry: false };
+        let blocks = liveness.touches.iter().map(|touch| editor.block_of(touch.inst));
+        let mut pending: Vec<Block> =
+            blocks.filter(|&block| liveness.next_decider(editor, block, None) == Some(true)).collect();
+        while let Some(block) = pending.pop() {
+            liveness.is_live_at_entry |= block == editor.entry();
+            for from in editor.predecessors(block) {
+                if liveness.live_out.insert(from) && liveness.next_decider(editor, from, None).is_none() {
+                    pending.push(from);
+                }
+                (liveness.live_out.len() <= MAX_BLOCKS).then_some(())?;
+            }
+        }
+        Some(liveness)
+    }
+
+    /// Whether the first read or end in a block, after some instruction or from its start, is a read.
+    fn next_decider(&self, editor: &Editor<'_>, block: Block, after: Option<Inst>) -> Option<bool> {
+        let is_later =
+            |inst| editor.block_of(inst) == block && after.is_none_or(|after| editor.comes_before(after, inst));
+        let deciders = self.touches.iter().filter(|touch| (touch.reads || touch.ends) && is_later(touch.inst));
+        deciders.reduce(|a, b| if editor.comes_before(a.inst, b.inst) { a } else { b }).map(|touch| touch.reads)
+    }
+
+    fn is_live_after(&self, editor: &Editor<'_>, inst: Inst) -> bool {
+        let block = editor.block_of(inst);
+        self.next_decider(editor, block, Some(inst)).unwrap_or_else(|| self.live_out.contains(&block))
+    }
+}

@@ -1,0 +1,131 @@
+//! `gvn`: the walk of `early-cse`, in which loads also take their values from memory SSA.
+//!
+//! ```text
+//! a:    store i32 %x, ptr %p              a:    store i32 %x, ptr %p
+//! b:    call void @g()               =>   b:    call void @g()
+//!                                               %y = load i32, ptr %p
+//! join: %v = load i32, ptr %p             join: %v = phi [%x, %a], [%y, %b]
+//! ```
+//!
+//! A load is replaced if each path brings its value, or all paths but one, which then gets the load. Other partly
+//! redundant instructions stay. The search for one load has a budget.
+
+mod edges;
+mod forward;
+mod joins;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use truefold_analysis::memory::{Aliases, Location, MemorySsa, MemoryState, Region};
+use truefold_combine::Combiner;
+use truefold_ir::{Block, Dominators, Editor, Inst, MdKind, Opcode, Position, Type, Value};
+
+use super::cse::{self, Subject};
+use edges::EdgeLoad;
+use forward::Source;
+
+/// The writes and edges that the search for one load may pass.
+pub(super) const BUDGET: u32 = 120;
+/// How many of the latest loads of an address are tried.
+const MAX_TWINS: usize = 8;
+
+struct Gvn<'e, 'a> {
+    combiner: Combiner<'e, 'a>,
+    loads: Loads,
+}
+
+struct Loads {
+    dominators: Arc<Dominators>,
+    memory: MemorySsa,
+    aliases: Aliases,
+    /// The loads so far that stay, by base and offset.
+    seen: FxHashMap<(Value, i64), SmallVec<[Inst; 2]>>,
+    budget: u32,
+    /// Whether a load may be moved onto the one path that lacks its value.
+    moves_loads: bool,
+    /// The block being walked, if something in it so far may keep the next instruction from running.
+    barred: Option<Block>,
+    /// The loads that belong on edges which are yet to be split.
+    promised: Vec<EdgeLoad>,
+}
+
+pub(super) fn run(combiner: Combiner<'_, '_>, moves_loads: bool, budget: u32) {
+    let editor = &*combiner.ed;
+    let loads = Loads {
+        dominators: editor.dominators(),
+        memory: MemorySsa::new(editor),
+        aliases: Aliases::default(),
+        seen: FxHashMap::default(),
+        budget,
+        moves_loads: moves_loads
+            && editor.policy().may_speculate_loads()
+            && !editor.policy().has_asynchronous_exceptions(),
+        barred: None,
+        promised: Vec::new(),
+    };
+    let mut gvn = Gvn { combiner, loads };
+    cse::run(&mut gvn);
+    edges::deliver(gvn.combiner.ed, gvn.loads.promised);
+}
+
+impl<'a> Subject<'a> for Gvn<'_, 'a> {
+    fn editor(&mut self) -> &mut Editor<'a> {
+        self.combiner.ed
+    }
+
+    fn simpler(&mut self, inst: Inst) -> Option<Value> {
+        self.combiner.simpler(inst).or_else(|| self.loads.visit(self.combiner.ed, inst))
+    }
+}
+
+impl Loads {
+    fn visit(&mut self, editor: &mut Editor<'_>, inst: Inst) -> Option<Value> {
+        let opcode = editor.opcode(inst);
+        if opcode != Opcode::Load || !editor.op(inst).access()?.is_plain() || !editor.is_used(inst) {
+            if !opcode.is_pure() && !editor.always_continues(editor.ctx, inst) {
+                self.barred = editor.parent(inst);
+            }
+            return None;
+        }
+        let (state, location) = (self.memory.before(inst)?, Location::new(editor, Region::of(editor, inst)?));
+        let (block, ty, mut budget) = (editor.block_of(inst), editor.ty(inst), self.budget);
+        let is_invariant = editor.ctx.attachment(editor.attachments(inst), MdKind::INVARIANT_LOAD).is_some();
+        let clobber = match self.search(editor, (block, state), &location, (ty, is_invariant), &mut budget) {
+            Ok(source) => return Some(source.materialize(editor, inst, Position::Before(inst))),
+            Err(clobber) => clobber,
+        };
+        // It may bring its own value round a loop.
+        self.seen.entry((location.base, location.offset)).or_default().push(inst);
+        self.join(editor, inst, &location, clobber, budget)
+    }
+
+    /// Finds what a location holds in a state that belongs to `block`, or else the state where the search ended.
+    fn search(
+        &mut self,
+        editor: &Editor<'_>,
+        (block, state): (Block, MemoryState),
+        location: &Location,
+        (ty, is_invariant): (Type, bool),
+        budget: &mut u32,
+    ) -> Result<Source, MemoryState> {
+        let is_usable = |&twin: &Inst| {
+            editor.parent(twin).is_some_and(|home| self.dominators.dominates(home, block))
+                && forward::is_same_load(editor.ctx, editor.ty(twin), ty)
+        };
+        let twins = self.seen.get(&(location.base, location.offset)).into_iter().flatten();
+        let twin = twins.copied().rev().take(MAX_TWINS).find(is_usable);
+        let limit = twin.and_then(|twin| self.memory.before(twin)).unwrap_or(MemoryState::Entry);
+        let reached = if is_invariant {
+            limit
+        } else {
+            self.memory.clobber(editor, &mut self.aliases, (state, limit), location, budget)
+        };
+        match (twin, reached) {
+            (Some(twin), _) if reached == limit => Ok(Source::Load(twin)),
+            (_, MemoryState::After(write)) => Source::of_write(editor, write, location, ty).ok_or(reached),
+            _ => Err(reached),
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! The pipelines that have names, in the syntax of `-passes=`.
+
+use truefold_optimize::Level;
+
+/// `cleanup`
+pub(crate) const CLEANUP: &str =
+    "sroa,early-cse<no-simplify>,simplifycfg,instcombine,early-cse<no-simplify>,simplifycfg";
+
+const O0: &str = "always-inline";
+
+const O1: &str = "
+    globaldce, inferattrs,
+    cgscc(devirt<2>(
+        lower-expect, sroa, early-cse<no-simplify>, simplifycfg,
+        inline,
+        sroa, early-cse<no-simplify>, simplifycfg<switch-range-to-icmp>, instcombine,
+        early-cse<no-simplify>, simplifycfg<switch-range-to-icmp>,
+        function-attrs)),
+    elim-avail-extern, globaldce,
+    function(
+        lower-constant-intrinsics,
+        simplifycfg<switch-range-to-icmp;switch-to-arithmetic;switch-to-lookup;forward-switch-cond;no-keep-loops;hoist-common-insts;sink-common-insts>,
+        tailcallelim)";
+
+/// The first group leaves SSA form for the module passes. The second makes each function small, for its callers'
+/// sake. The third does what makes code larger, or harder to analyse, once no caller will copy it.
+const O2: &str = "
+    globaldce, inferattrs,
+    function(lower-expect, sroa, early-cse<no-simplify>, simplifycfg),
+    ipsccp, globalopt, deadargelim,
+    cgscc(devirt<3>(
+        inline,
+        sroa, early-cse<no-simplify>, simplifycfg<switch-range-to-icmp>, instcombine,
+        jump-threading, simplifycfg<switch-range-to-icmp>, tailcallelim<no-mark>, reassociate,
+        loop-rotate, licm, simple-loop-unswitch, simplifycfg<switch-range-to-icmp>, instcombine,
+        loop-idiom, indvars, loop-deletion, loop-unroll-full,
+        memcpyopt, sroa, gvn, instcombine, jump-threading, dse, adce, licm,
+        simplifycfg<switch-range-to-icmp;hoist-common-insts;sink-common-insts>, instcombine,
+        function-attrs)),
+    elim-avail-extern, globalopt, globaldce,
+    function(
+        lower-constant-intrinsics,
+        loop-rotate, loop-vectorize, instcombine,
+        simplifycfg<switch-range-to-icmp;switch-to-arithmetic;switch-to-lookup;forward-switch-cond;no-keep-loops;hoist-common-insts;sink-common-insts>,
+        slp-vectorizer, loop-unroll, instcombine, licm,
+        tailcallelim, simplifycfg<switch-range-to-icmp>)";
+
+/// The level and the pipeline that `default<NAME>` stands for.
+pub(crate) fn default(name: &str) -> Option<(Level, &'static str)> {
+    Some(match name {
+        "O0" => (Level::O0, O0),
+        "O1" => (Level::O1, O1),
+        "O2" => (Level::O2, O2),
+        "O3" => (Level::O3, O2),
+        "Os" => (Level::Os, O2),
+        "Oz" => (Level::Oz, O2),
+        _ => return None,
+    })
+}
