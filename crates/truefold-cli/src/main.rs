@@ -4,6 +4,7 @@
 mod allocator;
 mod check;
 mod checked;
+mod destination;
 mod explain;
 mod folds;
 mod fuzz;

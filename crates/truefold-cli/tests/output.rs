@@ -86,3 +86,40 @@ fn a_replaced_file_leaves_nothing_behind() {
     assert!(fs::read(folder.path().join("out.ll")).unwrap().starts_with(b"; ModuleID"));
     assert_eq!(file_count(folder.path()), 2);
 }
+
+fn printed_by(script: &str) -> String {
+    String::from_utf8(shell(folder().path(), script).output().unwrap().stdout).unwrap()
+}
+
+#[test]
+fn an_open_file_is_written_to_and_not_replaced() {
+    for (name, number) in [("/dev/stdout", 1), ("/dev/stderr", 2), ("/dev/fd/3", 3), ("/proc/self/fd/1", 1)] {
+        let run = format!(r#""$0" opt -S -o {name} < /dev/null; echo last >&{number}"#);
+        let log = printed_by(&format!("echo first > log; ({run}) {number}>> log; cat log"));
+        assert!(log.starts_with("first\n; ModuleID") && log.ends_with("\nlast\n"), "{name}: {log}");
+    }
+}
+
+#[test]
+fn links_stay_links_even_if_they_dangle() {
+    let links = "mkdir sub; ln -s ../new.ll sub/inner; ln -s sub/inner outer";
+    let script = format!(r#"{links}; "$0" opt -S -o outer < /dev/null && test -L outer -a -L sub/inner && cat new.ll"#);
+    assert!(printed_by(&script).starts_with("; ModuleID"));
+    let script = r#"ln -s loop loop; "$0" opt -S -o loop < /dev/null"#;
+    assert_refused(&shell(folder().path(), script).output().unwrap(), "symbolic links");
+}
+
+#[test]
+fn a_read_only_file_stays() {
+    let folder = folder();
+    let script = r#"chmod 444 out.ll; "$0" opt -S -o out.ll < /dev/null"#;
+    assert_refused(&shell(folder.path(), script).output().unwrap(), "out.ll");
+    assert_eq!(fs::read(folder.path().join("out.ll")).unwrap(), b"older");
+}
+
+#[test]
+fn the_command_is_position_independent() {
+    const ET_DYN: u16 = 3;
+    let image = fs::read(TRUEFOLD).unwrap();
+    assert_eq!(u16::from_ne_bytes([image[16], image[17]]), ET_DYN);
+}

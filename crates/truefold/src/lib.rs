@@ -58,6 +58,7 @@
 
 mod error;
 mod function;
+mod listing;
 mod module;
 mod operation;
 pub mod pattern;

@@ -5,11 +5,11 @@ use std::io::Write;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
 use truefold_ir::{self as ir, Body, GlobalData};
 use truefold_pipeline::{Options, Pipeline};
 
 use crate::error::{ensure, invalid};
+use crate::listing::Listing;
 use crate::types::Types;
 use crate::{Error, Function, Result, Signature, Type};
 
@@ -20,8 +20,7 @@ use crate::{Error, Function, Result, Signature, Type};
 pub struct Module {
     inner: ir::Module,
     id: u64,
-    /// The start of `inner.globals`, as a set.
-    listed: FxHashSet<ir::Global>,
+    listing: Listing,
 }
 
 /// A function, variable or alias, as [`Module::globals`] describes it.
@@ -58,6 +57,7 @@ impl Module {
     }
 
     /// An empty module for a target, with that target's data layout. It is an error if the layout is not known.
+    /// The name is LLVM's or Rust's.
     ///
     /// ```
     /// let module = truefold::Module::for_target("aarch64-linux-gnu")?;
@@ -67,7 +67,7 @@ impl Module {
     /// ```
     pub fn for_target(triple: &str) -> Result<Self> {
         let mut module = Self::new();
-        module.inner.ctx.retarget(Some(ir::Triple::normalize(triple)), None);
+        module.inner.ctx.retarget(Some(ir::Triple::normalize(&llvm_triple(triple))), None);
         ensure!(!module.inner.ctx.layout().text().is_empty(), "no data layout is known for the target '{triple}'");
         Ok(module)
     }
@@ -147,7 +147,7 @@ impl Module {
 
     fn around(inner: ir::Module) -> Self {
         static MODULES: AtomicU64 = AtomicU64::new(0);
-        Self { inner, id: MODULES.fetch_add(1, Ordering::Relaxed), listed: FxHashSet::default() }
+        Self { inner, id: MODULES.fetch_add(1, Ordering::Relaxed), listing: Listing::default() }
     }
 
     fn types(&self) -> Types<'_> {
@@ -173,6 +173,7 @@ impl Module {
     /// ```
     pub fn optimize(&mut self, passes: &str) -> Result<()> {
         self.verify()?;
+        self.listing = Listing::default();
         let pipeline = Pipeline::parse(passes, &self.inner.ctx, &Options::default());
         let outcome = pipeline.and_then(|pipeline| pipeline.run(&mut self.inner));
         outcome.map(drop).map_err(|error| Error::Passes(error.to_string()))
@@ -244,7 +245,8 @@ impl Module {
         Ok(())
     }
 
-    /// Defines a function, which may have been declared. `build` starts in an empty entry block.
+    /// Defines a function that other modules can see. It may have been declared, even as `extern_weak` or `dllimport`.
+    /// `build` starts in an empty entry block.
     ///
     /// If `build` fails or leaves the function invalid, the module stays as it was.
     pub fn define(
@@ -258,26 +260,23 @@ impl Module {
         let ctx = &mut self.inner.ctx;
         ensure!(ctx.global(function).is_declaration(), "@{name} is defined already");
         let mut body = Body::new(function, ctx.signature(ctx.global(function).ty).params());
-        set_defined(ctx, function, true);
+        let declaration = ctx.global(function).clone();
+        make_definition(ctx.global_mut(function));
         let outcome = Function::edit(self.types(), &mut body, |f| {
             let entry = f.add_block("entry")?;
             f.position_at_end(entry);
             build(f)
         });
         if let Err(error) = outcome {
-            set_defined(&mut self.inner.ctx, function, false);
+            *self.inner.ctx.global_mut(function) = declaration;
             if is_new {
                 self.inner.ctx.rename_global(function, None).expect("any number of globals have no name");
             }
             return Err(error);
         }
-        // Bodies come in the order of their globals, so one that was declared moves to the end.
-        if !self.list(function) {
-            self.inner.globals.retain(|&global| global != function);
-            self.inner.globals.push(function);
-        }
+        self.listing.list_definition(&mut self.inner, function);
         for operand in body.all_insts().flat_map(|inst| body.operands(inst)) {
-            self.inner.ctx.as_global(*operand).map(|global| self.list(global));
+            self.inner.ctx.as_global(*operand).into_iter().for_each(|global| self.list(global));
         }
         self.inner.bodies.push(body);
         Ok(())
@@ -317,13 +316,9 @@ impl Module {
         Ok(function)
     }
 
-    /// Appends a global to those that are written, and tells whether it was missing. Unlike `settle`, this takes no
-    /// time in proportion to the module.
-    fn list(&mut self, global: ir::Global) -> bool {
-        self.listed.extend(&self.inner.globals[self.listed.len()..]);
-        let is_missing = self.listed.insert(global);
-        self.inner.globals.extend(is_missing.then_some(global));
-        is_missing
+    /// Appends a global to those that are written. Unlike `settle`, this takes no time in proportion to the module.
+    fn list(&mut self, global: ir::Global) {
+        self.listing.list(&mut self.inner, global);
     }
 }
 
@@ -332,10 +327,22 @@ fn check_name(name: &str) -> Result<()> {
     Ok(())
 }
 
-fn set_defined(ctx: &mut ir::Context, function: ir::Global, defined: bool) {
-    if let ir::GlobalKind::Function(function) = &mut ctx.global_mut(function).kind {
-        function.defined = defined;
+/// Drops what only a declaration may say.
+fn make_definition(data: &mut GlobalData) {
+    data.linkage = ir::Linkage::External;
+    data.dll_storage.take_if(|storage| *storage == ir::DllStorage::Import);
+    data.metadata.retain(|&(kind, _)| kind != ir::MdKind::DBG);
+    if let ir::GlobalKind::Function(function) = &mut data.kind {
+        function.defined = true;
     }
+}
+
+/// Rust's names of some processors include their extensions, as `riscv64gc` does. LLVM's do not.
+fn llvm_triple(triple: &str) -> String {
+    let (arch, rest) = triple.split_at(triple.find('-').unwrap_or(triple.len()));
+    let extends = |base: &&str| arch.strip_prefix(base).is_some_and(|more| more.starts_with(['a', 'e', 'g', 'i', 'v']));
+    let base = ["aarch64", "riscv32", "riscv64", "wasm32"].into_iter().find(extends);
+    format!("{}{rest}", base.unwrap_or(arch))
 }
 
 impl Default for Module {

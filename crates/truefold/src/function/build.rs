@@ -187,13 +187,17 @@ impl<'f> Function<'f> {
 /// # Ok::<(), truefold::Error>(())
 /// ```
 impl<'f> Function<'f> {
-    /// Calls a function that the module declares or defines.
+    /// Calls a function that the module declares or defines, by its convention and with its `byval`, `zeroext` and
+    /// other attributes that say how values are passed.
     pub fn call(&mut self, name: &str, args: &[Value<'f>]) -> Result<Value<'f>> {
         let callee = self.find_global(name)?;
         let data = self.editor.ctx.global(callee);
         ensure!(data.function().is_some(), "@{name} is no function");
         let args = self.arguments(data.ty, args)?;
-        Ok(Value::new(self.builder()?.call(ir::Flags::NONE, callee, &args)))
+        let call = self.builder()?.call(ir::Flags::NONE, callee, &args);
+        let declared = self.editor.call_attrs(self.editor.ctx, call)[1];
+        self.editor.set_call_attrs(call, passing_attrs(self.editor.ctx, declared));
+        Ok(Value::new(call))
     }
 
     /// Calls the function at an address, by the C convention.
@@ -271,4 +275,19 @@ impl<'f> Function<'f> {
     fn list(&self, types: &[ir::Type]) -> String {
         types::list(types.iter().map(|&ty| self.types.lift(ty)))
     }
+}
+
+/// The attributes of a function that each call must repeat, since the two sides must agree on them.
+fn passing_attrs(ctx: &ir::Context, declared: ir::AttrList) -> ir::AttrList {
+    use ir::AttrKind::*;
+    let values = ctx.attr_sets(declared).filter(|&(place, _)| place != ir::Place::Function);
+    values.fold(ir::AttrList::default(), |list, (place, set)| {
+        let is_in_memory = ctx.attrs(set).pointee_type().is_some();
+        let is_passing = |attribute: &ir::Attribute| match attribute.kind() {
+            Some(ZeroExt | SignExt | NoExt | InReg | Nest | SwiftSelf | SwiftAsync | SwiftError | AlignStack) => true,
+            Some(ByVal | ByRef | StructRet | InAlloca | Preallocated) => true,
+            kind => kind == Some(Align) && is_in_memory,
+        };
+        ctx.with_attr_set(list, place, ctx.filter_attr_set(set, is_passing))
+    })
 }
