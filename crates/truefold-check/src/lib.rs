@@ -13,7 +13,7 @@ mod solver;
 mod term;
 mod validate;
 
-pub use generate::generate;
+pub use generate::{generate, generate_program};
 pub use interpret::{Ending, Execution, interpret};
 pub use machine::Code;
 pub use prove::{Prover, RuleVerdict};

@@ -26,6 +26,8 @@ fn argument(ctx: &Context, ty: Type, rng: &mut fastrand::Rng) -> Option<Const> {
 /// The function of a seed, and instructions that print the seed if it gives another result than the interpreter's.
 fn case(seed: u64, helpers: &mut BTreeSet<String>) -> Option<(String, String)> {
     let text = generate(seed).replace("noundef ", "");
+    // A function with a personality has types and callees that the host lays out or defines differently.
+    let text = Some(text).filter(|text| !text.contains("personality"))?;
     let (head, function) = text.split_at(text.find("define")?);
     if OPEN.iter().any(|word| function.contains(word)) || function.contains("icmp") && function.contains("ptr") {
         return None;

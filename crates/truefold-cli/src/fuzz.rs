@@ -1,8 +1,13 @@
 //! `truefold fuzz`
 
+use std::cell::RefCell;
 use std::process::ExitCode;
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
 
-use truefold_check::{Code, Validator, Verdict, generate};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use truefold_check::{Ending, Validator, Verdict, Versions, generate, generate_program, interpret};
+use truefold_ir::{Module, Type};
 use truefold_pipeline::{Options, Pipeline};
 
 use crate::check::{Flags, summary};
@@ -11,13 +16,21 @@ use crate::{Failure, output};
 
 /// The seeds whose results are gathered before any is printed.
 const BATCH: u64 = 256;
+/// The most instructions that a generated program may run. Its optimized form gets four times as many.
+const MAX_STEPS: u64 = 100_000;
 const NEED_A_GPU: [&str; 2] = ["amdgpu-codegenprepare", "atomic-expand"];
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A pipeline to try on each function; may be repeated [default: each pass alone]
+    /// A pipeline to try on each function; may be repeated [default: each pass alone; with --programs, default<O2>]
     #[arg(short, long, value_name = "LIST")]
     passes: Vec<String>,
+    /// Generate whole programs, with calls, globals and loops over arrays, and compare what they compute
+    #[arg(long)]
+    programs: bool,
+    /// Take a pipeline to hang if it has not ended after so many seconds
+    #[arg(long, value_name = "SECONDS", default_value_t = 10)]
+    time_limit: u32,
     /// The seed of the first function
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u32,
@@ -31,40 +44,133 @@ pub struct Args {
     flags: Flags,
 }
 
-/// What a pipeline makes of one generated function, unless it leaves it alone.
-fn attempt(seed: u64, passes: &str, validator: &Validator) -> Result<Option<Verdict>, Failure> {
-    let mut text = generate(seed);
-    if NEED_A_GPU.iter().any(|pass| passes.contains(pass)) {
-        // Its locals lie in another address space.
-        if text.contains("alloca") {
-            return Ok(None);
+thread_local! {
+    /// The thread on which this one has its passes run, so that it can tell when they hang.
+    static WORKER: ThreadPool = ThreadPoolBuilder::new().num_threads(1).build().expect("a thread can be started");
+    /// On a worker, the label of its case.
+    static RUNNING: RefCell<Option<String>> = const { RefCell::new(None) };
+}
+
+fn report(label: &str, verdict: &Verdict) -> Result<(), Failure> {
+    output::write_to("-".as_ref(), |out| writeln!(out, "{label}: {verdict}"))
+}
+
+/// Nothing but the end of the process stops a pass that hangs or has panicked.
+fn give_up(label: &str, cause: &str) -> ! {
+    _ = report(label, &Verdict::Wrong(cause.into()));
+    std::process::exit(1)
+}
+
+/// One seed and one pipeline.
+struct Case<'a> {
+    seed: u64,
+    passes: &'a str,
+    time_limit: u32,
+}
+
+impl Case<'_> {
+    fn parse(&self, text: &str) -> Result<Module, Failure> {
+        truefold_text::parse(text).map_err(|error| Failure::new(format!("seed {}: {error}", self.seed)))
+    }
+
+    fn label(&self) -> String {
+        format!("seed {}, {}", self.seed, self.passes)
+    }
+
+    /// The module after the pipeline, or else a complaint.
+    fn optimize(&self, mut module: Module, pipeline: Arc<Pipeline>) -> Result<Module, String> {
+        let (label, (sender, receiver)) = (self.label(), mpsc::channel());
+        let work = move || {
+            RUNNING.set(Some(label));
+            let warnings = pipeline.run(&mut module).map_err(|error| error.to_string())?;
+            warnings.into_iter().next().map_or(Ok(module), Err)
+        };
+        WORKER.with(|worker| worker.spawn(move || _ = sender.send(work())));
+        let outcome = receiver.recv_timeout(Duration::from_secs(self.time_limit.into())).unwrap_or_else(|_| {
+            give_up(&self.label(), &format!("the passes have not ended after {} s", self.time_limit))
+        });
+        let module = outcome?;
+        truefold_ir::verify(&module).map_err(|error| truefold_text::describe_fault(&module, &error))?;
+        Ok(module)
+    }
+
+    /// What the pipeline makes of a generated function, unless it leaves it alone.
+    fn try_function(&self, validator: &Validator) -> Result<Option<Verdict>, Failure> {
+        let mut text = generate(self.seed);
+        if NEED_A_GPU.iter().any(|pass| self.passes.contains(pass)) {
+            // Its locals lie in another address space.
+            if text.contains("alloca") {
+                return Ok(None);
+            }
+            text.insert_str(0, "target triple = \"amdgcn-amd-amdhsa\"\n");
         }
-        text.insert_str(0, "target triple = \"amdgcn-amd-amdhsa\"\n");
+        let module = self.parse(&text)?;
+        let pipeline = Arc::new(Pipeline::parse(self.passes, &module.ctx, &Options::default())?);
+        let originals = module.bodies.clone();
+        let module = match self.optimize(module, pipeline.clone()) {
+            Ok(module) => module,
+            Err(complaint) => return Ok(Some(Verdict::Wrong(complaint))),
+        };
+        let (versions, before) = (Versions::of_bodies(&originals, &module), &originals[0]);
+        let after = module.bodies.first().filter(|after| !versions.are_identical(before, after));
+        Ok(after.map(|after| match validator.check_in(&versions, before, after) {
+            Verdict::Wrong(story) => Verdict::Wrong(blame(&module.ctx, before, &pipeline, validator).unwrap_or(story)),
+            verdict => verdict,
+        }))
     }
-    let mut module = truefold_text::parse(text).map_err(|error| Failure::new(format!("seed {seed}: {error}")))?;
-    let (pipeline, original) = (Pipeline::parse(passes, &module.ctx, &Options::default())?, module.bodies[0].clone());
-    let complaint = match pipeline.run(&mut module) {
-        Ok(warnings) => warnings.into_iter().next(),
-        Err(error) => Some(error.to_string()),
-    };
-    let invalid = || truefold_ir::verify(&module).err().map(|error| truefold_text::describe_fault(&module, &error));
-    if let Some(complaint) = complaint.or_else(invalid) {
-        return Ok(Some(Verdict::Wrong(complaint)));
+
+    /// Whether a generated program computes the same after the pipeline, for a few arguments.
+    fn try_program(&self) -> Result<Verdict, Failure> {
+        let text = generate_program(self.seed);
+        let (before, after) = (self.parse(&text)?, self.parse(&text)?);
+        let pipeline = Pipeline::parse(self.passes, &after.ctx, &Options::default())?;
+        let after = match self.optimize(after, Arc::new(pipeline)) {
+            Ok(module) => module,
+            Err(complaint) => return Ok(Verdict::Wrong(complaint)),
+        };
+        let scattered = self.seed.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let mut verdict = Verdict::Unknown("no run came to an end".into());
+        for args @ [x, y] in
+            [[scattered >> 33 | 1, scattered >> 9], [scattered >> 60, 31]].map(|it| it.map(|n| n as i32))
+        {
+            let ending = |module: &Module, steps| {
+                let main = module.body(module.ctx.find_global("main")?)?;
+                Some(interpret(module, main, &args.map(|it| module.ctx.small_int(Type::I32, it.into())), steps).ending)
+            };
+            let expected = match ending(&before, MAX_STEPS) {
+                Some(Ending::Returned(value)) => value,
+                Some(Ending::Undefined(story)) => return Err(Failure::new(format!("seed {}: {story}", self.seed))),
+                _ => continue,
+            };
+            let found = match ending(&after, 4 * MAX_STEPS) {
+                Some(Ending::Returned(value)) if value == expected => {
+                    verdict = Verdict::Tested("a program is only run".into());
+                    continue;
+                }
+                Some(Ending::Stopped(why)) if why.contains("not supported") => return Ok(Verdict::Unsupported(why)),
+                Some(Ending::Returned(what) | Ending::Undefined(what) | Ending::Stopped(what)) => what,
+                None => "it is gone".into(),
+            };
+            return Ok(Verdict::Wrong(format!("@main({x}, {y}) gave {expected}, and now: {found}")));
+        }
+        Ok(verdict)
     }
-    let [before, after] = [&original, &module.bodies[0]].map(|body| Code { ctx: &module.ctx, body });
-    Ok((!Validator::are_identical(before, after)).then(|| match validator.check(before, after) {
-        Verdict::Wrong(story) => Verdict::Wrong(blame(&module.ctx, &original, &pipeline, validator).unwrap_or(story)),
-        verdict => verdict,
-    }))
 }
 
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let (first, end) = (u64::from(args.seed), u64::from(args.seed) + u64::from(args.count));
     if args.print {
-        output::write_to("-".as_ref(), |out| out.write_all(generate(first).as_bytes()))?;
+        let text = if args.programs { generate_program(first) } else { generate(first) };
+        output::write_to("-".as_ref(), |out| out.write_all(text.as_bytes()))?;
         return Ok(ExitCode::SUCCESS);
     }
+    let usual_hook = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| match RUNNING.take() {
+        Some(label) => give_up(&label, &panic.to_string()),
+        None => usual_hook(panic),
+    }));
     let pipelines: Vec<&str> = match &args.passes[..] {
+        [] if args.programs => vec!["default<O2>"],
         [] => truefold_pipeline::pass_names().map(|pass| pass.name).collect(),
         given => given.iter().map(String::as_str).collect(),
     };
@@ -73,14 +179,16 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let validator = |passes: &str| if passes.contains("atomic") { &alone } else { &usual };
     for start in (first..end).step_by(BATCH as usize) {
         let cases: Vec<_> = (start..end.min(start + BATCH))
-            .flat_map(|seed| pipelines.iter().map(move |&passes| (seed, passes)))
+            .flat_map(|seed| pipelines.iter().map(move |&passes| Case { seed, passes, time_limit: args.time_limit }))
             .collect();
-        for ((seed, passes), outcome) in
-            cases.iter().zip(output::in_parallel(&cases, |&(seed, passes)| attempt(seed, passes, validator(passes))))
-        {
+        let attempt = |case: &Case<'_>| match args.programs {
+            true => case.try_program().map(Some),
+            false => case.try_function(validator(case.passes)),
+        };
+        for (case, outcome) in cases.iter().zip(output::in_parallel(&cases, attempt)) {
             let Some(verdict) = outcome? else { continue };
             if let Verdict::Wrong(_) = verdict {
-                output::write_to("-".as_ref(), |out| writeln!(out, "seed {seed}, {passes}: {verdict}"))?;
+                report(&case.label(), &verdict)?;
             }
             verdicts.push(verdict);
         }

@@ -45,7 +45,7 @@ impl Generator {
     }
 
     /// Some of the flags, each with a space before it.
-    fn flags(&mut self, flags: &[&str], one_in: u32) -> String {
+    pub(super) fn flags(&mut self, flags: &[&str], one_in: u32) -> String {
         flags.iter().filter(|_| self.one_in(one_in)).map(|flag| format!(" {flag}")).collect()
     }
 
@@ -90,7 +90,10 @@ impl Generator {
     /// The text of a call to an intrinsic, which needs no declaration.
     fn call(&mut self, name: &str, flags: &str, ty: Ty, count: usize, depth: u32) -> String {
         let args: Vec<_> = (0..count)
-            .map(|index| format!("{ty} {}", self.operand(ty, depth, if index == 0 { 20 } else { 2 })))
+            .map(|index| {
+                let promise = if self.uses_context { self.promise(ty) } else { String::new() };
+                format!("{ty}{promise} {}", self.operand(ty, depth, if index == 0 { 20 } else { 2 }))
+            })
             .collect();
         let strict =
             if matches!(name, "abs" | "ctlz" | "cttz") { format!(", i1 {}", self.rng.bool()) } else { String::new() };

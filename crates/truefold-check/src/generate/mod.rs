@@ -2,13 +2,17 @@
 //! and constants that recur, since those are what rules match and get wrong.
 
 mod constant;
+mod context;
 mod expression;
+mod program;
 mod statement;
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 
 use fastrand::Rng;
+
+pub use program::generate_program;
 
 /// The type of one lane.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,6 +78,8 @@ struct Generator {
     favourites: [&'static str; 3],
     uses_floats: bool,
     uses_memory: bool,
+    /// Whether it has what [limits a pass](context).
+    uses_context: bool,
     params: Vec<(Ty, String)>,
     /// The values that may be used here.
     values: Vec<(Ty, String)>,
@@ -91,13 +97,15 @@ pub fn generate(seed: u64) -> String {
     let mut width = || [2, 3, 4, 5, 7, 8, 8, 8, 8, 8, 13, 16, 16, 32, 32, 33, 64, 128][rng.usize(..18)];
     let (int, other_width) = (Scalar::Int(width()), width());
     let lanes = [0, 0, 0, 0, 0, 2, 2, 3][rng.usize(..8)];
+    let uses_context = rng.u8(..5) == 0;
     let mut generator = Generator {
         int: Ty { scalar: int, lanes },
         float: Ty { scalar: Scalar::Float(16 << rng.u32(..3)), lanes },
         other_width,
         favourites: [(); 3].map(|()| expression::OPERATORS[rng.usize(..expression::OPERATORS.len())]),
         uses_floats: rng.u8(..5) == 0,
-        uses_memory: rng.u8(..5) == 0,
+        uses_memory: rng.u8(..if uses_context { 2 } else { 5 }) == 0,
+        uses_context,
         rng,
         params: Vec::new(),
         values: Vec::new(),
@@ -113,7 +121,9 @@ pub fn generate(seed: u64) -> String {
 
 impl Generator {
     fn function(&mut self) -> String {
-        let count = if self.uses_memory { self.rng.u8(2..7) } else { self.rng.u8(..6).saturating_sub(3) };
+        let context = if self.uses_context { self.function_context() } else { String::new() };
+        let count =
+            if self.uses_memory || self.uses_context { self.rng.u8(2..7) } else { self.rng.u8(..6).saturating_sub(3) };
         (0..count).for_each(|_| self.statement(2));
         let (ty, depth) = (self.any_type(), self.rng.u32(2..5));
         let result = self.instruction(ty, depth);
@@ -121,7 +131,7 @@ impl Generator {
         let declarations: String = self.declarations.iter().map(|line| format!("{line}\n")).collect();
         let (params, entry, body) = (params.join(", "), &self.entry, &self.body);
         format!(
-            "target datalayout = \"n8:16:32:64\"\n{declarations}define {ty} @f({params}) {{\nentry:\n{entry}{body}  ret {ty} {result}\n}}\n"
+            "target datalayout = \"n8:16:32:64\"\n{declarations}define {ty} @f({params}){context} {{\nentry:\n{entry}{body}  ret {ty} {result}\n}}\n"
         )
     }
 
@@ -175,17 +185,7 @@ impl Generator {
         if known.len() > self.rng.usize(..3) {
             return format!("%a{}", self.pick(&known));
         }
-        let attribute = match (ty.scalar, self.rng.u8(..12)) {
-            (_, 0 | 1) => " noundef".into(),
-            (Scalar::Int(width @ 3..), 2) => {
-                format!(" range(i{width} {}, {})", -self.rng.i32(0..3), self.rng.i32(1..4))
-            }
-            (Scalar::Float(_), 2..5) => {
-                format!(" nofpclass({})", self.pick(&["nan", "inf", "nan inf", "nzero", "zero sub", "nnorm nsub ninf"]))
-            }
-            (Scalar::Pointer, 2..7) => self.pick(&[" nonnull", " noalias", " align 8 dereferenceable(32)"]).into(),
-            _ => String::new(),
-        };
+        let attribute = self.promise(ty);
         let name = format!("%a{}", self.params.len());
         self.params.push((ty, format!("{ty}{attribute} {name}")));
         name

@@ -7,6 +7,9 @@ use super::{Generator, Scalar, Ty};
 impl Generator {
     /// Adds something that has an effect, or branches `depth` levels deep.
     pub(super) fn statement(&mut self, depth: u32) {
+        if self.uses_context && self.rng.bool() {
+            return self.guarded_effect(depth);
+        }
         match self.rng.u8(..16) {
             0..9 if self.uses_memory => self.memory_effect(),
             0..6 | 9..12 if depth > 0 => self.branches(depth - 1),
@@ -72,7 +75,7 @@ impl Generator {
         self.line(&text);
     }
 
-    fn start_block(&mut self, label: &str) {
+    pub(super) fn start_block(&mut self, label: &str) {
         _ = writeln!(self.body, "{label}:");
         self.block = label.into();
     }
@@ -80,23 +83,34 @@ impl Generator {
     /// A branch or a switch whose arms meet in a phi.
     fn branches(&mut self, depth: u32) {
         let (ty, join) = (self.any_type(), self.fresh("join"));
-        let arms: Vec<_> = (0..if self.one_in(4) { 3 } else { 2 }).map(|_| self.fresh("arm")).collect();
+        let arms: Vec<_> = (0..self.pick(&[2, 2, 2, 2, 2, 2, 3, 3, 5])).map(|_| self.fresh("arm")).collect();
         let text = if let [yes, no] = &arms[..] {
             format!("br i1 {}, label %{yes}, label %{no}", self.value(Ty::BOOL, 2))
         } else {
             let (int, first) = (self.int.lane(), self.integer(self.int.width()));
-            let cases = format!("{int} {first}, label %{} {int} {}, label %{}", arms[1], first ^ 1, arms[2]);
-            format!("switch {int} {}, label %{} [ {cases} ]", self.value(int, 2), arms[0])
+            // Patterns of two bits fit each width.
+            let shift = if int.width() > 4 { self.pick(&[0, 0, 2]) } else { 0 };
+            let case = |(arm, step): (&String, i128)| {
+                let unused = 128 - int.width();
+                format!("{int} {}, label %{arm} ", (first ^ step << shift) << unused >> unused)
+            };
+            let cases: String = arms[1..].iter().zip(0..).map(case).collect();
+            format!("switch {int} {}, label %{} [ {cases}]", self.value(int, 2), arms[0])
         };
         self.line(&text);
         let (mut incoming, known) = (Vec::new(), self.values.len());
+        let (is_table, last_effect) = (arms.len() > 3 && self.rng.bool(), self.one_in(5));
         for arm in &arms {
             self.start_block(arm);
-            if self.one_in(3) {
+            if !is_table && self.one_in(3) {
                 self.statement(depth);
             }
             let depth = self.rng.u32(..3);
-            incoming.push(format!("[ {}, %{} ]", self.operand(ty, depth, 3), self.block));
+            let value = self.operand(ty, depth, if is_table { 1 } else { 3 });
+            if last_effect {
+                self.observe(ty, &value);
+            }
+            incoming.push(format!("[ {value}, %{} ]", self.block));
             self.line(&format!("br label %{join}"));
             self.values.truncate(known);
         }
