@@ -21,6 +21,11 @@ pub(super) fn is_never_poison(editor: &Editor<'_>, value: Value) -> bool {
         || is_marked(editor, value, AttrKind::NoUndef, MdKind::NOUNDEF)
 }
 
+/// Whether a value may take the place of `undef`. A sanitizer must still see which bits were never written.
+pub(super) fn can_replace_undef(editor: &Editor<'_>, value: Value) -> bool {
+    is_never_poison(editor, value) && !editor.policy().tracks_uninitialized()
+}
+
 pub(super) fn is_never_null(editor: &Editor<'_>, pointer: Value) -> bool {
     let ctx = editor.ctx;
     let in_bounds = |&pointer: &Value| {

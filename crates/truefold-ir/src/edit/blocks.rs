@@ -58,11 +58,7 @@ impl Editor<'_> {
     /// Makes the phis of `block` name `new` where they named `old`.
     pub fn rename_incoming(&mut self, block: Block, old: Block, new: Block) {
         for phi in self.phis(block).collect::<SmallVec<[Inst; 8]>>() {
-            for position in (1..self.operands(phi).len()).step_by(2) {
-                if self.operand(phi, position) == old.into() {
-                    self.set_operand(phi, position, new);
-                }
-            }
+            self.arms_from(phi, old).into_iter().for_each(|arm| self.set_operand(phi, arm + 1, new));
         }
     }
 

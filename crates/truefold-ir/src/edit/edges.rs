@@ -2,9 +2,55 @@
 
 use smallvec::SmallVec;
 
-use crate::{Attachments, Block, Editor, Inst, MdKind, Opcode, Operation, Position, Type, Value, reverse_postorder};
+use crate::{
+    Attachments, Block, Body, Editor, Inst, MdKind, Opcode, Operation, Position, Type, Use, Value, reverse_postorder,
+};
+
+/// A phi with more arms is not searched from end to end for each edge, and its arms do not keep their order.
+const FEW_ARMS: usize = 32;
 
 impl Editor<'_> {
+    /// The value that a phi takes on the edges from a block. The time does not grow with the phi's other arms.
+    #[inline]
+    pub fn incoming_from(&self, phi: Inst, block: Block) -> Option<Value> {
+        if self.incoming(phi).len() <= FEW_ARMS {
+            return Body::incoming_from(self, phi, block);
+        }
+        // Either list holds the arm, so the shorter one decides.
+        self.incoming(phi).zip(self.arms_naming(block)).find_map(|((value, from), named)| match from == block {
+            true => Some(value),
+            false => (named.user == phi).then(|| self.operand(phi, named.position - 1)),
+        })
+    }
+
+    /// Where among its operands a phi has the values of its arms for a block, in order.
+    pub fn arms_from(&self, phi: Inst, from: Block) -> SmallVec<[usize; 2]> {
+        self.positions_of(phi, from, self.arms_naming(from)).into_iter().map(|position| position - 1).collect()
+    }
+
+    /// Where an instruction names a block, found in its operands or in `mentions` of the block, whichever are fewer.
+    fn positions_of(
+        &self,
+        inst: Inst,
+        block: Block,
+        mentions: impl Iterator<Item = Use> + Clone,
+    ) -> SmallVec<[usize; 2]> {
+        let operands = self.operands(inst);
+        if operands.len() <= 2 * FEW_ARMS || mentions.clone().nth(operands.len()).is_some() {
+            return (0..operands.len()).filter(|&at| operands[at] == block.into()).collect();
+        }
+        let mut positions: SmallVec<[usize; 2]> = mentions.filter(|it| it.user == inst).map(|it| it.position).collect();
+        positions.sort_unstable();
+        positions
+    }
+
+    /// Makes every edge from `from` to `old` go to `new`, and returns their number. The caller sees to the phis.
+    pub fn retarget(&mut self, from: Block, old: Block, new: Block) -> usize {
+        let end = self.terminator(from).expect("a finished block");
+        let positions = self.positions_of(end, old, self.uses(old));
+        positions.iter().for_each(|&position| self.set_operand(end, position, new));
+        positions.len()
+    }
     /// The one value that all arms of a phi have, not counting the phi itself.
     pub fn sole_incoming(&self, phi: Inst) -> Option<Value> {
         let mut values = self.incoming(phi).map(|(value, _)| value).filter(|&value| value != phi.into());
@@ -15,11 +61,21 @@ impl Editor<'_> {
     /// Removes one arm for `from` from each phi of `to`; the last arm takes its place. The caller changes the branch.
     pub fn remove_arms(&mut self, from: Block, to: Block) {
         for phi in self.phis(to).collect::<SmallVec<[Inst; 8]>>() {
-            let Some(arm) = self.incoming(phi).position(|(_, block)| block == from) else { continue };
-            let last = self.operands(phi).len() - 2;
-            self.set_operand(phi, 2 * arm, self.operand(phi, last));
-            self.set_operand(phi, 2 * arm + 1, self.operand(phi, last + 1));
-            self.truncate_operands(phi, last);
+            self.arms_from(phi, from).into_iter().take(1).for_each(|position| self.remove_arm(phi, position));
+        }
+    }
+
+    fn remove_arm(&mut self, phi: Inst, position: usize) {
+        let last = self.operands(phi).len() - 2;
+        self.set_operand(phi, position, self.operand(phi, last));
+        self.set_operand(phi, position + 1, self.operand(phi, last + 1));
+        self.truncate_operands(phi, last);
+    }
+
+    /// [Folds](Self::fold_trivial_phis) the phis of a block that has lost an edge, once it has few left.
+    fn fold_narrow_phis(&mut self, block: Block) {
+        if self.phis(block).next().is_some_and(|phi| self.incoming(phi).len() <= FEW_ARMS) {
+            self.fold_trivial_phis(block);
         }
     }
 
@@ -37,7 +93,7 @@ impl Editor<'_> {
     /// The caller changes the branch.
     pub fn remove_edge(&mut self, from: Block, to: Block) {
         self.remove_arms(from, to);
-        self.fold_trivial_phis(to);
+        self.fold_narrow_phis(to);
     }
 
     /// Gives the phis of `to` an arm for a new edge from `from`, with the values that they take from `like`.
@@ -67,7 +123,7 @@ impl Editor<'_> {
             let remaining = kept[first_kept..].iter().take_while(|&&target| target == edges[0]).count();
             if remaining < edges.len() {
                 self.keep_arms(block, edges[0], remaining);
-                self.fold_trivial_phis(edges[0]);
+                self.fold_narrow_phis(edges[0]);
             }
         }
         if let Some(&condition) = self.operands(old).first() {
@@ -79,6 +135,10 @@ impl Editor<'_> {
     /// Leaves each phi of `to` with `count` arms for `from`.
     pub fn keep_arms(&mut self, from: Block, to: Block, count: usize) {
         for phi in self.phis(to).collect::<SmallVec<[Inst; 8]>>() {
+            if self.incoming(phi).len() > FEW_ARMS {
+                self.arms_from(phi, from).into_iter().skip(count).rev().for_each(|arm| self.remove_arm(phi, arm));
+                continue;
+            }
             let mut seen = 0;
             self.retain_incoming(phi, |_, block| {
                 seen += usize::from(block == from);

@@ -1,7 +1,7 @@
 //! Use lists, threaded through a table that runs beside the operands.
 
 use super::with_room;
-use crate::{Body, Editor, Inst, Opcode, Value, handle};
+use crate::{Block, Body, Editor, Inst, Opcode, Value, handle};
 
 /// One place where a value is an operand.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -32,16 +32,23 @@ struct Slot {
     capacity: u32,
 }
 
+#[derive(Clone, Copy, Default)]
+struct BlockSlot {
+    uses: Option<Operand>,
+    /// The arms of phis that name the block.
+    arms: Option<Operand>,
+}
+
 pub(super) struct UseLists {
     links: Vec<Link>,
     slots: Vec<Slot>,
-    blocks: Vec<Option<Operand>>,
+    blocks: Vec<BlockSlot>,
 }
 
 impl UseLists {
     /// Lists with room for a body, of which nothing is linked yet.
     pub fn new(body: &Body) -> Self {
-        let blocks = vec![None; body.block_count()];
+        let blocks = vec![BlockSlot::default(); body.block_count()];
         Self { links: with_room(body.operands.len()), slots: with_room(body.slot_count()), blocks }
     }
 
@@ -52,7 +59,7 @@ impl UseLists {
     }
 
     pub fn add_block(&mut self) {
-        self.blocks.push(None);
+        self.blocks.push(BlockSlot::default());
     }
 
     /// The list that a use of `value` by an instruction with this opcode is in. A phi does not use its blocks.
@@ -62,7 +69,8 @@ impl UseLists {
             let slot = &mut self.slots[slot];
             return Some(if user.is_pseudo() { &mut slot.debug_uses } else { &mut slot.uses });
         }
-        value.as_block().filter(|_| user != Opcode::Phi).map(|block| &mut self.blocks[block.index()])
+        let slot = &mut self.blocks[value.as_block()?.index()];
+        Some(if user == Opcode::Phi { &mut slot.arms } else { &mut slot.uses })
     }
 
     #[inline(always)]
@@ -124,7 +132,7 @@ impl UseLists {
     fn first_use(&self, value: Value) -> Option<Operand> {
         match value.slot() {
             Some(slot) => self.slots[slot].uses,
-            None => self.blocks[value.as_block()?.index()],
+            None => self.blocks[value.as_block()?.index()].uses,
         }
     }
 
@@ -157,6 +165,12 @@ impl Editor<'_> {
     #[inline]
     pub fn debug_uses(&self, value: impl Into<Value>) -> impl Iterator<Item = Use> + Clone {
         self.walk_uses(value.into().slot().and_then(|slot| self.uses.slots[slot].debug_uses))
+    }
+
+    /// The places where phis name a block, the latest first. They do not count as uses.
+    #[inline]
+    pub fn arms_naming(&self, block: Block) -> impl Iterator<Item = Use> + Clone {
+        self.walk_uses(self.uses.blocks[block.index()].arms)
     }
 
     /// Whether a value has a use.

@@ -2,16 +2,18 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use truefold_ir::{Block, Inst, MdKind, Opcode, Position, Value};
+use truefold_ir::{Block, Inst, Intrinsic, MdKind, Opcode, Position, Value};
 
 use super::edges::{Blocks, Insts, distinct};
 use super::{Cfg, require};
-use crate::evident::is_never_poison;
+use crate::evident::can_replace_undef;
 
 /// Bypassing a block may add this many arms to the phis after it.
 const MAX_NEW_ARMS: usize = 1000;
 /// Up to this many phis of a block are compared pair by pair.
 const FEW_PHIS: usize = 16;
+/// An empty block with more edges into it waits for the empty blocks after it.
+const FEW_EDGES: usize = 16;
 
 impl Cfg<'_, '_> {
     pub(super) fn erase_if_unreached(&mut self, block: Block) -> Option<()> {
@@ -47,12 +49,12 @@ impl Cfg<'_, '_> {
     pub(super) fn merge_with_predecessor(&mut self, block: Block) -> Option<()> {
         let head = self.ed.single_predecessor(block).filter(|&head| head != block)?;
         require(self.jump_target(head).is_some() && !self.ed.is_address_taken(block))?;
+        require(!self.holds_heart(block) || !self.ed.insts(head).any(|inst| self.ed.is_convergent(inst)))?;
         self.ed.fold_trivial_phis(block);
         self.ed.erase(self.end(head));
         // The lighter of the two moves, so that no order of merges is quadratic.
-        let weight = |block| self.ed.items(block).map(|_| ());
-        let arms = self.ed.successors(block).flat_map(|next| self.ed.phis(next)).flat_map(|phi| self.ed.incoming(phi));
-        let mut tail_weight = weight(block).chain(arms.map(|_| ()));
+        let weight = |block| self.ed.insts(block).map(|_| ());
+        let mut tail_weight = weight(block).chain(self.ed.arms_naming(block).map(|_| ()));
         let head_is_lighter =
             weight(head).chain(self.ed.users(head).map(|_| ())).all(|()| tail_weight.next().is_some());
         drop(tail_weight);
@@ -63,9 +65,7 @@ impl Cfg<'_, '_> {
             self.ed.replace_uses(head, block);
             self.ed.move_block(block, Some(head));
             self.ed.take_name(block, head);
-            let is_header = self.is_header(head);
-            self.is_header.resize(self.ed.block_count(), false);
-            self.is_header[block.index()] = is_header;
+            self.pass_header(head, block);
             self.ed.erase_block(head);
         } else {
             while let Some(first) = self.ed.first_item(block) {
@@ -80,13 +80,39 @@ impl Cfg<'_, '_> {
         Some(())
     }
 
+    /// Whether a block has the `convergence.loop` that must be its first convergent call. Finding out takes time in
+    /// proportion to the block, but only in a function that has such calls.
+    fn holds_heart(&self, block: Block) -> bool {
+        let is_heart = |inst| self.ed.intrinsic_of(inst) == Some(Intrinsic::EXPERIMENTAL_CONVERGENCE_LOOP);
+        self.has_convergent_calls() && self.ed.insts(block).find(|&it| self.ed.is_convergent(it)).is_some_and(is_heart)
+    }
+
+    /// Where a block goes that holds only phis.
+    fn forwarded_to(&self, block: Block) -> Option<Block> {
+        self.jump_target(block).filter(|&next| next != block && self.ed.first_non_phi(block) == Some(self.end(block)))
+    }
+
+    /// Nested joins are bypassed from the far end, so that each edge moves once and not at each level.
+    pub(super) fn bypass_chain(&mut self, block: Block) -> Option<()> {
+        let mut next = self.forwarded_to(block)?;
+        let mut chain = Vec::new();
+        if self.ed.predecessors(block).nth(FEW_EDGES).is_some() {
+            self.chained.insert(block);
+            while let Some(after) = self.forwarded_to(next).filter(|_| self.chained.insert(next)) {
+                chain.push(std::mem::replace(&mut next, after));
+            }
+        }
+        chain.into_iter().rev().chain([block]).filter_map(|link| self.bypass_empty_block(link)).reduce(|(), ()| ())
+    }
+
     /// Sends the predecessors of a block that holds only phis straight to its successor.
-    pub(super) fn bypass_empty_block(&mut self, block: Block) -> Option<()> {
-        let (jump, next) = (self.end(block), self.jump_target(block)?);
-        require(self.ed.first_non_phi(block) == Some(jump) && next != block && block != self.ed.entry())?;
-        require(!self.ed.is_address_taken(block))?;
+    fn bypass_empty_block(&mut self, block: Block) -> Option<()> {
+        let (jump, next) = (self.end(block), self.forwarded_to(block)?);
+        require(block != self.ed.entry() && !self.ed.is_address_taken(block))?;
         let edges = self.ed.predecessors(block).count();
-        require(!(self.settings.keeps_loops && edges > 1 && (self.is_header(block) || self.is_header(next))))?;
+        // Lanes that meet in a latch would otherwise start the next round apart.
+        let shapes_loop = edges > 1 && (self.is_header(block) || self.is_header(next));
+        require(!shapes_loop || !self.settings.keeps_loops && !self.has_convergent_calls())?;
         let only_feeds_next =
             |phi| self.ed.users(phi).all(|user| self.ed.opcode(user) == Opcode::Phi) && self.is_local(phi, block);
         require(self.ed.phis(block).all(only_feeds_next))?;
@@ -101,33 +127,31 @@ impl Cfg<'_, '_> {
         let is_fixed =
             |&from: &Block| self.ed.opcode(self.end(from)) == Opcode::CallBr || looping.is_some() && has_loop(from);
         require(!sources.iter().any(is_fixed))?;
-        if !phis.is_empty() {
-            self.fuel = self.fuel.saturating_sub(sources.len() * sources.len());
-            require(self.fuel > 0 || sources.len() == 1)?;
-        }
         let shared: Blocks =
             sources.iter().copied().filter(|&from| !phis.is_empty() && self.goes_to(from, next)).collect();
         let clashes = |&from: &Block| phis.iter().any(|&phi| self.merged_arm(phi, block, from).is_none());
         // A single predecessor that needs the block keeps it for itself.
         let keeper = shared.iter().copied().find(clashes);
         require(keeper.is_none() || shared.len() == 1 && sources.len() > 1 && self.has_phis(block))?;
+        require(keeper.is_none() || !self.is_header(block))?;
 
         for from in sources.into_iter().filter(|&from| Some(from) != keeper) {
             let values: SmallVec<[_; 8]> = phis.iter().filter_map(|&phi| self.merged_arm(phi, block, from)).collect();
-            let count = self.retarget(from, block, next);
+            let count = self.ed.retarget(from, block, next);
             for (&phi, value) in phis.iter().zip(values) {
-                if shared.contains(&from) {
+                if self.ed.incoming_from(phi, from).is_some_and(|old| old != value) {
                     self.set_arms(phi, from, value);
                 }
                 (0..count).for_each(|_| self.ed.add_incoming(phi, value, from));
             }
             self.inherit_loop_hints(self.end(from), block);
         }
+        self.pass_header(block, next);
         if let Some(keeper) = keeper {
             self.phis(block).into_iter().for_each(|phi| self.ed.retain_incoming(phi, |_, from| from == keeper));
             self.ed.fold_trivial_phis(block);
         } else {
-            phis.iter().for_each(|&phi| self.ed.retain_incoming(phi, |_, from| from != block));
+            self.ed.keep_arms(block, next, 0);
             self.keep_declares(block, next);
             self.ed.erase_block(block);
         }
@@ -154,17 +178,14 @@ impl Cfg<'_, '_> {
         let value = self.ed.incoming_from(phi, block)?;
         let through = self.phi_of(block, value).map_or(Some(value), |inner| self.ed.incoming_from(inner, from))?;
         let direct = self.ed.incoming_from(phi, from).unwrap_or(through);
-        let refines =
-            |new, old| new == old || self.ctx.is_poison(old) || self.ctx.is_undef(old) && is_never_poison(self.ed, new);
+        let refines = |new, old| {
+            new == old || self.ctx.is_poison(old) || self.ctx.is_undef(old) && can_replace_undef(self.ed, new)
+        };
         [(through, direct), (direct, through)].into_iter().find(|&(new, old)| refines(new, old)).map(|(new, _)| new)
     }
 
     /// Sets the value of each arm that a phi has for a block.
     pub(super) fn set_arms(&mut self, phi: Inst, from: Block, value: Value) {
-        for position in (0..self.ed.operands(phi).len()).step_by(2) {
-            if self.ed.operand(phi, position + 1) == from.into() {
-                self.ed.set_operand(phi, position, value);
-            }
-        }
+        self.ed.arms_from(phi, from).into_iter().for_each(|position| self.ed.set_operand(phi, position, value));
     }
 }

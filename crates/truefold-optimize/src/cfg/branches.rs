@@ -43,7 +43,7 @@ impl Cfg<'_, '_> {
         let mut shortcuts =
             self.ed.predecessors(block).filter_map(|from| self.shortcut(from, block)).filter(is_worthwhile);
         let shortcut = shortcuts.next()?;
-        let sources = 1 + shortcuts.count();
+        let sources = 1 + shortcuts.take(self.settings.bonus_insts.saturating_mul(2)).count();
         let (mut bonus, mut has_vectors) = (0, false);
         for (index, inst) in self.contents(block).enumerate() {
             let cost = speculation_cost(self.ed, inst).filter(|_| index < MAX_COPIED && self.is_local(inst, block))?;
@@ -51,6 +51,8 @@ impl Cfg<'_, '_> {
             has_vectors |= self.ed.operands(inst).iter().any(|&operand| self.ed.ty(operand).is_vector());
         }
         require(bonus <= self.settings.bonus_insts.saturating_mul(1 + usize::from(has_vectors)))?;
+
+        require(self.may_go_around(block))?;
 
         let (branch, mut copies) = (self.end(shortcut.from), Copies::default());
         for copy in self.copy_contents(block, branch, &mut copies) {
@@ -72,6 +74,7 @@ impl Cfg<'_, '_> {
                 && self.ed.phis(shortcut.common).nth(MAX_SELECTS).is_none()
         };
         let shortcut = self.ed.predecessors(block).filter_map(|from| self.shortcut(from, block)).find(is_worthwhile)?;
+        require(self.may_go_around(block))?;
         let Shortcut { from, common, ways } = shortcut;
         let branch = self.end(from);
         for phi in self.phis(common) {
@@ -164,6 +167,7 @@ impl Cfg<'_, '_> {
         let (inner, yes, no) = self.branch(left)?;
         require(self.branch(right)? == (inner, no, yes) && !self.has_phis(yes) && !self.has_phis(no))?;
         require(distinct([block, left, right, yes, no].into_iter()).len() == 5)?;
+        require(self.may_go_around(left) && self.may_go_around(right))?;
         let branch = self.end(block);
         let weights = [block, left, right].map(|block| self.ed.weights(self.end(block)));
         let differ = self.ed.before(branch).xor(outer, inner);

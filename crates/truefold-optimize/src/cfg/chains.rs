@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 use truefold_analysis::Range;
-use truefold_ir::{AttrKind, Block, Editor, Int, Opcode, Position, Value, pattern};
+use truefold_ir::{Block, Editor, Int, Opcode, Position, Value, pattern};
 
 use super::dispatch::{Dispatch, Way};
 use super::{Cfg, require};
@@ -62,7 +62,7 @@ impl Cfg<'_, '_> {
         constants.sort_unstable_by(Int::cmp_unsigned);
         constants.dedup();
         let value = tested.filter(|_| compares > 1 && (extra.is_none() || constants.len() > 1))?;
-        require(extra.is_none() || !self.ctx.fn_attrs(ed.function_attrs()).has(AttrKind::SanitizeMemory))?;
+        require(extra.is_none() || !ed.policy().tracks_uninitialized())?;
 
         let (matched, unmatched) = if is_or { (yes, no) } else { (no, yes) };
         let weights = ed.weights(branch).filter(|_| extra.is_none());

@@ -1,7 +1,7 @@
 //! What it costs to run an instruction on a path that did not need it.
 
 use truefold_analysis::memory::{constant_offset, is_speculatable};
-use truefold_ir::{AttrKind, Detail, Editor, Inst, Intrinsic, MdKind, Opcode};
+use truefold_ir::{Detail, Editor, Inst, Intrinsic, MdKind, Opcode};
 
 const FREE: usize = 0;
 const BASIC: usize = 1;
@@ -11,7 +11,7 @@ const EXPENSIVE: usize = 4;
 pub(super) fn speculation_cost(editor: &Editor<'_>, inst: Inst) -> Option<usize> {
     let ctx = editor.ctx;
     let opcode = editor.opcode(inst);
-    if !is_speculatable(editor, inst) || opcode == Opcode::Call && editor.call_has(ctx, inst, AttrKind::Convergent) {
+    if !is_speculatable(editor, inst) {
         return None;
     }
     // What the source of an address promises holds only on its own path.

@@ -10,6 +10,8 @@ use super::{Cfg, require};
 
 /// A switch is not copied into several predecessors if its ways times their number exceed this.
 const MAX_COPIED_WAYS: usize = 128;
+/// A switch with more ways is costly to rebuild for each link of a chain.
+const MANY_WAYS: usize = 32;
 
 /// One way out of a [`Dispatch`].
 #[derive(Clone, Copy)]
@@ -100,18 +102,43 @@ impl Cfg<'_, '_> {
         let tests_same = |&from: &Block| from != block && self.dispatched_value(from) == Some(value);
         let from = self.ed.predecessors(block).find(tests_same)?;
         let is_only = self.ed.predecessors(block).all(|other| other == from);
+        require(!self.grows_first(from, block, value))?;
         if is_only && self.decide_by(from, block).is_some() {
             return Some(());
         }
-        let condition = self.ed.operand(self.end(block), 0);
-        require(self.contents(block).all(|inst| condition == inst.into() && condition != value))?;
-        let ways = self.ed.successors(block).count();
+        require(self.only_dispatches(block, value) && self.may_go_around(block))?;
+        let ways = self.way_count(block);
         require(ways <= 2 || is_only || ways * self.ed.predecessors(block).count() <= MAX_COPIED_WAYS)?;
         self.merge_dispatches(from, block)
     }
 
+    fn way_count(&self, block: Block) -> usize {
+        self.ed.operands(self.end(block)).len().div_ceil(2)
+    }
+
+    fn only_dispatches(&self, block: Block, value: Value) -> bool {
+        let condition = self.ed.operand(self.end(block), 0);
+        self.contents(block).all(|inst| condition == inst.into() && condition != value) && !self.goes_to(block, block)
+    }
+
+    /// Whether a link of a chain should take in the next one before it joins the long switch of `from`. So switches
+    /// of like size merge, and each case moves only a few times.
+    fn grows_first(&self, from: Block, block: Block, value: Value) -> bool {
+        let is_link = |next: Block| {
+            self.ed.single_predecessor(next).is_some()
+                && self.dispatched_value(next) == Some(value)
+                && self.only_dispatches(next, value)
+        };
+        self.way_count(from) > MANY_WAYS.max(2 * self.way_count(block)) && self.ed.successors(block).any(is_link)
+    }
+
     /// Uses what the only predecessor has found out about the value.
     fn decide_by(&mut self, from: Block, block: Block) -> Option<()> {
+        // The one case that leads here is found without reading the others.
+        let case_edge = self.ed.uses(block).next().filter(|edge| edge.position > 2 && self.ed.has_one_use(block));
+        if let Some(edge) = case_edge {
+            return self.decide_as(block, self.ed.operand(edge.user, edge.position - 1));
+        }
         let earlier = self.dispatch(from)?;
         let (here, elsewhere): (Vec<&(Value, Way)>, Vec<_>) =
             earlier.cases.iter().partition(|(_, way)| way.target == block);
@@ -120,6 +147,10 @@ impl Cfg<'_, '_> {
             return self.retain_cases(block, |case, _| !excluded.contains(&case));
         }
         let &[&(known, _)] = &here[..] else { return None };
+        self.decide_as(block, known)
+    }
+
+    fn decide_as(&mut self, block: Block, known: Value) -> Option<()> {
         let later = self.dispatch(block)?;
         let way = later.cases.iter().find(|(case, _)| *case == known).map_or(later.default, |&(_, way)| way);
         self.ed.jump_instead(block, way.target);
@@ -128,7 +159,6 @@ impl Cfg<'_, '_> {
 
     /// Makes `from` go straight to where `block` would send it.
     fn merge_dispatches(&mut self, from: Block, block: Block) -> Option<()> {
-        require(!self.goes_to(block, block))?;
         let own = distinct(self.ed.successors(from));
         for target in distinct(self.ed.successors(block)) {
             let is_shared = own.binary_search_by_key(&target.index(), |block| block.index()).is_ok();
@@ -178,7 +208,8 @@ impl Cfg<'_, '_> {
         self.ed.replace(compare, unequal);
         let edge = self.ed.add_block("switch.edge", Some(block));
         let location = self.ed.location(self.end(from));
-        self.ed.builder(truefold_ir::Position::End(edge), location).jump(next);
+        let jump = self.ed.builder(truefold_ir::Position::End(edge), location).jump(next);
+        self.inherit_loop_hints(jump, block);
         self.ed.copy_edge(edge, next, block);
         self.set_arms(phi, edge, equal);
         dispatch.default.weight = dispatch.default.weight.div_ceil(2);

@@ -36,7 +36,7 @@ impl Cfg<'_, '_> {
     }
 
     pub(super) fn goes_to(&self, from: Block, to: Block) -> bool {
-        self.ed.successors(from).any(|next| next == to)
+        self.ed.successors(from).zip(self.ed.predecessors(to)).any(|(next, source)| next == to || source == from)
     }
 
     pub(super) fn jump_target(&self, block: Block) -> Option<Block> {
@@ -85,7 +85,7 @@ impl Cfg<'_, '_> {
         targets.sort_unstable_by_key(|target| target.index());
         for edges in targets.chunk_by(|a, b| a == b) {
             for phi in self.phis(edges[0]) {
-                let present = self.ed.incoming(phi).filter(|&(_, from)| from == block).count();
+                let present = self.ed.arms_from(phi, block).len();
                 let own = self.ed.incoming_from(phi, block);
                 if let Some(value) = own.or_else(|| Some(copies.of(self.ed.incoming_from(phi, via)?))) {
                     (present..edges.len()).for_each(|_| self.ed.add_incoming(phi, value, block));
@@ -113,22 +113,10 @@ impl Cfg<'_, '_> {
         }
     }
 
-    /// Points the edges from `from` to `old` at `new`, and returns their number. The caller sees to the phis.
-    pub(super) fn retarget(&mut self, from: Block, old: Block, new: Block) -> usize {
-        let (end, mut count) = (self.end(from), 0);
-        for position in 0..self.ed.operands(end).len() {
-            if self.ed.operand(end, position) == old.into() {
-                self.ed.set_operand(end, position, new);
-                count += 1;
-            }
-        }
-        count
-    }
-
     /// Puts a block on the edges from `from` to `to`.
     pub(super) fn split_edges(&mut self, from: Block, to: Block, name: &str) -> Block {
         let middle = self.ed.add_block(name, Some(to));
-        self.retarget(from, to, middle);
+        self.ed.retarget(from, to, middle);
         self.ed.keep_arms(from, to, 1);
         self.ed.rename_incoming(to, from, middle);
         let location = self.ed.location(self.end(from));

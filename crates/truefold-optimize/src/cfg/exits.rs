@@ -1,12 +1,15 @@
 //! One `ret` and one `resume` for the whole function.
 
 use smallvec::SmallVec;
-use truefold_ir::{Block, Intrinsic, Opcode, Position, TailKind, Type, Value};
+use truefold_ir::{Block, Opcode, Position, Type, Value};
 
 use super::Cfg;
 
 impl Cfg<'_, '_> {
     pub(super) fn merge_exits(&mut self) {
+        if !self.settings.shares_code {
+            return;
+        }
         for (opcode, name) in [(Opcode::Ret, "common.ret"), (Opcode::Resume, "common.resume")] {
             let is_exit = |&block: &Block| self.ed.opcode(self.end(block)) == opcode && self.can_leave_by_jump(block);
             let exits: SmallVec<[Block; 4]> = self.ed.blocks().filter(is_exit).collect();
@@ -19,10 +22,7 @@ impl Cfg<'_, '_> {
     /// Some calls must be followed by their `ret`.
     fn can_leave_by_jump(&self, block: Block) -> bool {
         let (ed, end) = (&*self.ed, self.end(block));
-        let is_bound = |inst| {
-            ed.op(inst).call().is_some_and(|call| call.tail == TailKind::MustTail)
-                || ed.intrinsic_of(inst) == Some(Intrinsic::EXPERIMENTAL_DEOPTIMIZE)
-        };
+        let is_bound = |inst| ed.is_result_pinned(inst);
         !ed.insts_before(end).take(2).any(is_bound) && ed.operands(end).iter().all(|&value| ed.ty(value) != Type::TOKEN)
     }
 

@@ -1,25 +1,17 @@
 //! Code that all ways of a branch begin with goes before the branch.
 
 use smallvec::SmallVec;
-use truefold_ir::{AttrKind, Block, Detail, Editor, Flags, Inst, Opcode, Position, TailKind, Type, Value};
+use truefold_ir::{Block, Detail, Editor, Flags, Inst, Opcode, Position, Type, Value};
 
 use super::edges::{Copies, Insts, distinct};
 use super::{Cfg, require};
 
 /// Whether two instructions differ only in what [`Editor::merge_into`] reconciles, and in their operands.
 pub(super) fn does_the_same(editor: &Editor<'_>, first: Inst, second: Inst) -> bool {
-    let ctx = editor.ctx;
     let (a, b) = (editor.op(first), editor.op(second));
     let same_detail = match (a.detail, b.detail) {
         (Detail::Call(a), Detail::Call(b)) => {
-            let is_pinned = |call| {
-                [AttrKind::NoMerge, AttrKind::Convergent].into_iter().any(|kind| editor.call_has(ctx, call, kind))
-            };
-            truefold_ir::Call { attrs: b.attrs, ..a } == b
-                && a.tail != TailKind::MustTail
-                && ctx.common_attrs(a.attrs, b.attrs).is_some()
-                && !is_pinned(first)
-                && !is_pinned(second)
+            truefold_ir::Call { attrs: b.attrs, ..a } == b && editor.may_merge(first, second)
         }
         (Detail::Access(a), Detail::Access(b)) if a.is_plain() => b.is_plain(),
         (a, b) => a == b,
@@ -36,7 +28,7 @@ impl Cfg<'_, '_> {
     pub(super) fn hoist_common_code(&mut self, block: Block) -> Option<()> {
         let is_own =
             |way: Block| self.ed.single_predecessor(way).is_some() && !self.ed.is_address_taken(way) && way != block;
-        require(self.ed.successors(block).all(is_own))?;
+        require(self.settings.shares_code && self.ed.successors(block).all(is_own))?;
         let ways: SmallVec<[Block; 2]> = self.ed.successors(block).collect();
         let (&first, others) = ways.split_first().filter(|(_, others)| !others.is_empty())?;
         let common = others.iter().map(|&other| self.common_prefix(first, other)).min()?;

@@ -1,7 +1,7 @@
-//! `simplifycfg`: sweeps over the blocks, trying a list of local folds on each, until none fires.
+//! `simplifycfg`: tries a list of local folds on each block, and again near each change, until none fires.
 //!
 //! A fold returns `None` if it has changed nothing. It may leave blocks that nothing reaches, but keeps every phi in
-//! step with the edges into its block.
+//! step with the edges into its block. None gives a loop a second entry.
 
 mod blocks;
 mod branches;
@@ -21,126 +21,112 @@ mod table;
 mod thread;
 mod undefined;
 mod unwind;
+mod worklist;
 
-use truefold_ir::{AttrKind, Block, Context, Editor, Inst, Opcode, reverse_postorder};
+use std::cell::OnceCell;
+
+use truefold_ir::entity::{EntitySet, SecondaryMap};
+use truefold_ir::{Block, Context, Editor, Inst, Opcode, reverse_postorder};
+use truefold_transform::Observer;
 
 pub(crate) use settings::Settings;
+use worklist::Worklist;
 
-/// Work that any function may take, in operands visited, and what each of its instructions adds.
-const BASE_FUEL: usize = 1 << 24;
-const FUEL_PER_INST: usize = 128;
-/// A block whose neighbourhood has no more operands than this is visited even when the fuel is spent.
-const LIGHT: usize = 256;
+/// More folds than this for each instruction can only mean that some undo each other.
+const MAX_FOLDS_PER_INST: usize = 256;
 
 struct Cfg<'e, 'a> {
     ctx: &'a Context,
     ed: &'e mut Editor<'a>,
     settings: Settings,
-    /// By block, whether a loop came back to it when the sweeps began.
-    is_header: Vec<bool>,
-    /// Bounds the sweeps, and the visits near wide phis and switches, so that the time is linear.
-    fuel: usize,
+    /// A block of each cycle: those that an edge came back to when the round began, or that have taken their place.
+    headers: EntitySet<Block>,
+    /// The empty blocks that have been [tried from the far end](Self::bypass_chain) in this round.
+    chained: EntitySet<Block>,
+    has_convergent_calls: OnceCell<bool>,
+    folds_left: usize,
 }
 
-pub(super) fn run(ed: &mut Editor<'_>, mut settings: Settings) {
-    let ctx = ed.ctx;
-    if ctx.fn_attrs(ed.function_attrs()).has(AttrKind::OptForFuzzing) {
-        (settings.speculates, settings.folds_branches) = (false, false);
-    }
-    let fuel = BASE_FUEL + FUEL_PER_INST * ed.slot_count();
-    let mut cfg = Cfg { ctx, ed, settings, is_header: Vec::new(), fuel };
+pub(super) fn run(ed: &mut Editor<'_>, settings: Settings, observer: &mut Observer<'_>) {
+    let (ctx, settings, folds_left) = (ed.ctx, settings.under(ed.policy()), MAX_FOLDS_PER_INST * ed.slot_count());
+    let (headers, chained, has_convergent_calls) = Default::default();
+    let mut cfg = Cfg { ctx, ed, settings, headers, chained, has_convergent_calls, folds_left };
     cfg.cut_dead_ends();
     cfg.merge_exits();
+    let mut worklist = Worklist::of_all_blocks(cfg.ed);
+    // What needs the whole function happens between rounds.
     loop {
-        let changed = cfg.sweep_until_stable() | cfg.drop_impossible_cases();
-        if changed == Changed::No {
-            break;
-        }
         let before = cfg.ed.changes().len();
-        cfg.cut_dead_ends();
-        cfg.spend(cfg.ed.slot_count());
-        if cfg.fuel == 0 || changed == Changed::Settled && cfg.ed.changes().len() == before {
-            break;
+        let ranks = cfg.find_headers(&mut worklist);
+        cfg.sweep(&mut worklist, &ranks);
+        cfg.drop_impossible_cases();
+        if cfg.ed.changes().len() == before {
+            return;
         }
-    }
-}
-
-/// What a phase did.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Changed {
-    No,
-    /// It changed the function, and no local fold fires now.
-    Settled,
-    Unsettled,
-}
-
-impl std::ops::BitOr for Changed {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        self.max(other)
+        cfg.cut_dead_ends();
+        if cfg.folds_left == 0 {
+            return observer.warn("simplifycfg was stopped, since its folds undo each other".into());
+        }
     }
 }
 
 impl Cfg<'_, '_> {
-    fn sweep_until_stable(&mut self) -> Changed {
-        self.find_headers();
-        let mut changed = Changed::No;
-        let mut blocks = Vec::with_capacity(self.ed.block_count());
-        loop {
-            let before = self.ed.changes().len();
-            blocks.extend(self.ed.blocks());
-            for block in blocks.drain(..) {
-                while self.ed.is_placed(block) && self.can_afford(block) && self.visit(block).is_some() {
-                    if self.fuel == 0 {
-                        break;
-                    }
+    fn sweep(&mut self, worklist: &mut Worklist, ranks: &SecondaryMap<Block, u32>) {
+        while let Some(blocks) = worklist.next_batch(self.ed, ranks) {
+            for block in blocks {
+                while self.ed.is_placed(block) && self.folds_left > 0 && self.visit(block).is_some() {
+                    self.folds_left -= 1;
+                    worklist.touch(block);
                 }
-            }
-            if self.ed.changes().len() == before {
-                return changed;
-            }
-            changed = Changed::Settled;
-            if self.fuel == 0 {
-                return changed;
             }
         }
     }
 
-    fn find_headers(&mut self) {
-        let mut is_passed = vec![false; self.ed.block_count()];
-        self.is_header = is_passed.clone();
-        for block in reverse_postorder(self.ed) {
-            is_passed[block.index()] = true;
-            self.ed.successors(block).for_each(|next| self.is_header[next.index()] |= is_passed[next.index()]);
+    /// Returns each block's place in reverse postorder. A block that is a header no more may now fold.
+    fn find_headers(&mut self, worklist: &mut Worklist) -> SecondaryMap<Block, u32> {
+        let former = std::mem::take(&mut self.headers);
+        let mut ranks = SecondaryMap::with_default(u32::MAX);
+        ranks.resize(self.ed.block_count());
+        for (block, rank) in reverse_postorder(self.ed).into_iter().zip(0..) {
+            ranks[block] = rank;
+            for next in self.ed.successors(block).filter(|&next| ranks[next] <= rank) {
+                self.headers.insert(next);
+            }
         }
+        former.iter().filter(|&block| !self.is_header(block)).for_each(|block| worklist.touch(block));
+        self.chained.clear();
+        ranks
     }
 
     fn is_header(&self, block: Block) -> bool {
-        self.is_header.get(block.index()) == Some(&true)
+        self.headers.contains(block)
     }
 
-    fn spend(&mut self, work: usize) {
-        self.fuel = self.fuel.saturating_sub(work);
+    /// Notes that the edges into one block now go to another.
+    fn pass_header(&mut self, from: Block, to: Block) {
+        if self.is_header(from) {
+            self.headers.insert(to);
+        }
     }
 
-    /// Pays for a visit, which may scan the phis and the terminators around a block.
-    fn can_afford(&mut self, block: Block) -> bool {
-        let (ed, limit) = (&*self.ed, self.fuel.max(LIGHT));
-        let phis = ed.successors(block).chain([block]).flat_map(|next| ed.phis(next));
-        let nearby = ed.users(block).chain(ed.terminator(block)).chain(phis);
-        let work = nearby
-            .map(|inst| ed.operands(inst).len())
-            .try_fold(1, |sum, len| Some(sum + len).filter(|&sum| sum <= limit));
-        self.spend(work.unwrap_or(limit));
-        work.is_some()
+    /// Whether it matters where threads that have gone different ways meet again.
+    fn has_convergent_calls(&self) -> bool {
+        *self.has_convergent_calls.get_or_init(|| self.ed.all_insts().any(|inst| self.ed.is_convergent(inst)))
+    }
+
+    /// Whether some of the ways into a block may go around it, with a copy of its branch. Around a header they would
+    /// enter the loop in its middle, and around a join a GPU's lanes would not meet there.
+    fn may_go_around(&self, block: Block) -> bool {
+        let mut sources = self.ed.predecessors(block);
+        let first = sources.next();
+        sources.all(|from| Some(from) == first) || !self.is_header(block) && !self.has_convergent_calls()
     }
 
     fn visit(&mut self, block: Block) -> Option<()> {
         let whole = self.erase_if_unreached(block).or_else(|| self.fold_certain_branch(block));
         whole
             .or_else(|| self.merge_equal_phis(block))
-            .or_else(|| self.cut_undefined_edge(block))
+            .or_else(|| self.cut_undefined_edges(block))
             .or_else(|| self.merge_with_predecessor(block))
             .or_else(|| self.sink_common_code(block))
             .or_else(|| self.select_for_phis(block))
@@ -150,7 +136,7 @@ impl Cfg<'_, '_> {
     fn visit_terminator(&mut self, block: Block, end: Inst) -> Option<()> {
         match self.ed.opcode(end) {
             Opcode::Br if self.ed.operands(end).len() == 1 => self
-                .bypass_empty_block(block)
+                .bypass_chain(block)
                 .or_else(|| self.compare_after_switch(block))
                 .or_else(|| self.merge_landing_pads(block)),
             Opcode::Br if self.settings.folds_branches => self

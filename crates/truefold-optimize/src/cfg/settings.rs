@@ -1,5 +1,6 @@
 //! The parameters of the pass.
 
+use truefold_ir::Policy;
 use truefold_transform::Parameters;
 
 /// What opt's parameters for the pass choose.
@@ -25,6 +26,10 @@ pub(crate) struct Settings {
     pub makes_arithmetic: bool,
     /// Whether any switch that picks constants becomes a lookup.
     pub makes_tables: bool,
+    /// Whether blocks that end or begin alike may share their code.
+    pub shares_code: bool,
+    /// Whether a path that has undefined behaviour may be taken never to run.
+    pub cuts_undefined_paths: bool,
 }
 
 impl Settings {
@@ -56,6 +61,20 @@ impl Settings {
             forwards_switch_value: parameters.is_on("forward-switch-cond", false),
             makes_arithmetic: parameters.is_on("switch-to-arithmetic", false),
             makes_tables: parameters.is_on("switch-to-lookup", false),
+            shares_code: true,
+            cuts_undefined_paths: true,
         })
+    }
+
+    /// What is left of these in one function.
+    pub(super) fn under(mut self, policy: Policy<'_>) -> Self {
+        // There, code belongs to the handler of its block, and a fault is caught.
+        let catches_faults = policy.has_asynchronous_exceptions();
+        self.speculates &= !catches_faults && !policy.keeps_branches();
+        self.folds_branches &= !policy.keeps_branches();
+        self.shares_code = !catches_faults;
+        self.sinks &= self.shares_code;
+        self.cuts_undefined_paths = !catches_faults && !policy.is_memory_sanitized();
+        self
     }
 }

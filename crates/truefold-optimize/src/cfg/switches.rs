@@ -7,7 +7,7 @@ use truefold_ir::{Block, Inst, Int, Intrinsic, MdKind, Opcode, Predicate, Value}
 
 use super::dispatch::{Dispatch, Way};
 use super::edges::{Copies, distinct};
-use super::{Cfg, Changed, require};
+use super::{Cfg, require};
 
 /// A switch with more cases is not turned into selects.
 const MAX_SELECT_CASES: usize = 16;
@@ -54,18 +54,18 @@ impl Cfg<'_, '_> {
     }
 
     /// Drops the cases and defaults that known bits rule out. This only removes edges, so the facts stay true.
-    pub(super) fn drop_impossible_cases(&mut self) -> Changed {
+    pub(super) fn drop_impossible_cases(&mut self) {
         let switches: Vec<Block> =
             self.ed.blocks().filter(|&b| self.ed.opcode(self.end(b)) == Opcode::Switch).collect();
         if switches.is_empty() {
-            return Changed::No;
+            return;
         }
         let mut facts = Facts::new(self.ed);
         let known = |&block: &Block| {
             let switch = self.end(block);
             Some((block, facts.known(self.ed, self.ed.operand(switch, 0), switch)?))
         };
-        let (ctx, before) = (self.ctx, self.ed.changes().len());
+        let ctx = self.ctx;
         for (block, known) in switches.iter().filter_map(known).collect::<Vec<_>>() {
             let is_possible = |case, _| ctx.as_int(case).and_then(Int::to_u128).is_none_or(|case| known.contains(case));
             self.retain_cases(block, is_possible);
@@ -97,7 +97,6 @@ impl Cfg<'_, '_> {
                 Way { target: self.add_dead_end("default.unreachable", dispatch.default.target), weight: 0 };
             self.set_dispatch(block, &dispatch, block);
         }
-        if self.ed.changes().len() == before { Changed::No } else { Changed::Unsettled }
     }
 
     /// A `switch` or an `indirectbr` on a select of two constants is a branch.

@@ -112,7 +112,7 @@ fn allows_arrays(editor: &Editor<'_>) -> bool {
     use Arch::*;
     let ctx = editor.ctx;
     !matches!(ctx.triple().arch, AmdGcn | R600 | Nvptx | Nvptx64 | Spir | Spirv | Spirv32 | Spirv64 | Dxil | Bpf)
-        && ctx.fn_attrs(editor.function_attrs()).string(ctx, "no-jump-tables") != Some(b"true")
+        && editor.policy().may_use_jump_tables()
 }
 
 /// Whether the linker can write a constant into data that stays when any comdat goes.

@@ -1,7 +1,7 @@
 //! Paths on which a small block's condition is known skip its branch.
 
 use smallvec::SmallVec;
-use truefold_ir::{AttrKind, Block, Inst, Opcode, Position, Type, Value};
+use truefold_ir::{Block, Inst, Opcode, Position, Value};
 
 use super::edges::{Blocks, Copies, distinct};
 use super::{Cfg, require};
@@ -21,11 +21,9 @@ impl Cfg<'_, '_> {
         };
         let target_of = |truth| if truth { yes } else { no };
         let truth = self.ed.predecessors(block).filter_map(truth_from).find(|&truth| target_of(truth) != block)?;
-        require(self.can_copy(block))?;
+        require(self.can_copy(block) && self.may_go_around(block))?;
         let sources = distinct(self.ed.predecessors(block).filter(|&from| truth_from(from) == Some(truth)));
         let target = target_of(truth);
-        // Threading around a cycle of such blocks would never end.
-        self.fuel = self.fuel.checked_sub(self.fuel / 4096 + 1024)?;
 
         let edge = self.ed.add_block("", Some(target));
         self.ed.derive_name(edge, target, ".critedge");
@@ -33,10 +31,9 @@ impl Cfg<'_, '_> {
         copies.0.insert(0, (condition, self.ctx.bool(truth).into()));
         let location = self.ed.location(self.end(block));
         let jump = self.ed.builder(Position::End(edge), location).jump(target);
-        let looping = self
-            .ctx
-            .filter_attachments(self.ed.attachments(self.end(block)), |kind, _| kind == truefold_ir::MdKind::LOOP);
-        self.ed.set_attachments(jump, if self.is_header(target) { looping } else { Default::default() });
+        if self.is_header(target) {
+            self.inherit_loop_hints(jump, block);
+        }
         let made = self.copy_contents(block, jump, &mut copies);
         for phi in self.phis(target) {
             let value = copies.of(self.ed.incoming_from(phi, block).expect("an arm for each edge"));
@@ -50,13 +47,7 @@ impl Cfg<'_, '_> {
 
     fn can_copy(&self, block: Block) -> bool {
         let ed = &*self.ed;
-        let is_unique = |inst: Inst| {
-            let has = |kind| ed.opcode(inst) == Opcode::Call && ed.call_has(self.ctx, inst, kind);
-            has(AttrKind::NoDuplicate)
-                || has(AttrKind::Convergent)
-                || ed.ty(inst) == Type::TOKEN
-                || ed.opcode(inst).is_pad()
-        };
+        let is_unique = |inst: Inst| !ed.may_duplicate(inst) || ed.opcode(inst).is_pad();
         let stays_inside =
             |inst| ed.users(inst).all(|user| ed.parent(user) == Some(block) && ed.opcode(user) != Opcode::Phi);
         self.contents(block).filter(|&inst| ed.opcode(inst) != Opcode::Phi).nth(MAX_COPIED).is_none()
@@ -77,7 +68,7 @@ impl Cfg<'_, '_> {
             copies.0.push((phi.into(), value));
             self.ed.retain_incoming(phi, |_, from| !is_source(from));
         }
-        sources.iter().for_each(|&from| _ = self.retarget(from, block, edge));
+        sources.iter().for_each(|&from| _ = self.ed.retarget(from, block, edge));
         copies
     }
 }

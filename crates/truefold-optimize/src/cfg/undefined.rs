@@ -1,7 +1,8 @@
 //! Paths that end in undefined behaviour are never taken.
 
+use rustc_hash::FxHashSet;
 use truefold_analysis::memory::null_is_valid;
-use truefold_ir::{AttrKind, Block, Flags, Inst, Intrinsic, Opcode, TailKind, Use, Value};
+use truefold_ir::{AttrKind, Block, Flags, Inst, Intrinsic, Opcode, Use, Value};
 
 use super::edges::distinct;
 use super::{Cfg, require};
@@ -33,6 +34,7 @@ impl Cfg<'_, '_> {
 
     fn is_invalid_address(&self, address: Value) -> bool {
         address.is_const()
+            && self.settings.cuts_undefined_paths
             && (self.ctx.is_undef_or_poison(address)
                 || self.ctx.is_zero(address) && !null_is_valid(self.ed, self.ed.ty(address)))
     }
@@ -42,9 +44,7 @@ impl Cfg<'_, '_> {
     fn first_impossible(&self, inst: Inst) -> Option<Inst> {
         let (ed, ctx) = (&*self.ed, self.ctx);
         match ed.opcode(inst) {
-            Opcode::Store => {
-                (self.is_invalid_address(ed.operand(inst, 1)) && !ed.op(inst).access()?.volatile).then_some(inst)
-            }
+            Opcode::Store => (self.is_invalid_address(ed.operand(inst, 1)) && !ed.is_volatile(inst)).then_some(inst),
             Opcode::Call | Opcode::Invoke if self.is_invalid_address(ed.operand(inst, 0)) => Some(inst),
             Opcode::Call => {
                 let is_false = || ctx.is_zero(ed.operand(inst, 1));
@@ -53,7 +53,7 @@ impl Cfg<'_, '_> {
                         return (is_false() || ctx.is_undef_or_poison(ed.operand(inst, 1))).then_some(inst);
                     }
                     Some(Intrinsic::EXPERIMENTAL_GUARD) => is_false(),
-                    _ => ed.call_has(ctx, inst, AttrKind::NoReturn) && ed.op(inst).call()?.tail != TailKind::MustTail,
+                    _ => ed.call_has(ctx, inst, AttrKind::NoReturn) && !ed.is_result_pinned(inst),
                 };
                 require(stops)?;
                 ed.insts_after(inst).next().filter(|&next| ed.opcode(next) != Opcode::Unreachable)
@@ -64,7 +64,8 @@ impl Cfg<'_, '_> {
 
     /// Whether the block of a phi has undefined behaviour if the phi is this value.
     pub(super) fn is_undefined_as(&self, phi: Inst, value: Value) -> bool {
-        if !value.is_const() || !self.ctx.is_zero(value) && !self.ctx.is_undef_or_poison(value) {
+        let is_suspect = value.is_const() && (self.ctx.is_zero(value) || self.ctx.is_undef_or_poison(value));
+        if !is_suspect || !self.settings.cuts_undefined_paths {
             return false;
         }
         let ed = &*self.ed;
@@ -102,8 +103,7 @@ impl Cfg<'_, '_> {
             |has: &dyn Fn(AttrKind) -> bool| has(AttrKind::NoUndef) && (!is_null || has(AttrKind::NonNull));
         match ed.opcode(user) {
             opcode @ (Opcode::Load | Opcode::Store) => {
-                let is_volatile = ed.op(user).access().is_some_and(|access| access.volatile);
-                position == usize::from(opcode == Opcode::Store) && !is_volatile && is_bad_address()
+                position == usize::from(opcode == Opcode::Store) && !ed.is_volatile(user) && is_bad_address()
             }
             Opcode::Ret => is_refused(&|kind| ctx.result_attrs(ed.function_attrs()).has(kind)),
             Opcode::Call | Opcode::Invoke if position == 0 => is_bad_address(),
@@ -115,23 +115,31 @@ impl Cfg<'_, '_> {
         }
     }
 
-    /// Removes an edge on which a phi takes a value that its block must not get.
-    pub(super) fn cut_undefined_edge(&mut self, block: Block) -> Option<()> {
-        let is_cuttable = |from| match self.ed.opcode(self.end(from)) {
-            Opcode::Br | Opcode::Switch => from != block,
-            _ => false,
+    /// Removes the edges on which a phi takes a value that its block must not get.
+    pub(super) fn cut_undefined_edges(&mut self, block: Block) -> Option<()> {
+        let is_cuttable = |from| matches!(self.ed.opcode(self.end(from)), Opcode::Br | Opcode::Switch) && from != block;
+        let bad_sources = |phi| {
+            let mut verdict = None;
+            let mut is_bad = |value: Value| match verdict {
+                Some((last, is_bad)) if last == value => is_bad,
+                _ => verdict.insert((value, self.is_undefined_as(phi, value))).1,
+            };
+            let bad =
+                self.ed.incoming(phi).filter(|&(value, from)| value.is_const() && is_bad(value) && is_cuttable(from));
+            Some(distinct(bad.map(|(_, from)| from))).filter(|sources| !sources.is_empty())
         };
-        let bad_arm =
-            |phi| self.ed.incoming(phi).find(|&(value, from)| self.is_undefined_as(phi, value) && is_cuttable(from));
-        let (_, from) = self.ed.phis(block).find_map(bad_arm)?;
-        if self.ed.opcode(self.end(from)) == Opcode::Switch {
-            let dead_end = self.add_dead_end("unreachable", block);
-            self.retarget(from, block, dead_end);
-            self.ed.keep_arms(from, block, 0);
-            self.ed.fold_trivial_phis(block);
-            return Some(());
+        let sources = self.ed.phis(block).find_map(bad_sources)?;
+        for from in sources {
+            if self.ed.opcode(self.end(from)) == Opcode::Switch {
+                let dead_end = self.add_dead_end("unreachable", block);
+                self.ed.retarget(from, block, dead_end);
+                self.ed.keep_arms(from, block, 0);
+            } else {
+                self.avoid(from, block);
+            }
         }
-        self.avoid(from, block)
+        self.ed.fold_trivial_phis(block);
+        Some(())
     }
 
     /// Makes a `br` never go to a block. What that says of its condition is kept as an assumption.
@@ -155,7 +163,8 @@ impl Cfg<'_, '_> {
         while let Some(last) = { self.ed.insts_before(end).next() }
             && self.ed.always_continues(self.ctx, last)
             && !matches!(self.ed.opcode(last), Opcode::CatchPad | Opcode::CleanupPad)
-            && !self.ed.op(last).access().is_some_and(|access| access.volatile)
+            && !self.ed.is_volatile(last)
+            && (self.settings.cuts_undefined_paths || self.ed.opcode(last).is_pure())
         {
             if self.ed.opcode(last) == Opcode::LandingPad {
                 distinct(self.ed.predecessors(block)).into_iter().for_each(|from| self.call_instead(from, true));
@@ -166,7 +175,11 @@ impl Cfg<'_, '_> {
             for from in distinct(self.ed.predecessors(block)) {
                 match self.ed.opcode(self.end(from)) {
                     Opcode::Br => self.avoid(from, block),
-                    Opcode::Switch => self.retain_cases(from, |_, target| target != block),
+                    Opcode::Switch => {
+                        let is_dead = |&target: &Block| self.is_bare(target) && self.is_dead_end(target);
+                        let dead: FxHashSet<Block> = self.ed.successors(from).filter(is_dead).collect();
+                        self.retain_cases(from, |_, target| !dead.contains(&target))
+                    }
                     _ => None,
                 };
             }

@@ -24,19 +24,14 @@ impl Cfg<'_, '_> {
         {
             let dead_end = self.add_dead_end("", normal);
             self.ed.derive_name(dead_end, normal, ".unreachable");
-            self.retarget(block, normal, dead_end);
+            self.ed.retarget(block, normal, dead_end);
             self.ed.remove_edge(block, normal);
         }
-        if self.ed.call_has(self.ctx, invoke, AttrKind::NoUnwind) && !self.catches_faults() {
+        if !self.ed.may_throw(self.ctx, invoke) {
             self.call_instead(block, false);
             let call = self.ed.insts_before(self.end(block)).next();
             call.filter(|&call| self.ed.is_dead(call)).into_iter().for_each(|call| self.ed.erase(call));
         }
-    }
-
-    /// Structured exception handling also catches hardware faults, which `nounwind` does not rule out.
-    fn catches_faults(&self) -> bool {
-        matches!(self.ed.personality_name(), Some(b"_except_handler3" | b"_except_handler4" | b"__C_specific_handler"))
     }
 
     /// Turns the `invoke` that ends a block into a call and a jump.
@@ -103,6 +98,7 @@ impl Cfg<'_, '_> {
             .take(MAX_SIBLINGS)
             .find(|&other| other != block && only_pad(other) == Some(own))?;
         self.ed.replace_uses(block, twin);
+        self.pass_header(block, twin);
         self.ed.erase_block(block);
         Some(())
     }

@@ -27,7 +27,7 @@ pub(crate) const PASSES: &[Entry] = &[
         name: "mem2reg",
         about: "Turns allocas that are only loaded and stored into SSA values.",
         parameters: &[],
-        build: |_| pass(|editor, _| promote::run(editor)),
+        build: |_| pass(promote::run),
     },
     Entry {
         name: "sroa",
@@ -35,7 +35,7 @@ pub(crate) const PASSES: &[Entry] = &[
         parameters: &["preserve-cfg", "modify-cfg"],
         build: |setup| {
             let may_add_blocks = !setup.parameters.is_on("preserve-cfg", false);
-            pass(move |editor, _| sroa::run(editor, may_add_blocks))
+            pass(move |editor, observer| sroa::run(editor, may_add_blocks, observer))
         },
     },
 ];

@@ -103,7 +103,7 @@ pub(crate) const PASSES: &[Entry] = &[
         parameters: cfg::Settings::PARAMETERS,
         build: |setup| {
             let settings = cfg::Settings::new(&setup.parameters)?;
-            pass(move |editor, _| cfg::run(editor, settings))
+            pass(move |editor, observer| cfg::run(editor, settings, observer))
         },
     },
 ];

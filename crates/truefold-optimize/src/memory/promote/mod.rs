@@ -1,21 +1,22 @@
 //! `mem2reg`: turns allocas that are only loaded and stored whole into SSA values.
 
+mod frontiers;
 mod placement;
 mod rename;
 
 use smallvec::SmallVec;
-use truefold_ir::{Bundle, Call, Detail, Dominators, Editor, Inst, Intrinsic, Opcode, RecordKind, Type, Use};
+use truefold_ir::{Bundle, Call, Detail, Editor, Inst, Intrinsic, Opcode, RecordKind, Type, Use};
+use truefold_transform::Observer;
 
 /// Promoting a pointer may free the alloca that it points at for another round. Each round reads the whole function.
 pub(super) const MAX_ROUNDS: usize = 32;
 
-pub(super) fn run(editor: &mut Editor<'_>) {
+pub(super) fn run(editor: &mut Editor<'_>, observer: &mut Observer<'_>) {
     for _ in 0..MAX_ROUNDS {
         let allocas: Vec<Inst> = editor.insts(editor.entry()).filter(|&inst| is_promotable(editor, inst)).collect();
-        if allocas.is_empty() {
+        if allocas.is_empty() || promote(editor, &allocas, observer).is_empty() {
             break;
         }
-        promote(editor, &editor.dominators(), &allocas);
     }
 }
 
@@ -75,14 +76,21 @@ struct Variable {
 }
 
 /// Promotes [promotable](is_promotable) allocas. Returns the other allocas whose addresses were kept in them.
-pub(super) fn promote(editor: &mut Editor<'_>, dominators: &Dominators, allocas: &[Inst]) -> Vec<Inst> {
+pub(super) fn promote(editor: &mut Editor<'_>, allocas: &[Inst], observer: &mut Observer<'_>) -> Vec<Inst> {
+    let dominators = &*editor.dominators();
     let mut variables = Vec::with_capacity(allocas.len());
     for &alloca in allocas {
         let Some(ty) = allocated_type(editor, alloca) else { continue };
         drop_other_uses(editor, alloca);
         variables.push(Variable { alloca, ty, declares: editor.records_of(alloca, RecordKind::Declare) });
     }
-    let phis = placement::insert_phis(editor, dominators, &variables);
+    let wanted = variables.len();
+    let phis = placement::insert_phis(editor, dominators, &mut variables);
+    if variables.len() < wanted {
+        observer.remark(|| {
+            format!("{} locals stay in memory: their phis would dwarf the function", wanted - variables.len())
+        });
+    }
     let exposed = rename::rename(editor, &variables, &phis);
     variables.iter().for_each(|variable| retire(editor, variable));
     rename::fold_phis(editor, dominators, &phis);

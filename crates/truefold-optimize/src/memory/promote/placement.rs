@@ -1,19 +1,24 @@
 //! Where phis go: the iterated dominance frontier of the stores, within the blocks where the variable is live.
 //!
-//! The work for a variable is at most in proportion to its live range, and not to the function. Live ranges nest as
-//! loops do, so in a large function the frontiers themselves are tried first.
+//! There are two ways to find those blocks: from the live range, and from the frontiers. Either may be as large as the
+//! function for each variable, so they take turns, and the work is in proportion to the smaller.
 
+use std::cell::OnceCell;
 use std::collections::BinaryHeap;
 
-use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use truefold_ir::{Block, BlockLists, Dominators, Editor, Inst, Opcode, Position, Value};
 
 use super::Variable;
+use super::frontiers::{Accesses, Frontiers};
 
-const MANY_BLOCKS: usize = 256;
-/// How large the frontiers may be, for each block.
-const MAX_FRONTIER: usize = 8;
+/// How many edges the live range may have before the frontiers get their first turn.
+const FIRST_TURN: usize = 64;
+/// The arms that the phis of a variable may have for each of its accesses, and how many more all variables share.
+/// A loop around a switch that sets N variables would need N * N; most of those are better off in memory.
+const ARMS_PER_ACCESS: usize = 64;
+const SHARED_ARMS: usize = 1 << 18;
+const SHARED_ARMS_PER_BLOCK: usize = 64;
 
 /// A phi that stands for a variable. Its arms are `poison` until renaming fills them in.
 #[derive(Clone, Copy)]
@@ -33,34 +38,44 @@ struct Marks {
     searched: bool,
 }
 
-struct Placer<'d> {
-    dominators: &'d Dominators,
-    predecessors: BlockLists,
-    /// The dominance frontier of each block, in a large function where those are small.
-    frontiers: Option<BlockLists>,
+struct Placer<'g> {
+    dominators: &'g Dominators,
+    predecessors: &'g BlockLists,
+    frontiers: OnceCell<Option<Frontiers<'g>>>,
     marks: Vec<Marks>,
     stamp: u32,
+    /// The blocks that store the variable, and those that load it before any store.
+    stores: Vec<Block>,
+    loads: Vec<Block>,
     pending: Vec<Block>,
     /// The blocks that define the variable, by depth and number.
     roots: BinaryHeap<(u32, usize)>,
 }
 
-pub(super) fn insert_phis(editor: &mut Editor<'_>, dominators: &Dominators, variables: &[Variable]) -> Vec<NewPhi> {
-    let predecessors = BlockLists::predecessors(editor);
-    let mut placer = Placer {
-        dominators,
-        frontiers: (editor.block_count() > MANY_BLOCKS).then(|| frontiers(editor, dominators, &predecessors)).flatten(),
-        predecessors,
-        marks: vec![Marks::default(); editor.block_count()],
-        stamp: 0,
-        pending: Vec::new(),
-        roots: BinaryHeap::new(),
-    };
-    let (mut phis, mut blocks) = (Vec::new(), Vec::new());
-    for (number, variable) in variables.iter().enumerate() {
-        placer.find_blocks(editor, variable.alloca, &mut blocks);
+/// Takes out of `variables` those that would need too many arms.
+pub(super) fn insert_phis(
+    editor: &mut Editor<'_>,
+    dominators: &Dominators,
+    variables: &mut Vec<Variable>,
+) -> Vec<NewPhi> {
+    let predecessors = &BlockLists::predecessors(editor);
+    let (frontiers, stamp, stores, loads, pending, roots) = Default::default();
+    let marks = vec![Marks::default(); editor.block_count()];
+    let mut placer = Placer { dominators, predecessors, frontiers, marks, stamp, stores, loads, pending, roots };
+    let (mut phis, mut blocks, mut number) = (Vec::new(), Vec::new(), 0);
+    let mut shared_arms = SHARED_ARMS + SHARED_ARMS_PER_BLOCK * dominators.preorder().len();
+    variables.retain(|variable| {
+        let own_arms = ARMS_PER_ACCESS * placer.find_accesses(editor, variable.alloca);
+        blocks.clear();
+        placer.find_blocks(editor, own_arms + shared_arms, &mut blocks);
+        let arms: usize = blocks.iter().map(|&block| predecessors[block].len()).sum();
+        let Some(left) = shared_arms.checked_sub(arms.saturating_sub(own_arms)) else {
+            shared_arms = 0;
+            return false;
+        };
+        shared_arms = left;
         blocks.sort_unstable_by_key(|block| block.index());
-        for (version, block) in blocks.drain(..).enumerate() {
+        for (version, &block) in blocks.iter().enumerate() {
             let poison = Value::from(editor.ctx.poison(variable.ty));
             let arms: SmallVec<[_; 4]> = placer.predecessors[block].iter().map(|&from| (poison, from)).collect();
             let phi = editor.builder(Position::Start(block), None).phi(variable.ty, &arms);
@@ -69,23 +84,10 @@ pub(super) fn insert_phis(editor: &mut Editor<'_>, dominators: &Dominators, vari
             }
             phis.push(NewPhi { phi, variable: number });
         }
-    }
+        number += 1;
+        true
+    });
     phis
-}
-
-fn frontiers(editor: &Editor<'_>, dominators: &Dominators, predecessors: &BlockLists) -> Option<BlockLists> {
-    let (mut pairs, mut latest) = (Vec::new(), vec![None; editor.block_count()]);
-    for &join in dominators.reverse_postorder() {
-        for &from in predecessors[join].iter().filter(|&&from| dominators.is_reachable(from)) {
-            let above = std::iter::successors(Some(from), |&block| dominators.immediate(block));
-            let is_new = |&block: &Block| {
-                Some(block) != dominators.immediate(join) && latest[block.index()].replace(join) != Some(join)
-            };
-            pairs.extend(above.take_while(is_new).map(|block| (block, join)));
-        }
-        (pairs.len() <= MAX_FRONTIER * editor.block_count()).then_some(())?;
-    }
-    Some(BlockLists::new(editor.block_count(), &pairs))
 }
 
 impl Placer<'_> {
@@ -97,9 +99,12 @@ impl Placer<'_> {
         marks
     }
 
-    fn find_blocks(&mut self, editor: &Editor<'_>, alloca: Inst, found: &mut Vec<Block>) {
+    /// Turns to another variable, and returns the number of its accesses.
+    fn find_accesses(&mut self, editor: &Editor<'_>, alloca: Inst) -> usize {
         self.stamp += 1;
-        self.roots.clear();
+        self.stores.clear();
+        self.loads.clear();
+        let mut count = 0;
         let accesses = |opcode| editor.users(alloca).filter(move |&user| editor.opcode(user) == opcode);
         for store in accesses(Opcode::Store) {
             let block = editor.block_of(store);
@@ -107,22 +112,39 @@ impl Placer<'_> {
             if earlier.is_none_or(|earlier| editor.comes_before(store, earlier)) {
                 self.marks(block).first_store = Some(store);
             }
-            if earlier.is_none() && self.dominators.is_reachable(block) {
-                self.roots.push((self.dominators.depth(block), block.index()));
-            }
+            self.stores.extend((earlier.is_none() && self.dominators.is_reachable(block)).then_some(block));
+            count += 1;
         }
         for load in accesses(Opcode::Load) {
             let block = editor.block_of(load);
             let marks = self.marks(block);
             if !marks.live_in && marks.first_store.is_none_or(|store| editor.comes_before(load, store)) {
                 marks.live_in = true;
-                self.pending.push(block);
+                self.loads.push(block);
             }
+            count += 1;
         }
-        if self.needs_no_phi() || self.place_at_loads(found).is_some() {
-            return self.pending.clear();
+        count
+    }
+
+    /// Finds the blocks that need a phi, or some with more than `max_arms` edges into them.
+    fn find_blocks(&mut self, editor: &Editor<'_>, max_arms: usize, found: &mut Vec<Block>) {
+        if self.needs_no_phi() {
+            return;
         }
-        self.spread_liveness();
+        self.pending.clone_from(&self.loads);
+        let mut budget = FIRST_TURN + self.stores.len() + self.loads.len();
+        while self.spread_liveness(editor, budget).is_none() {
+            let accesses = Accesses { stores: &self.stores, loads: &self.loads };
+            if let Some(frontiers) =
+                self.frontiers.get_or_init(|| Frontiers::new(editor, self.dominators, self.predecessors))
+                && let Some(joins) = frontiers.iterated(&accesses, budget)
+            {
+                return frontiers.prune(&accesses, &joins, max_arms, found);
+            }
+            budget *= 2;
+        }
+        self.roots.extend(self.stores.iter().map(|&block| (self.dominators.depth(block), block.index())));
         while let Some((depth, root)) = self.roots.pop() {
             self.search_frontier(editor, Block::new(root), depth, found);
         }
@@ -130,40 +152,22 @@ impl Placer<'_> {
 
     /// Most variables are stored in one block that dominates all other blocks that load them.
     fn needs_no_phi(&self) -> bool {
-        match self.roots.as_slice() {
-            &[(_, only)] => self
-                .pending
-                .iter()
-                .all(|&block| block.index() != only && self.dominators.dominates(Block::new(only), block)),
-            roots => roots.is_empty() || self.pending.is_empty(),
+        match self.stores[..] {
+            [only] => self.loads.iter().all(|&block| block != only && self.dominators.dominates(only, block)),
+            _ => self.stores.is_empty() || self.loads.is_empty(),
         }
     }
 
-    /// Finds the blocks without the live range, if one store comes before all other accesses and each block of the
-    /// frontier below it starts by loading the variable. A loop's counter is such.
-    fn place_at_loads(&mut self, found: &mut Vec<Block>) -> Option<()> {
-        let (frontiers, dominators) = (self.frontiers.as_ref()?, self.dominators);
-        let top = Block::new(self.roots.iter().min()?.1);
-        let is_below = |block: Block| block != top && dominators.dominates(top, block);
-        let mut defining: Vec<Block> =
-            self.roots.iter().map(|&(_, root)| Block::new(root)).filter(|&it| it != top).collect();
-        defining.iter().chain(&self.pending).all(|&block| is_below(block)).then_some(())?;
-        let mut phis = FxHashSet::default();
-        while let Some(block) = defining.pop() {
-            for &join in frontiers[block].iter().filter(|&&join| is_below(join)) {
-                let marks = self.marks[join.index()];
-                (marks.stamp == self.stamp && marks.live_in).then_some(())?;
-                defining.extend(phis.insert(join).then_some(join));
-            }
-        }
-        found.extend(phis);
-        Some(())
-    }
-
-    fn spread_liveness(&mut self) {
-        while let Some(block) = self.pending.pop() {
-            for edge in 0..self.predecessors[block].len() {
-                let from = self.predecessors[block][edge];
+    /// Marks the blocks at whose start the variable is live. `None` if some are left after `budget` edges.
+    fn spread_liveness(&mut self, editor: &Editor<'_>, mut budget: usize) -> Option<()> {
+        while let Some(&block) = self.pending.last() {
+            let sources = &self.predecessors[block];
+            budget.checked_sub(sources.len())?;
+            // The search that follows will take each edge out of them.
+            let ways = |&from: &Block| editor.terminator(from).map_or(1, |end| editor.operands(end).len().div_ceil(2));
+            budget = budget.checked_sub(sources.iter().map(ways).sum())?;
+            self.pending.pop();
+            for &from in sources {
                 let marks = self.marks(from);
                 if !marks.live_in && marks.first_store.is_none() {
                     marks.live_in = true;
@@ -171,6 +175,7 @@ impl Placer<'_> {
                 }
             }
         }
+        Some(())
     }
 
     /// Follows a definition along the edges where it is live. It needs a phi where it stops dominating.

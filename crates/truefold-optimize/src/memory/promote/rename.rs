@@ -8,7 +8,7 @@ use truefold_ir::{
 
 use super::Variable;
 use super::placement::NewPhi;
-use crate::evident::{is_never_null, is_never_poison};
+use crate::evident::{can_replace_undef, is_never_null};
 
 struct Renamer<'v> {
     variables: &'v [Variable],
@@ -134,7 +134,7 @@ impl Renamer<'_> {
 fn keep_promises(editor: &mut Editor<'_>, load: Inst, value: Value) {
     let ctx = editor.ctx;
     let has = |kind| ctx.attachment(editor.attachments(load), kind).is_some();
-    if !has(MdKind::NOUNDEF) {
+    if !has(MdKind::NOUNDEF) || editor.policy().is_memory_sanitized() {
         return;
     }
     if ctx.is_undef_or_poison(value) {
@@ -174,5 +174,5 @@ fn defined_value(editor: &Editor<'_>, dominators: &Dominators, phi: Inst) -> Opt
     let Some(value) = first else { return undef.or(Some(ctx.poison(editor.ty(phi)).into())) };
     let in_same_block = value.as_inst().is_some_and(|inst| editor.parent(inst) == editor.parent(phi));
     let is_available = !in_same_block && dominators.is_available(editor, value, phi);
-    (is_available && (undef.is_none() || is_never_poison(editor, value))).then_some(value)
+    (is_available && (undef.is_none() || can_replace_undef(editor, value))).then_some(value)
 }

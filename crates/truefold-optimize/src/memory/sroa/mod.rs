@@ -15,24 +15,39 @@ mod speculate;
 mod transfer;
 
 use rustc_hash::FxHashSet;
-use truefold_ir::{Alloca, Detail, Editor, Inst, Opcode, Position};
+use truefold_ir::{Alloca, Detail, Editor, Inst, Intrinsic, Opcode, Position};
+use truefold_transform::Observer;
 
 use super::promote::{MAX_ROUNDS, drop_hint, is_promotable, promote};
 use partition::Partition;
 use rewrite::Part;
 use slices::Usage;
 
+/// How often, on average, the users of the first allocas may be looked at. Copies back and forth at an offset could
+/// otherwise pass a cut along an array byte by byte.
+const VISITS_PER_SLICE: usize = 256;
+
+#[derive(Default)]
 struct Sroa {
     may_add_blocks: bool,
     pending: Vec<Inst>,
     is_pending: FxHashSet<Inst>,
     promotable: Vec<Inst>,
+    /// The index from which instructions are this pass's own, and the older allocas that it has visited.
+    first_new: usize,
+    visited: FxHashSet<Inst>,
+    /// How many slices may yet be looked at.
+    budget: usize,
 }
 
-pub(super) fn run(editor: &mut Editor<'_>, may_add_blocks: bool) {
-    let mut pass =
-        Sroa { may_add_blocks, pending: Vec::new(), is_pending: FxHashSet::default(), promotable: Vec::new() };
+pub(super) fn run(editor: &mut Editor<'_>, may_add_blocks: bool, observer: &mut Observer<'_>) {
     let mut allocas: Vec<Inst> = editor.insts(editor.entry()).filter(|&i| editor.opcode(i) == Opcode::Alloca).collect();
+    if allocas.is_empty() {
+        return;
+    }
+    // A `convergence.loop` must stay in its loop's header.
+    let may_add_blocks = may_add_blocks && !editor.may_call(Intrinsic::EXPERIMENTAL_CONVERGENCE_LOOP);
+    let mut pass = Sroa { may_add_blocks, first_new: editor.slot_count(), ..Sroa::default() };
     for _ in 0..MAX_ROUNDS {
         allocas.into_iter().for_each(|alloca| pass.add(editor, alloca));
         while let Some(alloca) = pass.pending.pop() {
@@ -46,7 +61,7 @@ pub(super) fn run(editor: &mut Editor<'_>, may_add_blocks: bool) {
         if ready.is_empty() {
             break;
         }
-        allocas = promote(editor, &editor.dominators(), &ready);
+        allocas = promote(editor, &ready, observer);
     }
 }
 
@@ -78,6 +93,11 @@ impl Sroa {
         if usage.is_read_by_calls {
             return self.promotable.extend(shadow::forward_stores(editor, alloca, &usage));
         }
+        if alloca.index() < self.first_new && self.visited.insert(alloca) {
+            self.budget += VISITS_PER_SLICE * (usage.slices.len() + 16);
+        }
+        let Some(left) = self.budget.checked_sub(usage.slices.len()) else { return };
+        self.budget = left;
         let Some(partitions) = partition::cut(editor, &mut usage, size) else { return };
         usage.dead_users.iter().for_each(|&user| self.erase_access(editor, user, alloca));
         for used in usage.dead_operands.iter().filter(|used| !editor.is_erased(used.user)).copied().collect::<Vec<_>>()
@@ -113,7 +133,8 @@ impl Sroa {
             if !stays {
                 copy_markers(editor, usage, part.alloca);
             }
-            if speculated || part.end - part.start < size {
+            // A type with padding may take all the bytes again.
+            if speculated || editor.allocated_size(editor.ctx, part.alloca).is_some_and(|bytes| bytes < size) {
                 self.add(editor, part.alloca);
             }
         }

@@ -3,7 +3,7 @@
 use truefold_ir::{Access, Editor, Inst, Opcode, Position};
 
 use super::partition::runs;
-use super::slices::{Usage, accessed_type, is_volatile};
+use super::slices::{Usage, accessed_type};
 
 /// For each field that is only loaded and stored as one type, repeats the stores into a new alloca and loads from
 /// there. Returns the new allocas, which are promotable.
@@ -16,7 +16,7 @@ pub(super) fn forward_stores(editor: &mut Editor<'_>, alloca: Inst, usage: &Usag
         let Some(ty) = accessed_type(editor, field[0].used.user) else { continue };
         let is_uniform = field.iter().all(|slice| {
             let user = slice.used.user;
-            run == (slice.start..slice.end) && accessed_type(editor, user) == Some(ty) && !is_volatile(editor, user)
+            run == (slice.start..slice.end) && accessed_type(editor, user) == Some(ty) && !editor.is_volatile(user)
         });
         if !is_uniform || field.iter().all(|slice| editor.opcode(slice.used.user) == Opcode::Store) {
             continue;

@@ -5,7 +5,7 @@ use truefold_ir::{Context, Editor, Opcode, Type, TypeKind};
 
 use super::bits::can_convert;
 use super::partition::Partition;
-use super::slices::{Slice, accessed_type, is_bulk, is_volatile};
+use super::slices::{Slice, accessed_type, is_bulk};
 
 /// The most lanes of a vector that is made up for a partition.
 const MAX_LANES: u64 = 1 << 16;
@@ -42,6 +42,13 @@ pub(super) fn choose(editor: &Editor<'_>, partition: &Partition, allocated: Type
     let Some(mut member) = member_type(ctx, allocated, partition.start, size) else {
         return (integer.or(legal).unwrap_or_else(|| ctx.array_type(Type::I8, size)), Shape::Plain);
     };
+    let is_float_or_vector = |ty: Type| ty.is_float() || ty.is_vector();
+    if is_float_or_vector(member)
+        && !editor.policy().may_use_floats()
+        && !partition.slices.iter().any(|slice| accessed_type(editor, slice.used.user).is_some_and(is_float_or_vector))
+    {
+        member = ctx.array_type(Type::I8, size);
+    }
     if matches!(ctx.type_kind(member), TypeKind::Array(array) if array.element.is_int()) {
         member = legal.unwrap_or(member);
     }
@@ -106,7 +113,7 @@ fn fits_an_integer(editor: &Editor<'_>, partition: &Partition, ty: Type) -> bool
             Some(used) => is_whole(slice) && can_convert(ctx, ty, used),
             None => slice.divisible,
         };
-        suits && slice.end - partition.start <= size && !is_volatile(editor, user)
+        suits && slice.end - partition.start <= size && !editor.is_volatile(user)
     };
     let takes_all =
         |slice: &Slice| is_whole(slice) && accessed_type(editor, slice.used.user).is_some_and(|t| !t.is_vector());
@@ -159,7 +166,7 @@ fn respects_lanes(editor: &Editor<'_>, partition: &Partition, slice: &Slice, vec
     let Some(lane) = ctx.size_in_bits(ctx.scalar_type(vector)).filter(|bits| bits % 8 == 0).map(|bits| bits / 8) else {
         return false;
     };
-    if share.start % lane != 0 || share.end % lane != 0 || is_volatile(editor, user) {
+    if share.start % lane != 0 || share.end % lane != 0 || editor.is_volatile(user) {
         return false;
     }
     let bytes = share.end - share.start;

@@ -50,14 +50,6 @@ pub(super) fn is_bulk(editor: &Editor<'_>, inst: Inst) -> bool {
     matches!(editor.intrinsic_of(inst), Some(I::MEMSET | I::MEMSET_INLINE | I::MEMCPY | I::MEMCPY_INLINE | I::MEMMOVE))
 }
 
-/// Whether a load, a store or a [bulk](is_bulk) operation is volatile.
-pub(super) fn is_volatile(editor: &Editor<'_>, inst: Inst) -> bool {
-    match editor.op(inst).access() {
-        Some(access) => access.volatile,
-        None => is_bulk(editor, inst) && !editor.ctx.is_zero(editor.arguments(inst)[3]),
-    }
-}
-
 struct Walk<'e, 'a> {
     editor: &'e Editor<'a>,
     size: u64,
@@ -66,6 +58,8 @@ struct Walk<'e, 'a> {
     pending: Vec<(Inst, Option<i64>)>,
     /// For each copy, the slice of the side that was met first, unless that was out of bounds.
     copies: FxHashMap<Inst, Option<usize>>,
+    /// Whether some use leaves the alloca.
+    overruns: bool,
 }
 
 impl Usage {
@@ -77,11 +71,18 @@ impl Usage {
             usage: Self::default(),
             pending: vec![(alloca, Some(0))],
             copies: FxHashMap::default(),
+            overruns: false,
         };
         while let Some((pointer, offset)) = walk.pending.pop() {
             editor.uses(pointer).try_for_each(|used| walk.visit(used, offset))?;
         }
         let mut usage = walk.usage;
+        // A volatile access stays even if it is out of bounds, and so does what a sanitizer would report.
+        if usage.dead_users.iter().any(|&user| editor.is_volatile(user))
+            || walk.overruns && editor.policy().is_memory_sanitized()
+        {
+            return None;
+        }
         usage.slices.retain(|slice| slice.start < slice.end);
         usage.slices.sort_by_key(|slice| (slice.start, slice.divisible, std::cmp::Reverse(slice.end)));
         Some(usage)
@@ -122,6 +123,7 @@ impl Walk<'_, '_> {
 
     /// Adds a slice and returns its number, unless it is empty or starts out of bounds.
     fn slice(&mut self, used: Use, offset: i64, bytes: u64, divisible: bool) -> Option<usize> {
+        self.overruns |= offset < 0 || (offset as u64).saturating_add(bytes) > self.size;
         let start = u64::try_from(offset).ok().filter(|&start| start < self.size && bytes != 0)?;
         self.usage.slices.push(Slice { start, end: start.saturating_add(bytes).min(self.size), used, divisible });
         Some(self.usage.slices.len() - 1)
@@ -130,9 +132,10 @@ impl Walk<'_, '_> {
     fn access(&mut self, used: Use, offset: i64) -> Option<()> {
         let ty = accessed_type(self.editor, used.user)?;
         let bytes = self.editor.ctx.store_size(ty)?;
-        let divisible = ty.int_width().is_some_and(|width| width % 8 == 0) && !is_volatile(self.editor, used.user);
+        let divisible = ty.int_width().is_some_and(|width| width % 8 == 0) && !self.editor.is_volatile(used.user);
         let overflows =
             self.editor.opcode(used.user) == Opcode::Store && (offset as u64).saturating_add(bytes) > self.size;
+        self.overruns |= overflows;
         if overflows || self.slice(used, offset, bytes, divisible).is_none() {
             self.usage.dead_users.push(used.user);
         }
@@ -142,14 +145,13 @@ impl Walk<'_, '_> {
     fn bulk(&mut self, used: Use, offset: i64) {
         let (editor, user) = (self.editor, used.user);
         let length = editor.ctx.as_int(editor.arguments(user)[2]).and_then(|length| length.to_u64());
-        let own = self.slice(used, offset, length.unwrap_or(u64::MAX), length.is_some());
+        let own = self.slice(used, offset, length.unwrap_or(u64::MAX), length.is_some() && !editor.is_volatile(user));
         let Some(other) = self.copies.insert(user, own) else {
             return self.usage.dead_users.extend(own.is_none().then_some(user));
         };
         // Both sides are in this alloca.
         let slices = &mut self.usage.slices;
-        let moves =
-            own.zip(other).is_some_and(|(a, b)| slices[a].start != slices[b].start || is_volatile(editor, user));
+        let moves = own.zip(other).is_some_and(|(a, b)| slices[a].start != slices[b].start || editor.is_volatile(user));
         for side in [own, other].into_iter().flatten() {
             slices[side].divisible = false;
             slices[side].end = if moves { slices[side].end } else { slices[side].start };

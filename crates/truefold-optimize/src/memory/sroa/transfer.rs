@@ -9,7 +9,7 @@ use truefold_transform::piece_tags;
 use super::bits::{fill, is_single_value};
 use super::rewrite::{Part, Rewriter, advance};
 use super::shape::{Shape, can_be_filled};
-use super::slices::{Slice, is_volatile};
+use super::slices::Slice;
 
 /// The operands of a bulk operation.
 const TARGET: usize = 1;
@@ -33,7 +33,9 @@ pub(super) fn rewrite(rewriter: &mut Rewriter, editor: &mut Editor<'_>, part: &P
     let other_side = TARGET + SOURCE - side;
     let other = is_copy.then(|| {
         let pointer = editor.operand(call, other_side);
-        rewriter.copied_with.extend(editor.defined_by(underlying_object(editor, pointer), Opcode::Alloca));
+        if works_whole || size < slice.end - slice.start {
+            rewriter.copied_with.extend(editor.defined_by(underlying_object(editor, pointer), Opcode::Alloca));
+        }
         let attrs = editor.call_attrs(ctx, call)[0];
         let align = ctx.param_attrs(attrs, other_side - 1).align().unwrap_or(Align::ONE).at_offset(skipped);
         (advance(&mut editor.before(call), pointer, skipped), align)
@@ -46,22 +48,20 @@ pub(super) fn rewrite(rewriter: &mut Rewriter, editor: &mut Editor<'_>, part: &P
         redirect(editor, piece, side, part, bytes.start);
         return other.into_iter().for_each(|(address, align)| set_pointer(editor, piece, other_side, address, align));
     }
-    let (ty, volatile) = (part.natural_type(editor, &bytes), is_volatile(editor, call));
-    let (byte, pointer) = (editor.operand(call, SOURCE), editor.ty(editor.operand(call, side)));
+    let (ty, byte) = (part.natural_type(editor, &bytes), editor.operand(call, SOURCE));
     let builder = &mut editor.before(call);
-    let own = volatile.then(|| (part.address(builder, 0, pointer), part.align));
-    let (source, target) = if side == SOURCE { (own, other) } else { (other, own) };
+    let (source, target) = if side == SOURCE { (None, other) } else { (other, None) };
     let value = match source {
         _ if !is_copy => fill(builder, byte, ty),
         None => part.read(builder, bytes.clone(), ty),
         Some((address, align)) => {
-            let load = builder.load(ty, address, Access { volatile, ..Access::plain(align) });
+            let load = builder.load(ty, address, Access::plain(align));
             builder.editor.set_attachments(load, tags);
             load.into()
         }
     };
     let Some((address, align)) = target else { return part.write(builder, bytes, value) };
-    let store = builder.store(value, address, Access { volatile, ..Access::plain(align) });
+    let store = builder.store(value, address, Access::plain(align));
     builder.editor.set_attachments(store, tags);
 }
 

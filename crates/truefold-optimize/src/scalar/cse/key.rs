@@ -36,24 +36,18 @@ fn call_reuse(editor: &Editor<'_>, call: Inst) -> Reuse {
             is_constrained && !modes.clone().any(|mode| matches!(mode, b"fpexcept.strict" | b"round.dynamic"));
         return if is_free { Reuse::Always } else { Reuse::Never };
     }
-    // A coroutine may resume on another thread, where a call that reads no memory gives another thread's address.
-    let may_migrate = ctx.fn_attrs(editor.function_attrs()).has(AttrKind::PresplitCoroutine);
-    let is_pinned = editor.op(call).call().is_some_and(|call| call.tail == TailKind::MustTail);
+    let is_unique = editor.policy().may_change_thread()
+        || editor.result_has(ctx, call, AttrKind::NoAlias)
+        || editor.call_has(ctx, call, AttrKind::ReturnsTwice);
     match editor.ty(call) {
-        _ if may_migrate || is_pinned || editor.call_has(ctx, call, AttrKind::NoMerge) => Reuse::Never,
+        _ if is_unique => Reuse::Never,
         Type::TOKEN => Reuse::Never,
         _ if effects.reads() || effects.writes() => Reuse::UntilWrite,
         Type::VOID => Reuse::UntilWrite,
-        _ if editor.call_has(ctx, call, AttrKind::StrictFp) => Reuse::UntilWrite,
+        // A call with effects may change the rounding mode, or which lanes are active.
+        _ if editor.call_has(ctx, call, AttrKind::StrictFp) || editor.is_convergent(call) => Reuse::UntilWrite,
         _ => Reuse::Always,
     }
-}
-
-/// What equal keys leave open about calls.
-pub(super) fn can_stand_in(editor: &Editor<'_>, earlier: Inst, inst: Inst) -> bool {
-    let Some((first, second)) = editor.op(earlier).call().zip(editor.op(inst).call()) else { return true };
-    editor.ctx.common_attrs(first.attrs, second.attrs).is_some()
-        && (editor.parent(earlier) == editor.parent(inst) || !editor.call_has(editor.ctx, inst, AttrKind::Convergent))
 }
 
 /// An instruction less its flags and attributes, with operands that commute in one order.

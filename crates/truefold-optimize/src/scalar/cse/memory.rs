@@ -2,7 +2,8 @@
 
 use truefold_ir::{AtomicOrdering, Editor, Inst, MdKind, Opcode, Value};
 
-use super::key::{self, Key, Reuse};
+use super::copies::ShortCopy;
+use super::key::{Key, Reuse};
 use super::scoped::Scoped;
 use super::take_over;
 
@@ -26,13 +27,14 @@ pub(super) struct Memory {
     generation: u32,
     depth: u32,
     scopes: Vec<Scope>,
-    /// By address, the last load or store.
+    /// By address, the last load, store or short copy.
     accesses: Scoped<Value, Seen>,
     calls: Scoped<Key, Seen>,
     /// By address and size, the generation since which the bytes cannot change.
     invariants: Scoped<(Value, u64), u32>,
     /// A store of this block that nothing can have seen yet.
     unseen_store: Option<Inst>,
+    has_copies: bool,
 }
 
 impl Memory {
@@ -84,6 +86,9 @@ impl Memory {
             }
             _ if reuse == Reuse::UntilWrite => self.call(editor, inst),
             _ => {
+                if let Some(copy) = ShortCopy::of(editor, inst) {
+                    return self.copy(editor, copy);
+                }
                 self.generation += u32::from(editor.may_write(ctx, inst));
                 self.observe();
             }
@@ -93,12 +98,34 @@ impl Memory {
     fn call(&mut self, editor: &mut Editor<'_>, call: Inst) {
         let key = Key::of(editor, call);
         let earlier = self.calls.get(&key).filter(|seen| seen.generation == self.generation);
-        if let Some(earlier) = earlier.filter(|seen| key::can_stand_in(editor, seen.inst, call)) {
+        if let Some(earlier) = earlier.filter(|seen| editor.may_merge(seen.inst, call)) {
             return take_over(editor, earlier.inst, call);
         }
         self.generation += u32::from(editor.may_write(editor.ctx, call));
         self.calls.insert(key, Seen { inst: call, generation: self.generation });
         self.observe();
+    }
+
+    fn copy(&mut self, editor: &mut Editor<'_>, copy: ShortCopy) {
+        let is_store = |seen: &Seen| seen.generation == self.generation && editor.opcode(seen.inst) == Opcode::Store;
+        let stored = self.accesses.get(&copy.source).filter(is_store).map(|seen| accessed(editor, seen.inst));
+        if let Some(value) = stored.filter(|&value| copy.moves(editor, editor.ty(value))) {
+            let store = copy.store_instead(editor, value);
+            return self.store(editor, store);
+        }
+        (self.generation, self.has_copies) = (self.generation + 1, true);
+        self.accesses.insert(copy.target, Seen { inst: copy.call, generation: self.generation });
+        self.observe();
+    }
+
+    /// If a short copy has just written what `load` reads, a load of its source holds the value from now on.
+    fn look_through_copy(&mut self, editor: &mut Editor<'_>, load: Inst, address: Value) -> Option<()> {
+        let seen = self.accesses.get(&address).filter(|seen| seen.generation == self.generation)?;
+        let copy = ShortCopy::of(editor, seen.inst).filter(|copy| copy.moves(editor, editor.ty(load)))?;
+        editor.op(load).access().filter(|access| access.is_plain())?;
+        let inst = copy.load_source(editor, editor.ty(load));
+        self.accesses.insert(address, Seen { inst, ..seen });
+        Some(())
     }
 
     /// The earlier access whose value the memory of `access` still holds.
@@ -124,6 +151,9 @@ impl Memory {
         {
             self.note_invariant((address, size));
         }
+        if self.has_copies {
+            self.look_through_copy(editor, load, address);
+        }
         match self.holder(editor, load, address) {
             Some(earlier) if editor.opcode(earlier) == Opcode::Load => take_over(editor, earlier, load),
             Some(store) => {
@@ -139,7 +169,10 @@ impl Memory {
 
     fn store(&mut self, editor: &mut Editor<'_>, store: Inst) {
         let (value, address) = (editor.operand(store, 0), editor.operand(store, 1));
-        if self.holder(editor, store, address).is_some_and(|earlier| accessed(editor, earlier) == value) {
+        if let Some(earlier) = self.holder(editor, store, address).filter(|&it| accessed(editor, it) == value) {
+            if editor.opcode(earlier) == Opcode::Store {
+                editor.stand_in(earlier, store);
+            }
             return editor.erase(store);
         }
         let is_unordered = is_unordered(editor, store);

@@ -1,5 +1,6 @@
 //! `early-cse`: one walk down the dominator tree, which reuses what was computed or loaded above.
 
+mod copies;
 mod key;
 mod memory;
 mod scoped;
@@ -51,7 +52,7 @@ impl<'a> Subject<'a> for Combiner<'_, 'a> {
     }
 
     fn simpler(&mut self, inst: Inst) -> Option<Value> {
-        self.ed.is_used(inst).then(|| self.simplify(inst))?
+        (self.ed.is_used(inst) && !self.ed.is_result_pinned(inst)).then(|| self.simplify(inst))?
     }
 }
 
@@ -125,7 +126,13 @@ impl Cse {
             _ => {}
         }
         match key::reuse(editor, inst) {
-            Reuse::Always => self.reuse(editor, block, inst),
+            Reuse::Always => {
+                // Whoever catches an exception can read what has been stored.
+                if editor.opcode(inst) == Opcode::Call && !editor.always_continues(editor.ctx, inst) {
+                    self.memory.observe();
+                }
+                self.reuse(editor, block, inst);
+            }
             reuse => self.memory.visit(editor, inst, reuse),
         }
     }
@@ -148,7 +155,7 @@ impl Cse {
         let (_, latest) = self.computed.entry(hash(&entry), has_key, hash).or_insert(entry).into_mut();
         let earlier = *latest;
         let is_above = || editor.parent(earlier).is_some_and(|home| self.dominators.dominates(home, block));
-        if earlier == inst || !is_above() || !key::can_stand_in(editor, earlier, inst) {
+        if earlier == inst || !is_above() || !editor.may_merge(earlier, inst) {
             *latest = inst;
             return;
         }

@@ -1,0 +1,102 @@
+//! The blocks in which a fold may fire.
+
+use truefold_ir::entity::SecondaryMap;
+use truefold_ir::{Block, Change, Editor};
+
+/// A visit to a block with more edges costs so much that it waits until no other block does.
+const MANY_EDGES: usize = 32;
+
+#[derive(Default)]
+pub(super) struct Worklist {
+    first_batch: Option<Vec<Block>>,
+    /// How much of the editor's log has been read.
+    seen: usize,
+    /// The blocks that have changed.
+    touched: BlockSet,
+    /// The blocks with many edges that have changed, and those that are only near a change.
+    touched_wide: BlockSet,
+    near_wide: BlockSet,
+    batch: BlockSet,
+}
+
+#[derive(Default)]
+struct BlockSet {
+    members: SecondaryMap<Block, bool>,
+    list: Vec<Block>,
+}
+
+impl BlockSet {
+    fn insert(&mut self, block: Block) {
+        self.list.extend((!std::mem::replace(&mut self.members[block], true)).then_some(block));
+    }
+
+    fn take(&mut self) -> Vec<Block> {
+        self.list.iter().for_each(|&block| self.members[block] = false);
+        std::mem::take(&mut self.list)
+    }
+}
+
+fn is_wide(editor: &Editor<'_>, block: Block) -> bool {
+    editor.predecessors(block).chain(editor.successors(block)).nth(MANY_EDGES).is_some()
+}
+
+impl Worklist {
+    pub fn of_all_blocks(editor: &Editor<'_>) -> Self {
+        Self { first_batch: Some(editor.blocks().collect()), seen: editor.changes().len(), ..Self::default() }
+    }
+
+    pub fn touch(&mut self, block: Block) {
+        self.touched.insert(block);
+    }
+
+    /// The blocks near the changes since the last batch, in the order of their ranks.
+    pub fn next_batch(&mut self, editor: &Editor<'_>, ranks: &SecondaryMap<Block, u32>) -> Option<Vec<Block>> {
+        if self.first_batch.is_some() {
+            return self.first_batch.take();
+        }
+        self.read_log(editor);
+        for block in self.touched.take() {
+            if is_wide(editor, block) {
+                self.touched_wide.insert(block);
+            } else {
+                self.add_neighbourhood(editor, block);
+            }
+        }
+        if self.batch.list.is_empty() {
+            self.touched_wide.take().into_iter().for_each(|block| self.add_neighbourhood(editor, block));
+            self.near_wide.take().into_iter().for_each(|block| self.batch.insert(block));
+        }
+        let mut batch = self.batch.take();
+        batch.sort_unstable_by_key(|&block| (ranks[block], block.index()));
+        (!batch.is_empty()).then_some(batch)
+    }
+
+    fn read_log(&mut self, editor: &Editor<'_>) {
+        let start = std::mem::replace(&mut self.seen, editor.changes().len());
+        for &change in &editor.changes()[start..] {
+            match change {
+                Change::Erased(end) if editor.opcode(end).is_terminator() => {
+                    editor.operands(end).iter().filter_map(|it| it.as_block()).for_each(|target| self.touch(target));
+                }
+                Change::Inserted(inst) | Change::Modified(inst) | Change::LostUse(inst) => {
+                    self.touch_home(editor, inst)
+                }
+                Change::Moved(inst) | Change::Gap(inst) => self.touch_home(editor, inst),
+                _ => {}
+            }
+        }
+    }
+
+    fn touch_home(&mut self, editor: &Editor<'_>, inst: truefold_ir::Inst) {
+        editor.parent(inst).into_iter().for_each(|block| self.touch(block));
+    }
+
+    /// A fold looks at the blocks before and after its own, and from the end of a diamond to its start.
+    fn add_neighbourhood(&mut self, editor: &Editor<'_>, block: Block) {
+        let beyond = editor.successors(block).filter_map(|next| editor.jump_target(editor.terminator(next)?));
+        let all = editor.predecessors(block).chain(editor.successors(block)).chain(beyond).chain([block]);
+        for near in all.filter(|&near| editor.is_placed(near)) {
+            if is_wide(editor, near) { &mut self.near_wide } else { &mut self.batch }.insert(near);
+        }
+    }
+}
