@@ -4,6 +4,7 @@
 mod call_graph;
 mod domain;
 mod facts;
+pub mod induction;
 pub mod memory;
 mod references;
 mod uniformity;

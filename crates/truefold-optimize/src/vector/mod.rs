@@ -1,5 +1,115 @@
-//! Passes that make vectors.
+//! `loop-vectorize`: makes an innermost loop do several iterations at once, in the lanes of vectors.
+//!
+//! ```text
+//! for (i = 0; i < n; i++)          if (n >= 8 && no overlap)
+//!     a[i] += b[i];           =>       for (i = 0; i + 8 <= n; i += 8) a[i:8] += b[i:8];
+//!                                  for (; i < n; i++) a[i] += b[i];
+//! ```
+//!
+//! [`plan`] finds out whether that is allowed, [`cost`] how many lanes pay, and [`skeleton`] and [`body`] write the new
+//! loop. The old one stays for the remainder. A vector may be wider than a register: the back end splits it, which
+//! interleaves the loop.
 
-use crate::entry::Entry;
+mod accesses;
+mod body;
+mod carried;
+mod cost;
+mod dependences;
+mod machine;
+mod plan;
+mod skeleton;
+mod widths;
 
-pub(crate) const PASSES: &[Entry] = &[];
+use truefold_analysis::memory::Aliases;
+use truefold_ir::Editor;
+use truefold_ir::metadata::Field;
+use truefold_transform::Observer;
+
+use crate::entry::{Entry, pass};
+use crate::loops::shared::{LoopView, each_loop};
+use crate::{Level, Tuning};
+use cost::Wishes;
+use machine::Machine;
+use plan::Plan;
+
+pub(crate) const PASSES: &[Entry] = &[Entry {
+    name: "loop-vectorize",
+    about: "Makes innermost loops do several iterations at once, with vectors.",
+    parameters: &["interleave-forced-only", "vectorize-forced-only"],
+    build: |setup| {
+        let settings = Settings {
+            tuning: setup.tuning,
+            only_if_asked: setup.parameters.is_on("vectorize-forced-only", false),
+            interleaves: !setup.parameters.is_on("interleave-forced-only", false),
+        };
+        pass(move |editor, observer| run(editor, observer, settings))
+    },
+}];
+
+/// Why a loop stays as it is: the end of a sentence.
+type Refusal = &'static str;
+
+fn require(condition: bool, refusal: Refusal) -> Result<(), Refusal> {
+    if condition { Ok(()) } else { Err(refusal) }
+}
+
+#[derive(Clone, Copy)]
+struct Settings {
+    tuning: Tuning,
+    only_if_asked: bool,
+    interleaves: bool,
+}
+
+fn run(editor: &mut Editor<'_>, observer: &mut Observer<'_>, settings: Settings) {
+    let (mut aliases, mut machine) = (Aliases::default(), None);
+    each_loop(editor, |editor, view| {
+        (view.forest.is_innermost(view.this) && !view.hints(editor).has("isvectorized")).then_some(())?;
+        let machine = *machine.get_or_insert_with(|| Machine::of(editor));
+        let outcome = machine.and_then(|machine| vectorize(editor, view, &mut aliases, machine, settings));
+        observer.remark(|| match outcome {
+            Ok(lanes) => format!("{} was vectorized with {lanes} lanes", describe(editor, view)),
+            Err(refusal) => format!("{} was not vectorized: {refusal}", describe(editor, view)),
+        });
+        Some(())
+    });
+}
+
+fn describe(editor: &Editor<'_>, view: &LoopView) -> String {
+    let line = |inst| Some(editor.ctx.node(editor.location(inst)?)?.number(Field::Line)).filter(|&line| line != 0);
+    match (view.insts(editor).filter_map(line).min(), editor.name(view.header)) {
+        (Some(line), _) => format!("the loop at line {line}"),
+        (None, Some(name)) => format!("the loop at %{}", String::from_utf8_lossy(name)),
+        (None, None) => "a loop".to_owned(),
+    }
+}
+
+/// Returns the number of lanes.
+fn vectorize(
+    editor: &mut Editor<'_>,
+    view: &LoopView,
+    aliases: &mut Aliases,
+    machine: Machine,
+    settings: Settings,
+) -> Result<u32, Refusal> {
+    let (hints, level) = (view.hints(editor), settings.tuning.level_of(editor));
+    let number = |name| hints.number(name).filter(|&it| it.is_power_of_two() && it <= 64).map(|it| it as u32);
+    let (width, interleaving) = (number("vectorize.width"), number("interleave.count"));
+    let is_asked = hints.has("vectorize.enable") || width.is_some();
+    require(hints.number("vectorize.enable") != Some(0) && width != Some(1), "a hint forbids it")?;
+    let only_if_asked =
+        settings.only_if_asked || hints.wants_only_forced() || matches!(level, Level::O0 | Level::O1 | Level::Oz);
+    require(is_asked || !only_if_asked, "only loops with a hint are, at this level")?;
+    let plan = Plan::new(editor, view, aliases, machine)?;
+    let wishes = Wishes {
+        is_asked,
+        width,
+        interleaving: interleaving.or((!settings.interleaves).then_some(1)),
+        may_grow: level != Level::Os || is_asked,
+        max_checks: settings.tuning.threshold("vectorize-checks", if is_asked { 64 } else { 10 }),
+        usual_trips: settings.tuning.threshold("vectorize-trips", 128).max(4),
+        worth: settings.tuning.threshold("vectorize-worth", 100),
+    };
+    let stages = cost::choose(editor, view, &plan, machine, &wishes)?;
+    skeleton::build(editor, view, &plan, &stages).ok_or("it cannot be given a preheader")?;
+    Ok(stages[0])
+}

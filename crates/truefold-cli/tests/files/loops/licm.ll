@@ -1,0 +1,144 @@
+; opt -passes=licm -verify-each
+target datalayout = "e-m:e-i64:64-n8:16:32:64-S128"
+target triple = "x86_64-unknown-linux-gnu"
+declare void @unwinds() memory(none)
+declare void @opaque()
+declare i32 @lane() convergent nounwind willreturn memory(none)
+declare void @llvm.experimental.noalias.scope.decl(metadata)
+
+define void @hoists(ptr noalias %a, ptr %p, i32 %d, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %x = load i32, ptr %p
+  %y = udiv i32 %x, %d
+  %at = getelementptr i32, ptr %a, i64 %i
+  store i32 %y, ptr %at
+  %next = add nuw nsw i64 %i, 1
+  %done = icmp eq i64 %next, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}
+
+define void @keeps_what_may_trap(ptr noalias %a, ptr %p, i32 %d, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  call void @unwinds()
+  %x = load i32, ptr %p
+  %y = udiv i32 7, %d
+  %z = add i32 %x, %y
+  %at = getelementptr i32, ptr %a, i64 %i
+  store i32 %z, ptr %at
+  %next = add nuw nsw i64 %i, 1
+  %done = icmp eq i64 %next, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}
+
+define void @keeps_what_may_change(ptr %a, ptr %p, ptr noalias %q, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %x = load i32, ptr %p
+  %v = load volatile i32, ptr %q
+  %l = call i32 @lane()
+  %at = getelementptr i32, ptr %a, i64 %i
+  store i32 %x, ptr %at
+  %next = add nuw nsw i64 %i, 1
+  %done = icmp eq i64 %next, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}
+
+define void @keeps_across_scopes(ptr %a, ptr dereferenceable(4) align 4 %p, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  call void @llvm.experimental.noalias.scope.decl(metadata !0)
+  %x = load i32, ptr %p, !alias.scope !0
+  %at = getelementptr i32, ptr %a, i64 %i
+  store i32 %x, ptr %at, !noalias !0
+  %next = add nuw nsw i64 %i, 1
+  %done = icmp eq i64 %next, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}
+
+define void @promotes(ptr %sum, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %old = load i64, ptr %sum
+  %new = add i64 %old, %i
+  store i64 %new, ptr %sum
+  %next = add nuw nsw i64 %i, 1
+  %done = icmp eq i64 %next, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}
+
+define void @stores_before_unwinding(ptr %sum, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %old = load i64, ptr %sum
+  %new = add i64 %old, %i
+  store i64 %new, ptr %sum
+  call void @unwinds()
+  %next = add nuw nsw i64 %i, 1
+  %done = icmp eq i64 %next, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}
+
+define void @invents_no_store(ptr dereferenceable(8) align 8 %sum, i1 %c, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %latch ]
+  br i1 %c, label %then, label %latch
+then:
+  %old = load i64, ptr %sum
+  %new = add i64 %old, %i
+  store i64 %new, ptr %sum
+  br label %latch
+latch:
+  %next = add nuw nsw i64 %i, 1
+  %done = icmp eq i64 %next, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}
+
+define void @keeps_beside_a_call(ptr %sum, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %old = load i64, ptr %sum
+  %new = add i64 %old, %i
+  store i64 %new, ptr %sum
+  call void @opaque()
+  %next = add nuw nsw i64 %i, 1
+  %done = icmp eq i64 %next, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}
+
+!0 = !{!1}
+!1 = distinct !{!1, !2}
+!2 = distinct !{!2}

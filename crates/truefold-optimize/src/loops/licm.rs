@@ -1,0 +1,114 @@
+//! `licm`: computes before a loop what is the same in each iteration.
+//!
+//! ```text
+//! loop: %n = load i32, ptr %length          preheader: %n = load i32, ptr %length
+//!       %last = add i32 %n, -1         =>              %last = add i32 %n, -1
+//! ```
+//!
+//! An instruction moves if it cannot trap, or if the first iteration is sure to reach it. One that reads memory moves
+//! only if nothing in the loop may write there. What the loop both reads and writes is left to [`super::promote`].
+
+use smallvec::SmallVec;
+use truefold_analysis::memory::{Aliases, Region, is_speculatable};
+use truefold_ir::{Editor, Inst, MdKind, MemoryKind, Opcode, Position, Type};
+
+use super::promote::promote;
+use super::shared::{Certain, Effects, LoopView, each_loop, is_note};
+
+pub(super) fn run(editor: &mut Editor<'_>, may_speculate: bool) {
+    let mut aliases = Aliases::default();
+    each_loop(editor, |editor, view| {
+        (!view.hints(editor).has("llvm.licm.disable")).then_some(())?;
+        let mut motion = Motion { view, aliases: &mut aliases, effects: None, certain: None, may_speculate };
+        motion.hoist(editor)?;
+        // Promotion may make more invariant, such as the address behind a pointer that it was feared to overwrite.
+        view.comes_again = promote(editor, &mut motion);
+        Some(())
+    });
+}
+
+/// One loop, and what has been found out about it so far.
+pub(super) struct Motion<'m> {
+    pub view: &'m LoopView,
+    aliases: &'m mut Aliases,
+    effects: Option<Effects>,
+    certain: Option<Certain>,
+    pub may_speculate: bool,
+}
+
+impl Motion<'_> {
+    pub fn memory(&mut self, editor: &Editor<'_>) -> (&mut Effects, &mut Aliases) {
+        (self.effects.get_or_insert_with(|| Effects::new(editor, self.view)), self.aliases)
+    }
+
+    pub fn is_certain(&mut self, editor: &Editor<'_>, inst: Inst) -> bool {
+        self.certain.get_or_insert_with(|| Certain::new(editor, self.view)).includes(editor, inst)
+    }
+
+    fn hoist(&mut self, editor: &mut Editor<'_>) -> Option<()> {
+        let (view, mut entrance) = (self.view, None);
+        // What could leave an inner loop has done so.
+        for &block in view.blocks().iter().filter(|&&block| view.forest.innermost(block) == Some(view.this)) {
+            let mut next = editor.first_non_phi(block);
+            while let Some(inst) = next {
+                next = editor.insts_after(inst).next();
+                if !editor.operands(inst).iter().all(|&operand| view.is_invariant(editor, operand))
+                    || !is_movable(editor, inst)
+                {
+                    continue;
+                }
+                let is_plain = editor.opcode(inst).is_pure() && !editor.opcode(inst).is_int_division();
+                let is_certain = !(is_plain && self.may_speculate) && self.is_certain(editor, inst);
+                if !(is_certain || self.may_speculate && is_speculatable(editor, inst)) || self.may_vary(editor, inst) {
+                    continue;
+                }
+                let at = entrance.or_else(|| view.make_entrance(editor))?;
+                entrance = Some(at);
+                editor.move_to(inst, Position::Before(at));
+                if is_certain {
+                    let tags = self.memory(editor).0.lasting_tags(editor, editor.attachments(inst));
+                    editor.set_attachments(inst, tags);
+                    editor.set_location(inst, editor.ctx.without_line(editor.location(inst)));
+                } else {
+                    editor.speculate(inst);
+                }
+            }
+        }
+        Some(())
+    }
+
+    /// Whether the loop may change memory that an instruction reads.
+    fn may_vary(&mut self, editor: &Editor<'_>, inst: Inst) -> bool {
+        let (ctx, tags) = (editor.ctx, editor.attachments(inst));
+        let regions: SmallVec<[Region; 2]> = match editor.opcode(inst) {
+            _ if !editor.may_read(ctx, inst) => return false,
+            Opcode::Load if ctx.attachment(tags, MdKind::INVARIANT_LOAD).is_some() => return false,
+            Opcode::Load => Region::of(editor, inst).into_iter().collect(),
+            _ if editor.call_effects(ctx, inst).touches_only(MemoryKind::Argument)
+                && editor.arguments(inst).iter().all(|&it| !editor.ty(it).is_vector()) =>
+            {
+                let pointers = editor.arguments(inst).iter().filter(|&&it| editor.ty(it).is_ptr());
+                pointers.map(|&address| Region { address, size: None, tags }).collect()
+            }
+            _ => return !self.memory(editor).0.writers.is_empty(),
+        };
+        let (effects, aliases) = self.memory(editor);
+        regions.into_iter().any(|region| effects.may_write(editor, aliases, region, &[]))
+    }
+}
+
+/// Whether an instruction does nothing but compute its result, from its operands and perhaps from memory.
+fn is_movable(editor: &Editor<'_>, inst: Inst) -> bool {
+    match editor.opcode(inst) {
+        Opcode::Load => editor.op(inst).access().is_some_and(|access| access.is_unordered()),
+        Opcode::Call => {
+            !editor.has_side_effects(editor.ctx, inst)
+                && !editor.is_convergent(inst)
+                && !is_note(editor, inst)
+                && !matches!(editor.ty(inst), Type::TOKEN | Type::VOID)
+                // Wrapped metadata may name a value of the loop.
+                && editor.arguments(inst).iter().all(|&it| editor.defined_by(it, Opcode::LocalMetadata).is_none())
+        }
+        opcode => opcode.is_pure() && editor.ty(inst) != Type::TOKEN,
+    }
+}

@@ -1,0 +1,92 @@
+//! Loop-closed SSA form: after a loop, only the phis of its exits use its values. Whoever then adds a way around the
+//! loop, or a copy of it, has only to give those phis an arm.
+//!
+//! ```text
+//! loop: %x = ...          loop: %x = ...
+//! exit: use %x       =>   exit: %y = phi [%x, %loop]
+//!                               use %y
+//! ```
+
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+use truefold_ir::{Block, Editor, Inst, Position, Type, Use, Value};
+use truefold_transform::{SsaUpdater, block_of_use};
+
+use super::LoopView;
+
+/// How many dedicated exits are tried as the one that a use lies behind.
+const MAX_EXITS: usize = 16;
+
+impl LoopView {
+    /// Closes the values of some of the loop's blocks. It fails on a token, which no phi can hold.
+    pub fn close(&self, editor: &mut Editor<'_>, blocks: &[Block]) -> Option<()> {
+        let is_open =
+            |&inst: &Inst| editor.uses(inst).chain(editor.debug_uses(inst)).any(|used| self.is_outside(editor, used));
+        let open: Vec<Inst> = blocks.iter().flat_map(|&block| editor.insts(block)).filter(is_open).collect();
+        if open.is_empty() {
+            return Some(());
+        }
+        open.iter().all(|&inst| editor.ty(inst) != Type::TOKEN).then_some(())?;
+        let mut exits = self.exit_blocks(editor);
+        exits.retain(|&mut exit| self.dominators.is_reachable(exit) && self.is_dedicated(editor, exit));
+        exits.truncate(MAX_EXITS);
+        open.into_iter().for_each(|inst| self.close_value(editor, inst, &exits));
+        Some(())
+    }
+
+    fn is_outside(&self, editor: &Editor<'_>, used: Use) -> bool {
+        editor.parent(used.user).is_some() && !self.contains(block_of_use(editor, used))
+    }
+
+    fn close_value(&self, editor: &mut Editor<'_>, inst: Inst, dedicated: &[Block]) {
+        let exit_above = |block: Block| {
+            let is_above =
+                |&exit: &Block| self.dominators.is_reachable(block) && self.dominators.dominates(exit, block);
+            dedicated.iter().copied().find(is_above)
+        };
+        let uses: SmallVec<[Use; 4]> = editor.uses(inst).filter(|&used| self.is_outside(editor, used)).collect();
+        // The exits that the uses can be reached from. Most often the tree knows the only one.
+        let (mut exits, mut seen) = (SmallVec::<[Block; 2]>::new(), FxHashSet::default());
+        let mut pending: Vec<Block> = uses.iter().map(|&used| block_of_use(editor, used)).collect();
+        while let Some(block) = pending.pop() {
+            let block = exit_above(block).unwrap_or(block);
+            if seen.insert(block) {
+                exits.extend(editor.predecessors(block).any(|from| self.contains(from)).then_some(block));
+                pending.extend(editor.predecessors(block).filter(|&from| !self.contains(from)));
+            }
+        }
+        let ty = editor.ty(inst);
+        let (mut updater, mut phis) = (SsaUpdater::new(ty, Some(inst.into())), SmallVec::<[(Block, Inst); 2]>::new());
+        for exit in exits {
+            let phi = editor.builder(Position::Start(exit), None).phi(ty, &[]);
+            editor.derive_name(phi, inst, ".lcssa");
+            updater.define(exit, phi.into());
+            phis.push((exit, phi));
+        }
+        let phi_above = |block: Block| {
+            let exit = exit_above(block).unwrap_or(block);
+            phis.iter().find(|it| it.0 == exit).map(|it| Value::from(it.1))
+        };
+        let mut value_in =
+            |editor: &mut Editor<'_>, block| phi_above(block).unwrap_or_else(|| updater.value_at_end(editor, block));
+        for &(exit, phi) in &phis {
+            for from in editor.predecessors(exit).collect::<SmallVec<[Block; 4]>>() {
+                let value = if self.contains(from) { inst.into() } else { value_in(editor, from) };
+                editor.add_incoming(phi, value, from);
+            }
+        }
+        for used in uses {
+            let value = value_in(editor, block_of_use(editor, used));
+            editor.set_operand(used.user, used.position, value);
+        }
+        // A debug record never causes a phi.
+        let records: SmallVec<[Use; 2]> = editor.debug_uses(inst).filter(|&it| self.is_outside(editor, it)).collect();
+        for Use { user, position } in records {
+            editor.set_operand(
+                user,
+                position,
+                phi_above(editor.block_of(user)).unwrap_or(editor.ctx.poison(ty).into()),
+            );
+        }
+    }
+}
