@@ -98,7 +98,13 @@ impl<'e, 'a> Combiner<'e, 'a> {
 
     /// Applies folds until none fires.
     pub fn run(&mut self, observer: &mut Observer<'_>) {
-        self.start(observer);
+        self.run_since(observer, None);
+    }
+
+    /// As [`Self::run`]. If that last ended when the editor's log was `since` entries long, this starts from what has
+    /// changed.
+    pub fn run_since(&mut self, observer: &mut Observer<'_>, since: Option<usize>) {
+        self.start(observer, since);
         observer.report(START, self.ed);
         if observer.has_stopped() {
             return;
@@ -161,13 +167,14 @@ impl<'e, 'a> Combiner<'e, 'a> {
         self.worklist.pop().filter(|_| !observer.has_stopped())
     }
 
-    fn start(&mut self, observer: &mut Observer<'_>) {
+    fn start(&mut self, observer: &mut Observer<'_>, since: Option<usize>) {
         let order = reverse_postorder(self.ed);
         self.dead_blocks = vec![true; self.ed.block_count()];
         order.iter().for_each(|block| self.dead_blocks[block.index()] = false);
         if self.goal == Goal::Combine {
             self.empty_unreachable_blocks();
         }
+        let touched = since.map(|since| Worklist::of_changes(self.ed, since));
         // Dead code goes first, users before operands, so that it spoils no test for a single use.
         self.worklist.prepare(self.ed);
         for &block in order.iter().rev() {
@@ -179,11 +186,13 @@ impl<'e, 'a> Combiner<'e, 'a> {
                 } else if self.ed.is_dead(inst) {
                     self.ed.erase(inst);
                     continue;
+                } else if touched.as_ref().is_some_and(|touched| !touched.holds(inst)) {
+                    continue;
                 } else if self.goal == Goal::Combine {
                     self.fold_constant_operands(inst);
                     self.prepare(inst, observer);
                 }
-                self.worklist.push_with_users(inst);
+                if touched.is_some() { self.worklist.push(inst) } else { self.worklist.push_with_users(inst) }
             }
         }
         self.worklist.skip_log(self.ed);

@@ -31,4 +31,9 @@ impl FunctionPass for Combine {
         Combiner::new(editor, &self.catalogue, self.goal).run(observer);
         Ok(())
     }
+
+    fn resume(&self, editor: &mut Editor<'_>, observer: &mut Observer<'_>, since: usize) -> Result<(), PassError> {
+        Combiner::new(editor, &self.catalogue, self.goal).run_since(observer, Some(since));
+        Ok(())
+    }
 }

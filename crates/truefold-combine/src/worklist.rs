@@ -34,6 +34,24 @@ impl Worklist {
         self.stack.reserve(editor.slot_count());
     }
 
+    /// All that the changes from some place in the log on may have made foldable.
+    pub fn of_changes(editor: &mut Editor<'_>, since: usize) -> Self {
+        let mut worklist = Self { read: since, ..Self::default() };
+        worklist.prepare(editor);
+        worklist.catch_up(editor, 0);
+        // New edges may have put a compare under a condition on the same value.
+        if editor.changes()[since..].contains(&Change::ControlFlow) {
+            let is_shared =
+                |&inst: &Inst| editor.opcode(inst) == Opcode::ICmp && !editor.has_one_use(editor.operand(inst, 0));
+            editor.all_insts().filter(is_shared).for_each(|compare| worklist.push(compare));
+        }
+        worklist
+    }
+
+    pub fn holds(&self, inst: Inst) -> bool {
+        self.entries.get(inst.index()).is_none_or(|entry| entry.queued)
+    }
+
     /// Takes no notice of the changes so far.
     pub fn skip_log(&mut self, editor: &Editor<'_>) {
         self.read = editor.changes().len();

@@ -92,7 +92,9 @@ impl Aliases {
             return self.call_may_access(editor, inst, location, how);
         }
         let Some(access) = editor.op(inst).access() else { return true };
-        access.ordering > AtomicOrdering::Unordered && !self.is_private(editor, location.object)
+        // A caller may share what it passes as `noalias` with another thread, and wait for that.
+        let orders = access.ordering > AtomicOrdering::Unordered;
+        orders && (location.object.as_arg().is_some() || !self.is_private(editor, location.object))
             || Region::of(editor, inst).is_some_and(|own| self.may_alias(editor, &Location::new(editor, own), location))
     }
 

@@ -72,7 +72,10 @@ fn write_text(out: &mut impl Write, stories: &[Story], in_colour: bool) -> io::R
             step.added.iter().try_for_each(|line| writeln!(out, "   {new}+ {line}{new:#}"))?;
         }
         writeln!(out)?;
-        story.remarks.iter().try_for_each(|remark| writeln!(out, "- {}", remark.escape_debug()))?;
+        story
+            .remarks
+            .iter()
+            .try_for_each(|remark| writeln!(out, "- {}", remark.replace(char::is_control, "\u{fffd}")))?;
         if !story.remarks.is_empty() {
             writeln!(out)?;
         }

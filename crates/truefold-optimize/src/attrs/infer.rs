@@ -91,7 +91,8 @@ fn broken_by(editor: &Editor<'_>, inst: Inst) -> AttrMask {
         let is_bulk =
             matches!(editor.intrinsic_of(inst), Some(Intrinsic::MEMCPY | Intrinsic::MEMMOVE | Intrinsic::MEMSET));
         let is_leaf = has(NoCallback) && editor.callee(ctx, inst).is_some_and(|it| ctx.global(it).is_declaration());
-        let is_closed = has(NoRecurse) && editor.callee(ctx, inst).is_some();
+        // A declaration's `norecurse` allows it to call this function. An inferred one, which stands on the call, does not.
+        let is_closed = ctx.fn_attrs(editor.call_attrs(ctx, inst)[0]).has(AttrKind::NoRecurse);
         broken = broken
             | when(!has(NoFree) && editor.may_write(ctx, inst), NoFree)
             | when(!has(NoSync) && !is_bulk || has(Convergent), NoSync)

@@ -1,7 +1,8 @@
 //! Whether one function's code may run under another's attributes, and what those must then become.
 
-use truefold_ir::{Arch, AttrKind, AttrList, AttrMask, Attrs, Context, Editor, Place};
+use truefold_ir::{AttrKind, AttrList, AttrMask, Attrs, Context, Editor, Global, Place};
 
+use super::features::Features;
 use crate::module::Finished;
 
 /// Instrumentation that covers a whole function or none of it.
@@ -65,7 +66,12 @@ const HARMLESS: [&str; 14] = [
 fn is_mode(key: &[u8]) -> bool {
     key.starts_with(b"denormal-fp-math")
         || key.starts_with(b"aarch64_")
-        || matches!(key, b"use-soft-float" | b"amdgpu-ieee" | b"amdgpu-dx10-clamp")
+        || matches!(key, b"use-soft-float" | b"sign-return-address" | b"amdgpu-ieee" | b"amdgpu-dx10-clamp")
+}
+
+/// Whether a function has one of the calling conventions of AMD's graphics pipeline.
+fn is_shader(ctx: &Context, function: Global) -> bool {
+    ctx.global(function).function().is_some_and(|it| matches!(it.conv.0, 87..=90 | 93 | 95 | 96 | 104 | 105))
 }
 
 pub(super) fn check(editor: &Editor<'_>, callee: &Finished, is_mandatory: bool) -> Result<(), &'static str> {
@@ -82,6 +88,10 @@ pub(super) fn check(editor: &Editor<'_>, callee: &Finished, is_mandatory: bool) 
         return Err("it assumes another vscale");
     } else if theirs.string(ctx, "instrument-function-entry").is_some() {
         return Err("its entry is yet to be instrumented");
+    } else if theirs.strings().any(|(key, _)| ctx.bytes(key).starts_with(b"aarch64_new_")) {
+        return Err("it sets up matrix state of its own");
+    } else if profile.may_use_floats && is_shader(ctx, editor.function()) != is_shader(ctx, callee.body.function()) {
+        return Err("only one of the two is a shader, which has other float modes");
     } else if own.strings().eq(theirs.strings()) {
         return Ok(());
     }
@@ -101,35 +111,12 @@ pub(super) fn check(editor: &Editor<'_>, callee: &Finished, is_mandatory: bool) 
     if differing.any(|(key, _)| !follows_caller(ctx.bytes(key))) {
         return Err("it has an attribute that differs from the caller's");
     }
-    let is_same = |key| own.string(ctx, key) == theirs.string(ctx, key);
-    if is_same("target-cpu") && is_same("target-features")
-        || !profile.passes_vectors && has_all_features(ctx, own, theirs)
-    {
-        return Ok(());
+    let [own, theirs] = [own, theirs].map(|attrs| Features::of(ctx, attrs));
+    if own == theirs || !profile.passes_vectors && own.cover(theirs) {
+        Ok(())
+    } else {
+        Err("it is compiled for other target features")
     }
-    Err("it is compiled for other target features")
-}
-
-/// Whether the caller's processor can do all that the callee's can.
-fn has_all_features(ctx: &Context, own: &Attrs, theirs: &Attrs) -> bool {
-    let arch = ctx.triple().arch;
-    // Elsewhere a feature may select a mode, and not only add instructions.
-    let only_add =
-        matches!(arch, Arch::X86 | Arch::X86_64 | Arch::AArch64 | Arch::RiscV32 | Arch::RiscV64 | Arch::AmdGcn);
-    let features = |attrs: &Attrs| attrs.string(ctx, "target-features").unwrap_or_default().split(|&byte| byte == b',');
-    let sign = |attrs, name: &[u8]| features(attrs).rfind(|it| it.get(1..) == Some(name)).map(|it| it[0]);
-    let is_covered = |name: &[u8]| match (sign(own, name), sign(theirs, name)) {
-        (own, theirs) if own == theirs => true,
-        _ if name == b"soft-float" || name.ends_with(b"-mode") || name.starts_with(b"reserve") => false,
-        (own, theirs) => own == Some(b'+') || theirs == Some(b'-') && arch != Arch::AArch64,
-    };
-    let processor = theirs.string(ctx, "target-cpu");
-    let is_baseline = processor.is_none_or(|name| matches!(name, b"x86-64" | b"generic"));
-    let names_none = processor.is_none() && theirs.string(ctx, "target-features").is_none() && arch == Arch::AmdGcn;
-    names_none
-        || only_add
-            && (is_baseline || processor == own.string(ctx, "target-cpu"))
-            && features(own).chain(features(theirs)).filter_map(|it| it.get(1..)).all(is_covered)
 }
 
 /// Gives the caller the attributes that hold for its own code and the callee's.

@@ -17,6 +17,7 @@ use super::Profile;
 use super::coldness::Heat;
 use super::cost::{Known, known_of};
 use super::debug::Relocation;
+use super::features::Features;
 use super::profile::is_static_alloca;
 use super::unwind::{Handler, PadBodies, funclet_of};
 use crate::constants::{evaluate, known_target};
@@ -77,6 +78,8 @@ struct Copier<'c, 'e, 'a> {
     argument_scopes: Vec<Md>,
     /// Whether a copied `tail` call still leaves the stack of the function that it is in alone.
     keeps_tail_calls: bool,
+    /// Whether the caller has more target features, which may let it inline what the callee could not.
+    has_more_features: bool,
 }
 
 /// Inlines a call that passes the [checks](super::legality). Returns the copied calls that have gained from its
@@ -86,6 +89,7 @@ pub(super) fn inline(editor: &mut Editor<'_>, caller: &mut Caller, call: Inst, c
     let profile = callee.profile(ctx);
     caller.pad_type = caller.pad_type.or(profile.pad_type);
     let is_tail = editor.op(call).call().is_some_and(|call| matches!(call.tail, TailKind::Tail | TailKind::MustTail));
+    let [own, theirs] = [editor.function_attrs(), callee.attrs].map(|list| Features::of(ctx, ctx.fn_attrs(list)));
     let mut copier = Copier {
         ctx,
         handler: Handler::of(editor, call, &mut caller.pad_bodies, profile.has_resume),
@@ -106,6 +110,7 @@ pub(super) fn inline(editor: &mut Editor<'_>, caller: &mut Caller, call: Inst, c
         promising: Vec::new(),
         renewal: ScopeRenewal::of_all(),
         argument_scopes: Vec::new(),
+        has_more_features: own != theirs,
         keeps_tail_calls: is_tail && !ctx.attr_kinds(callee.attrs).contains(AttrKind::ByVal),
     };
     copier.run();
@@ -235,10 +240,20 @@ impl<'a> Copier<'_, '_, 'a> {
             let only_target = known_target(self.ctx, body, end, |value| self.value(value).as_const());
             self.blocks[block.index()].only_target = only_target;
             match only_target {
-                Some(next) if self.profile.entries[next.index()] == 1 => block = next,
+                Some(next) if self.is_only_way_to(next) => {
+                    for phi in body.phis(next) {
+                        self.values[phi.index()] = body.incoming_from(phi, block).map(|value| self.value(value));
+                    }
+                    block = next;
+                }
                 _ => return self.copy_terminator(end, block),
             }
         }
+    }
+
+    /// Whether no edge but the one at hand will be copied to a block.
+    fn is_only_way_to(&self, block: Block) -> bool {
+        self.profile.entries[block.index()] == 1 || !self.profile.has_cycle && self.pending.is_empty()
     }
 
     fn copy_terminator(&mut self, end: Inst, block: Block) {
@@ -272,7 +287,7 @@ impl<'a> Copier<'_, '_, 'a> {
         let (ctx, body) = (self.ctx, self.body);
         let mut op = *body.op(item);
         let known = match op.opcode {
-            Opcode::Alloca if self.values[item.index()].is_some() => return,
+            Opcode::Alloca | Opcode::Phi if self.values[item.index()].is_some() => return,
             Opcode::DebugRecord if !self.relocation.keeps_records() => return,
             Opcode::Phi => self.sole_arm(item, block),
             _ => evaluate(ctx, (body, self.editor.function_attrs()), item, |value| self.value(value).as_const())
@@ -356,7 +371,7 @@ impl<'a> Copier<'_, '_, 'a> {
         };
         let operands = self.body.operands(original).iter().zip(self.editor.operands(copy));
         self.editor.callee(self.ctx, copy).is_some_and(|callee| !self.ctx.global(callee).is_declaration())
-            && operands.take(1 + self.body.arguments(original).len()).any(is_news)
+            && (self.has_more_features || operands.take(1 + self.body.arguments(original).len()).any(is_news))
     }
 
     fn is_edge_copied(&self, from: Block, to: Block) -> bool {

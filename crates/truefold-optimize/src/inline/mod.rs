@@ -12,6 +12,7 @@ mod coldness;
 mod copy;
 mod cost;
 mod debug;
+mod features;
 mod legality;
 mod noalias;
 mod profile;
@@ -143,15 +144,17 @@ impl Inliner {
             return refuse("the caller has grown enough");
         } else if profile.frame > MAX_RECURSIVE_FRAME && callees.is_caller_recursive() {
             return refuse("it needs much stack, and the caller is recursive");
+        } else if stack_limit(editor).is_some_and(|limit| profile.frame > limit) {
+            return refuse("it needs more stack than the caller allows");
         }
         let is_cold = site.heat < Heat::Warm || own.has(AttrKind::Cold) || declared.has(AttrKind::Cold);
-        let threshold = self.threshold(editor, site, callee, is_cold);
+        let threshold = self.threshold(editor, site, callee, is_cold).max(1);
         let is_only_call =
             site.is_original && !is_cold && callees.has_one_call(ctx, function) && callee.moves < MAX_MOVES;
         let bonus =
             if is_only_call { self.tuning.threshold("inline-only-call", ONLY_CALL_BONUS as u32) as i32 } else { 0 };
         match cost::estimate(editor, site.call, callee, threshold + bonus) {
-            cost if cost < threshold.max(1) => Ok(Reason::Cheap { cost, threshold }),
+            cost if cost < threshold => Ok(Reason::Cheap { cost, threshold }),
             cost if cost < threshold + bonus => Ok(Reason::OnlyCall),
             cost => Err(format!("it costs {cost} or more, and the threshold is {}", threshold + bonus)),
         }
@@ -184,6 +187,11 @@ impl std::fmt::Display for Reason {
             Self::OnlyCall => f.write_str("it is the only call, so the function goes"),
         }
     }
+}
+
+fn stack_limit(editor: &Editor<'_>) -> Option<u64> {
+    let text = editor.ctx.fn_attrs(editor.function_attrs()).string(editor.ctx, "inline-max-stacksize")?;
+    str::from_utf8(text).ok()?.parse().ok()
 }
 
 /// Moves the allocas of the entry block before its calls, so that they stay in the entry when it is split.

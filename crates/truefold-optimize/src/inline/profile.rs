@@ -1,6 +1,8 @@
 //! What the inliner needs to know of a finished function, worked out once for all its callers.
 
-use truefold_ir::{AttrKind, AttrList, Block, Body, Context, Detail, Inst, Intrinsic, Opcode, Type, reverse_postorder};
+use truefold_ir::{
+    Arch, AttrKind, AttrList, Block, Body, Context, Detail, Inst, Intrinsic, Opcode, Type, TypeKind, reverse_postorder,
+};
 
 use super::coldness::{self, Heat};
 use super::noalias::Origins;
@@ -37,7 +39,7 @@ pub(crate) struct Profile {
     pub has_unwinding_intrinsic: bool,
     /// Whether it has a call or a float operation, which a `strictfp` caller would need in another form.
     pub may_use_floats: bool,
-    /// Whether it passes a vector to a function, which other target features may do in another way.
+    /// Whether it passes a wide vector to a function, which other target features may do in another way.
     pub passes_vectors: bool,
     pub(super) origins: Option<Origins>,
 }
@@ -47,6 +49,17 @@ pub(super) fn is_static_alloca(body: &Body, inst: Inst) -> bool {
     matches!(body.op(inst).detail, Detail::Alloca(alloca) if !alloca.inalloca)
         && body.operand(inst, 0).is_const()
         && body.parent(inst) == Some(body.entry())
+}
+
+/// Whether a type is, or may hold, a vector that the baseline of a target has no register for.
+fn holds_wide_vector(ctx: &Context, ty: Type) -> bool {
+    let baseline = if matches!(ctx.triple().arch, Arch::X86_64 | Arch::AArch64) { 128 } else { 0 };
+    match ctx.type_kind(ty) {
+        TypeKind::Vector(_) => ctx.size_in_bits(ty).is_none_or(|bits| bits > baseline),
+        TypeKind::Array(array) => array.element.is_compound(),
+        TypeKind::Struct(body) => body.is_some_and(|body| body.fields.iter().any(|field| field.is_compound())),
+        _ => false,
+    }
 }
 
 impl Profile {
@@ -129,7 +142,7 @@ impl Profile {
         self.has_convergent_call |= has(AttrKind::Convergent);
         self.has_unwinding_intrinsic |= intrinsic.is_some() && !has(AttrKind::NoUnwind);
         self.may_use_floats |= !body.is_lifetime_marker(ctx, call);
-        let is_wide = |ty: Type| ty.is_vector() || ty.is_aggregate();
+        let is_wide = |ty| holds_wide_vector(ctx, ty);
         self.passes_vectors |= intrinsic.is_none()
             && (is_wide(body.op(call).ty) || body.arguments(call).iter().any(|&arg| is_wide(body.type_of(ctx, arg))));
     }

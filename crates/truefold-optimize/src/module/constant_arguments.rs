@@ -48,7 +48,12 @@ pub(super) fn run(module: &mut Module) -> bool {
                     .inspect(|&&constant| editor.replace_uses(argument, constant));
             }
             let result = |call| {
-                Some((call, *results.get(&editor.callee(editor.ctx, call)?).filter(|_| !editor.is_must_tail(call))?))
+                Some((
+                    call,
+                    *results
+                        .get(&editor.callee(editor.ctx, call)?)
+                        .filter(|_| !editor.is_must_tail(call) && editor.bundles(editor.ctx, call).next().is_none())?,
+                ))
             };
             let calls: Vec<(Inst, Const)> = editor.all_insts().filter_map(result).collect();
             calls.into_iter().for_each(|(call, constant)| editor.replace_uses(call, constant));

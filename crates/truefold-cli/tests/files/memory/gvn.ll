@@ -1,0 +1,93 @@
+; opt -passes=gvn
+target datalayout = "E-i64:64-n8:16:32:64"
+
+declare void @writes()
+declare void @may_not_return() memory(none)
+
+define i32 @past_a_loop(ptr noalias %p, ptr %q, i1 %c) {
+entry:
+  store i32 5, ptr %p
+  br label %loop
+loop:
+  store i32 0, ptr %q
+  br i1 %c, label %loop, label %done
+done:
+  %x = load i32, ptr %p
+  ret i32 %x
+}
+
+define i8 @first_byte(ptr %p, i32 %x) {
+  store i32 %x, ptr %p
+  %b = load i8, ptr %p
+  ret i8 %b
+}
+
+; One poison lane, or byte, would spoil the narrower value.
+define i32 @not_from_wider(ptr %p) {
+  %wide = load i64, ptr %p
+  %narrow = load i32, ptr %p
+  %t = trunc i64 %wide to i32
+  %r = add i32 %t, %narrow
+  ret i32 %r
+}
+
+define ptr @no_pointer_from_a_number(ptr %p, i64 %x) {
+  store i64 %x, ptr %p
+  %q = load ptr, ptr %p
+  ret ptr %q
+}
+
+define i32 @on_the_other_edge(ptr %p, i1 %c) {
+entry:
+  br i1 %c, label %then, label %join
+then:
+  store i32 1, ptr %p
+  br label %join
+join:
+  %x = load i32, ptr %p
+  ret i32 %x
+}
+
+define i32 @not_before_a_call(ptr %p, i1 %c) {
+entry:
+  br i1 %c, label %then, label %join
+then:
+  store i32 1, ptr %p
+  br label %join
+join:
+  call void @may_not_return()
+  %x = load i32, ptr %p
+  ret i32 %x
+}
+
+; The store of one round is the load of the next.
+define void @round_to_round(ptr %a, i1 %c) {
+entry:
+  br label %loop
+loop:
+  %p = phi ptr [ %a, %entry ], [ %next, %loop ]
+  %x = load i32, ptr %p
+  %next = getelementptr i32, ptr %p, i64 1
+  %y = mul i32 %x, 3
+  store i32 %y, ptr %next
+  br i1 %c, label %loop, label %done
+done:
+  ret void
+}
+
+define i32 @not_past_a_fence(ptr noalias %p) {
+  %a = load i32, ptr %p
+  fence acquire
+  %b = load i32, ptr %p
+  %r = sub i32 %a, %b
+  ret i32 %r
+}
+
+define i32 @other_field(ptr %a, i64 %i, i64 %j) {
+  %x = getelementptr { i32, i32 }, ptr %a, i64 %i, i32 0
+  %y = getelementptr { i32, i32 }, ptr %a, i64 %j, i32 1
+  store i32 1, ptr %x
+  store i32 2, ptr %y
+  %r = load i32, ptr %x
+  ret i32 %r
+}

@@ -1,0 +1,50 @@
+; opt -passes=jump-threading
+declare void @effect(i32)
+declare void @barrier() convergent
+
+define i32 @by_a_phi(i1 %c, i8 range(i8 0, 4) %small, i8 %any, i32 %x) {
+entry:
+  br i1 %c, label %a, label %b
+a:
+  br label %join
+b:
+  br label %join
+join:
+  %tag = phi i8 [ %small, %a ], [ %any, %b ]
+  %y = add i32 %x, 1
+  %is_none = icmp eq i8 %tag, 7
+  br i1 %is_none, label %none, label %some
+none:
+  ret i32 0
+some:
+  ret i32 %y
+}
+
+define void @not_where_lanes_meet(i1 %c, i1 %d) convergent {
+entry:
+  br i1 %c, label %a, label %join
+a:
+  br label %join
+join:
+  %known = phi i1 [ true, %a ], [ %d, %entry ]
+  call void @barrier()
+  br i1 %known, label %yes, label %no
+yes:
+  call void @effect(i32 1)
+  br label %no
+no:
+  ret void
+}
+
+define void @not_into_a_loop(i1 %d) {
+entry:
+  br label %head
+head:
+  %first = phi i1 [ true, %entry ], [ %d, %body ]
+  br i1 %first, label %body, label %done
+body:
+  call void @effect(i32 1)
+  br label %head
+done:
+  ret void
+}
