@@ -31,6 +31,9 @@ pub struct Args {
     /// Take a pipeline to hang if it has not ended after so many seconds
     #[arg(long, value_name = "SECONDS", default_value_t = 10)]
     time_limit: u32,
+    /// Shuffle the thresholds of heuristics, by each case's own seed
+    #[arg(long)]
+    shuffle_thresholds: bool,
     /// The seed of the first function
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u32,
@@ -65,12 +68,16 @@ fn give_up(label: &str, cause: &str) -> ! {
 struct Case<'a> {
     seed: u64,
     passes: &'a str,
-    time_limit: u32,
+    args: &'a Args,
 }
 
 impl Case<'_> {
     fn parse(&self, text: &str) -> Result<Module, Failure> {
         truefold_text::parse(text).map_err(|error| Failure::new(format!("seed {}: {error}", self.seed)))
+    }
+
+    fn options(&self) -> Options {
+        Options { shuffle_seed: self.args.shuffle_thresholds.then_some(self.seed), ..Options::default() }
     }
 
     fn label(&self) -> String {
@@ -86,8 +93,8 @@ impl Case<'_> {
             warnings.into_iter().next().map_or(Ok(module), Err)
         };
         WORKER.with(|worker| worker.spawn(move || _ = sender.send(work())));
-        let outcome = receiver.recv_timeout(Duration::from_secs(self.time_limit.into())).unwrap_or_else(|_| {
-            give_up(&self.label(), &format!("the passes have not ended after {} s", self.time_limit))
+        let outcome = receiver.recv_timeout(Duration::from_secs(self.args.time_limit.into())).unwrap_or_else(|_| {
+            give_up(&self.label(), &format!("the passes have not ended after {} s", self.args.time_limit))
         });
         let module = outcome?;
         truefold_ir::verify(&module).map_err(|error| truefold_text::describe_fault(&module, &error))?;
@@ -105,7 +112,7 @@ impl Case<'_> {
             text.insert_str(0, "target triple = \"amdgcn-amd-amdhsa\"\n");
         }
         let module = self.parse(&text)?;
-        let pipeline = Arc::new(Pipeline::parse(self.passes, &module.ctx, &Options::default())?);
+        let pipeline = Arc::new(Pipeline::parse(self.passes, &module.ctx, &self.options())?);
         let originals = module.bodies.clone();
         let module = match self.optimize(module, pipeline.clone()) {
             Ok(module) => module,
@@ -123,7 +130,7 @@ impl Case<'_> {
     fn try_program(&self) -> Result<Verdict, Failure> {
         let text = generate_program(self.seed);
         let (before, after) = (self.parse(&text)?, self.parse(&text)?);
-        let pipeline = Pipeline::parse(self.passes, &after.ctx, &Options::default())?;
+        let pipeline = Pipeline::parse(self.passes, &after.ctx, &self.options())?;
         let after = match self.optimize(after, Arc::new(pipeline)) {
             Ok(module) => module,
             Err(complaint) => return Ok(Verdict::Wrong(complaint)),
@@ -179,7 +186,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let validator = |passes: &str| if passes.contains("atomic") { &alone } else { &usual };
     for start in (first..end).step_by(BATCH as usize) {
         let cases: Vec<_> = (start..end.min(start + BATCH))
-            .flat_map(|seed| pipelines.iter().map(move |&passes| Case { seed, passes, time_limit: args.time_limit }))
+            .flat_map(|seed| pipelines.iter().map(move |&passes| Case { seed, passes, args }))
             .collect();
         let attempt = |case: &Case<'_>| match args.programs {
             true => case.try_program().map(Some),

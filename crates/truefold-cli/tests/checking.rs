@@ -16,6 +16,12 @@ fn every_pass_is_right_on_generated_functions() {
     assert!(status == Some(0) && changes >= 20, "{printed}");
 }
 
+#[test]
+fn generated_programs_compute_the_same_after_o2() {
+    let (status, printed) = truefold(&["fuzz", "--programs", "--count=6"]);
+    assert!(status == Some(0) && printed.contains(" 6 tested"), "{printed}");
+}
+
 #[cfg(unix)]
 fn write_program(path: &Path, script: &str) {
     // A copy by another process, since a file that this one has open for writing cannot be run.

@@ -72,6 +72,55 @@ fn each_of_many_nested_counters_gets_one_phi() {
 }
 
 #[test]
+fn a_long_chain_of_else_ifs_becomes_one_switch() {
+    let test = |i, next| {
+        format!(
+            "test{i}:\n%c{i} = icmp eq i32 %y, {}\nbr i1 %c{i}, label %then{i}, label %test{next}\n\
+             then{i}:\n%l{i} = load volatile i32, ptr %p\n%w{i} = add i32 %l{i}, {i}\nbr label %join{i}\n",
+            3 * i
+        )
+    };
+    let join = |i, next| {
+        format!("join{i}:\n%r{i} = phi i32 [%w{i}, %then{i}], [%r{next}, %join{next}]\nbr label %after{i}\n")
+            .replace(&format!("%after{i}"), &if i == 0 { "%end".into() } else { format!("%join{}", i - 1) })
+    };
+    let last = "test3000:\nbr label %join3000\njoin3000:\n%r3000 = phi i32 [0, %test3000]\nbr label %join2999\n";
+    let body = format!("br label %test0\n{}{last}{}end:\nret i32 %r0\n", repeat(3000, test), repeat(3000, join));
+    let text = optimized("simplifycfg", &body);
+    assert_eq!([" switch ", " = phi ", "br i1"].map(|word| text.matches(word).count()), [1, 1, 0]);
+    assert!([0, 31, 32, 33, 1500, 2999].iter().all(|i| text.contains(&format!("i32 {}, label %then{i}\n", 3 * i))));
+}
+
+#[test]
+fn locals_that_live_long_get_only_the_phis_that_are_read() {
+    let slots = repeat(300, |i, _| format!("%s{i} = alloca i32\nstore i32 0, ptr %s{i}\n"));
+    let step = |i, next| {
+        format!(
+            "test{i}:\n%c{i} = load volatile i1, ptr %p\nbr i1 %c{i}, label %set{i}, label %test{next}\n\
+             set{i}:\nstore i32 {next}, ptr %s{i}\nbr label %test{next}\n"
+        )
+    };
+    let reads = repeat(300, |i, next| format!("%l{i} = load i32, ptr %s{i}\n%v{next} = add i32 %v{i}, %l{i}\n"));
+    let resets = repeat(300, |i, _| format!("store i32 7, ptr %s{i}\n"));
+    let tail = format!("br i1 %c0, label %reset, label %end\nreset:\n{resets}br label %end\nend:\nret i32 %v300\n");
+    let text = optimized("mem2reg", &format!("{slots}br label %test0\n{}test300:\n{reads}{tail}", repeat(300, step)));
+    assert_eq!(text.matches(" = phi ").count(), 300);
+    assert!((0..300).all(|i| text.contains(&format!("%s{i}.0 = phi i32 [ {}, %set{i} ], [ 0, %test{i} ]", i + 1))));
+}
+
+#[test]
+fn a_loop_around_a_switch_that_sets_many_locals_stays_small() {
+    let slots = repeat(3000, |i, _| format!("%s{i} = alloca i32\nstore i32 0, ptr %s{i}\n"));
+    let cases = repeat(3000, |i, _| format!("i32 {i}, label %set{i}\n"));
+    let sets = repeat(3000, |i, _| format!("set{i}:\nstore i32 %op, ptr %s{i}\nbr label %head\n"));
+    let reads = repeat(3000, |i, next| format!("%l{i} = load i32, ptr %s{i}\n%v{next} = add i32 %v{i}, %l{i}\n"));
+    let head = format!("head:\n%op = load volatile i32, ptr %p\nswitch i32 %op, label %end [{cases}]\n");
+    let text = optimized("sroa", &format!("{slots}br label %head\n{head}{sets}end:\n{reads}ret i32 %v3000\n"));
+    let [promoted, left] = [" = phi ", " = alloca "].map(|word| text.matches(word).count());
+    assert!(promoted + left == 3000 && (1..300).contains(&promoted), "{promoted} phis");
+}
+
+#[test]
 fn what_is_past_a_limit_is_refused_in_little_memory() {
     let nested = |open: &str, inner: &str, close: &str| [&open.repeat(500_000), inner, &close.repeat(500_000)].concat();
     for (text, cause) in [

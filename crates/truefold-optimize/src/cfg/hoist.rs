@@ -11,7 +11,9 @@ pub(super) fn does_the_same(editor: &Editor<'_>, first: Inst, second: Inst) -> b
     let (a, b) = (editor.op(first), editor.op(second));
     let same_detail = match (a.detail, b.detail) {
         (Detail::Call(a), Detail::Call(b)) => {
-            truefold_ir::Call { attrs: b.attrs, ..a } == b && editor.may_merge(first, second)
+            truefold_ir::Call { attrs: b.attrs, ..a } == b
+                && editor.may_merge(first, second)
+                && editor.may_duplicate(first)
         }
         (Detail::Access(a), Detail::Access(b)) if a.is_plain() => b.is_plain(),
         (a, b) => a == b,

@@ -10,6 +10,7 @@ mod cost;
 mod dispatch;
 mod edges;
 mod exits;
+mod funclets;
 mod hoist;
 mod implied;
 mod lookup;
@@ -162,6 +163,7 @@ impl Cfg<'_, '_> {
                 .or_else(|| self.merge_equal_arms(block)),
             Opcode::IndirectBr => self.trim_indirect_branch(block).or_else(|| self.branch_for_selected_target(block)),
             Opcode::Unreachable => self.retreat_from_unreachable(block),
+            Opcode::CleanupRet => self.join_cleanups(block).or_else(|| self.bypass_idle_cleanup(block)),
             Opcode::Resume => self.drop_idle_landing_pads(block),
             _ => None,
         }

@@ -74,6 +74,10 @@ impl Settings {
         self.folds_branches &= !policy.keeps_branches();
         self.shares_code = !catches_faults;
         self.sinks &= self.shares_code;
+        // The passes that split a coroutine look for its markers, and for the switch after each.
+        for setting in [&mut self.sinks, &mut self.hoists, &mut self.makes_tables, &mut self.makes_arithmetic] {
+            *setting &= !policy.may_change_thread();
+        }
         self.cuts_undefined_paths = !catches_faults && !policy.is_memory_sanitized();
         self
     }

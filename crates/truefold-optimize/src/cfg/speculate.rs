@@ -1,7 +1,7 @@
 //! Small conditional blocks become straight code and selects.
 
 use smallvec::SmallVec;
-use truefold_ir::{Block, Detail, Flags, Inst, MdKind, Opcode, Position, Type, Value, pattern};
+use truefold_ir::{Block, Detail, Flags, Inst, Intrinsic, MdKind, Opcode, Position, Type, Value, pattern};
 
 use super::cost::{predictable_way, speculation_cost};
 use super::edges::Insts;
@@ -15,6 +15,8 @@ const MAX_DIAMOND_INSTS: usize = 16;
 const SIDE_BUDGET: usize = 2;
 /// How far back a store is looked for that shows a conditional one to be harmless.
 const STORE_SCAN: usize = 9;
+/// How many instructions a side block may have, with those that only serve an assumption.
+const MAX_SIDE_INSTS: usize = 8;
 
 impl Cfg<'_, '_> {
     /// Turns the phis of a block that joins the two ways of one branch into selects.
@@ -79,8 +81,9 @@ impl Cfg<'_, '_> {
     pub(super) fn select_like(&mut self, branch: Inst, flags: Flags, [condition, yes, no]: [Value; 3]) -> Value {
         let select = self.ed.before(branch).named("spec.select").fast_select(flags, condition, yes, no);
         if let Some(select) = select.as_inst().filter(|_| select != yes && select != no) {
-            self.copy_attachment(select, branch, MdKind::PROF);
-            self.copy_attachment(select, branch, MdKind::UNPREDICTABLE);
+            for kind in [MdKind::PROF, MdKind::UNPREDICTABLE, MdKind::ANNOTATION] {
+                self.copy_attachment(select, branch, kind);
+            }
         }
         select
     }
@@ -93,8 +96,13 @@ impl Cfg<'_, '_> {
         };
         let (side, join, way) = [(yes, no, 0), (no, yes, 1)].into_iter().find(is_side)?;
         require(self.settings.speculates && self.ed.defined_by(condition, Opcode::FCmp).is_none())?;
-        require(self.contents(side).nth(1).is_none() && predictable_way(self.ed, branch) != Some(1 - way))?;
-        let inst = self.contents(side).next();
+        require(
+            self.contents(side).nth(MAX_SIDE_INSTS).is_none() && predictable_way(self.ed, branch) != Some(1 - way),
+        )?;
+        let assumptions = self.assumptions_in(side);
+        let work: Insts = self.contents(side).filter(|inst| !assumptions.contains(inst)).collect();
+        require(work.len() <= 1)?;
+        let inst = work.first().copied();
         let overwritten = inst.and_then(|store| self.overwritten_store(store, branch));
         if let Some(inst) = inst {
             require(overwritten.is_some() || speculation_cost(self.ed, inst)? <= SIDE_BUDGET)?;
@@ -111,6 +119,7 @@ impl Cfg<'_, '_> {
         require(differing.len() <= SIDE_BUDGET && (overwritten.is_some() || !differing.is_empty()))?;
         require(!differing.iter().any(|&(phi, a, b)| self.is_undefined_as(phi, a) || self.is_undefined_as(phi, b)))?;
 
+        assumptions.into_iter().for_each(|inst| self.ed.erase(inst));
         let choose = |cfg: &mut Self, taken, skipped| {
             let [yes, no] = if way == 0 { [taken, skipped] } else { [skipped, taken] };
             cfg.select_like(branch, Flags::NONE, [condition, yes, no])
@@ -129,6 +138,17 @@ impl Cfg<'_, '_> {
             self.set_arms(phi, side, value);
         }
         Some(())
+    }
+
+    /// The `assume`s of a block and what only they use, the last first. They are not worth a branch.
+    fn assumptions_in(&self, block: Block) -> Insts {
+        let (ed, mut found) = (&*self.ed, Insts::new());
+        for inst in ed.insts_before(self.end(block)) {
+            let only_serves =
+                ed.opcode(inst).is_pure() && ed.is_used(inst) && ed.users(inst).all(|it| found.contains(&it));
+            found.extend((only_serves || ed.intrinsic_of(inst) == Some(Intrinsic::ASSUME)).then_some(inst));
+        }
+        found
     }
 
     /// A store just before `branch` to the address of `store`. Writing its value again changes nothing.

@@ -99,8 +99,10 @@ impl Cfg<'_, '_> {
     fn is_undefined_use(&self, Use { user, position }: Use, is_null: bool) -> bool {
         let (ed, ctx) = (&*self.ed, self.ctx);
         let is_bad_address = || !null_is_valid(ed, ed.ty(ed.operand(user, position)));
-        let is_refused =
-            |has: &dyn Fn(AttrKind) -> bool| has(AttrKind::NoUndef) && (!is_null || has(AttrKind::NonNull));
+        let is_refused = |has: &dyn Fn(AttrKind) -> bool| {
+            has(AttrKind::NoUndef) && (!is_null || has(AttrKind::NonNull))
+                || has(AttrKind::Dereferenceable) && (!is_null || is_bad_address())
+        };
         match ed.opcode(user) {
             opcode @ (Opcode::Load | Opcode::Store) => {
                 position == usize::from(opcode == Opcode::Store) && !ed.is_volatile(user) && is_bad_address()

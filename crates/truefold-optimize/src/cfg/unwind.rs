@@ -62,7 +62,7 @@ impl Cfg<'_, '_> {
         (only_cleans && self.does_nothing_after(pad)).then_some(pad)
     }
 
-    fn does_nothing_after(&self, inst: Inst) -> bool {
+    pub(super) fn does_nothing_after(&self, inst: Inst) -> bool {
         let ed = &*self.ed;
         ed.insts_after(inst).all(|next| ed.opcode(next).is_terminator() || ed.is_lifetime_marker(self.ctx, next))
     }

@@ -1,7 +1,7 @@
 //! The blocks in which a fold may fire.
 
 use truefold_ir::entity::SecondaryMap;
-use truefold_ir::{Block, Change, Editor};
+use truefold_ir::{Block, Change, Editor, Value};
 
 /// A visit to a block with more edges costs so much that it waits until no other block does.
 const MANY_EDGES: usize = 32;
@@ -75,20 +75,19 @@ impl Worklist {
         let start = std::mem::replace(&mut self.seen, editor.changes().len());
         for &change in &editor.changes()[start..] {
             match change {
-                Change::Erased(end) if editor.opcode(end).is_terminator() => {
-                    editor.operands(end).iter().filter_map(|it| it.as_block()).for_each(|target| self.touch(target));
+                // The log also tells of uses that debug records give up, which must not steer the pass.
+                Change::Erased(inst) => {
+                    let is_end = editor.opcode(inst).is_terminator();
+                    let home =
+                        |it: &Value| it.as_inst().map_or(it.as_block().filter(|_| is_end), |it| editor.parent(it));
+                    editor.operands(inst).iter().filter_map(home).for_each(|block| self.touch(block));
                 }
-                Change::Inserted(inst) | Change::Modified(inst) | Change::LostUse(inst) => {
-                    self.touch_home(editor, inst)
+                Change::Inserted(inst) | Change::Modified(inst) | Change::Moved(inst) | Change::Gap(inst) => {
+                    editor.parent(inst).into_iter().for_each(|block| self.touch(block));
                 }
-                Change::Moved(inst) | Change::Gap(inst) => self.touch_home(editor, inst),
                 _ => {}
             }
         }
-    }
-
-    fn touch_home(&mut self, editor: &Editor<'_>, inst: truefold_ir::Inst) {
-        editor.parent(inst).into_iter().for_each(|block| self.touch(block));
     }
 
     /// A fold looks at the blocks before and after its own, and from the end of a diamond to its start.

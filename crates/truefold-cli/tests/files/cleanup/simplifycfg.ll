@@ -133,3 +133,15 @@ join:
 !0 = !{!"branch_weights", i32 3, i32 1}
 !1 = distinct !{!1, !2}
 !2 = !{!"llvm.loop.mustprogress"}
+
+define i32 @assumption_on_one_side(i1 %c, i32 %x) {
+entry:
+  br i1 %c, label %side, label %join
+side:
+  %small = icmp ult i32 %x, 8
+  call void @llvm.assume(i1 %small)
+  br label %join
+join:
+  %v = phi i32 [ %x, %side ], [ 0, %entry ]
+  ret i32 %v
+}

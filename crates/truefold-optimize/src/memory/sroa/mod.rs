@@ -7,6 +7,7 @@ mod bits;
 mod describe;
 mod partition;
 mod prepare;
+mod relay;
 mod rewrite;
 mod shadow;
 mod shape;

@@ -9,7 +9,8 @@ use super::bits::{can_convert, convert, extract_bytes, extract_lanes, insert_byt
 use super::partition::Partition;
 use super::shape::{self, Shape, lanes_type};
 use super::slices::{Slice, accessed_type, accesses_through};
-use super::transfer;
+use super::{relay, transfer};
+
 use truefold_transform::piece_tags;
 
 /// The alloca of a partition.
@@ -191,10 +192,14 @@ impl Rewriter {
         // Where these bytes are in the value that the user moves.
         let skipped = part.start + bytes.start - slice.start;
         let tags = piece_tags(editor, user, skipped..skipped + size, false);
+        let is_inside = editor.ctx.store_size(own_type) == Some(slice.end - slice.start);
+        let partner = (is_cut && is_inside).then(|| relay::partner(editor, user)).flatten();
         let builder = &mut editor.before(user);
         if builder.editor.opcode(user) == Opcode::Store {
             let mut value = builder.editor.operand(user, 0);
-            if ty != own_type {
+            if let Some(load) = partner {
+                value = relay::piece(builder.editor, load, skipped..skipped + size, None).into();
+            } else if ty != own_type {
                 value = extract_bytes(builder, value, skipped..skipped + size);
             }
             if works_whole {
@@ -213,13 +218,16 @@ impl Rewriter {
                 builder.editor.set_attachments(load, tags);
                 load.into()
             };
-            if ty != own_type {
+            if let Some(store) = partner {
+                relay::piece(builder.editor, store, skipped..skipped + size, Some(value));
+            } else if ty != own_type {
                 let so_far = self.assembled.get(&user).copied().unwrap_or_else(|| builder.ctx().undef(own_type).into());
                 value = insert_bytes(builder, so_far, value, skipped);
             }
-            self.assembled.insert(user, value);
+            self.assembled.extend(partner.is_none().then_some((user, value)));
         }
         self.replaced.push(user);
+        self.replaced.extend(partner);
     }
 }
 

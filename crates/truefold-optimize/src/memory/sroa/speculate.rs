@@ -15,8 +15,7 @@ pub(super) fn through_merges(editor: &mut Editor<'_>, alloca: Inst, merges: &[In
     let can_go = |&merge: &Inst| match editor.opcode(merge) {
         Opcode::Phi => can_load_on_edges(editor, merge),
         _ => editor.users(merge).all(|user| {
-            let is_plain = editor.op(user).access().is_some_and(|access| access.is_plain());
-            is_plain
+            editor.op(user).access().is_some_and(|access| access.is_unordered())
                 && editor.address(user) == Some(merge.into())
                 && (may_add_blocks || safe_arms(editor, merge, user) == [true; 2])
         }),

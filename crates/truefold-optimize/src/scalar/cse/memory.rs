@@ -34,10 +34,15 @@ pub(super) struct Memory {
     invariants: Scoped<(Value, u64), u32>,
     /// A store of this block that nothing can have seen yet.
     unseen_store: Option<Inst>,
+    sees_through_copies: bool,
     has_copies: bool,
 }
 
 impl Memory {
+    pub fn new(sees_through_copies: bool) -> Self {
+        Self { sees_through_copies, ..Self::default() }
+    }
+
     pub fn enter(&mut self, depth: u32, is_join: bool) {
         while self.scopes.pop_if(|scope| scope.depth >= depth).is_some() {}
         if let Some(&Scope { generation, marks: [accesses, calls, invariants], .. }) = self.scopes.last() {
@@ -86,7 +91,7 @@ impl Memory {
             }
             _ if reuse == Reuse::UntilWrite => self.call(editor, inst),
             _ => {
-                if let Some(copy) = ShortCopy::of(editor, inst) {
+                if let Some(copy) = ShortCopy::of(editor, inst).filter(|_| self.sees_through_copies) {
                     return self.copy(editor, copy);
                 }
                 self.generation += u32::from(editor.may_write(ctx, inst));

@@ -32,11 +32,16 @@ struct Cse {
 
 /// A function, and perhaps a way to find simpler values for its instructions.
 pub(super) trait Subject<'a> {
+    /// Whether the walk may add loads and stores, of which an analysis of the subject's would not know.
+    const ALLOWS_NEW_ACCESSES: bool = false;
+
     fn editor(&mut self) -> &mut Editor<'a>;
     fn simpler(&mut self, inst: Inst) -> Option<Value>;
 }
 
 impl<'a> Subject<'a> for Editor<'a> {
+    const ALLOWS_NEW_ACCESSES: bool = true;
+
     fn editor(&mut self) -> &mut Editor<'a> {
         self
     }
@@ -47,6 +52,8 @@ impl<'a> Subject<'a> for Editor<'a> {
 }
 
 impl<'a> Subject<'a> for Combiner<'_, 'a> {
+    const ALLOWS_NEW_ACCESSES: bool = true;
+
     fn editor(&mut self) -> &mut Editor<'a> {
         self.ed
     }
@@ -56,11 +63,12 @@ impl<'a> Subject<'a> for Combiner<'_, 'a> {
     }
 }
 
-pub(super) fn run<'a>(subject: &mut impl Subject<'a>) {
+pub(super) fn run<'a, S: Subject<'a>>(subject: &mut S) {
     let dominators = subject.editor().dominators();
     let order = dominators.preorder().to_vec();
     let computed = HashTable::with_capacity(subject.editor().slot_count() / 2);
-    let mut cse = Cse { dominators, computed, settled: FxHashMap::default(), memory: Memory::default() };
+    let mut cse =
+        Cse { dominators, computed, settled: FxHashMap::default(), memory: Memory::new(S::ALLOWS_NEW_ACCESSES) };
     for block in order {
         cse.enter(subject.editor(), block);
         let mut next = subject.editor().insts(block).next();
