@@ -34,6 +34,9 @@ pub struct Args {
     /// Shuffle the thresholds of heuristics, by each case's own seed
     #[arg(long)]
     shuffle_thresholds: bool,
+    /// Only look for hangs and invalid output, which is much faster
+    #[arg(long)]
+    verify_only: bool,
     /// The seed of the first function
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u32,
@@ -118,6 +121,9 @@ impl Case<'_> {
             Ok(module) => module,
             Err(complaint) => return Ok(Some(Verdict::Wrong(complaint))),
         };
+        if self.args.verify_only {
+            return Ok(None);
+        }
         let (versions, before) = (Versions::of_bodies(&originals, &module), &originals[0]);
         let after = module.bodies.first().filter(|after| !versions.are_identical(before, after));
         Ok(after.map(|after| match validator.check_in(&versions, before, after) {
@@ -127,14 +133,18 @@ impl Case<'_> {
     }
 
     /// Whether a generated program computes the same after the pipeline, for a few arguments.
-    fn try_program(&self) -> Result<Verdict, Failure> {
+    fn try_program(&self) -> Result<Option<Verdict>, Failure> {
         let text = generate_program(self.seed);
-        let (before, after) = (self.parse(&text)?, self.parse(&text)?);
+        let after = self.parse(&text)?;
         let pipeline = Pipeline::parse(self.passes, &after.ctx, &self.options())?;
         let after = match self.optimize(after, Arc::new(pipeline)) {
             Ok(module) => module,
-            Err(complaint) => return Ok(Verdict::Wrong(complaint)),
+            Err(complaint) => return Ok(Some(Verdict::Wrong(complaint))),
         };
+        (!self.args.verify_only).then(|| self.compare_runs(&self.parse(&text)?, &after)).transpose()
+    }
+
+    fn compare_runs(&self, before: &Module, after: &Module) -> Result<Verdict, Failure> {
         let scattered = self.seed.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let mut verdict = Verdict::Unknown("no run came to an end".into());
         for args @ [x, y] in
@@ -144,12 +154,12 @@ impl Case<'_> {
                 let main = module.body(module.ctx.find_global("main")?)?;
                 Some(interpret(module, main, &args.map(|it| module.ctx.small_int(Type::I32, it.into())), steps).ending)
             };
-            let expected = match ending(&before, MAX_STEPS) {
+            let expected = match ending(before, MAX_STEPS) {
                 Some(Ending::Returned(value)) => value,
                 Some(Ending::Undefined(story)) => return Err(Failure::new(format!("seed {}: {story}", self.seed))),
                 _ => continue,
             };
-            let found = match ending(&after, 4 * MAX_STEPS) {
+            let found = match ending(after, 4 * MAX_STEPS) {
                 Some(Ending::Returned(value)) if value == expected => {
                     verdict = Verdict::Tested("a program is only run".into());
                     continue;
@@ -189,7 +199,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
             .flat_map(|seed| pipelines.iter().map(move |&passes| Case { seed, passes, args }))
             .collect();
         let attempt = |case: &Case<'_>| match args.programs {
-            true => case.try_program().map(Some),
+            true => case.try_program(),
             false => case.try_function(validator(case.passes)),
         };
         for (case, outcome) in cases.iter().zip(output::in_parallel(&cases, attempt)) {
@@ -201,6 +211,10 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
         }
     }
     warn_of_solver(&verdicts);
-    output::write_to("-".as_ref(), |out| writeln!(out, "{} changes: {}", verdicts.len(), summary(verdicts.iter())))?;
+    let total = match args.verify_only {
+        true => format!("{} runs: {} wrong", args.count as usize * pipelines.len(), verdicts.len()),
+        false => format!("{} changes: {}", verdicts.len(), summary(verdicts.iter())),
+    };
+    output::write_to("-".as_ref(), |out| writeln!(out, "{total}"))?;
     Ok(ExitCode::from(u8::from(verdicts.iter().any(|verdict| matches!(verdict, Verdict::Wrong(_))))))
 }
