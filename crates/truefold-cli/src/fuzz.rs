@@ -141,37 +141,36 @@ impl Case<'_> {
             Ok(module) => module,
             Err(complaint) => return Ok(Some(Verdict::Wrong(complaint))),
         };
-        (!self.args.verify_only).then(|| self.compare_runs(&self.parse(&text)?, &after)).transpose()
+        (!self.args.verify_only).then(|| compare_runs(self.seed, &self.parse(&text)?, &after)).transpose()
     }
+}
 
-    fn compare_runs(&self, before: &Module, after: &Module) -> Result<Verdict, Failure> {
-        let scattered = self.seed.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let mut verdict = Verdict::Unknown("no run came to an end".into());
-        for args @ [x, y] in
-            [[scattered >> 33 | 1, scattered >> 9], [scattered >> 60, 31]].map(|it| it.map(|n| n as i32))
-        {
-            let ending = |module: &Module, steps| {
-                let main = module.body(module.ctx.find_global("main")?)?;
-                Some(interpret(module, main, &args.map(|it| module.ctx.small_int(Type::I32, it.into())), steps).ending)
-            };
-            let expected = match ending(before, MAX_STEPS) {
-                Some(Ending::Returned(value)) => value,
-                Some(Ending::Undefined(story)) => return Err(Failure::new(format!("seed {}: {story}", self.seed))),
-                _ => continue,
-            };
-            let found = match ending(after, 4 * MAX_STEPS) {
-                Some(Ending::Returned(value)) if value == expected => {
-                    verdict = Verdict::Tested("a program is only run".into());
-                    continue;
-                }
-                Some(Ending::Stopped(why)) if why.contains("not supported") => return Ok(Verdict::Unsupported(why)),
-                Some(Ending::Returned(what) | Ending::Undefined(what) | Ending::Stopped(what)) => what,
-                None => "it is gone".into(),
-            };
-            return Ok(Verdict::Wrong(format!("@main({x}, {y}) gave {expected}, and now: {found}")));
-        }
-        Ok(verdict)
+/// Runs two versions of a program on arguments that are drawn from the seed.
+fn compare_runs(seed: u64, before: &Module, after: &Module) -> Result<Verdict, Failure> {
+    let scattered = seed.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let mut verdict = Verdict::Unknown("no run came to an end".into());
+    for args @ [x, y] in [[scattered >> 33 | 1, scattered >> 9], [scattered >> 60, 31]].map(|it| it.map(|n| n as i32)) {
+        let ending = |module: &Module, steps| {
+            let main = module.body(module.ctx.find_global("main")?)?;
+            Some(interpret(module, main, &args.map(|it| module.ctx.small_int(Type::I32, it.into())), steps).ending)
+        };
+        let expected = match ending(before, MAX_STEPS) {
+            Some(Ending::Returned(value)) => value,
+            Some(Ending::Undefined(story)) => return Err(Failure::new(format!("seed {seed}: {story}"))),
+            _ => continue,
+        };
+        let found = match ending(after, 4 * MAX_STEPS) {
+            Some(Ending::Returned(value)) if value == expected => {
+                verdict = Verdict::Tested("a program is only run".into());
+                continue;
+            }
+            Some(Ending::Stopped(why)) if why.contains("not supported") => return Ok(Verdict::Unsupported(why)),
+            Some(Ending::Returned(what) | Ending::Undefined(what) | Ending::Stopped(what)) => what,
+            None => "it is gone".into(),
+        };
+        return Ok(Verdict::Wrong(format!("@main({x}, {y}) gave {expected}, and now: {found}")));
     }
+    Ok(verdict)
 }
 
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
@@ -217,4 +216,17 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     };
     output::write_to("-".as_ref(), |out| writeln!(out, "{total}"))?;
     Ok(ExitCode::from(u8::from(verdicts.iter().any(|verdict| matches!(verdict, Verdict::Wrong(_))))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_changed_checksum_is_wrong() {
+        let text = generate_program(0);
+        let [before, after] = [&text, &text.replace("mul i64", "xor i64")].map(|it| truefold_text::parse(it).unwrap());
+        assert!(matches!(compare_runs(0, &before, &before), Ok(Verdict::Tested(_))));
+        assert!(matches!(compare_runs(0, &before, &after), Ok(Verdict::Wrong(_))));
+    }
 }

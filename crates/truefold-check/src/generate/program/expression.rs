@@ -53,14 +53,14 @@ impl Program {
 
     /// The address of an element: mostly one that moves with a loop.
     pub(super) fn element(&mut self, array: &Array) -> String {
-        let skipped = usize::from(self.one_in(5));
+        let skipped = usize::from(!self.in_kernel && self.one_in(5));
         let counter = self.scope.counters.iter().rev().nth(skipped).filter(|it| it.limit <= array.len).cloned();
-        let index = match counter.filter(|_| !self.one_in(8)) {
+        let index = match counter.filter(|_| self.in_kernel || !self.one_in(8)) {
             Some(counter) => {
                 let (ty, last) = (counter.ty, counter.limit - 1);
                 let mut index = self.load(ty, &counter.address);
                 let offset = self.rng.u32(..array.len - last);
-                index = match self.rng.u8(..10) {
+                index = match self.rng.u8(..if self.in_kernel { 16 } else { 10 }) {
                     0..3 => self.define(&format!("add nsw {ty} {index}, {}", offset.min(5))),
                     3 => self.define(&format!("sub nsw {ty} {}, {index}", last + offset)),
                     4 if 2 * last < array.len => self.define(&format!("mul nsw {ty} {index}, 2")),
@@ -93,9 +93,10 @@ impl Program {
     pub(super) fn value(&mut self, ty: Ty, depth: u32) -> String {
         match self.rng.u8(..if depth == 0 { 8 } else { 20 }) {
             0 | 1 => self.constant(ty),
-            2..5 => self.variable(ty),
-            5..8 => {
-                let array = self.pick(&self.scope.arrays.clone());
+            2..5 if !self.in_kernel || self.one_in(4) => self.variable(ty),
+            2..8 => {
+                let suits = |it: &&Array| !self.in_kernel || is_float(ty) || !is_float(it.element);
+                let array = self.pick(&self.scope.arrays.iter().filter(suits).cloned().collect::<Vec<_>>());
                 let address = self.element(&array);
                 let value = self.load(array.element, &address);
                 self.convert(&value, array.element, ty)
@@ -116,7 +117,7 @@ impl Program {
         let (operator, second) = match self.rng.u8(..12) {
             _ if is_float(ty) => (self.pick(&["fadd", "fadd", "fsub", "fmul"]), self.value(ty, depth)),
             0 => (self.pick(&["shl", "lshr", "ashr"]), self.masked(ty, 7)),
-            1 => (self.pick(&["udiv", "urem", "sdiv", "srem"]), self.rng.u8(1..10).to_string()),
+            1 if !self.in_kernel => (self.pick(&["udiv", "urem", "sdiv", "srem"]), self.rng.u8(1..10).to_string()),
             2 => {
                 let (name, second) = (self.pick(&["smin", "smax", "umin", "umax"]), self.value(ty, depth));
                 return self.define(&format!("call {ty} @llvm.{name}.{ty}({ty} {first}, {ty} {second})"));

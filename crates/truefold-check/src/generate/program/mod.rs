@@ -75,6 +75,8 @@ struct Program {
     /// The number of the function that is being written. It calls those before it freely, and others for fuel.
     current: usize,
     calls_left: u32,
+    /// Whether this is the body of a loop that is meant for the vectorizer: it only computes on neighbouring elements.
+    in_kernel: bool,
     scope: Scope,
     entry: String,
     body: String,
@@ -87,7 +89,8 @@ pub fn generate_program(seed: u64) -> String {
     let types = [TYPES[rng.usize(..4)], TYPES[rng.usize(..TYPES.len())]];
     let (has_type_tags, (signatures, current, calls_left, scope, entry, body, names)) =
         (rng.bool(), Default::default());
-    Program { rng, types, has_type_tags, signatures, current, calls_left, scope, entry, body, names }.module()
+    Program { rng, types, has_type_tags, signatures, current, calls_left, in_kernel: false, scope, entry, body, names }
+        .module()
 }
 
 impl Program {

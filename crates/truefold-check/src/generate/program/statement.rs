@@ -133,7 +133,41 @@ impl Program {
         let (ty, limit) = (self.pick(&[I32, I64]), self.pick(&[4, 4, 16, 16, 32]));
         let limit = limit.min(1 << most.ilog2());
         let count = if self.one_in(3) { self.rng.u32(1..=limit).to_string() } else { self.masked(ty, limit - 1) };
-        self.counted_loop(ty, &count, limit, |program, _| program.statements(depth));
+        let is_kernel = limit > 4 && self.rng.bool();
+        self.counted_loop(
+            ty,
+            &count,
+            limit,
+            |program, _| if is_kernel { program.kernel() } else { program.statements(depth) },
+        );
+    }
+
+    /// One or two stores or reductions, of which some are conditional.
+    fn kernel(&mut self) {
+        self.in_kernel = true;
+        for _ in 0..self.pick(&[1, 1, 2]) {
+            let join = self.one_in(5).then(|| self.fresh("join"));
+            if let Some(join) = &join {
+                let (condition, then) = (self.condition(0), self.fresh("then"));
+                self.branch(&condition, &then, join);
+                self.start(&then);
+            }
+            let depth = self.rng.u32(..3);
+            if let Some(array) = self.writable_array(|it| it.len >= VIEW_LEN).filter(|_| !self.one_in(3)) {
+                let (address, value) = (self.element(&array), self.value(array.element, depth));
+                self.store(array.element, &value, &address);
+            } else {
+                let (ty, address) = self.pick(&self.scope.scalars.clone());
+                let old = self.load(ty, &address);
+                let new = self.operation(ty, &old, depth);
+                self.store(ty, &new, &address);
+            }
+            if let Some(join) = &join {
+                self.jump(join);
+                self.start(join);
+            }
+        }
+        self.in_kernel = false;
     }
 
     /// A loop whose counter takes values below `count`, which is at most `limit`.
