@@ -8,3 +8,4 @@ mod target;
 pub use amdgpu::{AmdGpuOptions, CodegenPrepare};
 pub use atomic::{AtomicExpand, LowerAtomic};
 pub use target::TargetOptions;
+pub use target::amdgpu::Gpu;

@@ -23,6 +23,9 @@ const TARGETS: &[(&str, &str)] = &[
     ("loongarch64", ""),
     ("mips64", ""),
     ("sparcv9", ""),
+    ("s390x", ""),
+    ("s390x", "-mcpu=z13"),
+    ("wasm32", "-mattr=+atomics,+bulk-memory"),
     ("hexagon", ""),
     ("nvptx64", "-mcpu=sm_80"),
     ("amdgcn", "-mcpu=gfx900"),
@@ -101,7 +104,9 @@ fn the_back_ends_compile_the_expansions() {
 #[test]
 #[ignore = "needs llc-22"]
 fn every_processor_of_llc_is_known() {
-    for triple in "amdgcn aarch64 arm hexagon loongarch64 mips nvptx64 powerpc64 r600 riscv64 sparcv9 x86_64".split(' ')
+    for triple in
+        "amdgcn aarch64 arm hexagon loongarch64 mips nvptx64 powerpc64 r600 riscv64 s390x sparcv9 wasm32 x86_64"
+            .split(' ')
     {
         let help = filter("llc-22", &format!("-mtriple={triple} -mcpu=help"), "").unwrap();
         let names =

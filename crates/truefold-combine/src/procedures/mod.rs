@@ -1,5 +1,6 @@
 //! The procedures, by topic. Each file lists its own.
 
+mod amdgpu;
 mod bits;
 mod compare;
 mod conditions;
@@ -75,6 +76,7 @@ const TOPICS: &[&[Procedure]] = &[
     recurrence::PROCEDURES,
     intrinsics::PROCEDURES,
     library::PROCEDURES,
+    amdgpu::PROCEDURES,
     // One topic a line.
 ];
 

@@ -2,12 +2,9 @@
 
 use truefold_analysis::{Spread, Uniformity};
 use truefold_ir::pattern::{any, binary, either, int};
-use truefold_ir::{AttrKind, CallingConv, ConstKind, Editor, Inst, Intrinsic, Opcode, Value, ValueKind};
+use truefold_ir::{AttrKind, ConstKind, Editor, Inst, Intrinsic, Opcode, Value, ValueKind};
 
 use crate::target::amdgpu::{FLAT, Gpu, PRIVATE};
-
-/// `spir_kernel` and `amdgpu_kernel`, whose arguments are the same for a whole launch.
-const KERNELS: [CallingConv; 2] = [CallingConv(76), CallingConv(91)];
 
 /// How the names of intrinsics go on after `llvm.amdgcn.`, if they give one result for the whole wave.
 const UNIFORM: &[&str] = &["readfirstlane", "readlane", "ballot", "icmp", "fcmp", "if.break", "wave.reduce."];
@@ -45,7 +42,7 @@ pub(super) fn analyse(gpu: Gpu<'_>, editor: &Editor<'_>) -> Uniformity {
     if size == Some([1; 3]) || limits.is_some_and(|limits| limits.ends_with(b",1")) {
         return Uniformity::new(editor, |_| Spread::Uniform);
     }
-    let is_kernel = ctx.global(editor.function()).function().is_some_and(|function| KERNELS.contains(&function.conv));
+    let is_kernel = Gpu::is_kernel(editor);
     let shape = Shape { size, wave: gpu.wave_size().unwrap_or(64) };
     Uniformity::new(editor, |value| match value.kind() {
         ValueKind::Inst(inst) => shape.spread(editor, inst),

@@ -60,7 +60,7 @@ impl AtomicExpand {
 impl FunctionPass for AtomicExpand {
     fn run(&self, editor: &mut Editor<'_>, _: &mut Observer<'_>) -> Result<(), PassError> {
         let target = self.0.of_function(editor)?;
-        let mut block = Some(editor.entry());
+        let mut block = Some(editor.entry()).filter(|_| !target.atomics().is_single_threaded());
         // Going backwards, a split moves only what has been seen. The blocks that it makes come next, so the
         // `cmpxchg` of a new loop is expanded in its turn.
         while let Some(current) = block {

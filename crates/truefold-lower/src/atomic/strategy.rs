@@ -58,6 +58,11 @@ pub(crate) trait Atomics {
         8
     }
 
+    /// Whether the back end makes plain code of every atomic, so that none needs expanding.
+    fn is_single_threaded(&self) -> bool {
+        false
+    }
+
     /// Whether there are `__atomic_*` functions to call.
     fn has_library(&self) -> bool {
         true

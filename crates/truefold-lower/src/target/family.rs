@@ -76,7 +76,9 @@ mod tests {
 
     #[test]
     fn tables_name_only_features_that_they_have() {
-        for arch in "aarch64 amdgcn arm hexagon loongarch64 mips nvptx powerpc r600 riscv32 sparc x86_64".split(' ') {
+        for arch in "aarch64 amdgcn arm hexagon loongarch64 mips nvptx powerpc r600 riscv32 s390x sparc wasm32 x86_64"
+            .split(' ')
+        {
             let family = family(arch);
             let (default, baseline) = (family.defaults)(&Triple::parse(arch));
             assert!(family.features.len() <= 64 && find(family.processors, default).is_some(), "{arch}");

@@ -16,6 +16,8 @@ mod powerpc;
 mod r600;
 mod riscv;
 mod sparc;
+mod systemz;
+mod wasm;
 mod x86;
 
 use std::sync::{PoisonError, RwLock};
@@ -43,6 +45,8 @@ impl Family {
             Arch::R600 => &r600::FAMILY,
             Arch::RiscV32 | Arch::RiscV64 => &riscv::FAMILY,
             Arch::Sparc | Arch::SparcV9 => &sparc::FAMILY,
+            Arch::SystemZ => &systemz::FAMILY,
+            Arch::Wasm32 | Arch::Wasm64 => &wasm::FAMILY,
             Arch::X86 | Arch::X86_64 => &x86::FAMILY,
             _ => return None,
         })

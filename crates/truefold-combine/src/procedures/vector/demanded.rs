@@ -2,6 +2,7 @@
 
 use truefold_ir::{Editor, Inst, Opcode, Value};
 
+use super::super::amdgpu::trim_load;
 use super::super::through_select::{LANEWISE, LANEWISE_INTRINSICS};
 use super::lanes::{Mask, Shuffle, constant_lanes, extract_of, insert_of, lane_count, poison_like};
 use crate::{Combiner, Rewrite};
@@ -116,6 +117,7 @@ fn narrow_operands(ed: &mut Editor<'_>, inst: Inst, demanded: Lanes, depth: u32)
             let read = (0..to).filter(|lane| demanded >> lane & 1 == 1).fold(0, |read, lane| read | under(lane));
             narrow_operand(ed, inst, 0, read, depth)
         }),
+        Opcode::Call if trim_load(ed, inst, demanded).is_some() => true,
         Opcode::Call => {
             let is_plain = ed.op(inst).call().is_some_and(|call| call.attrs == Default::default());
             let is_lanewise = ed.intrinsic_of(inst).is_some_and(|id| LANEWISE_INTRINSICS.contains(&id));

@@ -85,7 +85,7 @@ pub(super) fn extract_of(ed: &Editor<'_>, value: Value) -> Option<(Value, u32)> 
 }
 
 /// The scalar that a lane holds, if one exists.
-pub(super) fn scalar_at(ed: &Editor<'_>, mut vector: Value, mut lane: u32) -> Option<Value> {
+pub(in crate::procedures) fn scalar_at(ed: &Editor<'_>, mut vector: Value, mut lane: u32) -> Option<Value> {
     for _ in 0..MAX_STEPS {
         if let Some(constant) = vector.as_const() {
             return ed.ctx.member(constant, lane.into()).or(ed.ctx.splat_value(constant)).map(Value::from);

@@ -15,6 +15,8 @@ mod shuffle;
 
 use truefold_ir::Opcode;
 
+pub(super) use lanes::scalar_at;
+
 use super::through_select::{LANEWISE, LANEWISE_INTRINSICS};
 use crate::{On, Operands, Procedure, Stage};
 

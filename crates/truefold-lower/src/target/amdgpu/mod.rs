@@ -2,9 +2,9 @@
 
 mod atomics;
 
-use truefold_ir::Os;
+use truefold_ir::{Arch, CallingConv, Editor, Os};
 
-use super::{Family, Target};
+use super::{Family, Target, Targets};
 
 /// Address spaces.
 pub(crate) const FLAT: u32 = 0;
@@ -17,11 +17,37 @@ const BUFFER: u32 = 7;
 /// Those above this one are other names for global memory.
 const LAST_NAMED: u32 = 9;
 
-/// What `amdgpu-codegenprepare` asks about a processor.
-#[derive(Clone, Copy)]
-pub(crate) struct Gpu<'a>(pub Target<'a>);
+/// `spir_kernel` and `amdgpu_kernel`.
+const KERNELS: [CallingConv; 2] = [CallingConv(76), CallingConv(91)];
 
-impl Gpu<'_> {
+/// What passes ask about one of AMD's GPUs.
+#[derive(Clone, Copy)]
+pub struct Gpu<'a>(pub(crate) Target<'a>);
+
+impl<'a> Gpu<'a> {
+    /// The processor that a function is for, if it is such a GPU and is known.
+    pub fn of(editor: &Editor<'a>) -> Option<Self> {
+        (editor.ctx.triple().arch == Arch::AmdGcn).then_some(())?;
+        Targets::new(editor.ctx, 0).ok()?.of_function(editor).ok().map(Self)
+    }
+
+    /// Whether a function is a kernel, whose arguments are the same for a whole launch.
+    pub fn is_kernel(editor: &Editor<'_>) -> bool {
+        editor.ctx.global(editor.function()).function().is_some_and(|function| KERNELS.contains(&function.conv))
+    }
+
+    /// Whether it has `fmed3` for `half`.
+    pub fn has_half_median(self) -> bool {
+        self.0.has("gfx10") || self.0.has("gfx9") && !self.0.has("volcanic-islands")
+    }
+
+    /// Whether a formatted store repeats its first component for those that it is not given, or else stores zeros.
+    pub fn repeats_first_component(self) -> Option<bool> {
+        let is_known = ["southern-islands", "sea-islands", "gfx8-insts"].into_iter().any(|it| self.0.has(it));
+        is_known.then(|| self.0.has("gfx12"))
+    }
+
+    /// Whether it computes with 16 bits.
     pub fn has_16_bit_insts(self) -> bool {
         self.0.has("16-bit-insts")
     }
