@@ -37,3 +37,19 @@ define i32 @may_wrap(ptr addrspace(1) %base, i16 %i) {
   %r = sub i32 %a, %b
   ret i32 %r
 }
+
+@letters = constant [3 x i8] c"ull"
+
+define void @walk_through_a_global(ptr %to) {
+entry:
+  br label %loop
+loop:
+  %p = phi ptr [ @letters, %entry ], [ %next, %loop ]
+  %letter = load i8, ptr %p
+  store volatile i8 %letter, ptr %to
+  %next = getelementptr inbounds i8, ptr %p, i64 1
+  %done = icmp eq ptr %next, getelementptr inbounds (i8, ptr @letters, i64 3)
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}

@@ -115,7 +115,7 @@ fn without_default_components(ed: &mut Editor<'_>, call: Inst, name: &str) -> Op
     let (ctx, mut args) = (ed.ctx, Arguments::from_slice(ed.arguments(call)));
     let (data, count) = (args[0], ctx.fixed_lanes(ed.ty(args[0]))?);
     let mask = if is_image { number(ed, args[1])? & 0xf } else { 0xf };
-    (count <= mask.count_ones()).then_some(())?;
+    let stored = Some(count.min(mask.count_ones())).filter(|&stored| stored > 0)?;
     let repeats_first = Gpu::of(ed)?.repeats_first_component()?;
     let is_default = |lane| {
         let scalar: Option<Value> = scalar_at(ed, data, lane);
@@ -125,7 +125,8 @@ fn without_default_components(ed: &mut Editor<'_>, call: Inst, name: &str) -> Op
         };
         is_filled_in || scalar.is_some_and(|it| ctx.is_undef_or_poison(it))
     };
-    let kept = Some((1..count).rfind(|&lane| !is_default(lane)).map_or(1, |last| last + 1)).filter(|&it| it < count)?;
+    let kept =
+        Some((1..stored).rfind(|&lane| !is_default(lane)).map_or(1, |last| last + 1)).filter(|&it| it < count)?;
     args[0] = first_lanes(ed, call, data, kept);
     if is_image {
         args[1] = ctx.small_int(Type::I32, ones(mask).take(kept as usize).map(|bit| 1 << bit).sum()).into();

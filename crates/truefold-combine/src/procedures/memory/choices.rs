@@ -115,17 +115,25 @@ fn walk_from(ed: &Editor<'_>, base: Value, pointer: Value) -> Option<SmallVec<[I
     (is_rooted && web.iter().any(|&inst| ed.opcode(inst) == Opcode::Phi)).then_some(web)
 }
 
+/// The base of an address that constant steps in bounds lead to, and their sum.
+fn fixed_place(ed: &Editor<'_>, address: Value) -> Option<(Value, i64)> {
+    let (base, offset) = constant_offset(ed, address);
+    if let Some(constant) = address.as_const() {
+        return (base != address && fold::address(ed.ctx, constant).in_bounds).then_some((base, offset));
+    }
+    Step::of(ed, address).filter(|step| step.index.is_const())?;
+    let chain = steps(ed, address);
+    let last = chain.iter().position(|step| step.base == base)?;
+    chain[..=last].iter().all(|step| step.flags.contains(Flags::INBOUNDS)).then_some((base, offset))
+}
+
 fn count_instead_of_walk(cx: &mut Combiner<'_, '_>, compare: Inst) -> Option<Rewrite> {
     let (ed, ctx) = (&mut *cx.ed, cx.ctx);
     ed.ty(ed.operand(compare, 0)).is_ptr().then_some(())?;
     let predicate = ed.op(compare).predicate().filter(|predicate| !predicate.is_signed())?;
     let (side, base, limit, web) = (0..2).find_map(|side| {
         let fixed = ed.operand(compare, side);
-        Step::of(ed, fixed).filter(|step| step.index.is_const())?;
-        let (base, limit) = constant_offset(ed, fixed);
-        let chain = steps(ed, fixed);
-        let last = chain.iter().position(|step| step.base == base)?;
-        chain[..=last].iter().all(|step| step.flags.contains(Flags::INBOUNDS)).then_some(())?;
+        let (base, limit) = fixed_place(ed, fixed)?;
         Some((side, base, limit, walk_from(ed, base, ed.operand(compare, 1 - side))?))
     })?;
     let ty = ctx.index_type(ed.ty(base));
