@@ -16,5 +16,5 @@ mod validate;
 pub use generate::{generate, generate_program};
 pub use interpret::{Ending, Execution, interpret};
 pub use machine::Code;
-pub use prove::{Prover, RuleVerdict};
+pub use prove::{Coverage, ProofStore, Prover, RuleVerdict, Standing};
 pub use validate::{CheckOptions, Pair, Validator, Verdict, Versions};

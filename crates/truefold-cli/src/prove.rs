@@ -5,12 +5,16 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use truefold_check::{Prover, RuleVerdict};
+use truefold_check::{Prover, RuleVerdict, Standing};
 use truefold_pipeline::{RULE_SOURCES, procedure_names};
 use truefold_rules::{Classes, Rule};
 
+use crate::record::Record;
 use crate::rule_files::RuleFiles;
-use crate::{Failure, output};
+use crate::{Failure, input, output};
+
+/// A longer list of the types at which a rule was tested is only counted.
+const MAX_LIST: usize = 160;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,8 +24,8 @@ pub struct Args {
     #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
     only: String,
     /// Try no type wider than this, unless a rule applies at no narrower one
-    #[arg(long, value_name = "BITS", default_value_t = 128)]
-    max_width: u32,
+    #[arg(long, value_name = "BITS")]
+    max_width: Option<u32>,
     /// Try no type narrower than this, unless a rule has no wider one
     #[arg(long, value_name = "BITS", default_value_t = 1)]
     min_width: u32,
@@ -30,33 +34,47 @@ pub struct Args {
     /// Print only the rules that are wrong or undecided, and the totals
     #[arg(short, long)]
     quiet: bool,
+    /// List every choice of types at which a rule was tested, however many
+    #[arg(long, conflicts_with = "quiet")]
+    all_types: bool,
+    /// Keep each rule's standing in this file, and skip the rules that have not changed since
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let is_built_in = args.files.is_empty();
     let mut rules =
         if is_built_in { truefold_rules::read(RULE_SOURCES)? } else { RuleFiles::read(&args.files)?.rules()? };
+    let kept = args.record.as_deref().filter(|path| path.exists()).map(input::read_bytes).transpose()?;
+    let mut record = Record::parse(&kept.map_or(String::new(), |bytes| String::from_utf8_lossy(&bytes).into_owned()));
+    record.keep_only(&rules);
     rules.retain(|rule| rule.name.contains(&args.only));
     if rules.is_empty() {
         return Err(Failure::new("there is no such rule"));
     }
-    if args.min_width > args.max_width {
+    rules.retain(|rule| record.standing(rule).is_none());
+    let max_width = args.max_width.unwrap_or(u32::MAX);
+    if args.min_width > max_width {
         return Err(Failure::new("--min-width is above --max-width"));
     }
-    let prover = Prover::new(args.solver.program(), args.max_width, args.solver.timeout).starting_at(args.min_width);
-    let adviser = Prover::new(args.solver.program(), args.max_width.min(8), args.solver.timeout);
+    let prover = Prover::new(args.solver.program(), max_width, args.solver.timeout).starting_at(args.min_width);
+    let adviser = Prover::new(args.solver.program(), max_width.min(8), args.solver.timeout);
     let judge = |rule: &Rule| {
-        let verdict = prover.prove(rule);
-        let advises =
-            !is_built_in && !args.quiet && !matches!(verdict, RuleVerdict::Wrong(_) | RuleVerdict::Undecided(_));
-        (verdict, if advises { adviser.advise(rule) } else { Vec::new() })
+        let standing = prover.prove(rule);
+        let advises = !is_built_in && !args.quiet && standing.verdict < RuleVerdict::Assumed;
+        (standing, if advises { adviser.advise(rule) } else { Vec::new() })
     };
-    let (verdicts, advice): (Vec<_>, Vec<_>) = output::in_parallel(&rules, judge).into_iter().unzip();
+    let (standings, advice): (Vec<_>, Vec<_>) = output::in_parallel(&rules, judge).into_iter().unzip();
+    let verdicts: Vec<_> = standings.iter().map(|standing| standing.verdict.clone()).collect();
 
     output::write_to(Path::new("-"), |out| {
-        for ((rule, verdict), advice) in rules.iter().zip(&verdicts).zip(&advice) {
-            if !args.quiet || matches!(verdict, RuleVerdict::Wrong(_) | RuleVerdict::Undecided(_)) {
-                writeln!(out, "{}: {}", rule.name, describe(verdict))?;
+        for ((rule, standing), advice) in rules.iter().zip(&standings).zip(&advice) {
+            if !args.quiet || standing.verdict > RuleVerdict::Assumed {
+                writeln!(out, "{}: {}", rule.name, describe(&standing.verdict))?;
+            }
+            if !args.quiet {
+                write_types(out, standing, args.all_types)?;
             }
             advice.iter().try_for_each(|line| writeln!(out, "  note: {line}"))?;
         }
@@ -65,6 +83,12 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
         }
         write_totals(out, args, &rules, &verdicts)
     })?;
+    if let Some(path) = &args.record {
+        for (rule, standing) in rules.iter().zip(&standings) {
+            summary(standing).into_iter().for_each(|summary| record.set(rule, summary));
+        }
+        output::write_to(path, |out| write!(out, "{record}"))?;
+    }
     Ok(ExitCode::from(match verdicts.iter().max() {
         Some(RuleVerdict::Wrong(_)) => 1,
         Some(RuleVerdict::Undecided(_)) => 3,
@@ -74,11 +98,41 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
 
 fn describe(verdict: &RuleVerdict) -> String {
     match verdict {
+        RuleVerdict::ProvedAtEveryWidth => "proved for integers of every width".into(),
         RuleVerdict::Proved => "proved".into(),
+        RuleVerdict::Assumed => "assumed, and tested".into(),
         RuleVerdict::ProvedOverReals => "proved over the reals".into(),
         RuleVerdict::ProvedBelow(Reverse(width)) => format!("proved below {width} bits, tested from there on"),
-        RuleVerdict::Undecided(reason) => format!("undecided\n  {reason}"),
+        RuleVerdict::Undecided(reason) => format!("undecided, and only tested\n  {reason}"),
         RuleVerdict::Wrong(counterexample) => format!("wrong\n  {counterexample}"),
+    }
+}
+
+/// A standing on one line. A wrong rule has none.
+fn summary(Standing { verdict, proved, .. }: &Standing) -> Option<String> {
+    Some(match verdict {
+        RuleVerdict::Proved if proved.max_width() > 0 => {
+            format!("proved at chosen types up to {} bits", proved.max_width())
+        }
+        RuleVerdict::Undecided(_) => "tested".into(),
+        RuleVerdict::Wrong(_) => return None,
+        _ => describe(verdict),
+    })
+}
+
+fn write_types(out: &mut dyn Write, Standing { proved, tested, .. }: &Standing, in_full: bool) -> std::io::Result<()> {
+    if !proved.0.is_empty() {
+        writeln!(out, "  proved at {proved}")?;
+    }
+    match tested.to_string() {
+        list if list.is_empty() => Ok(()),
+        list if in_full || list.len() <= MAX_LIST => writeln!(out, "  tested at {list}"),
+        _ => writeln!(
+            out,
+            "  tested at {} more choices of types up to {} bits, which --all-types lists",
+            tested.0.len(),
+            tested.max_width()
+        ),
     }
 }
 
@@ -86,13 +140,15 @@ fn write_totals(out: &mut dyn Write, args: &Args, rules: &[Rule], verdicts: &[Ru
     let count = |test: fn(&RuleVerdict) -> bool| verdicts.iter().filter(|verdict| test(verdict)).count();
     writeln!(
         out,
-        "{} {}up to {} bits: {} proved at every type tried, {} only at some, {} over the reals, {} undecided, {} wrong",
+        "{}{}{}: {} proved for every width, {} at each type asked, {} only at some, {} over the reals, {} assumed, {} undecided, {} wrong",
         output::counted(rules.len(), "rule"),
-        if args.min_width > 1 { format!("from {} ", args.min_width) } else { String::new() },
-        args.max_width,
+        if args.min_width > 1 { format!(" from {} bits", args.min_width) } else { String::new() },
+        args.max_width.map_or(String::new(), |width| format!(" up to {width} bits")),
+        count(|verdict| matches!(verdict, RuleVerdict::ProvedAtEveryWidth)),
         count(|verdict| matches!(verdict, RuleVerdict::Proved)),
         count(|verdict| matches!(verdict, RuleVerdict::ProvedBelow(_))),
         count(|verdict| matches!(verdict, RuleVerdict::ProvedOverReals)),
+        count(|verdict| matches!(verdict, RuleVerdict::Assumed)),
         count(|verdict| matches!(verdict, RuleVerdict::Undecided(_))),
         count(|verdict| matches!(verdict, RuleVerdict::Wrong(_))),
     )?;
@@ -102,7 +158,7 @@ fn write_totals(out: &mut dyn Write, args: &Args, rules: &[Rule], verdicts: &[Ru
     let is_integer = |rule: &Rule| types(rule).iter().all(|var| var.classes != Classes::FLOAT);
     let integer: Vec<_> =
         rules.iter().zip(verdicts).filter(|(rule, _)| is_integer(rule)).map(|(_, verdict)| verdict).collect();
-    if args.min_width <= 32 && args.max_width >= 64 && !integer.is_empty() {
+    if args.min_width <= 32 && args.max_width.is_none_or(|width| width >= 64) && !integer.is_empty() {
         let wide = integer.iter().filter(|&&verdict| *verdict < RuleVerdict::ProvedBelow(Reverse(64))).count();
         writeln!(out, "{wide} of {} integer rules are proved at 32 and 64 bits", integer.len())?;
     }

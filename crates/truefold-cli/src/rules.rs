@@ -5,11 +5,12 @@ use std::process::ExitCode;
 
 use truefold_pipeline::{RULE_SOURCES, procedure_names};
 
+use crate::record::{self, Record};
 use crate::{Failure, output};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// List only the folds whose name, sentence or text has all these words
+    /// List only the folds whose name, sentence, text or standing has all these words
     words: Vec<String>,
     /// Print each rule in full
     #[arg(long)]
@@ -20,13 +21,16 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let rules = truefold_rules::read(RULE_SOURCES)?;
     let words: Vec<_> = args.words.iter().map(|word| word.to_lowercase()).collect();
     let is_wanted =
-        |parts: [&str; 3]| words.iter().all(|word| parts.iter().any(|part| part.to_lowercase().contains(word)));
-    let of_rules =
-        rules.iter().filter(|rule| is_wanted([&rule.name, &rule.about, &rule.text])).map(|rule| match args.text {
-            true => format!("// {}\n{}\n", rule.place, rule.text.trim_end()),
-            false => format!("{} ({}): {}", rule.name, rule.place.file, rule.about),
-        });
-    let procedures = procedure_names().filter(|step| is_wanted([step.name, step.about, "procedure"]));
+        |parts: &[&str]| words.iter().all(|word| parts.iter().any(|part| part.to_lowercase().contains(word)));
+    let record = Record::parse(record::BUILT_IN);
+    let of_rules = rules.iter().filter_map(|rule| {
+        let standing = record.standing(rule).unwrap_or("not recorded");
+        is_wanted(&[&rule.name, &rule.about, &rule.text, standing]).then(|| match args.text {
+            true => format!("// {}, {standing}\n{}\n", rule.place, rule.text.trim_end()),
+            false => format!("{} ({}, {standing}): {}", rule.name, rule.place.file, rule.about),
+        })
+    });
+    let procedures = procedure_names().filter(|step| is_wanted(&[step.name, step.about, "procedure"]));
     let comment = if args.text { "// " } else { "" };
     let lines: Vec<_> =
         of_rules.chain(procedures.map(|step| format!("{comment}{} (procedure): {}", step.name, step.about))).collect();

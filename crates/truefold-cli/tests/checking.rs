@@ -77,8 +77,8 @@ fn a_proof_does_not_depend_on_the_proofs_before_it() {
         fs::remove_file(&log).unwrap();
         asked.rsplit("(reset)").next().unwrap().to_owned()
     };
-    let first = "/// The common bits cancel.\nrule first: sub(or(x, y), and(x, y)) => xor(x, y)\n";
-    let second = "/// The other bits cancel.\nrule second: sub(or(x, y), xor(x, y)) => and(x, y)\n";
+    let first = "/// A multiple cancels.\nrule first: sub(mul(add(x, 1), y), y) => mul(x, y)\n";
+    let second = "/// Signs cancel.\nrule second: mul(neg(x), neg(y)) => mul(x, y)\n";
     let alone = since_last_reset(second);
     assert!(alone.contains("check-sat"), "{alone}");
     assert_eq!(since_last_reset(&format!("{first}{second}")), alone);

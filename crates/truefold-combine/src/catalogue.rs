@@ -5,9 +5,10 @@ use std::fmt;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use rustc_hash::FxHashMap;
-use truefold_ir::{Intrinsic, Opcode};
-use truefold_rules::{Source, Table};
+use truefold_ir::{Global, Intrinsic, Opcode};
+use truefold_rules::{Rule, Source, Table};
 
+use super::engine::{OwnRules, Referee};
 use super::stages::Stages;
 use super::{Procedure, procedures};
 use truefold_transform::Step;
@@ -29,6 +30,7 @@ pub struct Catalogue {
     /// For the intrinsics that some procedure names. The others are as any call.
     by_intrinsic: FxHashMap<Intrinsic, OnceLock<Box<Stages>>>,
     disabled: Vec<String>,
+    pub(super) own: Option<OwnRules>,
 }
 
 impl fmt::Debug for Catalogue {
@@ -45,19 +47,42 @@ impl Catalogue {
         Arc::clone(&BUILT_IN)
     }
 
-    /// The built-in folds with more rules, and without the folds that `disabled` names. Nothing here proves the rules.
-    pub fn new(more: &[Source<'_>], disabled: Vec<String>) -> Result<Self, truefold_rules::Error> {
+    /// The built-in folds with a user's rules, and without the folds that `disabled` names. One of those rules fires only
+    /// at the types where `referee` allows it: ask for [`Self::refusal`] after a run.
+    pub fn new(more: &[Source<'_>], disabled: Vec<String>, referee: Referee) -> Result<Self, truefold_rules::Error> {
         if more.is_empty() {
             return Ok(Self::with_table(Cow::Borrowed(RULE_TABLE), disabled));
         }
-        let rules = truefold_rules::read(&[RULE_SOURCES, more].concat())?;
-        Ok(Self::with_table(Cow::Owned(Table::compile(&rules)?), disabled))
+        let mut built_in = truefold_rules::read(&[RULE_SOURCES, more].concat())?;
+        let own = built_in.split_off(built_in.len() - truefold_rules::read(more)?.len());
+        let table = Table::extend(&built_in, &own, &disabled)?;
+        let own = Some(OwnRules::new(own, table.origins, table.hidden, referee));
+        Ok(Self { own, ..Self::with_table(Cow::Owned(table.bytes), disabled) })
+    }
+
+    /// The user's rules.
+    pub fn own_rules(&self) -> &[Rule] {
+        self.own.as_ref().map_or(&[], |own| &own.rules)
+    }
+
+    /// The results of the user's rules that can never fire, since a built-in rule always wins.
+    pub fn hidden(&self) -> &[truefold_rules::Error] {
+        self.own.as_ref().map_or(&[], |own| &own.hidden)
+    }
+
+    /// Why a user's rule was kept from firing, if one was. Of several reasons it gives the same at any thread count.
+    pub fn refusal(&self) -> Option<String> {
+        self.own.as_ref()?.refusal()
+    }
+
+    pub(super) fn refusal_in(&self, function: Global) -> Option<String> {
+        self.own.as_ref()?.refusal_in(function)
     }
 
     fn with_table(table: Cow<'static, [u8]>, disabled: Vec<String>) -> Self {
         let named = procedures::all().flat_map(|procedure| procedure.on.intrinsics());
         let by_intrinsic = named.map(|&id| (id, OnceLock::new())).collect();
-        Self { rules: Table::open(table), by_opcode: [const { OnceLock::new() }; _], by_intrinsic, disabled }
+        Self { rules: Table::open(table), by_opcode: [const { OnceLock::new() }; _], by_intrinsic, disabled, own: None }
     }
 
     /// Whether a rule or a procedure has this name.

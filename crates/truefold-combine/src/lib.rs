@@ -15,6 +15,7 @@ use truefold_ir::Editor;
 
 pub use catalogue::{Catalogue, RULE_SOURCES, procedure_names};
 pub use combiner::{Combiner, Goal};
+pub use engine::Referee;
 use procedure::{On, Operands, Procedure, Rewrite, Stage};
 use truefold_transform::{FunctionPass, Observer, PassError};
 
@@ -29,7 +30,7 @@ pub struct Combine {
 impl FunctionPass for Combine {
     fn run(&self, editor: &mut Editor<'_>, observer: &mut Observer<'_>) -> Result<(), PassError> {
         Combiner::new(editor, &self.catalogue, self.goal).run(observer);
-        Ok(())
+        self.catalogue.refusal_in(editor.function()).map_or(Ok(()), |why| Err(PassError(why)))
     }
 
     fn resume(&self, editor: &mut Editor<'_>, observer: &mut Observer<'_>, since: usize) -> Result<(), PassError> {

@@ -11,6 +11,7 @@ mod form;
 mod lower;
 mod operator;
 mod sharing;
+mod sort;
 mod syntax;
 mod table;
 #[cfg(test)]
@@ -23,7 +24,8 @@ use error::Fault;
 pub use error::{Error, Place};
 pub use form::{Classes, FlagTerm, Form, Id, Kind, LaneType, Literal, Node, Special, TypeVar, WidthRelation};
 pub use operator::{Operator, OperatorKind};
-pub use table::{Judge, Scratch, Table};
+pub use sort::Sort;
+pub use table::{Extended, Judge, Scratch, Table};
 pub use word::Word;
 
 /// The text of a rule file.
@@ -51,6 +53,8 @@ pub struct Rule {
     pub place: Place,
     /// Its stated priority. Higher wins.
     pub priority: i64,
+    /// Whether its author vouches for it, so that it is tested and needs no proof.
+    pub is_assumed: bool,
     /// Each of its `=>`, in order.
     pub arms: Vec<Arm>,
 }

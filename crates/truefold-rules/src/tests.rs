@@ -31,6 +31,15 @@ fn mistakes_are_refused_with_their_place() {
 }
 
 #[test]
+fn a_built_in_rule_and_a_users_may_beat_each_other() {
+    let rule = |name| read(&[Source { name, text: &format!("/// S.\nrule {name}: add(x, 0) => x") }]).unwrap();
+    let hidden = |built_in, own, disabled| Table::extend(&rule(built_in), &rule(own), disabled).unwrap().hidden;
+    assert_eq!(hidden("a", "b", &[])[0].cause, "this can never fire: `a` at a:2:6 always wins");
+    assert!(hidden("b", "a", &[]).is_empty());
+    assert!(hidden("a", "b", &["a".to_owned()]).is_empty());
+}
+
+#[test]
 fn runaway_input_is_refused() {
     assert!(refusal("def f(x) = f(add(x, x))\n/// S.\nrule r: f(x) => x").contains("too large"));
     assert!(refusal(&format!("/// S.\nrule r: {}", "not(".repeat(100_000))).contains("levels of nesting"));

@@ -1,7 +1,7 @@
 //! How a right rule could say more.
 
 use truefold_ir::Flags;
-use truefold_rules::{Arm, FlagTerm, Form, Id, Kind, Node, Rule};
+use truefold_rules::{Arm, FlagTerm, Form, Id, Kind, Node, Rule, Word};
 
 use super::{Prover, RuleVerdict};
 
@@ -17,7 +17,8 @@ impl Prover {
                 continue;
             }
             for (index, &condition) in form.conditions.iter().enumerate() {
-                if !has_hint(form, condition) && self.holds_with(arm, |form| _ = form.conditions.remove(index)) {
+                if !is_beyond_advice(form, condition) && self.holds_with(arm, |form| _ = form.conditions.remove(index))
+                {
                     advice.push(format!("{}: condition {} is not needed", arm.place, index + 1));
                 }
             }
@@ -32,7 +33,7 @@ impl Prover {
     fn holds_with(&self, arm: &Arm, change: impl Fn(&mut Form)) -> bool {
         let mut changed = arm.clone();
         changed.forms.iter_mut().for_each(change);
-        self.prove_arm(&changed, &u32::MAX.into()) < RuleVerdict::Undecided(String::new())
+        self.survey(&[changed], false).verdict < RuleVerdict::Undecided(String::new())
     }
 
     fn spare_flags(&self, arm: &Arm, id: Id) -> impl Iterator<Item = String> {
@@ -69,8 +70,9 @@ impl Prover {
     }
 }
 
-fn has_hint(form: &Form, condition: Id) -> bool {
+/// A hint means nothing to a proof, and a condition on a width may matter only at types wider than those tried.
+fn is_beyond_advice(form: &Form, condition: Id) -> bool {
     let reached = form.reachable(condition, |node| node.is_constant);
-    let is_hint = |node: &Node| matches!(node.kind, Kind::Word(word) if word.is_hint());
+    let is_hint = |node: &Node| matches!(node.kind, Kind::Word(word) if word.is_hint() || word == Word::Width);
     form.nodes.iter().zip(reached).any(|(node, reached)| reached && is_hint(node))
 }

@@ -3,10 +3,9 @@
 use std::fmt::Write;
 
 use truefold_ir::{Float, Int};
-use truefold_rules::{Id, Kind, Literal};
+use truefold_rules::{Id, Kind, Literal, Sort};
 
 use super::encode::Encoding;
-use super::instances::Sort;
 use super::undef::Scenario;
 use crate::term::{Model, Program, Term};
 
@@ -28,7 +27,7 @@ pub(super) fn describe(encoding: &Encoding<'_, '_>, model: Model) -> String {
         _ = write!(text, "\n  {} = {}", printer.term(id, true), printer.value(id));
     }
     _ = write!(text, "\n  pattern: {} = {}", printer.term(0, false), printer.value(0));
-    let outcome = if let Scenario::Either(id) | Scenario::Undef(id) = encoding.scenario {
+    let outcome = if let Some(id) = encoding.scenario.first() {
         format!("something else, if the uses of {0} differ; `pinned({0})` makes them agree", printer.term(id, true))
     } else if printer.holds(encoding.target.undefined) {
         "undefined behaviour".into()
@@ -67,7 +66,7 @@ impl<'t> Printer<'_, 't, '_> {
         let value = match encoding.scenario {
             _ if self.holds(lane.poison) => "poison".into(),
             Scenario::Undef(chosen) if chosen == id => "undef".into(),
-            Scenario::Either(chosen) if chosen == id => {
+            Scenario::Either(chosen) if id < 32 && chosen >> id & 1 == 1 => {
                 let [one, other] = ["value", "other"].map(|what| self.number(sort, encoding.input(id, what).bits));
                 format!("{one} or {other} at each use, as it is partly undef")
             }

@@ -1,9 +1,8 @@
 //! One form at one choice of types, as a claim about one lane.
 
 use truefold_ir::{Flags, Int};
-use truefold_rules::{FlagTerm, Form, Id, Kind, OperatorKind, Special, Word};
+use truefold_rules::{FlagTerm, Form, Id, Kind, OperatorKind, Sort, Special, Word};
 
-use super::instances::Sort;
 use super::operators::{OpenFlags, apply, pointer};
 use super::undef::{Scenario, is_literal};
 use crate::meaning::{Lane, Meaning};
@@ -246,7 +245,7 @@ impl<'t, 'f> Encoding<'t, 'f> {
         let value = self.input(id, "value");
         match self.scenario {
             Scenario::Undef(chosen) if chosen == id => value.with_bits(self.source.undef(value.bits.width())),
-            Scenario::Either(chosen) if chosen == id => {
+            Scenario::Either(chosen) if chosen >> id & 1 == 1 => {
                 Lane::select(self.source.undef(1), value, self.input(id, "other"))
             }
             _ => value.poisoned_if(self.terms.input(("poison", id), Shape::Rare, 1, &[])),

@@ -2,9 +2,8 @@
 
 use smallvec::SmallVec;
 use truefold_ir::{Flags, Opcode};
-use truefold_rules::{Operator, OperatorKind};
+use truefold_rules::{Operator, OperatorKind, Sort};
 
-use super::instances::Sort;
 use crate::meaning::{Kind, Lane, Meaning};
 use crate::term::{Op, Shape, Term, Terms};
 

@@ -8,16 +8,16 @@ fn prover() -> Prover {
     Prover::new(None, 3, Duration::from_secs(1))
 }
 
-fn rule(body: &str) -> truefold_rules::Rule {
+pub(super) fn rule(body: &str) -> truefold_rules::Rule {
     let text = format!("/// A rule.\nrule sample: {body}");
     truefold_rules::read(&[Source { name: "test.rules", text: &text }]).unwrap().remove(0)
 }
 
 #[track_caller]
 fn rejects(wrong: &str, right: &str, shown: &[&str]) {
-    let RuleVerdict::Wrong(text) = prover().prove(&rule(wrong)) else { panic!("accepted: {wrong}") };
+    let RuleVerdict::Wrong(text) = prover().prove(&rule(wrong)).verdict else { panic!("accepted: {wrong}") };
     assert!(shown.iter().all(|part| text.contains(part)), "{text}");
-    assert!(prover().prove(&rule(right)) < RuleVerdict::Undecided(String::new()), "{right}");
+    assert!(prover().prove(&rule(right)).verdict < RuleVerdict::Undecided(String::new()), "{right}");
 }
 
 #[test]
@@ -49,7 +49,10 @@ fn a_lost_poison_lane() {
 #[test]
 fn a_duplicated_undef() {
     rejects("shl(x, 1) => add(x, x)", "shl(x, 1) let v = pinned(x) => add(v, v)", &["undef"]);
-    assert_eq!(prover().prove(&rule("shl(x, 1) if not_undef(x) => add(x, x)")), RuleVerdict::Proved);
+    assert_eq!(
+        prover().prove(&rule("shl(x, 1) if not_undef(x) => add(x, x)")).verdict,
+        RuleVerdict::ProvedAtEveryWidth
+    );
 }
 
 #[test]
@@ -99,4 +102,70 @@ fn advice_names_spare_conditions_and_flags() {
         advice.contains("condition 1 is not needed") && advice.contains("`sub` could also be `nsw` where"),
         "{advice}"
     );
+}
+
+#[test]
+fn a_value_that_is_partly_undef() {
+    let pattern = "add(once and(x, once neg(x)), -1)";
+    let result = "and(add(x, -1), not(x))";
+    rejects(&format!("{pattern} => {result}"), &format!("{pattern} if not_undef(x) => {result}"), &["partly undef"]);
+}
+
+#[test]
+fn odd_wide_and_named_widths_are_tried() {
+    let prover = Prover::new(None, u32::MAX, Duration::from_secs(1));
+    for (wrong, shown) in [
+        ("fshl(x, y, and(n, WIDTH - 1)) if width(x) >=u 8 => fshl(x, y, n)", "= i9 "),
+        ("and(ctpop(x), 511) => ctpop(x)", "= i512 "),
+        ("add(x, y) if width(x) == 300 => xor(x, y)", "= i300 "),
+        ("and(z @ sext(x), y) if width(x) == 21 && width(z) == 77 => z", "= i77 "),
+        ("shl(x, 1) if width(x) >=u 40 => add(x, x)", "undef"),
+    ] {
+        let RuleVerdict::Wrong(text) = prover.prove(&rule(wrong)).verdict else { panic!("accepted: {wrong}") };
+        assert!(text.contains(shown), "{text}");
+    }
+}
+
+#[test]
+fn flags_that_allow_no_such_rewrite() {
+    for wrong in [
+        "fsub[contract](fadd[contract](x, y), x) => y",
+        "fdiv[arcp](fmul[arcp](x, y), y) => x",
+        "fmul[afn, nnan, nsz](r @ sqrt[afn](x), r) => x",
+        "fadd[contract](fmul(x, y), z) => fma(x, y, z)",
+        "fsub(fadd[reassoc, nsz](x, y), x) => y",
+        "freeze(s @ fadd[reassoc](x, y)) => s",
+        "uno(fadd[reassoc](x, y), 0.0) => false",
+        "fadd[reassoc](x, y) => fsub(x, y)",
+    ] {
+        assert!(matches!(prover().prove(&rule(wrong)).verdict, RuleVerdict::Wrong(_)), "{wrong}");
+    }
+}
+
+#[test]
+#[ignore = "needs z3"]
+fn guards_flags_and_poison_count_over_the_reals() {
+    let prover = Prover::new(Some("z3".into()), 3, Duration::from_millis(50));
+    for right in [
+        "fsub[reassoc, nsz](fadd(x, y), x) => y",
+        "fdiv[reassoc, nnan](fmul(x, y), y) => x",
+        "fadd[contract](once fmul[contract](x, y), z) => fma(x, y, z)",
+        "fdiv[arcp](x, once fdiv[arcp](y, z)) => fmul(x, fdiv(z, y))",
+        "select(foge(x, 0.0), once fmul[reassoc, nsz](r @ sqrt(x), r), y) if not_undef(x) => select(foge(x, 0.0), x, y)",
+    ] {
+        assert_eq!(prover.prove(&rule(right)).verdict, RuleVerdict::ProvedOverReals, "{right}");
+    }
+    for wrong in [
+        "fsub[reassoc](fadd(x, y), x) => y",
+        "fdiv[reassoc](fmul(x, y), y) => x",
+        "fadd[reassoc](x, y) => fadd[nnan](y, x)",
+        "select(folt(x, 0.0), 1.0, r @ sqrt[reassoc](x)) => r",
+        "fadd[reassoc](select(uno(x, 0.0), 0.0, x), y) => fadd(x, y)",
+        "fadd[reassoc](x, C) if uno(C, 0.0) => 5.0",
+        "fadd[reassoc](x, C) if foeq(fadd(C, 1.0), C) && never(C, INFS) => 5.0",
+        "select(c, fmul[reassoc](x, y), z) => select(c, fmul(x, y), fsub(fadd(z, 1.0), 1.0))",
+        "fmul[reassoc, nsz](x, 2.0) => fadd(x, x)",
+    ] {
+        assert!(prover.prove(&rule(wrong)).verdict > RuleVerdict::Assumed, "{wrong}");
+    }
 }

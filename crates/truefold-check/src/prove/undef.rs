@@ -3,38 +3,53 @@
 //! If the result uses a value once, the pattern can make that same choice at each of its own uses, so the proof for
 //! defined values covers it.
 
-use truefold_rules::{Form, Id, Kind, Word};
+use truefold_rules::{Form, Id, Kind, Node, Word};
 
-/// How one value of the pattern differs from use to use.
+/// How the values of the pattern differ from use to use.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Scenario {
     /// None does.
     Defined,
     /// Each use of this value may be anything.
     Undef(Id),
-    /// Each use of this value is either of two numbers, as when only some of its bits are `undef`.
-    Either(Id),
+    /// Each use of a value whose bit is set here is either of two numbers, as when only some of its bits are `undef`.
+    Either(u32),
 }
 
-pub(super) fn scenarios(form: &Form) -> Vec<Scenario> {
-    let values = (0..form.matched as Id).filter(|&id| form.node(id).kind == Kind::Value && !is_literal(form, id));
-    let scenario = |id: Id| {
-        let in_result = uses(form, form.result, id);
-        // No analysis has anything to say of a value that is wholly `undef`.
-        let is_asked_about = || {
-            let mut facts = form
-                .nodes
-                .iter()
-                .filter(|node| matches!(node.kind, Kind::Word(word) if word.is_fact() && word != Word::AsWritten));
-            facts.any(|fact| fact.args.iter().any(|&arg| uses(form, arg, id) > 0))
-        };
-        match in_result {
-            0 | 1 => None,
-            _ if in_result > uses(form, 0, id) => Some(Scenario::Either(id)),
-            _ => (!is_asked_about()).then_some(Scenario::Undef(id)),
+impl Scenario {
+    /// The first value that differs from use to use.
+    pub fn first(self) -> Option<Id> {
+        match self {
+            Self::Defined => None,
+            Self::Undef(id) => Some(id),
+            Self::Either(ids) => Some(ids.trailing_zeros() as Id),
         }
-    };
-    values.filter_map(scenario).collect()
+    }
+}
+
+/// All that a proof must cover, the plainest first.
+pub(super) fn scenarios(form: &Form) -> Vec<Scenario> {
+    let mut scenarios = vec![Scenario::Defined];
+    let mut all = 0;
+    for id in repeated(form) {
+        // No analysis has anything to say of a value that is wholly `undef`.
+        let is_fact = |node: &&Node| matches!(node.kind, Kind::Word(word) if word.is_fact() && word != Word::AsWritten);
+        let is_asked_about =
+            form.nodes.iter().filter(is_fact).flat_map(|fact| &fact.args).any(|&arg| uses(form, arg, id) > 0);
+        scenarios.push(Scenario::Either(1 << id));
+        if !is_asked_about && uses(form, form.result, id) <= uses(form, 0, id) {
+            scenarios.push(Scenario::Undef(id));
+        }
+        all |= 1u32 << id;
+    }
+    scenarios.extend((all.count_ones() > 1).then_some(Scenario::Either(all)));
+    scenarios
+}
+
+/// The values that the result uses more than once.
+pub(super) fn repeated(form: &Form) -> impl Iterator<Item = Id> {
+    let values = (0..form.matched as Id).filter(|&id| form.node(id).kind == Kind::Value && !is_literal(form, id));
+    values.filter(|&id| uses(form, form.result, id) > 1)
 }
 
 /// Whether a node is an operand that IR requires to be a literal.

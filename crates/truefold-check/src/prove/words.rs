@@ -1,13 +1,15 @@
 //! What the prover assumes of each word: any answer that is true, and of a hint any answer at all.
 
 use truefold_ir::FpClass;
-use truefold_rules::{Id, Kind, Word};
+use truefold_rules::{Id, Kind, Sort, Word};
 
 use super::encode::Encoding;
-use super::instances::Sort;
 use super::undef::Scenario;
 use crate::meaning::{Lane, is_in};
 use crate::term::{Rewriter, Term};
+
+/// A fact is taken to hold for every combination of this many choices of `undef`. Taking fewer only weakens it.
+const MAX_CHOICES: usize = 4;
 
 impl<'t> Encoding<'t, '_> {
     /// The answer of the word at node `id`.
@@ -54,16 +56,21 @@ impl<'t> Encoding<'t, '_> {
 
     /// The values as they are for each choice that an `undef` in them has.
     fn worlds(&self, lanes: &[Lane<'t>]) -> Vec<Vec<Lane<'t>>> {
-        let choices = if matches!(self.scenario, Scenario::Either(_)) { 0..2 } else { 0..1 };
-        let world = |choice: i64| {
+        let roots: Vec<_> = lanes.iter().flat_map(|lane| [lane.bits, lane.poison]).collect();
+        let mut choices = Term::parts(&roots, |part| part.taint().undef);
+        choices.retain(|part| part.as_choice().is_some() && matches!(self.scenario, Scenario::Either(_)));
+        let world = |case: i64| {
             let mut rewriter = Rewriter::default();
-            let settle = |part: Term<'t>| if part.as_choice().is_some() { part.like(choice) } else { part };
+            let settle = |part: Term<'t>| {
+                let place = choices.iter().position(|&choice| choice == part).unwrap_or(0) % MAX_CHOICES;
+                if part.as_choice().is_some() { part.like(case >> place & 1) } else { part }
+            };
             lanes
                 .iter()
                 .map(|lane| lane.map_terms(|term| rewriter.rewrite(term, |part| part.taint().undef, settle)))
                 .collect()
         };
-        choices.map(world).collect()
+        (0..1 << choices.len().min(MAX_CHOICES)).map(world).collect()
     }
 }
 

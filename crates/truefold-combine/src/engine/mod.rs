@@ -2,16 +2,19 @@
 
 mod lanes;
 mod oracle;
+mod own;
 mod plan;
 mod words;
 
 use smallvec::SmallVec;
 use truefold_analysis::Facts;
 use truefold_ir::eval::Outcome;
-use truefold_ir::{Context, Editor, Flags, Inst, Type, Value};
-use truefold_rules::{Form, Id, Judge, Kind, Word};
+use truefold_ir::{Context, Editor, Flags, Inst, Opcode, Type, Value};
+use truefold_rules::{Classes, Form, Id, Judge, Kind, Node, Operator, Word};
 
 use super::{Catalogue, Combiner, Goal};
+pub(super) use own::OwnRules;
+pub use own::Referee;
 use plan::Plan;
 pub(super) use plan::weights_of;
 
@@ -24,7 +27,10 @@ impl Combiner<'_, '_> {
         let limit = if goal == Goal::Combine { usize::MAX } else { catalogue.rules.simplification_count() };
         let mut search = Search { catalogue, ed, facts, at, keeps_denormals: self.keeps_denormals, best: None };
         catalogue.rules.find(ed, root, limit, &mut self.scratch, &mut search);
-        let (rank, plan) = search.best?;
+        let (rank, plan, types) = search.best?;
+        if catalogue.own.as_ref().is_some_and(|own| !own.allows(ed, rank, &types)) {
+            return None;
+        }
         Some((rank, plan.carry_out(self.ed, at)))
     }
 }
@@ -36,7 +42,8 @@ struct Search<'s, 'a> {
     facts: &'s mut Facts,
     at: Inst,
     keeps_denormals: bool,
-    best: Option<(usize, Plan)>,
+    /// A rank, what to build, and the lane type of each of the form's type variables.
+    best: Option<(usize, Plan, SmallVec<[Type; 8]>)>,
 }
 
 impl Judge for Search<'_, '_> {
@@ -56,9 +63,10 @@ impl Judge for Search<'_, '_> {
         if !self.keeps_denormals && depends_on_denormals(form) || !self.catalogue.allows_rule(rank) {
             return false;
         }
-        let plan = Match::new(self.ed, self.facts, form, values, self.at).and_then(|mut found| found.plan());
-        let plan = plan.filter(|_| !contradicts_a_shared_zero(self.ed, form, values));
-        plan.map(|plan| self.best = Some((rank, plan))).is_some()
+        let Some(mut found) = Match::new(self.ed, self.facts, form, values, self.at) else { return false };
+        let plan = found.plan().filter(|_| !contradicts_a_shared_zero(self.ed, form, values));
+        let plan = plan.filter(|_| !brings_in_floats(form) || self.ed.policy().may_use_floats());
+        plan.map(|plan| self.best = Some((rank, plan, found.types))).is_some()
     }
 }
 
@@ -71,9 +79,20 @@ fn contradicts_a_shared_zero(ed: &Editor<'_>, form: &Form, values: &[Value]) -> 
         && (1..form.matched).filter_map(inst).any(|inner| !ed.has_one_use(inner))
 }
 
+/// Whether the result computes with floats and the pattern does not. A `bitcast` computes nothing.
+fn brings_in_floats(form: &Form) -> bool {
+    let is_float = |ty: u8| form.types[usize::from(ty)].classes == Classes::FLOAT;
+    let computes = |node: &Node| {
+        let has_floats = is_float(node.ty) || node.args.iter().any(|&arg| is_float(form.node(arg).ty));
+        has_floats && !node.is_constant && node.operator().is_some_and(|op| op != Operator::of_opcode(Opcode::BitCast))
+    };
+    let (matched, others) = form.nodes.split_at(form.matched);
+    others.iter().any(computes) && !matched.iter().any(computes)
+}
+
 /// Whether a form compares floats or computes with float constants, which flushing denormals would change.
 fn depends_on_denormals(form: &Form) -> bool {
-    let is_float = |&arg: &Id| form.types[usize::from(form.node(arg).ty)].classes == truefold_rules::Classes::FLOAT;
+    let is_float = |&arg: &Id| form.types[usize::from(form.node(arg).ty)].classes == Classes::FLOAT;
     form.nodes.iter().any(|node| {
         node.operator()
             .is_some_and(|op| (node.is_constant || op.predicate().is_some()) && node.args.iter().any(is_float))

@@ -54,6 +54,7 @@ const TOPICS: &[&[Procedure]] = &[
     memory::loads::PROCEDURES,
     memory::stores::PROCEDURES,
     memory::allocas::PROCEDURES,
+    memory::kernel_arguments::PROCEDURES,
     memory::unused::PROCEDURES,
     memory::bulk::PROCEDURES,
     memory::atomics::PROCEDURES,

@@ -42,7 +42,15 @@ pub(crate) fn rule<'a>(
         }
     }
     let (name, about, place) = (text.name.to_owned(), text.about.clone(), Place::of(text.name, source));
-    Ok(Rule { name, about, text: text.text.to_owned(), place, priority: text.priority, arms })
+    Ok(Rule {
+        name,
+        about,
+        text: text.text.to_owned(),
+        place,
+        priority: text.priority,
+        is_assumed: text.is_assumed,
+        arms,
+    })
 }
 
 /// A form in the making.

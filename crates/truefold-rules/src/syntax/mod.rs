@@ -25,6 +25,7 @@ pub(crate) struct RuleText<'a> {
     /// Each `for names in list`.
     pub loops: Vec<(Vec<&'a str>, Expr<'a>)>,
     pub priority: i64,
+    pub is_assumed: bool,
     pub clauses: Vec<Clause<'a>>,
 }
 

@@ -116,6 +116,7 @@ impl<'a> Parser<'a> {
             loops.push((names, self.primary()?));
         }
         let priority = if self.eat("priority") { self.priority()? } else { 0 };
+        let is_assumed = self.eat("assumed");
         self.expect(":")?;
         let mut clauses = vec![self.clause()?];
         while self.peek().kind == TokenKind::Name && !self.sees("rule") && !self.sees("def") {
@@ -124,7 +125,7 @@ impl<'a> Parser<'a> {
         let last = self.tokens[self.next - 1].text;
         let offset = |piece: &str| piece.as_ptr().addr() - self.text.as_ptr().addr();
         let text = &self.text[offset(start)..offset(last) + last.len()];
-        Ok(RuleText { name, about, text, loops, priority, clauses })
+        Ok(RuleText { name, about, text, loops, priority, is_assumed, clauses })
     }
 
     fn priority(&mut self) -> Checked<'a, i64> {

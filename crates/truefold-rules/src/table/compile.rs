@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::tree::TreeNode;
 use super::variants::{MAX_TWISTS, Variant, small_literal, variants};
-use super::{Node, screen};
+use super::{Extended, Node, screen};
 use crate::{Arm, Error, Form, Id, Kind, Rule};
 
 /// A form with what decides between it and the others that match. Less wins.
@@ -15,6 +15,8 @@ struct Candidate<'a> {
     arm: &'a Arm,
     form: &'a Form,
     variants: Vec<Variant>,
+    /// Where it stands among the user's rules, if it is one of those.
+    origin: Option<[usize; 3]>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,10 +28,13 @@ struct Rank<'a> {
     name: &'a str,
 }
 
-pub(super) fn compile(rules: &[Rule]) -> Result<Vec<u8>, Error> {
+pub(super) fn compile(built_in: &[Rule], own: &[Rule], disabled: &[String]) -> Result<Extended, Error> {
     let mut candidates = Vec::new();
-    for rule in rules {
-        add_candidates(rule, &mut candidates)?;
+    for rule in built_in {
+        add_candidates(rule, None, &mut candidates)?;
+    }
+    for (index, rule) in own.iter().enumerate() {
+        add_candidates(rule, Some(index), &mut candidates)?;
     }
     candidates.sort_by_key(|candidate| candidate.rank);
 
@@ -38,24 +43,33 @@ pub(super) fn compile(rules: &[Rule]) -> Result<Vec<u8>, Error> {
     let mut hidden_by = BTreeMap::new();
     for (rank, candidate) in candidates.iter().enumerate() {
         for variant in &candidate.variants {
-            let winner = root.insert(rank, variant, |earlier| covers(candidates[earlier].form, candidate.form));
+            let winner = root.insert(rank, variant, |earlier| {
+                covers(candidates[earlier].form, candidate.form) && !disabled.contains(&candidates[earlier].rule.name)
+            });
             let verdict = hidden_by.entry((&candidate.rule.name, candidate.arm.place.line, candidate.arm.place.column));
-            let (_, so_far) = verdict.or_insert((candidate.arm, winner));
+            let (_, so_far) = verdict.or_insert((candidate, winner));
             *so_far = so_far.and(winner);
         }
     }
-    if let Some((arm, winner)) = hidden_by.into_values().find_map(|(arm, winner)| Some((arm, winner?))) {
-        let winner = candidates[winner].rule;
-        let cause = format!("this can never fire: `{}` at {} always wins", winner.name, winner.place);
-        return Err(Error { place: arm.place.clone(), cause });
+    let mut hidden = Vec::new();
+    for (loser, winner) in hidden_by.into_values().filter_map(|(loser, winner)| Some((loser, &candidates[winner?]))) {
+        let cause = format!("this can never fire: `{}` at {} always wins", winner.rule.name, winner.rule.place);
+        let error = Error { place: loser.arm.place.clone(), cause };
+        match (loser.origin, winner.origin) {
+            (Some(_), None) => hidden.push(error),
+            (None, Some(_)) => {}
+            _ => return Err(error),
+        }
     }
-    Ok(write(&candidates, &root))
+    let origins = candidates.iter().map(|candidate| candidate.origin).collect();
+    Ok(Extended { bytes: write(&candidates, &root), origins, hidden })
 }
 
-fn add_candidates<'a>(rule: &'a Rule, candidates: &mut Vec<Candidate<'a>>) -> Result<(), Error> {
+fn add_candidates<'a>(rule: &'a Rule, own: Option<usize>, candidates: &mut Vec<Candidate<'a>>) -> Result<(), Error> {
     let first = candidates.len();
-    for arm in &rule.arms {
-        for form in &arm.forms {
+    for (arm_index, arm) in rule.arms.iter().enumerate() {
+        for (form_index, form) in arm.forms.iter().enumerate() {
+            let origin = own.map(|rule| [rule, arm_index, form_index]);
             let cause = format!("more than {MAX_TWISTS} operators here match either way round; mark some `.ordered`");
             let variants = variants(form).ok_or_else(|| Error { place: arm.place.clone(), cause })?;
             let matched = form.nodes.iter().filter(|node| matches!(node.kind, Kind::Match { .. })).count();
@@ -69,7 +83,7 @@ fn add_candidates<'a>(rule: &'a Rule, candidates: &mut Vec<Candidate<'a>>) -> Re
             // Within a rule, what is written first for a pattern is tried first.
             let earlier = candidates[first..].iter().rfind(|other| other.variants[0].shape() == variants[0].shape());
             let rank = earlier.map_or(own, |earlier| own.max(earlier.rank));
-            candidates.push(Candidate { rank, rule, arm, form, variants });
+            candidates.push(Candidate { rank, rule, arm, form, variants, origin });
         }
     }
     Ok(())

@@ -126,10 +126,26 @@ pub struct Table {
 const PAGE: usize = 64;
 type Page = [OnceLock<Box<Form>>; PAGE];
 
+/// A table of built-in rules and a user's.
+pub struct Extended {
+    /// The table.
+    pub bytes: Vec<u8>,
+    /// For each rank that a form of the user's has, the index of its rule, of its arm and of itself.
+    pub origins: Vec<Option<[usize; 3]>>,
+    /// The user's results that a built-in rule always beats.
+    pub hidden: Vec<Error>,
+}
+
 impl Table {
     /// Compiles rules to the bytes of a table. Refuses a rule that can never fire because another always wins.
     pub fn compile(rules: &[Rule]) -> Result<Vec<u8>, Error> {
-        compile::compile(rules)
+        Self::extend(rules, &[], &[]).map(|table| table.bytes)
+    }
+
+    /// The same with a user's rules. One of those and a built-in rule may always beat each other, since their authors do
+    /// not know each other's work. A rule that `disabled` names beats none.
+    pub fn extend(built_in: &[Rule], own: &[Rule], disabled: &[String]) -> Result<Extended, Error> {
+        compile::compile(built_in, own, disabled)
     }
 
     /// Opens bytes that [`Self::compile`] of this version made.

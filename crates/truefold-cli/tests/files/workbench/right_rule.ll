@@ -1,4 +1,4 @@
-; opt -passes=instcombine --rules right.rules
+; opt -passes=instcombine --rules right.rules --proof-cache=none
 
 define i32 @f(i32 %x) {
   %next = add i32 %x, 1

@@ -7,6 +7,7 @@ pub(super) mod bulk;
 pub(super) mod choices;
 pub(super) mod compares;
 pub(super) mod distances;
+pub(super) mod kernel_arguments;
 pub(super) mod loads;
 mod offset;
 pub(super) mod pointers;
