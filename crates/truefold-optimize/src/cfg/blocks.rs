@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use truefold_ir::{Block, Inst, Intrinsic, MdKind, Opcode, Position, Value};
+use truefold_ir::{Block, Inst, Intrinsic, Opcode, Position, Value};
 
 use super::edges::{Blocks, Insts, distinct};
 use super::{Cfg, require};
@@ -122,10 +122,11 @@ impl Cfg<'_, '_> {
         require(edges.saturating_sub(1) * phis.iter().filter(widens).count() <= MAX_NEW_ARMS)?;
 
         let sources = distinct(self.ed.predecessors(block));
-        let looping = self.ctx.attachment(self.ed.attachments(jump), MdKind::LOOP);
-        let has_loop = |from| self.ctx.attachment(self.ed.attachments(self.end(from)), MdKind::LOOP).is_some();
-        let is_fixed =
-            |&from: &Block| self.ed.opcode(self.end(from)) == Opcode::CallBr || looping.is_some() && has_loop(from);
+        // One terminator cannot carry the hints of two loops.
+        let has_hints = self.has_loop_hints(jump);
+        let is_fixed = |&from: &Block| {
+            self.ed.opcode(self.end(from)) == Opcode::CallBr || has_hints && self.has_loop_hints(self.end(from))
+        };
         require(!sources.iter().any(is_fixed))?;
         let shared: Blocks =
             sources.iter().copied().filter(|&from| !phis.is_empty() && self.goes_to(from, next)).collect();

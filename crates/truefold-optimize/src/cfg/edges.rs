@@ -100,9 +100,18 @@ impl Cfg<'_, '_> {
 
     /// A terminator that takes over a back edge of `latch` gets its `!llvm.loop`.
     pub(super) fn inherit_loop_hints(&mut self, end: Inst, latch: Block) {
-        if let Some(hints) = self.ctx.attachment(self.ed.attachments(self.end(latch)), MdKind::LOOP) {
+        if let Some(hints) = self.ctx.attachment(self.ed.attachments(self.end(latch)), MdKind::LOOP)
+            && (self.has_loop_hints(self.end(latch)) || !self.has_loop_hints(end))
+        {
             self.ed.set_attachments(end, self.ctx.with_attachment(self.ed.attachments(end), MdKind::LOOP, hints));
         }
+    }
+
+    /// Whether a terminator's `!llvm.loop` has more than the source locations that `-g` adds.
+    pub(super) fn has_loop_hints(&self, end: Inst) -> bool {
+        let ctx = self.ctx;
+        let node = ctx.attachment(self.ed.attachments(end), MdKind::LOOP).and_then(|md| ctx.node(md));
+        node.is_some_and(|node| node.items().skip(1).flatten().any(|item| ctx.location_parts(item).is_none()))
     }
 
     /// Gives a conditional branch, a switch or a select one kind of metadata of another.
