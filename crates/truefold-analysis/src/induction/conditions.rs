@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use truefold_ir::{Block, Editor, Inst, Opcode, Predicate, Value};
 
 use super::forms::width_of;
-use super::{Induction, Linear, View};
+use super::{Atom, Increment, Induction, Linear, View};
 
 /// How many blocks upwards conditions are looked for, and how many parts of each are read.
 const MAX_BLOCKS: usize = 24;
@@ -91,7 +91,11 @@ impl Induction {
     /// Adds the tests that hold in a block, the nearest first, as far up as the header.
     fn tests_above(&self, editor: &Editor<'_>, mut block: Block, tests: &mut Tests) {
         for _ in 0..MAX_BLOCKS {
-            let above = match editor.single_predecessor(block) {
+            // What holds on the only edge into a loop around this one is of values that it does not change.
+            let around = self.forest.headed_by(block).filter(|&around| self.forest.contains(around, self.latch));
+            let is_entry = |&from: &Block| around.is_none_or(|around| !self.forest.contains(around, from));
+            let mut entries = editor.predecessors(block).filter(is_entry);
+            let above = match entries.next().filter(|_| entries.next().is_none()) {
                 _ if block == self.forest.header(self.this) => None,
                 Some(from) => Some(from).inspect(|&from| self.tests_on_edge(editor, from, block, tests)),
                 None => self.dominators.immediate(block),
@@ -122,6 +126,37 @@ impl Induction {
         }
         // Sums that were made on the way knew less.
         self.sums.clear();
+    }
+
+    /// The counter of a loop around this one is below its bound, if it starts there and goes on only while it stays
+    /// there. `atoms` are the counter as an unsigned and as a signed integer.
+    pub(super) fn bound_outer_counter(&mut self, editor: &Editor<'_>, phi: Inst, atoms: [Atom; 2]) -> Option<()> {
+        let header =
+            editor.parent(phi).filter(|_| editor.opcode(phi) == Opcode::Phi && editor.incoming(phi).len() == 2)?;
+        let outer = self.forest.headed_by(header).filter(|&outer| self.forest.contains(outer, self.latch))?;
+
+        let (next, latch) = editor.incoming(phi).find(|&(_, from)| self.forest.contains(outer, from))?;
+        // What is newer than the forest may be anywhere.
+        let is_fixed = |value: Value| {
+            let home = value.as_inst().and_then(|inst| editor.parent(inst));
+            home.is_none_or(|home| self.dominators.is_reachable(home) && !self.forest.contains(outer, home))
+        };
+        let (start, _) = editor.incoming(phi).find(|&(value, from)| from != latch && is_fixed(value))?;
+        let (condition, yes, no) = editor.conditional_branch(editor.terminator(latch)?)?;
+        let test = Test::of(editor, condition.as_inst()?, yes == header)?;
+        let stays_below = match test.predicate {
+            Predicate::Ne => Increment::of(editor, phi, next)?.step == 1,
+            predicate => predicate.outcomes() == Predicate::LESS,
+        };
+        (stays_below && test.left == next && is_fixed(test.right) && yes != no).then_some(())?;
+        for view in test.views() {
+            let (atom, last) =
+                (atoms[usize::from(view == View::Signed)], self.sum(editor, test.right, view)?.plus(-1)?);
+            if self.sum(editor, start, view).is_some_and(|start| self.is_ordered(&start, &last)) {
+                self.prover.facts.push((Some(atom), last.minus(&atom.into())?));
+            }
+        }
+        Some(())
     }
 
     /// Sums that are not negative where a test holds.

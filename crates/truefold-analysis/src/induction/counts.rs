@@ -59,7 +59,8 @@ impl Induction {
     pub(super) fn count_exits(&mut self, editor: &Editor<'_>) {
         let forest = self.forest.clone();
         let exits: SmallVec<[(Block, Block); 4]> = forest.exits(editor, self.this).collect();
-        self.is_counted = !exits.is_empty();
+        self.is_counted = true;
+        let mut ends = false;
         for &(from, exit) in &exits {
             let branch = editor.terminator(from).and_then(|end| editor.conditional_branch(end));
             let is_read = self.limits.len() < MAX_LIMITS && self.dominators.dominates(from, self.latch);
@@ -69,14 +70,18 @@ impl Induction {
             };
             let mut tests = SmallVec::new();
             self.is_counted &= split_condition(editor, condition, no == exit, &mut tests);
-            let is_alone = self.is_counted && exits.len() == 1 && tests.len() == 1;
+            // What is only assumed not to wrap does so without becoming poison.
+            let is_alone = self.is_counted && exits.len() == 1 && tests.len() == 1 && self.assumptions.is_none();
             for test in tests {
-                match self.count_test(editor, test, is_alone) {
+                let count = self.count_test(editor, test, is_alone);
+                ends |= count.is_some();
+                match count.or_else(|| self.count_settled(editor, test)) {
                     Some(count) => self.limits.push(Limit { from, exit, count }),
                     None => self.is_counted = false,
                 }
             }
         }
+        self.is_counted &= ends;
         // With a bound on the iterations, more is known not to wrap.
         self.sums.retain(|_, sum| sum.is_some());
     }
@@ -102,6 +107,24 @@ impl Induction {
             Predicate::Ne => self.count_until_equal(editor, test, &gap, width, is_alone),
             _ => test.views().find_map(|view| self.count_in_order(editor, test, view, width, is_alone)),
         }
+    }
+
+    /// A test that fails in the first iteration or never. The greatest count stands for never, which will do only for
+    /// a caller that leaves the rest of the iterations to the loop itself, as one that makes assumptions must.
+    fn count_settled(&mut self, editor: &Editor<'_>, test: Test) -> Option<Count> {
+        let width = width_of(editor, editor.ty(test.left)).filter(|_| self.assumptions.is_some())?;
+        test.views().find_map(|view| {
+            let (left, right) = (self.sum(editor, test.left, view)?, self.sum(editor, test.right, view)?);
+            let is_settled = match test.predicate.is_equality() {
+                true => left.step() == right.step(),
+                false => test.margin(&left, &right)?.step() >= 0,
+            };
+            let provided = Some((test.predicate, left.start(), right.start()));
+            Some(Count {
+                provided,
+                ..Count::new(width, limits_of(width, false).1.into(), true, 1).filter(|_| is_settled)?
+            })
+        })
     }
 
     /// Takes it that `stride` times the iteration's number is at most `room`, or else zero.

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use truefold_ir::{Detail, Editor, Flags, Inst, Int, Intrinsic, MdKind, Opcode, Type, Value, ValueKind};
 
 use super::prover::limits_of;
-use super::{Atom, Induction, Linear, View};
+use super::{Assumption, Atom, Induction, Linear, View};
 
 /// How many instructions deep a sum looks.
 const MAX_DEPTH: u32 = 12;
@@ -164,7 +164,9 @@ impl Induction {
             GetElementPtr if view != View::Signed => return self.expand_address(editor, inst, width, view),
             Phi if editor.parent(inst) == Some(self.forest.header(self.this)) => {
                 let (start, next) = self.arms(editor, inst)?;
-                let increment = Increment::of(editor, inst, next)?;
+                let Some(increment) = Increment::of(editor, inst, next) else {
+                    return self.expand_follower(editor, inst, width, view);
+                };
                 let start = self.sum(editor, start, view)?;
                 if self.is_at_start {
                     return Some(start);
@@ -178,7 +180,32 @@ impl Induction {
             }
             _ => return None,
         };
-        (is_promised || self.fits(&sum, width, view == View::Signed)).then_some(sum)
+        let signed = view == View::Signed;
+        (is_promised || self.fits(&sum, width, signed) || self.assume_fit(&sum, width, signed)).then_some(sum)
+    }
+
+    /// A phi that is one iteration behind another sum, as rotation leaves for what the old header computed.
+    fn expand_follower(&mut self, editor: &Editor<'_>, phi: Inst, width: u32, view: View) -> Option<Linear> {
+        let (start, next) = self.arms(editor, phi).filter(|_| editor.ty(phi).is_int())?;
+        if self.is_at_start {
+            return self.sum(editor, start, view);
+        }
+        // If the next value depends on the phi, the search ends here.
+        self.sums.insert((phi.into(), view, false), None);
+        let next = self.sum(editor, next, view).filter(|next| next.step() != 0)?;
+        let sum = next.clone().plus(-next.step())?;
+        let gap = sum.start().minus(&self.sum(editor, start, view)?)?;
+        (if view == View::Wrapping { gap.wrapped(width) } else { gap }.as_constant() == Some(0)).then_some(sum)
+    }
+
+    fn assume_fit(&mut self, sum: &Linear, width: u32, signed: bool) -> bool {
+        let is_small = |&(atom, factor): &(Atom, i128)| {
+            factor.abs() <= 1 << 24 && !matches!(atom, Atom::Invariant { width: 33.., .. })
+        };
+        let can_test = width <= 32 && sum.step() != 0 && sum.terms.iter().all(is_small) && sum.constant.abs() < 1 << 56;
+        let (least, greatest) = limits_of(width, signed);
+        let list = self.assumptions.as_mut().filter(|_| can_test);
+        list.map(|list| list.push(Assumption { sum: sum.clone(), least, greatest })).is_some()
     }
 
     fn expand_address(&mut self, editor: &Editor<'_>, gep: Inst, width: u32, view: View) -> Option<Linear> {
@@ -230,7 +257,8 @@ impl Induction {
             [is_non_negative, true].map(|signed| Atom::Invariant { value, width: width as u8, signed });
         self.prover.narrow(unsigned, least, greatest);
         let Some(inst) = value.as_inst().filter(|_| self.depth < MAX_DEPTH) else { return };
-        // `scale * atom + slack <= operand`, or with a negative scale `operand <= -scale * atom`.
+        self.bound_outer_counter(editor, inst, [unsigned, signed]);
+        // `scale * atom + slack <= operand`, or with a negative scale `operand + slack <= -scale * atom`.
         let mut relate = |view: View, scale: i128, slack: i128, operand: Value| {
             let atom = if view == View::Signed { signed } else { unsigned };
             let sum = self.sum(editor, operand, view)?.times(scale.signum())?;
@@ -247,8 +275,15 @@ impl Induction {
             (_, Some(Intrinsic::SMIN), ..) => relate_both(View::Signed, 1),
             (_, Some(Intrinsic::SMAX), ..) => relate_both(View::Signed, -1),
             (_, Some(Intrinsic::USUB_SAT), ..) => relate(View::Unsigned, 1, 0, operands[0]),
-            (Opcode::LShr, _, Some(amount @ ..64), _) => relate(View::Unsigned, 1 << amount, 0, operands[0]),
-            (Opcode::UDiv, _, Some(divisor @ 1..), _) => relate(View::Unsigned, divisor.into(), 0, operands[0]),
+            (opcode @ Opcode::LShr, _, Some(amount @ ..64), _) | (opcode @ Opcode::UDiv, _, Some(amount @ 1..), _) => {
+                let divisor = if opcode == Opcode::LShr { 1 << amount } else { i128::from(amount) };
+                relate(View::Unsigned, divisor, 0, operands[0]).and(relate(
+                    View::Unsigned,
+                    -divisor,
+                    1 - divisor,
+                    operands[0],
+                ))
+            }
             (Opcode::URem, ..) => relate(View::Unsigned, 1, 1, operands[1]),
             (.., Some((start, increment))) => relate(View::exact(increment.is_signed), -1, 0, start),
             _ => None,

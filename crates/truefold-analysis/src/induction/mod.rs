@@ -45,6 +45,17 @@ impl View {
     }
 }
 
+/// That a sum stays within an integer type. It is of invariants of at most 32 bits, with factors of at most 2^24.
+#[derive(Clone, Debug)]
+pub struct Assumption {
+    /// The sum, which has a step.
+    pub sum: Linear,
+    /// The least integer of the type.
+    pub least: i128,
+    /// The greatest.
+    pub greatest: i128,
+}
+
 /// What is known of one loop. It stays true as long as the loop computes what it did.
 pub struct Induction {
     dominators: Arc<Dominators>,
@@ -60,6 +71,7 @@ pub struct Induction {
     prover: Prover,
     limits: Vec<Limit>,
     is_counted: bool,
+    assumptions: Option<Vec<Assumption>>,
 }
 
 impl Induction {
@@ -87,10 +99,28 @@ impl Induction {
             prover: Prover::default(),
             limits: Vec::new(),
             is_counted: false,
+            assumptions: None,
         };
         induction.read_guards(editor, entry);
         induction.count_exits(editor);
         Some(induction)
+    }
+
+    /// From now on, takes it that narrow arithmetic does not wrap where that cannot be shown. All answers then hold only
+    /// for the iterations in which the [`Self::assumptions`] do, and the caller must test those. Where there are
+    /// several limits, a count may then also be too low.
+    pub fn assume_no_wrapping(&mut self, editor: &Editor<'_>) {
+        self.assumptions.get_or_insert_default();
+        self.sums.retain(|_, sum| sum.is_some());
+        if !self.is_counted {
+            self.limits.clear();
+            self.count_exits(editor);
+        }
+    }
+
+    /// What the answers so far rest on.
+    pub fn assumptions(&self) -> &[Assumption] {
+        self.assumptions.as_deref().unwrap_or_default()
     }
 
     /// The tests that end the loop at a known iteration, unless it has ended before.

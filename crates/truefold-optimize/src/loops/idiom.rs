@@ -10,7 +10,7 @@
 
 use smallvec::SmallVec;
 use truefold_analysis::induction::{Count, Induction};
-use truefold_analysis::memory::{Aliases, Region};
+use truefold_analysis::memory::Aliases;
 use truefold_ir::{
     Align, AttrKind, AttrList, Attribute, ConstKind, Editor, Flags, Inst, Int, Intrinsic, MdKind, Opcode, Place,
     Position, Type, Value,
@@ -123,7 +123,7 @@ impl Finder<'_> {
             let stream =
                 Stream::of(editor, self.view, self.induction, address).filter(|it| it.step() == target.step())?;
             let read = stream.region(editor.attachments(reader))?;
-            let lasting = |region: Region| Region { tags: self.effects.lasting_tags(editor, region.tags), ..region };
+            let lasting = |region| self.effects.lasting(editor, region);
             (id, name) = (Intrinsic::MEMCPY, "memcpy");
             if self.aliases.may_overlap(editor, lasting(read), lasting(written)) {
                 // Each byte must be read before it is overwritten, and by nothing but the copy.

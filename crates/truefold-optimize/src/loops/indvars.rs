@@ -3,17 +3,21 @@
 //! - A compare that comes out the same in every iteration, such as a bounds check, becomes a constant.
 //! - A use after the loop gets a formula, where that lets the variable or the whole loop go.
 //! - A variable that is extended to index memory becomes wide itself: see [`super::widen`].
+//! - A load of what the iteration before stored becomes a phi: see [`super::forward`].
 //! - The last test becomes `!=`, which the back end can apply to any of the variables, and so drop the counter.
 
 use smallvec::SmallVec;
 use truefold_analysis::induction::{Induction, Linear, View};
+use truefold_analysis::memory::Aliases;
 use truefold_ir::{Block, Detail, Editor, Flags, Inst, Opcode, Position, Predicate, Type, Use, Value};
 
 use super::deletion::is_idle;
+use super::forward::forward_stores;
 use super::shared::{LoopView, Stream, each_loop, expand_count, expand_value};
 use super::widen::widen;
 
 pub(super) fn run(editor: &mut Editor<'_>) {
+    let mut aliases = Aliases::default();
     each_loop(editor, |editor, view| {
         let mut induction = view.induction(editor)?;
         view.phis(editor).into_iter().for_each(|phi| _ = infer_flags(editor, &mut induction, phi));
@@ -25,6 +29,7 @@ pub(super) fn run(editor: &mut Editor<'_>) {
         // Nothing is erased while the analysis is in use: its sums may name any value.
         let mut spent = Vec::new();
         rewrite_exit_values(editor, view, &mut induction, &mut spent);
+        forward_stores(editor, view, &mut induction, &mut aliases, &mut spent);
         let ends_exactly = ends_exactly(editor, view, &mut induction).is_some();
         widen(editor, view, &mut induction, &mut spent);
         if ends_exactly {

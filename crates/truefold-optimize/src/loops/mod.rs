@@ -1,6 +1,7 @@
 //! Passes on loops. Each brings the loops that it changes into the form that it needs.
 
 mod deletion;
+mod forward;
 mod idiom;
 mod indvars;
 mod licm;

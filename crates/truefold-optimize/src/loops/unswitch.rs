@@ -117,8 +117,10 @@ fn split_loop(editor: &mut Editor<'_>, view: &LoopView, max_size: u32) -> Option
     }
     let model = editor.terminator(block)?;
     let is_certain = Certain::new(editor, view).includes(editor, model);
-    // The program may never have branched on this condition, which may be poison or never set.
-    (is_certain || !editor.policy().tracks_uninitialized()).then_some(())?;
+    // The program may never have branched on this condition, which may be poison or never set. An exit, which is
+    // predicted well, is not worth a `freeze`: that would hide the condition from later passes.
+    let stays = editor.successors(block).all(|to| view.contains(to));
+    (is_certain || stays && !editor.policy().tracks_uninitialized()).then_some(())?;
     let guard = view.make_preheader(editor)?;
     view.close(editor, view.blocks())?;
     let mut map = CloneMap::default();

@@ -124,6 +124,7 @@ impl Widener<'_> {
         let flags = match editor.opcode(inst) {
             Opcode::Phi if editor.parent(inst) == Some(self.view.header) => {
                 editor.first_insertion_point(self.view.header)?;
+                self.induction.arms(editor, inst)?.1.as_inst().filter(|&next| editor.opcode(next) != Opcode::Phi)?;
                 if let Some(sum) = self.induction.sum(editor, value, exact) {
                     return Some(Recipe::Variable(editor.ctx.small_int(WIDE, sum.step().try_into().ok()?).into()));
                 }

@@ -30,7 +30,7 @@ pub(super) struct Access {
 
 #[derive(Clone)]
 pub(super) enum Shape {
-    /// A load of one address, done before the loop.
+    /// An access of one address: a load is done before the loop, and a store after it.
     Uniform,
     /// One vector, whose lanes are in reverse if the address goes down.
     Whole,
@@ -65,7 +65,7 @@ impl Access {
     }
 }
 
-/// The accesses in their order, and whether they read beyond what their iterations do.
+/// The accesses in their order, and whether they read up to the next iteration's accesses.
 pub(super) fn find(
     editor: &Editor<'_>,
     view: &LoopView,
@@ -90,8 +90,7 @@ pub(super) fn find(
         require(accesses.len() <= MAX_ACCESSES, "it has too many loads and stores")?;
     }
     let (may_read_more, mut reads_ahead) = (editor.policy().may_speculate_loads(), false);
-    // Only an iteration that surely makes the same access shows that the bytes before it are there.
-    let may_read_ahead = may_read_more && view.exits(editor).all(|(from, _)| from == latch);
+
     for number in 0..accesses.len() {
         let access = &accesses[number];
         let is_safe = !access.is_conditional
@@ -103,21 +102,19 @@ pub(super) fn find(
             }
             _ if !is_safe && access.is_store => return Err("only some iterations store"),
             _ if !is_safe => return Err("only some iterations load, and the others might trap"),
-            0 if access.is_store => return Err("each iteration stores to the same address"),
+
             0 => Shape::Uniform,
             step if step.abs() == access.size => Shape::Whole,
             _ if !is_record || access.is_conditional => Shape::Lanes,
             _ if access.is_store => fill_record(access, &accesses).map_or(Shape::Lanes, Shape::Record),
+            _ if !may_read_more => Shape::Lanes,
             _ => {
                 let fields = fields_around(access, &accesses);
                 let first = fields.iter().map(|it| it.0).min().unwrap_or(0);
                 let sharers = fields.iter().filter(|it| it.0 < first + i128::from(access.factor()));
                 let has_last = sharers.clone().any(|it| it.0 == first + i128::from(access.factor()) - 1);
-                reads_ahead |= !has_last && may_read_ahead;
-                match may_read_ahead || has_last && may_read_more {
-                    true => Shape::Field { index: -first as u32, sharers: sharers.count() as u32 },
-                    false => Shape::Lanes,
-                }
+                reads_ahead |= !has_last;
+                Shape::Field { index: -first as u32, sharers: sharers.count() as u32 }
             }
         };
         let access = &mut accesses[number];

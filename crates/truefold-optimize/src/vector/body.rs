@@ -84,6 +84,9 @@ pub(super) fn build_loop(
         let advanced = writer.builder.add(phi, step);
         writer.builder.editor.add_incoming(phi, advanced, body);
     }
+    let is_deferred = |access: &&Access| access.is_store && matches!(access.shape, Shape::Uniform);
+    let deferred: Vec<_> =
+        plan.accesses.iter().filter(is_deferred).map(|it| (it, writer.vectors[&it.inst.into()])).collect();
     let advanced =
         builder.named("index.next").binary(Opcode::Add, Flags::NUW, index, ctx.small_int(Type::I64, lanes.into()));
     builder.editor.add_incoming(index, advanced, body);
@@ -93,12 +96,20 @@ pub(super) fn build_loop(
     builder.jump(body);
 
     builder.position = Position::End(middle);
+    let last_lane = ctx.small_int(Type::I64, (lanes - 1).into());
     let mut after = Progress { done: end, values: before.values.clone() };
     for (position, first, last) in lasts {
         after.values[position] = match plan.carried[position].reduction() {
-            Some(reduction) => reduction.gather(builder, first, last),
-            None => builder.extract_element(last, ctx.small_int(Type::I64, (lanes - 1).into())),
+            Some(reduction) => reduction.gather(builder, before.values[position], first, last),
+            None => builder.extract_element(last, last_lane),
         };
+    }
+    for (access, vector) in deferred {
+        let stored = builder.editor.operand(access.inst, 0);
+        let value =
+            plan.result_of(stored).map_or_else(|| builder.extract_element(vector, last_lane), |it| after.values[it]);
+        let address = expand_value(builder, &access.address, None);
+        builder.store(value, address, truefold_ir::Access::plain(access.align));
     }
     (after, back_edge)
 }
@@ -353,6 +364,7 @@ impl<'w, 'e, 'a> Writer<'w, 'e, 'a> {
     fn store(&mut self, number: usize, access: &Access) -> Value {
         let (lanes, mut vector) = (self.lanes, self.whole(self.builder.editor.operand(access.inst, 0)));
         match &access.shape {
+            Shape::Uniform => return vector,
             Shape::Record(_) if access.place(number) != number => return vector,
             Shape::Record(members) => {
                 let members: SmallVec<[&Access; 4]> = members.iter().map(|&it| &self.plan.accesses[it]).collect();
@@ -375,7 +387,7 @@ impl<'w, 'e, 'a> Writer<'w, 'e, 'a> {
                 self.plain_store(vector, address, access.align, access.tags);
             }
             Shape::Masked => _ = self.masked(access, vector),
-            Shape::Lanes | Shape::Uniform | Shape::Field { .. } => {
+            Shape::Lanes | Shape::Field { .. } => {
                 for (lane, address) in self.lane_addresses(access) {
                     let value = self.builder.extract_element(vector, lane);
                     self.plain_store(value, address, access.align, access.tags);

@@ -100,7 +100,11 @@ impl Reduction {
         while let Some(&member) = chain.get(visited).filter(|_| chain.len() <= 64) {
             visited += 1;
             for user in editor.users(member).filter(|&user| editor.parent(user).is_some_and(|it| view.contains(it))) {
-                chain.extend((!chain.contains(&user)).then_some(user));
+                // A running total may be written to one place, where only the last counts.
+                let is_kept = next == member.into()
+                    && editor.opcode(user) == Opcode::Store
+                    && view.is_invariant(editor, editor.operand(user, 1));
+                chain.extend((!is_kept && !chain.contains(&user)).then_some(user));
             }
         }
         let is_member = |value: Value| value.as_inst().is_some_and(|inst| chain.contains(&inst));
@@ -148,10 +152,7 @@ impl Reduction {
     /// The lanes before the first iteration.
     pub fn spread(&self, builder: &mut Builder<'_, '_>, start: Value, lanes: u32) -> Value {
         match self.identity(builder, builder.ty(start)) {
-            Some(identity) => {
-                let rest = splat(builder, identity, lanes);
-                builder.insert_element(rest, start, builder.ctx().zero(Type::I64))
-            }
+            Some(identity) => splat(builder, identity, lanes),
             None => {
                 // All lanes must agree on what an undefined start is.
                 let start = builder.freeze(start);
@@ -160,14 +161,21 @@ impl Reduction {
         }
     }
 
-    /// The result, from the lanes before the first iteration and after the last.
-    pub fn gather(&self, builder: &mut Builder<'_, '_>, first: Value, last: Value) -> Value {
+    /// The result, from its start and from the lanes before the first iteration and after the last.
+    pub fn gather(&self, builder: &mut Builder<'_, '_>, start: Value, first: Value, last: Value) -> Value {
         let (ctx, ty) = (builder.ctx(), builder.ty(last));
         match self.operator {
+            Operator::Reduce(id @ (Intrinsic::VECTOR_REDUCE_FADD | Intrinsic::VECTOR_REDUCE_FMUL)) => {
+                builder.intrinsic(self.flags, id, &[ty], &[start, last]).into()
+            }
             Operator::Reduce(id) => {
-                let start = self.identity(builder, ctx.scalar_type(ty)).filter(|_| ctx.scalar_type(ty).is_float());
-                let args: SmallVec<[Value; 2]> = start.into_iter().chain([last]).collect();
-                builder.intrinsic(self.flags, id, &[ty], &args).into()
+                let reduced = builder.intrinsic(self.flags, id, &[ty], &[last]);
+                match id {
+                    Intrinsic::VECTOR_REDUCE_ADD => builder.add(reduced, start),
+                    Intrinsic::VECTOR_REDUCE_MUL => builder.mul(reduced, start),
+                    Intrinsic::VECTOR_REDUCE_XOR => builder.xor(reduced, start),
+                    _ => reduced.into(),
+                }
             }
             Operator::AnyOf(other) => {
                 // A lane that was poison may have been overwritten later, in another lane.

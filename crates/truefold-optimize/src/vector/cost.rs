@@ -46,9 +46,8 @@ pub(super) fn choose(
     machine: Machine,
     wishes: &Wishes,
 ) -> Result<SmallVec<[u32; 2]>, Refusal> {
-    let (model, checks, exact) =
-        (Model { editor, view, plan, machine }, plan.dependences.check_count(), plan.constant_trips());
-    require(checks <= wishes.max_checks, "too many pairs of pointers would have to be tested for overlap")?;
+    let (model, checks, exact) = (Model { editor, view, plan, machine }, plan.check_count(), plan.constant_trips());
+    require(checks <= wishes.max_checks, "too much would have to be tested for overlap or wrapping")?;
     require(!plan.schedule.is_empty(), "it computes nothing but counters")?;
     let at_most = plan.max_count.map_or(u64::MAX, |count| count.saturating_add((!plan.leaves_last).into()));
     let max_lanes = u64::from(plan.dependences.max_lanes).min(exact.unwrap_or(at_most)) as u32;

@@ -82,6 +82,7 @@ impl Machine {
             (64, _) => [1, 1, factor, 1],
             (32, _) => [factor - 1, factor - 1, factor, 1],
             (_, 3) => [if bits == 8 { 32 } else { 12 }, 5, 7, 1],
+            (8, 4) => [14, 7, 8, 1],
             _ => [2 * factor, 2 * factor - 1, 2 * factor, 1],
         })
     }

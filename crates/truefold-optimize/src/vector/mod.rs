@@ -106,7 +106,7 @@ fn vectorize(
         interleaving: interleaving.or((!settings.interleaves).then_some(1)),
         may_grow: level != Level::Os || is_asked,
         max_checks: settings.tuning.threshold("vectorize-checks", if is_asked { 64 } else { 10 }),
-        usual_trips: settings.tuning.threshold("vectorize-trips", 128).max(4),
+        usual_trips: settings.tuning.threshold("vectorize-trips", 256).max(4),
         worth: settings.tuning.threshold("vectorize-worth", 100),
     };
     let stages = cost::choose(editor, view, &plan, machine, &wishes)?;

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use truefold_analysis::induction::{Count, Induction};
+use truefold_analysis::induction::{Assumption, Count, Induction};
 use truefold_analysis::memory::{Aliases, is_speculatable};
 use truefold_ir::{Block, Editor, Inst, Opcode, Type, Value};
 
@@ -23,9 +23,14 @@ pub(super) struct Plan {
     pub max_count: Option<u64>,
     /// Whether the last iteration must be left to the scalar loop, which then takes care of the exits.
     pub leaves_last: bool,
+    /// Whether the one before must be left too: it is the last that surely makes all its loads, which shows that the
+    /// bytes before them are there.
+    pub leaves_two: bool,
     pub carried: Vec<Carried>,
     pub accesses: Vec<Access>,
     pub dependences: Dependences,
+    /// What must be tested before the loop, besides the dependences.
+    pub assumptions: Vec<Assumption>,
     /// The values that are used after the loop and have a formula. If the scalar loop may be skipped, all others are
     /// the results of reductions.
     pub formulas: Vec<(Inst, Stream)>,
@@ -47,7 +52,9 @@ impl Plan {
     ) -> Result<Self, Refusal> {
         let latch = view.latch(editor).ok_or("it has several back edges")?;
         screen(editor, view, machine)?;
-        let induction = view.induction(editor).filter(Induction::is_counted);
+        let mut induction = view.induction(editor);
+        induction.iter_mut().for_each(|induction| induction.assume_no_wrapping(editor));
+        let induction = induction.filter(Induction::is_counted);
         let (editor, mut induction) =
             (&*editor, induction.ok_or("its number of iterations is not known when it starts")?);
         let carried = editor.phis(view.header).map(|phi| Carried::new(editor, view, &mut induction, phi));
@@ -56,6 +63,7 @@ impl Plan {
         let schedule = Scheduler::run(editor, view, latch, &carried, &accesses)?;
         let dependences = Dependences::new(editor, aliases, &accesses)?;
         let mut leaves_last = reads_ahead || induction.only_limit().is_none_or(|limit| limit.from != latch);
+        let leaves_two = reads_ahead && view.exits(editor).any(|(from, _)| from != latch);
         let mut formulas = Vec::new();
         let is_result = |inst: Inst| carried.iter().any(|it| it.reduction().is_some() && it.next == inst.into());
         for inst in view.insts(editor).filter(|&inst| view.is_live_out(editor, inst) && !is_result(inst)) {
@@ -64,13 +72,32 @@ impl Plan {
                 None => leaves_last = true,
             }
         }
+        let assumptions = induction.assumptions().to_vec();
         let counts = induction.limits().iter().map(|limit| limit.count.clone()).collect();
         let (widths, max_count) = (Widths::new(editor, &schedule, &carried), induction.max_count());
-        Ok(Self { latch, counts, max_count, leaves_last, carried, accesses, dependences, formulas, schedule, widths })
+        Ok(Self {
+            latch,
+            counts,
+            max_count,
+            leaves_last,
+            leaves_two,
+            carried,
+            accesses,
+            dependences,
+            assumptions,
+            formulas,
+            schedule,
+            widths,
+        })
     }
 
     pub fn carried_by(&self, phi: Inst) -> Option<&Carried> {
         self.carried.iter().find(|it| it.phi == phi)
+    }
+
+    /// The place among the phis of the reduction whose result a value is.
+    pub fn result_of(&self, value: Value) -> Option<usize> {
+        self.carried.iter().position(|it| it.reduction().is_some() && it.next == value)
     }
 
     /// An access, with its number.
@@ -78,9 +105,15 @@ impl Plan {
         self.accesses.iter().enumerate().find(|(_, it)| it.inst == inst)
     }
 
+    /// The number of compares before the loop.
+    pub fn check_count(&self) -> u32 {
+        self.dependences.check_count() + self.assumptions.len() as u32
+    }
+
     /// How many iterations the vector loops may do, if that is a constant.
     pub fn constant_trips(&self) -> Option<u64> {
-        self.counts.iter().map(Count::as_constant).min()??.checked_add((!self.leaves_last).into())
+        let count = self.counts.iter().map(Count::as_constant).min()??;
+        count.saturating_sub(self.leaves_two.into()).checked_add((!self.leaves_last).into())
     }
 }
 

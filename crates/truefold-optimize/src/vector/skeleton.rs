@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! guard:   too few iterations? ---------------.
-//! check:   arrays overlap? -------------------|
+//! check:   indices wrap, or arrays overlap? --|
 //!          a vector loop                      |
 //!          perhaps one with fewer lanes       |
 //! done:    no iteration left? --> exit        |
@@ -10,12 +10,13 @@
 //! ```
 
 use smallvec::SmallVec;
+use truefold_analysis::induction::{Assumption, Linear};
 use truefold_ir::{Block, Builder, Editor, Flags, Inst, Intrinsic, Position, Predicate, Type, Value};
 
 use super::body::{Progress, build_loop};
 use super::carried::Kind;
 use super::plan::Plan;
-use crate::loops::shared::{LoopView, expand_count, expand_value};
+use crate::loops::shared::{LoopView, expand, expand_count, expand_value};
 
 const SPENT_HINTS: &[&str] = &["vectorize.", "interleave."];
 const NEW_HINTS: &[&str] = &["isvectorized", "unroll.runtime.disable"];
@@ -30,10 +31,15 @@ pub(super) fn build(editor: &mut Editor<'_>, view: &LoopView, plan: &Plan, stage
     editor.erase(editor.terminator(guard)?);
 
     let builder = &mut editor.builder(Position::End(guard), location);
-    let trips = count_trips(builder, plan);
+    let mut trips = count_trips(builder, plan);
+    if plan.leaves_two {
+        trips = builder.intrinsic(Flags::NONE, Intrinsic::USUB_SAT, &[Type::I64], &[trips, number(1)]).into();
+    }
     let mut bypasses = SmallVec::<[Block; 2]>::new();
     let is_short = builder.icmp(Predicate::Ult, trips, number(*stages.last()?));
     bypasses.extend(leave_if(builder, is_short, rest, "vector.check"));
+    let wraps = test_wrapping(builder, plan, trips);
+    bypasses.extend(leave_if(builder, wraps, rest, "vector.check"));
     let conflict = plan.dependences.build_test(builder, trips, stages[0]);
     bypasses.extend(leave_if(builder, conflict, rest, "vector.preheader"));
 
@@ -110,6 +116,27 @@ fn count_trips(builder: &mut Builder<'_, '_>, plan: &Plan) -> Value {
     least.expect("a counted loop has a limit")
 }
 
+/// Computes whether some assumption fails. A sum moves one way, so its two ends tell, and 64 bits hold them.
+fn test_wrapping(builder: &mut Builder<'_, '_>, plan: &Plan, trips: Value) -> Value {
+    let ctx = builder.ctx();
+    if plan.assumptions.is_empty() {
+        return ctx.bool(false).into();
+    }
+    // The counts rest on the iteration in which the loop ends, too.
+    let number = |it: i128| ctx.small_int(Type::I64, it as i64);
+    let last = builder.add(trips, number(i128::from(plan.leaves_last) - 1));
+    let mut fails = builder.icmp(Predicate::Ugt, last, number(u32::MAX.into()));
+    for Assumption { sum, least, greatest } in &plan.assumptions {
+        let first = expand(builder, &Linear { constant: sum.constant - least, ..sum.clone() }, Type::I64);
+        let first = builder.freeze(first);
+        let end = advance(builder, first, number(sum.step()).into(), last);
+        let both = builder.or(first, end);
+        let is_outside = builder.icmp(Predicate::Ugt, both, number(greatest - least));
+        fails = builder.or(fails, is_outside);
+    }
+    fails
+}
+
 /// Branches to `target` on a condition, and goes on in a new block. Returns the block that branches.
 fn leave_if(builder: &mut Builder<'_, '_>, condition: Value, target: Block, name: &str) -> Option<Block> {
     let from = Some(block_of(builder)).filter(|_| !builder.ctx().is_zero(condition))?;
@@ -141,6 +168,5 @@ fn last_value(builder: &mut Builder<'_, '_>, plan: &Plan, progress: &Progress, v
         let last = builder.add(progress.done, builder.ctx().small_int(Type::I64, -1));
         return expand_value(builder, stream, Some(last));
     }
-    let reduced = plan.carried.iter().position(|it| it.reduction().is_some() && it.next == value);
-    reduced.map_or(value, |position| progress.values[position])
+    plan.result_of(value).map_or(value, |position| progress.values[position])
 }

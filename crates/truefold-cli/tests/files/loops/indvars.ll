@@ -96,3 +96,64 @@ loop:
 exit:
   ret i32 %y
 }
+
+define void @forwards_a_store(ptr %a, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %from = getelementptr i32, ptr %a, i64 %i
+  %x = load i32, ptr %from
+  %y = mul i32 %x, 3
+  %next = add nuw i64 %i, 1
+  %to = getelementptr i32, ptr %a, i64 %next
+  store i32 %y, ptr %to
+  %done = icmp eq i64 %next, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}
+
+define void @may_be_overwritten(ptr %a, ptr %b, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %from = getelementptr i32, ptr %a, i64 %i
+  %x = load i32, ptr %from
+  %next = add nuw i64 %i, 1
+  %to = getelementptr i32, ptr %a, i64 %next
+  store i32 %x, ptr %to
+  store i32 0, ptr %b
+  %done = icmp eq i64 %next, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}
+
+; The inner counter falls from the outer one, which stays below the length.
+define void @nested_check(i64 %length) {
+entry:
+  %some = icmp ugt i64 %length, 1
+  br i1 %some, label %outer, label %exit
+outer:
+  %i = phi i64 [ 1, %entry ], [ %next, %tail ]
+  br label %inner
+inner:
+  %j = phi i64 [ %i, %outer ], [ %below, %latch ]
+  %within = icmp ult i64 %j, %length
+  br i1 %within, label %latch, label %fail
+latch:
+  %below = add i64 %j, -1
+  %first = icmp eq i64 %below, 0
+  br i1 %first, label %tail, label %inner
+tail:
+  %next = add nuw i64 %i, 1
+  %done = icmp eq i64 %next, %length
+  br i1 %done, label %exit, label %outer
+fail:
+  call void @panic()
+  unreachable
+exit:
+  ret void
+}

@@ -91,3 +91,17 @@ exit:
 !1 = !{!"llvm.loop.unroll.disable"}
 !2 = distinct !{!2, !3}
 !3 = !{!"llvm.loop.unroll.count", i32 2}
+
+define void @halves() {
+entry:
+  br label %loop
+loop:
+  %m = phi i64 [ 4, %entry ], [ %half, %loop ]
+  call void @use(i64 %m)
+  call void @barrier()
+  %half = lshr i64 %m, 1
+  %done = icmp eq i64 %half, 0
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}

@@ -9,13 +9,10 @@
 
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
-use truefold_ir::{Block, Editor, Inst, Position, Type, Use, Value};
+use truefold_ir::{Block, Editor, Inst, Position, Type, Use};
 use truefold_transform::{SsaUpdater, block_of_use};
 
 use super::LoopView;
-
-/// How many dedicated exits are tried as the one that a use lies behind.
-const MAX_EXITS: usize = 16;
 
 impl LoopView {
     /// Closes the values of some of the loop's blocks. It fails on a token, which no phi can hold.
@@ -27,29 +24,45 @@ impl LoopView {
             return Some(());
         }
         open.iter().all(|&inst| editor.ty(inst) != Type::TOKEN).then_some(())?;
-        let mut exits = self.exit_blocks(editor);
-        exits.retain(|&mut exit| self.dominators.is_reachable(exit) && self.is_dedicated(editor, exit));
-        exits.truncate(MAX_EXITS);
-        open.into_iter().for_each(|inst| self.close_value(editor, inst, &exits));
+        let gates = self.gates();
+        open.into_iter().for_each(|inst| self.close_value(editor, inst, &gates));
         Some(())
+    }
+
+    /// The blocks outside whose immediate dominator is inside, in preorder. All that one of them dominates sees the
+    /// values that it sees, so no search has to come from further away.
+    fn gates(&self) -> SmallVec<[Block; 4]> {
+        let (tree, mut gates) = (&self.dominators, SmallVec::<[Block; 4]>::new());
+        for &block in self.blocks() {
+            let mut rest = tree.subtree(block);
+            rest.start += 1;
+            while let Some(&child) = tree.preorder()[rest.clone()].first() {
+                // Another loop may have got a way around its header since the tree was made.
+                gates.extend((!self.contains(child) && self.forest.headed_by(child).is_none()).then_some(child));
+                rest.start = tree.subtree(child).end;
+            }
+        }
+        gates.sort_unstable_by_key(|&gate| tree.subtree(gate).start);
+        gates
     }
 
     fn is_outside(&self, editor: &Editor<'_>, used: Use) -> bool {
         editor.parent(used.user).is_some() && !self.contains(block_of_use(editor, used))
     }
 
-    fn close_value(&self, editor: &mut Editor<'_>, inst: Inst, dedicated: &[Block]) {
-        let exit_above = |block: Block| {
-            let is_above =
-                |&exit: &Block| self.dominators.is_reachable(block) && self.dominators.dominates(exit, block);
-            dedicated.iter().copied().find(is_above)
+    fn close_value(&self, editor: &mut Editor<'_>, inst: Inst, gates: &[Block]) {
+        let tree = &self.dominators;
+        let gate_of = |block: Block| {
+            let before = gates.partition_point(|&gate| tree.subtree(gate).start <= tree.subtree(block).start);
+            let last = gates[..before].last().copied();
+            last.filter(|&gate| tree.is_reachable(block) && tree.dominates(gate, block)).unwrap_or(block)
         };
         let uses: SmallVec<[Use; 4]> = editor.uses(inst).filter(|&used| self.is_outside(editor, used)).collect();
-        // The exits that the uses can be reached from. Most often the tree knows the only one.
+        // The exits that the uses can be reached from.
         let (mut exits, mut seen) = (SmallVec::<[Block; 2]>::new(), FxHashSet::default());
         let mut pending: Vec<Block> = uses.iter().map(|&used| block_of_use(editor, used)).collect();
         while let Some(block) = pending.pop() {
-            let block = exit_above(block).unwrap_or(block);
+            let block = gate_of(block);
             if seen.insert(block) {
                 exits.extend(editor.predecessors(block).any(|from| self.contains(from)).then_some(block));
                 pending.extend(editor.predecessors(block).filter(|&from| !self.contains(from)));
@@ -63,12 +76,7 @@ impl LoopView {
             updater.define(exit, phi.into());
             phis.push((exit, phi));
         }
-        let phi_above = |block: Block| {
-            let exit = exit_above(block).unwrap_or(block);
-            phis.iter().find(|it| it.0 == exit).map(|it| Value::from(it.1))
-        };
-        let mut value_in =
-            |editor: &mut Editor<'_>, block| phi_above(block).unwrap_or_else(|| updater.value_at_end(editor, block));
+        let mut value_in = |editor: &mut Editor<'_>, block| updater.value_at_end(editor, gate_of(block));
         for &(exit, phi) in &phis {
             for from in editor.predecessors(exit).collect::<SmallVec<[Block; 4]>>() {
                 let value = if self.contains(from) { inst.into() } else { value_in(editor, from) };
@@ -85,7 +93,7 @@ impl LoopView {
             editor.set_operand(
                 user,
                 position,
-                phi_above(editor.block_of(user)).unwrap_or(editor.ctx.poison(ty).into()),
+                updater.known_at_end(gate_of(editor.block_of(user))).unwrap_or(editor.ctx.poison(ty).into()),
             );
         }
     }

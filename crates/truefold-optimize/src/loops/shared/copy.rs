@@ -1,10 +1,11 @@
 //! Copies of a closed loop, or of one of its iterations.
 
 use smallvec::SmallVec;
-use truefold_ir::{AttrKind, Block, Const, Editor, Inst, MdKind, Opcode, Type, Value, fold};
+use truefold_ir::{AttrKind, Block, Editor, Inst, MdKind, Opcode, Type, Value};
 use truefold_transform::{CloneMap, clone_blocks};
 
 use super::LoopView;
+use crate::constants::evaluate;
 
 impl LoopView {
     /// Whether all of the loop may be duplicated. If it [is convergent](Self::is_convergent), that holds only where
@@ -67,18 +68,8 @@ pub(crate) fn copy_iteration(editor: &mut Editor<'_>, view: &LoopView, latch: Bl
 
 /// Folds what has only constant operands in a copied block, and its branch if that is decided.
 pub(crate) fn fold_constants(editor: &mut Editor<'_>, block: Block) {
-    let ctx = editor.ctx;
     for inst in editor.insts(block).collect::<SmallVec<[Inst; 32]>>() {
-        let constants =
-            || editor.operands(inst).iter().map(|it| it.as_const()).collect::<Option<SmallVec<[Const; 4]>>>();
-        let op = editor.op(inst);
-        let folded = match op.opcode {
-            opcode if opcode.is_pure() => constants().and_then(|it| fold::operation(ctx, op, &it)),
-            Opcode::Load if op.access().is_some_and(|access| access.is_plain()) => {
-                constants().and_then(|it| fold::load(ctx, op.ty, it[0]))
-            }
-            _ => None,
-        };
+        let folded = evaluate(editor.ctx, (editor, editor.function_attrs()), inst, |_| None);
         folded.into_iter().for_each(|constant| editor.replace(inst, constant));
     }
     editor.fold_terminator(block);

@@ -1,7 +1,7 @@
 //! What a loop does to memory, and what it is sure to do.
 
 use smallvec::{SmallVec, smallvec};
-use truefold_analysis::memory::{Aliases, Region};
+use truefold_analysis::memory::{Aliases, Location, Region};
 use truefold_ir::{Attachments, Block, Editor, Inst, Intrinsic, Md, MdKind, Opcode};
 
 use super::LoopView;
@@ -90,16 +90,21 @@ impl Effects {
         if self.scopes.is_empty() { tags } else { ctx.filter_attachments(tags, lasts) }
     }
 
+    /// A region with only its [lasting tags](Self::lasting_tags).
+    pub fn lasting(&self, editor: &Editor<'_>, region: Region) -> Region {
+        Region { tags: self.lasting_tags(editor, region.tags), ..region }
+    }
+
     /// Whether any iteration may change a region whose address is invariant, but through the accesses in `own`.
     pub fn may_write(&mut self, editor: &Editor<'_>, aliases: &mut Aliases, region: Region, own: &[Inst]) -> bool {
-        let region = Region { tags: self.lasting_tags(editor, region.tags), ..region };
-        any_of(editor, &self.writers, own, &mut self.queries, |inst| aliases.may_clobber(editor, inst, region))
+        let place = Location::new(editor, self.lasting(editor, region));
+        any_of(editor, &self.writers, own, &mut self.queries, |inst| aliases.may_write_at(editor, inst, &place))
     }
 
     /// Like [`Self::may_write`], for reading.
     pub fn may_read(&mut self, editor: &Editor<'_>, aliases: &mut Aliases, region: Region, own: &[Inst]) -> bool {
-        let region = Region { tags: self.lasting_tags(editor, region.tags), ..region };
-        let mut reads = |inst| aliases.may_read(editor, inst, region);
+        let place = Location::new(editor, self.lasting(editor, region));
+        let mut reads = |inst| aliases.may_read_at(editor, inst, &place);
         [&self.writers, &self.readers].into_iter().any(|list| any_of(editor, list, own, &mut self.queries, &mut reads))
     }
 }

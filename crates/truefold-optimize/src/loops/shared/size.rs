@@ -1,8 +1,9 @@
-//! About how much machine code an instruction makes.
+//! What the heuristics ask of an instruction, a loop or the target.
 
-use truefold_ir::{Arch, Editor, Inst, Intrinsic, Opcode};
+use truefold_ir::{Arch, Editor, Inst, Intrinsic};
 
 use super::LoopView;
+use crate::size::{INSTRUCTION, cost_of};
 
 /// Whether the target runs many threads in step, so that a branch on which they differ runs both ways.
 pub(crate) fn is_gpu(editor: &Editor<'_>) -> bool {
@@ -20,21 +21,11 @@ pub(crate) fn is_real_call(editor: &Editor<'_>, inst: Inst) -> bool {
     editor.opcode(inst).is_call() && editor.intrinsic_of(inst).is_none()
 }
 
+/// In plain instructions, of which a vector takes one for each 128 bits.
 pub(crate) fn size_of(editor: &Editor<'_>, inst: Inst) -> u32 {
-    use Opcode::*;
-    let operands = editor.operands(inst);
-    match editor.opcode(inst) {
-        Phi | Trunc | BitCast | PtrToInt | IntToPtr | Freeze | ExtractValue | Unreachable => 0,
-        GetElementPtr => operands[1..].iter().filter(|index| !index.is_const()).count().saturating_sub(1) as u32,
-        ZExt | SExt if editor.defined_by(operands[0], Load).is_some() => 0,
-        Br => u32::from(operands.len() > 1),
-        Switch => operands.len() as u32 / 2,
-        UDiv | SDiv | URem | SRem => 3,
-        Call if is_note(editor, inst) || editor.is_lifetime_marker(editor.ctx, inst) => 0,
-        Call if editor.intrinsic_of(inst).is_some() && !editor.may_write(editor.ctx, inst) => 1,
-        Call | Invoke | CallBr => 1 + editor.arguments(inst).len() as u32,
-        _ => 1,
-    }
+    let bits = Some(editor.ty(inst)).filter(|ty| ty.is_vector()).and_then(|ty| editor.ctx.size_in_bits(ty));
+    (cost_of(editor.ctx, editor, inst) / INSTRUCTION) as u32
+        * bits.map_or(1, |bits| bits.div_ceil(128).clamp(1, 64) as u32)
 }
 
 impl LoopView {

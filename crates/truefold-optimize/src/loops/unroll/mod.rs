@@ -5,22 +5,20 @@
 //! - A first iteration that is unlike the others is peeled off.
 //! - `loop-unroll` also makes a tiny loop do several iterations for each test, and leaves the rest to the original.
 //!
-//! This file decides, and [`rewrite`] does it. `llvm.loop.unroll` hints come before the thresholds.
+//! This file and [`whole`] decide, and [`rewrite`] does it. `llvm.loop.unroll` hints come before the thresholds.
 
 mod rewrite;
+mod whole;
 
-use rustc_hash::FxHashSet;
-use truefold_analysis::induction::{Induction, Limit, View};
-use truefold_analysis::memory::underlying_object;
-use truefold_ir::{Arch, Editor, Inst, Opcode, Value, fold};
+use truefold_analysis::memory::Aliases;
+use truefold_ir::{Arch, Editor, Inst, Opcode};
 
-use super::shared::{Hints, LoopView, each_loop, is_gpu, is_real_call, size_of};
+use super::shared::{Hints, LoopView, each_loop, is_gpu, is_real_call};
 use crate::{Level, Tuning};
+use whole::{End, Estimate};
 
 /// The most code that a hint gets.
 const MAX_FORCED_SIZE: u64 = 16 * 1024;
-/// A longer loop over memory waits for the vectorizer, which has no use for straight code.
-const MIN_VECTOR_TRIPS: u64 = 16;
 
 #[derive(Clone, Copy)]
 pub(super) struct Settings {
@@ -64,7 +62,7 @@ impl Settings {
 }
 
 pub(super) fn run(editor: &mut Editor<'_>, settings: Settings) {
-    let mut room = None;
+    let (mut room, mut aliases) = (None, Aliases::default());
     each_loop(editor, |editor, view| {
         let (room, hints) = (room.get_or_insert_with(|| settings.room(editor)), view.hints(editor));
         let asked = hints.number("unroll.count").filter(|&count| count > 0);
@@ -76,13 +74,16 @@ pub(super) fn run(editor: &mut Editor<'_>, settings: Settings) {
             view.size_within(editor, if is_forced { MAX_FORCED_SIZE as u32 } else { room.whole_with_array.max(64) })?;
         view.latch(editor).filter(|_| view.may_copy(editor))?;
         let mut induction = view.induction(editor);
-        if let Some(induction) = &mut induction
-            && let Some((limit, trips)) = shortest_limit(induction)
-            && trips <= settings.max_trips
-            && asked.is_none_or(|asked| trips <= asked)
-            && pays_in_full(editor, view, induction, trips, (!is_forced).then_some(&*room), settings.is_late)
+        if let Some(end) = End::of(editor, view, induction.as_ref())
+            && end.trips <= settings.max_trips.min(asked.unwrap_or(u64::MAX))
+            && Estimate::new(editor, view, induction.as_mut(), &mut aliases, &end).fits(
+                editor,
+                view,
+                (!is_forced).then_some(&*room),
+                settings.is_late,
+            )
         {
-            return rewrite::unroll_fully(editor, view, &limit, trips);
+            return rewrite::unroll_fully(editor, view, &end);
         }
         if !is_forced && size <= room.peeled && has_odd_first_iteration(editor, view) && !view.is_convergent(editor) {
             return rewrite::peel(editor, view, 1);
@@ -102,67 +103,6 @@ pub(super) fn run(editor: &mut Editor<'_>, settings: Settings) {
             }
         }
     });
-}
-
-/// The limit with the least constant count, and the number of iterations that begin.
-fn shortest_limit(induction: &Induction) -> Option<(Limit, u64)> {
-    let trips = induction.limits().iter().filter_map(|limit| Some((limit, limit.count.as_constant()?.checked_add(1)?)));
-    trips.min_by_key(|&(_, trips)| trips).map(|(limit, trips)| (limit.clone(), trips))
-}
-
-/// Whether what is left of all the copies, once their constants are folded, fits the room. A hint sets none.
-fn pays_in_full(
-    editor: &Editor<'_>,
-    view: &LoopView,
-    induction: &mut Induction,
-    trips: u64,
-    room: Option<&Room>,
-    is_late: bool,
-) -> bool {
-    let ctx = editor.ctx;
-    // The values that are constants in each copy.
-    let mut constants = FxHashSet::<Value>::default();
-    let (mut size, mut count, mut left, mut has_array, mut is_plain) = (0u64, 0u64, 0u64, false, true);
-    let mut accesses = 0;
-    for inst in view.insts(editor) {
-        let is_known = |value: &Value| value.is_const() || value.as_block().is_some() || constants.contains(value);
-        let operands = editor.operands(inst);
-        let folds = match editor.opcode(inst) {
-            Opcode::Phi => {
-                induction.sum(editor, inst.into(), View::Wrapping).is_some_and(|it| it.start().terms.is_empty())
-            }
-            Opcode::Load => {
-                let table = ctx.as_global(underlying_object(editor, operands[0]));
-                is_known(&operands[0]) && table.is_some_and(|table| fold::constant_initializer(ctx, table).is_some())
-            }
-            opcode => {
-                (opcode.is_pure() || matches!(opcode, Opcode::Br | Opcode::Switch)) && operands.iter().all(is_known)
-            }
-        };
-        if let Some(address) = editor.address(inst).filter(|&address| !view.is_invariant(editor, address) && !folds) {
-            has_array |= editor.defined_by(underlying_object(editor, address), Opcode::Alloca).is_some()
-                && induction.sum(editor, address, View::Wrapping).is_some_and(|sum| sum.start().terms.len() == 1);
-            accesses += 1;
-        }
-        is_plain &= !is_real_call(editor, inst);
-        constants.extend(folds.then_some(Value::from(inst)));
-        let own = u64::from(size_of(editor, inst));
-        (size, count, left) = (size + own, count + 1, left + if folds { 0 } else { own });
-    }
-    // Even what folds has to be copied first.
-    let (total, work) = (left.max(1).saturating_mul(trips), count.saturating_mul(trips));
-    let Some(room) = room else { return total <= MAX_FORCED_SIZE && work <= 8 * MAX_FORCED_SIZE };
-    let is_innermost = view.forest.is_innermost(view.this);
-    let suits_vectors =
-        trips >= MIN_VECTOR_TRIPS && accesses > 0 && is_plain && induction.is_counted() && !is_gpu(editor);
-    let allowed = match () {
-        _ if has_array && (trips <= 2 * MIN_VECTOR_TRIPS || is_gpu(editor)) => room.whole_with_array,
-        _ if !is_innermost || suits_vectors && !is_late => 0,
-        // Beside a call, the test and the step are nothing.
-        _ if !is_plain || !induction.is_counted() => room.whole / 2,
-        _ => room.whole,
-    };
-    trips == 1 || total <= size.max(allowed.into()) && work <= 8 * size.max(allowed.into())
 }
 
 /// Whether a branch or a select goes one way in the first iteration and the other way ever after.

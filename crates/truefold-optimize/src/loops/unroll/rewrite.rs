@@ -1,10 +1,11 @@
 //! The ways to unroll a loop that has one latch and may be copied.
 
 use smallvec::SmallVec;
-use truefold_analysis::induction::{Count, Limit};
+use truefold_analysis::induction::Count;
 use truefold_ir::{Block, Editor, MdKind, Opcode, Position, Predicate, Type, Value};
 use truefold_transform::{CloneMap, retarget};
 
+use super::whole::End;
 use crate::loops::shared::{LoopView, copy_iteration, expand_count, fold_constants};
 
 /// The edge on which the next iteration begins.
@@ -55,15 +56,15 @@ pub(super) fn peel(editor: &mut Editor<'_>, view: &LoopView, count: u64) -> Opti
 }
 
 /// Peels all the iterations, after which nothing leads to the loop.
-pub(super) fn unroll_fully(editor: &mut Editor<'_>, view: &LoopView, limit: &Limit, trips: u64) -> Option<()> {
-    let (condition, ..) = editor.conditional_branch(editor.terminator(limit.from)?)?;
+pub(super) fn unroll_fully(editor: &mut Editor<'_>, view: &LoopView, end: &End) -> Option<()> {
+    let (condition, ..) = editor.conditional_branch(editor.terminator(end.from)?)?;
     let is_only_test = editor.defined_by(condition, Opcode::ICmp).is_some();
-    let copies = copy_first(editor, view, trips)?;
+    let copies = copy_first(editor, view, end.trips)?;
     let (last, others) = copies.split_last()?;
-    for block in others.iter().filter(|_| is_only_test).map(|copy| copy.block(limit.from)) {
-        stay(editor, block, limit.exit);
+    for block in others.iter().filter(|_| is_only_test).map(|copy| copy.block(end.from)) {
+        stay(editor, block, end.exit);
     }
-    editor.jump_instead(last.block(limit.from), limit.exit);
+    editor.jump_instead(last.block(end.from), end.exit);
     fold_copies(editor, view, &copies);
     Some(())
 }
