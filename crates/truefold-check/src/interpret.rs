@@ -2,7 +2,7 @@
 
 use truefold_ir::{Body, Const, Module};
 
-use crate::machine::{Code, Locals, Machine, Place, Run, Setup, Stop};
+use crate::machine::{Code, Following, Machine, Place, Run, Setup, Stop, Unit};
 use crate::show::{Viewer, place_text};
 use crate::term::{Model, Side, Terms};
 
@@ -47,11 +47,13 @@ pub fn interpret(module: &Module, body: &Body, args: &[Const], max_steps: u64) -
 fn run(module: &Module, body: &Body, args: &[Const], max_steps: u64) -> Execution {
     let (ctx, terms) = (&module.ctx, Terms::with_inputs(Model::default(), None));
     let code = Code { ctx, body };
-    let (side, program) = (Side::Target, Some(module));
+    let unit = Unit::new(ctx, &module.globals, &module.bodies);
     let setup = Setup {
-        side,
-        other: ctx,
-        program,
+        side: Side::Target,
+        unit: &unit,
+        other: &unit,
+        is_program: true,
+        following: Following::All,
         single_thread: true,
         traces: false,
         unroll: u32::MAX,
@@ -59,9 +61,9 @@ fn run(module: &Module, body: &Body, args: &[Const], max_steps: u64) -> Executio
         max_terms: MAX_TERMS,
         max_work: usize::MAX,
     };
-    let mut machine = Machine::new(&terms, code, setup);
+    let mut machine = Machine::new(&terms, code, setup, Default::default());
     let args: Run<Vec<_>> = args.iter().map(|&arg| machine.constant(arg)).collect();
-    let result = args.and_then(|args| machine.run(code, &Locals::new(code), args));
+    let result = args.and_then(|args| machine.start(args));
     let describe = |place: Place| {
         let body = module.body(place.0).expect("it was run");
         format!("{} in @{}", place_text(Code { ctx, body }, place), String::from_utf8_lossy(ctx.global_name(place.0)))

@@ -312,13 +312,13 @@ define void @tgt.wrong.short_fill(ptr %p) {
   ret void
 }
 
-define i32 @src.unknown.typed_aliasing(ptr %p, ptr %q) {
+define i32 @src.right.typed_aliasing(ptr %p, ptr %q) {
   store i32 1, ptr %p, !tbaa !3
   store float 2.0, ptr %q, !tbaa !4
   %r = load i32, ptr %p, !tbaa !3
   ret i32 %r
 }
-define i32 @tgt.unknown.typed_aliasing(ptr %p, ptr %q) {
+define i32 @tgt.right.typed_aliasing(ptr %p, ptr %q) {
   store i32 1, ptr %p, !tbaa !3
   store float 2.0, ptr %q, !tbaa !4
   ret i32 1

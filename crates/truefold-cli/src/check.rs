@@ -79,10 +79,12 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let validator = args.flags.validator();
     let verdicts = output::in_parallel(&pairs, |pair| match pair.after {
         Some(after) => validator.check_in(&versions, pair.before, after),
-        None => Verdict::Unknown("it has no counterpart".into()),
+        None => versions.verdict_on_removed(pair.before),
     });
+    let findings = versions.findings(&pairs, verdicts);
+    let mut verdicts = findings.iter().map(|finding| &finding.1);
     output::write_to("-".as_ref(), |out| {
-        for (Pair { name, .. }, verdict) in pairs.iter().zip(&verdicts) {
+        for (name, verdict) in &findings {
             match args.json {
                 true => writeln!(
                     out,
@@ -92,11 +94,11 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
                 false => writeln!(out, "@{}: {verdict}", name.escape_debug())?,
             }
         }
-        if args.json { Ok(()) } else { writeln!(out, "{}", summary(verdicts.iter())) }
+        if args.json { Ok(()) } else { writeln!(out, "{}", summary(verdicts.clone())) }
     })?;
     Ok(ExitCode::from(match () {
-        _ if verdicts.iter().any(|verdict| matches!(verdict, Verdict::Wrong(_))) => 1,
-        _ if verdicts.iter().all(|verdict| *verdict == Verdict::Proved) => 0,
+        _ if verdicts.clone().any(|verdict| matches!(verdict, Verdict::Wrong(_))) => 1,
+        _ if verdicts.all(Verdict::is_proved) => 0,
         _ => 3,
     }))
 }

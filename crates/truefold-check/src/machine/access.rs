@@ -2,13 +2,15 @@
 
 use std::ops::Range;
 
-use truefold_ir::{Align, Type, TypeKind};
+use truefold_ir::{Align, MdKind, Type, TypeKind};
 
+use super::conduct::Handling;
 use super::memory::Content;
 use super::object::{Class, provenance};
-use super::{Byte, Lanes, Machine, Run, Span, WILD, unsupported};
+use super::scope::Breach;
+use super::{Byte, Lanes, Machine, Moment, Run, Span, WILD, unsupported};
 use crate::meaning::{Kind, Lane};
-use crate::term::Term;
+use crate::term::{Side, Term};
 
 /// A copy of up to this many bytes reads them at once.
 const SMALL_COPY: u64 = 64;
@@ -84,7 +86,7 @@ impl<'t> Machine<'t, '_> {
                 bytes[offset..].reverse();
             }
             // What is stored above an integer's own bits is not specified.
-            if 8 * size != lane.bits.width() && self.setup.program.is_none() {
+            if 8 * size != lane.bits.width() && !self.setup.is_program {
                 let last = if self.ctx.layout().big_endian { offset } else { bytes.len() - 1 };
                 let (own, spare) = (lane.bits.width() % 8, 8 * size - lane.bits.width());
                 bytes[last].bits = self.terms.int(spare, 0).loose().concat(bytes[last].bits.trunc(own));
@@ -107,12 +109,15 @@ impl<'t> Machine<'t, '_> {
             let bits = Term::join(&own.iter().map(|byte| byte.bits).collect::<Vec<_>>()).trunc(width);
             let poison = self.terms.any(own.iter().map(|byte| byte.poison));
             let lane = match part.is_ptr() {
-                true if object.small_value() == Some(WILD) => self.pointer_from(bits, poison),
+                true if object.small_value() == Some(WILD) => {
+                    let carried = self.objects.carried.get(&bits).copied();
+                    Lane { bits, poison, kind: Kind::Pointer(carried.unwrap_or(object)) }
+                }
                 true => Lane { bits, poison, kind: Kind::Pointer(object) },
                 false => {
                     self.escape(object, self.presumably());
-                    if object.small_value() != Some(WILD) && !bits.is_false() && self.setup.program.is_none() {
-                        self.objects.exposed.insert(bits, object);
+                    if object.small_value() != Some(WILD) && !bits.is_false() && !self.setup.is_program {
+                        self.objects.carried.insert(bits, object);
                     }
                     Lane::of_type(part, bits, poison)
                 }
@@ -131,11 +136,12 @@ impl<'t> Machine<'t, '_> {
     /// Makes the behaviour undefined if `condition` holds and a span may not be accessed.
     pub(super) fn require_access(&mut self, span: Span<'t>, writes: bool, condition: Term<'t>) {
         let Span { pointer, size, align } = span;
-        let ill_defined = self.meaning.is_ill_defined(pointer);
+        let ill_defined = self.is_ill_defined(pointer);
         self.fail_if(condition & ill_defined, "the pointer is poison or undef");
-        let is_outside = !size.fits(pointer.bits.width(), false) | !self.is_inside(pointer, size);
+        let is_outside =
+            !size.fits(pointer.bits.width(), false) | !(self.is_inside(pointer, size) | self.is_in_word(span));
         self.fail_if(condition & is_outside, "the access is outside its object");
-        let is_dead = self.object_is(pointer, |object| !object.alive);
+        let is_dead = self.is_dead(pointer);
         self.fail_if(condition & is_dead, "the object is not alive");
         let is_aligned = self.is_aligned(pointer, align);
         self.fail_if(condition & !is_aligned, "the address is not aligned");
@@ -143,14 +149,18 @@ impl<'t> Machine<'t, '_> {
         let is_constant =
             self.object_is(pointer, |it| terms.bool(writes && matches!(it.class, Class::Constant { .. })));
         self.fail_if(condition & is_constant, "it writes to a constant");
-        let is_read_only = self.object_is(pointer, |it| terms.bool(writes && it.is_read_only));
-        self.fail_if(condition & is_read_only & self.presumably(), "it writes through a readonly argument");
+    }
+
+    /// Makes an access, which must be allowed, if `condition` holds.
+    pub(super) fn make_access(&mut self, span: Span<'t>, writes: bool, condition: Term<'t>) {
+        self.require_access(span, writes, condition);
+        self.note_access(span, writes, condition);
     }
 
     /// The span of an access to a value, which must be allowed.
     pub(super) fn checked_span(&mut self, ty: Type, pointer: Lane<'t>, align: Align, writes: bool) -> Run<Span<'t>> {
         let span = Span { pointer, size: self.terms.int(64, self.store_size(ty)?), align };
-        self.require_access(span, writes, !span.size.is_zero());
+        self.make_access(span, writes, !span.size.is_zero());
         Ok(span)
     }
 
@@ -159,8 +169,22 @@ impl<'t> Machine<'t, '_> {
             self.terms.expect(Self::shape(first), self.width(first));
         }
         let size = self.store_size(ty)?;
-        let bytes = self.read(self.now(), span.pointer, size, span.align)?;
+        let bytes = self.fetch_bytes(span.pointer, size, span.align)?;
+        self.assume_invariant(span, &bytes)?;
         self.value_of_bytes(ty, &bytes)
+    }
+
+    /// What the source loads with `!invariant.load` has been there from the start.
+    fn assume_invariant(&mut self, span: Span<'t>, bytes: &[Byte<'t>]) -> Run<()> {
+        let is_old = self.objects.get(provenance(span.pointer)).is_some_and(|object| !object.is_allocated());
+        let is_invariant = self.ctx.attachment(self.claims.metadata, MdKind::INVARIANT_LOAD).is_some();
+        if is_invariant && is_old && self.setup.side == Side::Source {
+            let first = self.read(Moment::ENTRY, span.pointer, bytes.len() as u64, span.align)?;
+            let differs =
+                first.iter().zip(bytes).map(|(a, b)| a.bits.ne(b.bits) | a.poison.ne(b.poison) | a.object.ne(b.object));
+            self.fail_if(self.terms.any(differs), "invariant memory has changed");
+        }
+        Ok(())
     }
 
     pub(super) fn store(&mut self, ty: Type, span: Span<'t>, value: &[Lane<'t>]) -> Run<()> {
@@ -178,8 +202,9 @@ impl<'t> Machine<'t, '_> {
     /// The span of a fill or a copy, which must be allowed unless it is empty.
     fn block_span(&mut self, pointer: Lane<'t>, length: Lane<'t>, writes: bool) -> Span<'t> {
         self.require_defined(&[length], "the length is poison or undef");
+        self.fail_if(!length.bits.fits(64, false), "the access is outside its object");
         let span = Span { pointer, size: length.bits.resize(64, false), align: Align::ONE };
-        self.require_access(span, writes, !span.size.is_zero());
+        self.make_access(span, writes, !span.size.is_zero());
         span
     }
 
@@ -192,25 +217,26 @@ impl<'t> Machine<'t, '_> {
     /// `memmove`, or `memcpy`, whose spans must be the same or apart.
     pub(super) fn copy(&mut self, to: Lane<'t>, from: Lane<'t>, length: Lane<'t>, may_overlap: bool) -> Run<()> {
         self.block_span(from, length, false);
+        // The bytes are read before any is written.
+        let size = length.bits.small_value().filter(|&size| size <= SMALL_COPY);
+        let bytes = size.map(|size| self.fetch_bytes(from, size, Align::ONE)).transpose()?;
+        if bytes.is_none() {
+            self.heed_bulk_read(Breach::Possible, from, !length.bits.is_zero());
+            self.heed(Breach::Possible, "it reads memory that is promised not to be read", |it, scope, promises| {
+                it.forbids(scope, promises, from, Handling::Read, true)
+            });
+        }
         let span = self.block_span(to, length, true);
         if !may_overlap {
             let distance = to.bits.zext(64) - from.bits.zext(64);
             let overlaps = !distance.is_zero() & (distance.ult(span.size) | (-distance).ult(span.size));
-            let is_placed = |lane| self.objects.get(provenance(lane)).is_some_and(|object| object.size.is_some());
-            let is_constant =
-                self.objects.get(provenance(from)).is_some_and(|it| matches!(it.class, Class::Constant { .. }));
-            let are_apart = is_constant || is_placed(to) && is_placed(from) && provenance(to) != provenance(from);
-            self.fail_if(overlaps & self.terms.bool(!are_apart), "the two blocks overlap");
+            let is_shared = self.may_share(to, from);
+            self.fail_if(overlaps & is_shared, "the two blocks overlap");
         }
-        match span.size.small_value() {
-            Some(size @ ..=SMALL_COPY) => {
-                let bytes = self.read(self.now(), from, size, Align::ONE)?;
-                self.store_bytes(span, bytes)
-            }
-            _ => {
-                self.note_copied(provenance(from), provenance(to));
-                self.write(span, Content::Copy(from))
-            }
+        if let Some(bytes) = bytes {
+            return self.store_bytes(span, bytes);
         }
+        self.note_copied(provenance(from), provenance(to));
+        self.write(span, Content::Copy(from))
     }
 }

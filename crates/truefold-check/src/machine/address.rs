@@ -3,9 +3,41 @@
 use truefold_ir::{Detail, Flags, Opcode, Operation, Predicate, Type};
 
 use super::object::provenance;
-use super::{Machine, Run, WILD, unsupported};
+use super::{Machine, NO_OBJECT, Run, WILD, unsupported};
 use crate::meaning::{Kind, Lane, compare};
-use crate::term::{Op, Shape, Term};
+use crate::term::{Op, Shape, Term, Terms};
+
+/// The most provenances that a pointer which is made from an integer is known to have.
+const MAX_EXPOSED: usize = 4;
+
+/// Whether a pointer with the second provenance may stand for one with the first.
+fn provenance_refines<'t>(source: Term<'t>, target: Term<'t>) -> Term<'t> {
+    let is = |object: Term<'t>, id| object.eq(object.terms().int(64, id));
+    source.eq(target)
+        | is(target, WILD)
+        | is(source, NO_OBJECT)
+        | ((is(source, WILD) | is(target, NO_OBJECT)) & source.terms().bool(false).loose())
+}
+
+/// Whether the second scalar may stand for the first.
+pub fn refines<'t>(source: Lane<'t>, target: Lane<'t>) -> Term<'t> {
+    let same_object = match (source.kind, target.kind) {
+        (Kind::Pointer(first), Kind::Pointer(second)) if first != second => {
+            source.bits.is_zero() | provenance_refines(first, second)
+        }
+        _ => source.bits.terms().bool(true),
+    };
+    if source == target { same_object } else { source.is_refined_by(target.poisoned_if(!same_object)) }
+}
+
+/// The same for two lists of scalars, of any types.
+pub fn all_refine<'t>(terms: &'t Terms, source: &[Lane<'t>], target: &[Lane<'t>]) -> Term<'t> {
+    let width = |lane: &Lane<'t>| lane.bits.width();
+    match source.iter().map(width).eq(target.iter().map(width)) {
+        true => terms.all(source.iter().zip(target).map(|(&a, &b)| refines(a, b))),
+        false => terms.bool(false),
+    }
+}
 
 impl<'t> Machine<'t, '_> {
     /// A pointer moved by an offset as wide as an index.
@@ -76,7 +108,10 @@ impl<'t> Machine<'t, '_> {
         let how = op.comparison().expect("it is an icmp");
         let result = compare(how, a, b);
         let has_private = [a, b].into_iter().any(|lane| !self.private_cases(provenance(lane)).is_empty());
-        if !how.predicate.is_equality() || !has_private {
+        if !how.predicate.is_equality() && provenance(a) != provenance(b) {
+            [a, b].into_iter().for_each(|lane| self.show(provenance(lane), None));
+        }
+        if !how.predicate.is_equality() || !has_private || a.bits.is_false() || b.bits.is_false() {
             return result;
         }
         // A local can be placed so that it equals no pointer to anything else.
@@ -84,26 +119,36 @@ impl<'t> Machine<'t, '_> {
         result.with_bits(if how.predicate == Predicate::Eq { equal } else { !equal })
     }
 
-    /// A pointer that is made from an integer. One that was just made from a pointer is that pointer again.
-    pub(super) fn pointer_from(&self, address: Term<'t>, poison: Term<'t>) -> Lane<'t> {
-        let object = self.objects.exposed.get(&address).copied().unwrap_or(self.terms.int(64, WILD));
-        Lane { bits: address, poison, kind: Kind::Pointer(object) }
+    /// A pointer that is made from an integer.
+    fn pointer_from(&self, address: Term<'t>, poison: Term<'t>) -> Lane<'t> {
+        Lane { bits: address, poison, kind: Kind::Pointer(self.terms.int(64, WILD)) }
+    }
+
+    /// Lets pointers that are made from integers reach the object of this one.
+    fn expose(&mut self, pointer: Lane<'t>) {
+        let id = provenance(pointer);
+        self.escape(id, self.presumably());
+        let is_object = id.op() != Op::Ite && !matches!(id.small_value(), Some(WILD | NO_OBJECT));
+        let exposed = &mut self.objects.exposed;
+        if is_object && !self.setup.is_program && exposed.len() < MAX_EXPOSED && !exposed.contains(&id) {
+            exposed.push(id);
+        }
     }
 
     pub(super) fn cast_pointer(&mut self, opcode: Opcode, from: Type, to: Type, value: Lane<'t>) -> Lane<'t> {
         let bits = value.bits.resize(self.width(to), false);
         match opcode {
             Opcode::IntToPtr => self.pointer_from(bits, value.poison),
-            Opcode::AddrSpaceCast if self.setup.program.is_some() => Lane { bits, ..value },
+            Opcode::AddrSpaceCast if self.setup.is_program => Lane { bits, ..value },
             Opcode::AddrSpaceCast => {
                 self.escape(provenance(value), self.presumably());
                 let bits = self.terms.input(("cast", from, to), Shape::Pointer, bits.width(), &[value.bits]);
                 self.pointer_from(bits.loose(), value.poison)
             }
             _ => {
-                if opcode == Opcode::PtrToInt && !value.bits.is_false() {
-                    self.escape(provenance(value), self.presumably());
-                    self.objects.exposed.insert(value.bits, provenance(value));
+                self.show(provenance(value), None);
+                if opcode == Opcode::PtrToInt {
+                    self.expose(value);
                 }
                 Lane::int(bits).poisoned_if(value.poison)
             }

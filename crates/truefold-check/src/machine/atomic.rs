@@ -1,32 +1,28 @@
 //! The instructions that access memory. A volatile or an ordered one is an event as well.
 
-use truefold_ir::{Access, AtomicOp, AtomicOrdering, Detail, Flags, Inst, Intrinsic, Opcode, Operation, Type};
+use truefold_ir::{
+    Access, AtomicOp, AtomicOrdering, AttrKind, Detail, Flags, Inst, Intrinsic, MemoryKind, Opcode, Operation, Type,
+};
 
+use super::event::{Event, Strength, Vantage};
+use super::memory::Havoc;
 use super::object::provenance;
+use super::scope::Breach;
 use super::{Code, Lanes, Machine, Run, Sight, Span, unsupported};
 use crate::meaning::Lane;
-use crate::term::{ChoiceKind, Key, Shape};
-
-/// What an ordering promises, as a set: a stronger one may stand for it.
-fn strength(ordering: AtomicOrdering) -> u8 {
-    let parts = [
-        ordering >= AtomicOrdering::Monotonic,
-        ordering.acquires(),
-        ordering.releases(),
-        ordering == AtomicOrdering::SeqCst,
-    ];
-    parts.into_iter().fold(0, |set, part| set << 1 | u8::from(part))
-}
+use crate::term::{ChoiceKind, Shape};
 
 impl<'t> Machine<'t, '_> {
     pub(super) fn access(&mut self, code: Code<'_>, inst: Inst, operands: &[Lanes<'t>]) -> Run<Lanes<'t>> {
         let op = code.body.op(inst);
         let mut access = op.access().expect("it accesses memory");
-        let is_alone = self.setup.single_thread || self.setup.program.is_some();
+        let is_alone = self.setup.single_thread || self.setup.is_program;
         if op.opcode == Opcode::Fence {
+            self.heed_synchronizing(access.scope.is_none_or(|scope| self.ctx.bytes(scope) != b"singlethread"));
             if !is_alone {
                 self.opaque.push("fence".into());
-                self.announce("fence", access, Vec::new());
+                self.announce("fence", access, AtomicOrdering::NotAtomic, Vec::new());
+                self.heed_state(MemoryKind::Other);
             }
             return Ok(Vec::new());
         }
@@ -35,20 +31,47 @@ impl<'t> Machine<'t, '_> {
             Opcode::Store => (1, code.body.operand(inst, 0)),
             _ => (0, code.body.operand(inst, 1)),
         };
-        let (pointer, ty) = (operands[address][0], code.body.type_of(self.ctx, value));
+        let (pointer, ty) = (self.settle_address(operands[address][0]), code.body.type_of(self.ctx, value));
         let pointer_type = code.body.type_of(self.ctx, code.body.operand(inst, address));
+        let is_atomic_update = matches!(op.opcode, Opcode::AtomicRmw | Opcode::CmpXchg);
+        let mut failure =
+            if let Detail::CmpXchg { failure, .. } = op.detail { failure } else { AtomicOrdering::NotAtomic };
+        if !access.is_plain() && op.opcode != Opcode::Load {
+            self.heed(
+                Breach::Possible,
+                "it initializes memory by a volatile or atomic store",
+                |it, scope, promises| {
+                    it.terms.bool(promises.params.iter().any(|param| !param.initializes.is_empty()))
+                        & it.is_unwritten(scope, promises, pointer)
+                },
+            );
+        }
         let is_hidden = self.objects.is_hidden(provenance(pointer), self.objects.escapes.len()).is_true();
         let is_constant = self.objects.get(provenance(pointer)).is_some_and(|object| object.contents.is_some());
-        if is_alone || is_hidden || is_constant || access.ordering == AtomicOrdering::Unordered {
+        self.heed_synchronizing(access.volatile || access.ordering.max(failure) > AtomicOrdering::Monotonic);
+        if is_atomic_update && self.store_size(ty)? < 4 && !self.setup.is_program {
+            self.claims.ordering = access.ordering;
+            self.note_right(self.word_around(pointer));
+        }
+        if is_alone || is_hidden || is_constant {
+            (access.ordering, failure) = (AtomicOrdering::NotAtomic, AtomicOrdering::NotAtomic);
+        }
+        access.volatile &= !self.setup.is_program;
+        self.claims.ordering = if access.volatile { AtomicOrdering::Monotonic } else { access.ordering };
+        if access.ordering == AtomicOrdering::Unordered {
             access.ordering = AtomicOrdering::NotAtomic;
         }
-        access.volatile &= self.setup.program.is_none();
         let span = if access.volatile {
             // A volatile access may be to memory that is no object.
             self.require_defined(&[pointer], "the pointer is poison or undef");
             let is_aligned = self.is_aligned(pointer, access.align);
             self.fail_if(!is_aligned, "the address is not aligned");
-            Span { pointer, size: self.terms.int(64, self.store_size(ty)?), align: access.align }
+            let span = Span { pointer, size: self.terms.int(64, self.store_size(ty)?), align: access.align };
+            self.note_access(span, op.opcode != Opcode::Load, self.terms.bool(true));
+            self.heed_state(MemoryKind::Inaccessible);
+            self.heed_leak(provenance(pointer), self.terms.bool(true));
+            self.show(provenance(pointer), None);
+            span
         } else {
             let (null_was_valid, allows_null) = (self.null_is_valid, self.allows_null(pointer_type));
             self.null_is_valid = allows_null;
@@ -57,7 +80,11 @@ impl<'t> Machine<'t, '_> {
             span
         };
         if op.opcode == Opcode::Store {
-            self.announce("store", access, [&[pointer], &operands[0][..]].concat());
+            let number = self.state.events;
+            self.announce("store", access, failure, [&[pointer], &operands[0][..]].concat());
+            if access.volatile {
+                self.hang(self.terms.input("traps", Shape::Rare, 1, &[number]) & self.presumably());
+            }
             return self.store(ty, span, &operands[0]).map(|()| Vec::new());
         }
         let old = match access.is_plain() {
@@ -66,7 +93,7 @@ impl<'t> Machine<'t, '_> {
         };
         let is_split = op.opcode == Opcode::Load || access.ordering == AtomicOrdering::NotAtomic;
         if is_split {
-            self.announce(("load", span.size.small_value()), access, vec![pointer]);
+            self.announce(("load", span.size.small_value()), access, failure, vec![pointer]);
         }
         let (new, result) = match op.detail {
             Detail::AtomicRmw(rmw, _) => {
@@ -98,20 +125,28 @@ impl<'t> Machine<'t, '_> {
             _ if access.is_plain() || old.is_empty() => return Ok(old),
             _ => return self.bytes_of(ty, &old).map(|bytes| self.note_seen(span, bytes)).map(|()| old),
         };
-        self.announce(if is_split { "store" } else { "update" }, access, [&[pointer], &new[..]].concat());
+        self.announce(if is_split { "store" } else { "update" }, access, failure, [&[pointer], &new[..]].concat());
         self.store(ty, span, &new).map(|()| result)
     }
 
+    fn heed_synchronizing(&mut self, does: bool) {
+        self.heed(Breach::Wrong, "it synchronizes, against nosync", |machine, _, promises| {
+            machine.terms.bool(does && promises.has(AttrKind::NoSync))
+        });
+    }
+
     /// Makes an access an event, unless it is plain. Other threads see memory at a release, and change it at an acquire.
-    fn announce(&mut self, what: impl std::hash::Hash, access: Access, args: Lanes<'t>) {
+    fn announce(&mut self, what: impl std::hash::Hash, access: Access, failure: AtomicOrdering, args: Lanes<'t>) {
         if access.is_plain() {
             return;
         }
-        let label = Key::new((what, access.volatile, access.scope.map(|scope| self.ctx.bytes(scope))));
-        let sight = access.ordering.releases().then(Sight::everything);
-        let number = self.add_event(label, strength(access.ordering), args, sight, false);
-        if access.ordering.acquires() {
-            self.havoc(number, Sight { is_total: false, ..Sight::everything() });
+        let (terms, strength) = (self.terms, Strength::new(access.ordering, failure));
+        let event = self.event((what, access.volatile, access.scope.map(|scope| self.ctx.bytes(scope))), args);
+        let (number, reads) = (event.number, strength.releases().then(|| Sight::everything(terms, Vantage::Reader)));
+        self.add_event(Event { strength, reads, ..event }, terms.bool(true));
+        if strength.acquires() {
+            let sight = Sight::everything(terms, Vantage::Writer);
+            self.havoc(Havoc { event: number, sight, is_total: false, may_keep: Some(terms.bool(true)) });
         }
     }
 

@@ -1,376 +1,328 @@
-//! Calls. One to an unknown function is an event: the rest of the program sees it, and answers as it likes.
+//! Calls. The machine models the callee, or runs its body, or else takes it as unknown.
 
-use truefold_ir::{AttrKind, ConstKind, Global, Inst, Intrinsic, MemoryEffects, MemoryKind, Opcode, Type};
+use std::rc::Rc;
 
+use truefold_ir::{Align, AttrKind, AttrList, AttrMask, Body, Context, Global, Inst, Opcode, TailKind};
+
+use super::conduct::Promises;
 use super::flow::Frame;
 use super::object::{Class, provenance};
-use super::{Code, Lanes, Locals, Machine, Moment, Place, Run, library, unsupported};
-use crate::meaning::{Kind, Lane};
-use crate::term::{Key, Shape, Term};
+use super::scope::Breach;
+use super::unwind::Unwinding;
+use super::vocabulary::{Clause, clauses};
+use super::{Code, Following, Lanes, Machine, Run, library, unsupported};
+use crate::meaning::Lane;
+use crate::term::{Key, Side};
 use crate::validate::Digest;
 
-/// How deep calls nest in a whole program.
-const MAX_DEPTH: u32 = 2000;
+/// How deep calls nest in a whole program, and in a function that is checked.
+const MAX_PROGRAM_DEPTH: u32 = 2000;
+const MAX_DEPTH: u32 = 24;
 
-/// The memory that an event can reach.
-#[derive(Clone)]
-pub struct Sight<'t> {
-    /// Whether it reaches all that is not hidden.
-    pub(super) shared: bool,
-    /// Whether it both reads and writes all of that.
-    pub(super) is_total: bool,
-    /// The provenances that it is given, each with a condition.
-    pub(super) given: Vec<(Term<'t>, Term<'t>)>,
-    /// Whether the function has returned, so that its locals are gone and its `noalias` arguments are not hidden.
-    pub(super) is_after_return: bool,
+/// One execution of a call.
+pub(super) struct Site<'t, 'm> {
+    pub code: Code<'m>,
+    pub inst: Inst,
+    /// The callee, if the run knows it, with its key and its name.
+    pub callee: Option<Global>,
+    pub key: Option<Key>,
+    pub name: String,
+    /// The attributes of the call and of the callee.
+    pub lists: [AttrList; 2],
+    /// Those of the callee on the other side, if both define it. It is checked for them itself.
+    borrowed: Option<(&'m Context, AttrList)>,
+    pub promises: Promises,
+    /// What holds of every call to the callee, whatever this side says.
+    pub granted: Promises,
+    /// The attributes that are not modelled: all, and the callee's.
+    pub clauses: Rc<[Clause]>,
+    pub declared_clauses: Rc<[Clause]>,
+    pub args: Vec<Lanes<'t>>,
+    pub is_intrinsic: bool,
+    pub is_library: bool,
+    /// Whether the module has the callee's definition.
+    pub is_defined: bool,
+    /// Whether the sides declare the callee with other attributes.
+    pub is_redeclared: bool,
+    pub unwinding: Unwinding,
 }
 
-impl Sight<'_> {
-    pub(super) fn everything() -> Self {
-        Self { shared: true, is_total: true, given: Vec::new(), is_after_return: false }
+impl<'m> Site<'_, 'm> {
+    pub fn has(&self, kind: AttrKind) -> bool {
+        self.lists.iter().any(|&list| self.code.ctx.fn_attrs(list).has(kind))
     }
 
-    /// What the caller sees.
-    pub fn of_caller() -> Self {
-        Self { is_after_return: true, ..Self::everything() }
+    pub fn param_has(&self, position: usize, kind: AttrKind) -> bool {
+        self.lists.iter().any(|&list| self.code.ctx.param_attrs(list, position).has(kind))
+    }
+
+    fn all_lists(&self) -> Vec<(&'m Context, AttrList)> {
+        self.lists.iter().map(|&list| (self.code.ctx, list)).chain(self.borrowed).collect()
     }
 }
 
-/// Something that the rest of the program sees happen.
-#[derive(Clone)]
-pub struct Event<'t> {
-    /// What kind of event it is.
-    pub label: Key,
-    /// What it promises of ordering, as a set.
-    pub strength: u8,
-    pub happens: Term<'t>,
-    /// The number of events before it, and the least and the most that this can be.
-    pub number: Term<'t>,
-    pub range: (u32, u32),
-    pub args: Lanes<'t>,
-    pub sight: Option<Sight<'t>>,
-    pub moment: Moment,
-    /// Whether other arguments might mean the same to it.
-    pub is_opaque: bool,
-    pub place: Place,
-}
-
-impl<'t> Machine<'t, '_> {
-    /// Adds an event, and gives its number.
-    pub(super) fn add_event(
-        &mut self,
-        label: Key,
-        strength: u8,
-        args: Lanes<'t>,
-        sight: Option<Sight<'t>>,
-        is_opaque: bool,
-    ) -> Term<'t> {
-        let (number, range) = (self.state.events, self.state.event_range);
-        let label = Key::new((label, args.iter().map(|lane| lane.bits.width()).collect::<Vec<_>>()));
-        let (happens, moment, place) = (self.is_here(), self.now(), self.place);
-        self.events.push(Event { label, strength, happens, number, range, args, sight, moment, is_opaque, place });
-        self.state.events = number + number.like(1);
-        self.state.event_range = (range.0 + 1, range.1 + 1);
-        number
+impl<'t, 'm> Machine<'t, 'm> {
+    /// The function that a call names, or that its pointer is known to be.
+    fn callee(&mut self, Code { ctx, body }: Code<'_>, inst: Inst, pointer: Option<Lane<'t>>) -> Option<Global> {
+        let is_function = |&global: &Global| ctx.global(global).function().is_some();
+        let named = ctx.as_global(body.operand(inst, 0)).filter(is_function);
+        named.or_else(|| self.objects.global_at(pointer?).filter(is_function))
     }
 
-    /// Whether an event reaches the object with this provenance.
-    pub(super) fn sees(&mut self, sight: &Sight<'t>, moment: Moment, id: Term<'t>) -> Term<'t> {
-        let class = self.objects.get(id).map(|object| object.class);
-        if sight.is_after_return {
-            return self.terms.bool(!matches!(class, Some(Class::Local | Class::Copy)));
-        }
-        let is_known = !self.objects.is_hidden(id, moment.escapes);
-        let through =
-            |&(given, condition): &(Term<'t>, Term<'t>)| match (class, self.objects.get(given).map(|it| it.class)) {
-                _ if given == id => condition,
-                (None | Some(Class::Argument), None | Some(Class::Argument | Class::Global { .. })) => condition,
-                (Some(Class::Global { .. }), None | Some(Class::Argument)) => condition,
-                (Some(_), None) => condition & is_known & self.presumably(),
-                (None, Some(_)) => condition & !self.objects.is_hidden(given, moment.escapes) & self.presumably(),
-                _ => self.terms.bool(false),
-            };
-        (self.terms.bool(sight.shared) & is_known) | self.terms.any(sight.given.iter().map(through))
-    }
-
-    /// Whether an event reaches the object of a pointer.
-    pub fn can_see(&mut self, sight: &Sight<'t>, moment: Moment, pointer: Lane<'t>) -> Term<'t> {
-        let (cases, terms) = (self.objects.cases(provenance(pointer)), self.terms);
-        terms.any(cases.iter().map(|case| case.condition & self.sees(sight, moment, case.id)))
-    }
-
-    pub(super) fn resume(&mut self, exception: &[Lane<'t>]) -> Run<()> {
-        if self.setup.program.is_some() {
-            return unsupported("resume");
-        }
-        self.opaque.push("resume".into());
-        self.add_event(Key::new("resume"), 0, exception.to_vec(), Some(Sight::of_caller()), false);
-        self.halted = self.halted | self.state.path;
-        Ok(())
-    }
-
-    /// A `call` or an `invoke`: its result, and whether it unwinds to the invoke's block.
-    pub(super) fn call(
-        &mut self,
-        frame: &mut Frame<'t, '_>,
-        inst: Inst,
-        operands: &[Lanes<'t>],
-    ) -> Run<(Lanes<'t>, Term<'t>)> {
-        let (code, ctx) = (frame.code, self.ctx);
-        let (body, lists) = (code.body, code.body.call_attrs(ctx, inst));
+    fn site(&mut self, frame: &Frame<'t, 'm>, inst: Inst, operands: &[Lanes<'t>]) -> Site<'t, 'm> {
+        let (code @ Code { ctx, body }, unit, other) = (frame.code, self.setup.unit, self.setup.other);
         let call = body.op(inst).call().expect("it is a call");
-        let callee = ctx.as_global(body.operand(inst, 0)).filter(|&callee| ctx.global(callee).function().is_some());
-        let name = callee.map(|callee| String::from_utf8_lossy(ctx.global_name(callee))).unwrap_or_default();
-        let is_intrinsic = name.starts_with("llvm.");
-        let is_library = library::is_known(code, inst, &name);
-        let presumably = self.presumably();
-        if is_library {
-            self.certainty = presumably;
+        let callee = self.callee(code, inst, operands[0].first().copied());
+        let fitting = callee.filter(|&it| ctx.global(it).ty == call.signature);
+        let attrs_of = |ctx: &Context, global| ctx.global(global).function().map(|function| function.attrs);
+        let lists = [call.attrs, fitting.and_then(|it| attrs_of(ctx, it)).unwrap_or_default()];
+        let name = callee.map(|it| String::from_utf8_lossy(ctx.global_name(it)).into_owned()).unwrap_or_default();
+        let (is_intrinsic, is_defined) = (name.starts_with("llvm."), callee.is_some_and(|it| unit.defines(it)));
+        let counterpart = fitting.filter(|_| !is_intrinsic).and_then(|it| unit.counterpart(it, other));
+        let is_alike = |&it: &Global| {
+            std::ptr::eq(ctx, other.ctx)
+                || Digest::of_type(unit, call.signature) == Digest::of_type(other, other.ctx.global(it).ty)
+        };
+        let counterpart = counterpart.filter(is_alike);
+        let theirs = counterpart.and_then(|it| Some((other.ctx, attrs_of(other.ctx, it)?)));
+        let borrowed = theirs.filter(|_| is_defined && counterpart.is_some_and(|it| other.defines(it)));
+        let (count, own) = (call.arg_count as usize, Some((ctx, lists[1])));
+        let original = if is_intrinsic || self.setup.side == Side::Source { own } else { theirs };
+        let promised = |lists: &[Option<(&Context, AttrList)>]| {
+            Promises::new(&lists.iter().flatten().copied().collect::<Vec<_>>(), count)
+        };
+        let mut promises = promised(&[Some((ctx, lists[0])), own, borrowed]);
+        let mut granted = promised(&[original, borrowed, borrowed.and(own)]);
+        if call.bundles.is_some() {
+            let effects = body.call_effects(ctx, inst);
+            (promises.effects, granted.effects) = (effects, granted.effects | effects);
         }
-        let mut args = operands[1..=call.arg_count as usize].to_vec();
-        for (position, arg) in args.iter_mut().enumerate() {
+        // That a function ends does not follow from its own calls' ending.
+        if callee == Some(self.code.body.function()) {
+            use AttrKind::*;
+            let unproved =
+                AttrMask::of(&[WillReturn, MustProgress, NoRecurse, Speculatable]) & !promised(&[original]).kinds;
+            (promises.kinds, granted.kinds) = (promises.kinds & !unproved, granted.kinds & !unproved);
+        }
+        let declared = if is_intrinsic || is_defined { AttrList::EMPTY } else { lists[1] };
+        let binding_tail = Some(call.tail).filter(|it| matches!(it, TailKind::MustTail | TailKind::NoTail));
+        let mut clauses_of = |lists: [AttrList; 2], tail: Option<TailKind>| {
+            let make = || clauses(unit, &lists).into_iter().chain(tail.map(|it| Clause::named(it.keyword()))).collect();
+            Rc::clone(self.clauses.entry((lists, tail)).or_insert_with(make))
+        };
+        let is_redeclared = !is_defined
+            && !std::ptr::eq(ctx, other.ctx)
+            && fitting
+                .zip(counterpart)
+                .is_some_and(|it| Digest::of_header(unit, it.0) != Digest::of_header(other, it.1));
+        let is_library =
+            library::is_known(ctx, callee, &name, lists) || is_redeclared && library::has_known_attributes(&name);
+        let unwinding = match () {
+            _ if promises.has(AttrKind::NoUnwind) => Unwinding::Forbidden,
+            _ if body.opcode(inst) == Opcode::Invoke => Unwinding::Caught,
+            _ => frame.unwinding,
+        };
+        Site {
+            clauses: clauses_of([lists[0], declared], binding_tail),
+            declared_clauses: clauses_of([AttrList::EMPTY, declared], None),
+            is_library,
+            is_redeclared,
+            key: callee.map(|it| unit.key(it)),
+            args: operands[1..=count].to_vec(),
+            code,
+            inst,
+            callee,
+            name,
+            lists,
+            borrowed,
+            promises,
+            granted,
+            is_intrinsic,
+            is_defined,
+            unwinding,
+        }
+    }
+
+    /// The result of a `call` or an `invoke`. The machine is then where it has returned.
+    pub(super) fn call(&mut self, frame: &mut Frame<'t, 'm>, inst: Inst, operands: &[Lanes<'t>]) -> Run<Lanes<'t>> {
+        let Code { ctx, body } = frame.code;
+        let mut site = self.site(frame, inst, operands);
+        self.pass_arguments(&mut site);
+        let (spared, is_tail) = (
+            self.spared.len(),
+            body.op(inst).call().is_some_and(|it| matches!(it.tail, TailKind::Tail | TailKind::MustTail)),
+        );
+        let copies = self.copy_arguments(&site)?;
+        if !self.setup.is_program {
+            self.mark_call(&site);
+            self.spared.extend(frame.objects.iter().filter(|_| is_tail));
+        }
+        let mut result = match self.known_call(frame, &site, operands, &copies)? {
+            Some(result) => result,
+            None => self.unknown_call(frame, &site, operands, &copies)?,
+        };
+        self.spared.truncate(spared);
+        self.fail_if(self.terms.bool(site.promises.has(AttrKind::NoReturn)), "a noreturn function returns");
+        for lane in &mut result {
+            *lane = self.meaning.with_fast_math(body.flags(inst).when(!site.is_intrinsic), *lane);
+        }
+        if site.is_library {
+            self.keep_allocation(&site.name, &site.args, &result);
+        }
+        if let Some(positions) = site.lists.into_iter().find_map(|list| ctx.fn_attrs(list).alloc_size()) {
+            self.keep_allocation_size(positions, &site.args, &result);
+        }
+        for (ctx, list) in site.all_lists() {
+            result = self.keep_attributes(ctx.result_attrs(list), result);
+            self.note_lasting(ctx.result_attrs(list), &result, self.terms.bool(true));
+        }
+        Ok(result)
+    }
+
+    /// Puts the arguments under their attributes.
+    fn pass_arguments(&mut self, site: &mut Site<'t, 'm>) {
+        let lists = site.all_lists();
+        if site.is_library {
+            self.certainty = self.presumably();
+        }
+        for (position, arg) in site.args.iter_mut().enumerate() {
             let plain = arg.clone();
-            for list in lists {
+            for &(ctx, list) in &lists {
                 *arg = self.keep_attributes(ctx.param_attrs(list, position), std::mem::take(arg));
             }
             // Passes add what they know of a library function's arguments.
-            for (lane, plain) in arg.iter_mut().zip(plain).filter(|_| is_library) {
+            for (lane, plain) in arg.iter_mut().zip(plain).filter(|_| site.is_library) {
                 lane.poison = plain.poison | (lane.poison & self.presumably());
                 let varies = self.meaning.another_use(plain).bits.ne(plain.bits);
                 self.fail_if(varies, "C does not allow an indeterminate argument");
             }
         }
         self.certainty = self.terms.bool(true);
-        let modelled = match body.intrinsic(ctx, inst) {
-            Some(id) => self.intrinsic(code, inst, id, &args, operands)?,
-            None if is_library => self.library_call(code, inst, &name, &args)?,
-            None => None,
-        };
-        let (mut result, unwinds) = match (modelled, self.setup.program) {
-            (Some(result), _) => (result, self.terms.bool(false)),
-            (None, Some(_)) => (
-                self.follow(code, callee, operands[0].first().copied(), call.signature, args.clone())?,
-                self.terms.bool(false),
-            ),
-            (None, None) => {
-                let function = callee.map(|callee| ctx.global(callee));
-                let is_opaque = is_intrinsic || is_library || function.is_some_and(|it| it.ty != call.signature);
-                if is_opaque {
-                    self.opaque.push(format!("@{name}"));
-                }
-                let differs = function.and_then(|it| it.function()).is_some_and(|it| it.conv != call.conv);
-                self.fail_if(self.terms.bool(differs && !is_intrinsic) & presumably, "the calling conventions differ");
-                self.unknown_call(code, inst, operands, &args, is_opaque)?
-            }
-        };
-        // What is promised of a result holds only if there is one.
-        let path = self.state.path;
-        self.state.path = path & !unwinds;
-        self.fail_if(self.terms.bool(body.call_has(ctx, inst, AttrKind::NoReturn)), "a noreturn function returns");
-        result
-            .iter_mut()
-            .for_each(|lane| *lane = self.meaning.with_fast_math(body.flags(inst).when(!is_intrinsic), *lane));
-        if is_library {
-            self.keep_allocation(&name, &args, &result);
-        }
-        if let Some(positions) = lists.into_iter().find_map(|list| ctx.fn_attrs(list).alloc_size()) {
-            self.keep_allocation_size(positions, &args, &result);
-        }
-        for list in lists {
-            result = self.keep_attributes(ctx.result_attrs(list), result);
-        }
-        if body.opcode(inst) == Opcode::Invoke {
-            result = self.keep_metadata(code, inst, result);
-        }
-        if !unwinds.is_false() {
-            self.state.path = path;
-        }
-        Ok((result, unwinds))
     }
 
-    /// Runs the callee, in a whole program.
-    fn follow(
+    /// The copies that `byval` makes, each with its position.
+    fn copy_arguments(&mut self, site: &Site<'t, 'm>) -> Run<Vec<(usize, Lane<'t>)>> {
+        let mut copies = Vec::new();
+        for (position, arg) in site.args.iter().enumerate() {
+            let attrs = site.lists.map(|list| self.ctx.param_attrs(list, position));
+            let Some(ty) = attrs.iter().find_map(|attrs| attrs.ty(AttrKind::ByVal)) else { continue };
+            let size = self.terms.int(arg[0].bits.width(), self.stride(ty)?);
+            let align = attrs.iter().filter_map(|attrs| attrs.align()).max();
+            let is_aligned = self.is_aligned(arg[0], align.unwrap_or(Align::ONE));
+            self.fail_if(!is_aligned & self.presumably(), "the address is not aligned");
+            let (id, object) =
+                self.reserve(Key::new("byval"), Class::Local, size, align.unwrap_or(self.ctx.abi_align(ty)), None);
+            let copy = self.add_object(id, object);
+            self.copy(copy, arg[0], Lane::int(size), true)?;
+            copies.push((position, copy));
+        }
+        Ok(copies)
+    }
+
+    /// The result of a call whose callee is modelled or followed, under the promises that the call adds to the callee's.
+    fn known_call(
         &mut self,
-        caller: Code<'_>,
-        callee: Option<Global>,
-        pointer: Option<Lane<'t>>,
-        signature: Type,
-        mut args: Vec<Lanes<'t>>,
-    ) -> Run<Lanes<'t>> {
-        let (ctx, module) = (self.ctx, self.setup.program.expect("it is a whole program"));
-        let Some(pointer) = pointer else { return unsupported("inline assembly") };
-        self.require_defined(&[pointer], "the callee is poison or undef");
-        let mut functions = module.globals.iter().copied().filter(|&global| ctx.global(global).function().is_some());
-        let callee =
-            callee.or_else(|| functions.find(|&it| self.global_address(it).is_ok_and(|it| it.bits == pointer.bits)));
-        let Some(callee) = callee.filter(|&callee| ctx.global(callee).ty == signature) else {
-            self.fail_if(self.terms.bool(true), "the callee is no function of this type");
-            return Ok(Vec::new());
-        };
-        let Some(body) = module.body(callee) else {
-            return unsupported(format!(
-                "a call to @{}, which has no body",
-                String::from_utf8_lossy(ctx.global_name(callee))
-            ));
-        };
-        if self.depth == MAX_DEPTH {
-            return unsupported(format!("calls nested more than {MAX_DEPTH} deep"));
+        frame: &Frame<'t, 'm>,
+        site: &Site<'t, 'm>,
+        operands: &[Lanes<'t>],
+        copies: &[(usize, Lane<'t>)],
+    ) -> Run<Option<Lanes<'t>>> {
+        let (Code { ctx, body }, mut args) = (site.code, site.args.clone());
+        let callee = self.body_to_follow(site, operands[0].first().copied())?;
+        if callee.is_none() && !site.is_intrinsic && !site.is_library {
+            return Ok(None);
         }
-        let (code, place) = (Code { ctx, body }, self.place);
-        args.truncate(body.args().len());
-        for (position, arg) in args.iter_mut().enumerate() {
-            let attrs = ctx.param_attrs(code.attrs(), position);
-            if let Some(ty) = attrs.ty(AttrKind::ByVal) {
-                let size = self.terms.int(arg[0].bits.width(), self.stride(ty)?);
-                let copy = self.allocate("byval", size, attrs.align().unwrap_or(ctx.abi_align(ty))).1;
-                self.copy(copy, arg[0], Lane::int(size), true)?;
-                arg[0] = copy;
-            }
+        copies.iter().for_each(|&(position, copy)| args[position] = vec![copy]);
+        let mut granted = site.granted.clone();
+        if callee.is_some() {
+            // What `noalias` asks of the arguments is the caller's to keep.
+            granted.params.iter_mut().for_each(|it| it.kinds = it.kinds & !AttrMask::from(AttrKind::NoAlias));
         }
-        self.depth += 1;
-        self.enter(code);
-        let result = self.run(code, &Locals::new(code), args)?;
-        self.enter(caller);
-        (self.depth, self.place) = (self.depth - 1, place);
+        if !self.setup.is_program {
+            self.open_scope(site.promises.clone(), Some(granted), args.clone());
+        }
+        let mut result = match body.intrinsic(ctx, site.inst) {
+            Some(id) => self.intrinsic(site.code, site.inst, id, &args, operands)?,
+            None if site.is_library => self.library_call(site, &frame.locals)?,
+            None => None,
+        };
+        if let (None, Some(body)) = (&result, callee) {
+            result = Some(self.follow(site, Code { ctx, body }, args, copies)?);
+        }
+        match &result {
+            _ if self.setup.is_program => {}
+            Some(result) => self.close_scope(result)?,
+            None => _ = self.scopes.pop(),
+        }
         Ok(result)
     }
 
-    /// What a call reads, or else writes. The pointers that it may keep escape.
-    fn sight_of(
-        &mut self,
-        code: Code<'_>,
-        inst: Inst,
-        args: &[Lanes<'t>],
-        effects: MemoryEffects,
-        writes: bool,
-    ) -> Sight<'t> {
-        let Code { ctx, body } = code;
-        let reaches = |kind| if writes { effects.access(kind).writes() } else { effects.access(kind).reads() };
-        let mut given = Vec::new();
-        for (position, lane) in
-            args.iter().enumerate().flat_map(|(position, arg)| arg.iter().map(move |it| (position, it)))
-        {
-            let has = |kind| body.param_has(ctx, inst, position, kind);
-            let is_barred = has(AttrKind::ReadNone)
-                || if writes { has(AttrKind::ReadOnly) || has(AttrKind::ByVal) } else { has(AttrKind::WriteOnly) };
-            if let (Kind::Pointer(object), false) = (lane.kind, is_barred || !reaches(MemoryKind::Argument)) {
-                given.extend(self.objects.cases(object).iter().map(|case| (case.id, case.condition)));
+    fn body_to_follow(&mut self, site: &Site<'t, 'm>, pointer: Option<Lane<'t>>) -> Run<Option<&'m Body>> {
+        let (Code { ctx, body }, own) = (site.code, self.code.body);
+        let call = body.op(site.inst).call().expect("it is a call");
+        let callee = site.callee.filter(|&callee| ctx.global(callee).ty == call.signature);
+        let found = callee.and_then(|it| if it == own.function() { Some(own) } else { self.setup.unit.body(it) });
+        if self.setup.is_program {
+            let Some(pointer) = pointer else { return unsupported("inline assembly") };
+            self.require_defined(&[pointer], "the callee is poison or undef");
+            self.fail_if(self.terms.bool(callee.is_none()), "the callee is no function of this type");
+            return Ok(found);
+        }
+        let differs = site.callee.and_then(|it| ctx.global(it).function()).is_some_and(|it| it.conv != call.conv);
+        self.fail_if(
+            self.terms.bool(differs && !site.is_intrinsic) & self.presumably(),
+            "the calling conventions differ",
+        );
+        let is_wanted = match self.setup.following {
+            Following::All => true,
+            Following::Only(keys) => {
+                site.key.is_some_and(|key| keys.contains(&key)) && !self.stack.iter().any(|&it| Some(it) == callee)
             }
-        }
-        let other = effects.access(MemoryKind::Other);
-        Sight {
-            shared: reaches(MemoryKind::Other),
-            is_total: other.reads() && other.writes(),
-            given,
-            is_after_return: false,
-        }
+        };
+        let is_plain =
+            call.bundles.is_none() && !ctx.signature(call.signature).is_variadic() && !site.has(AttrKind::Naked);
+        Ok(found.filter(|_| is_wanted && is_plain && site.is_defined))
     }
 
-    fn unknown_call(
+    /// Runs the callee.
+    fn follow(
         &mut self,
-        code: Code<'_>,
-        inst: Inst,
-        operands: &[Lanes<'t>],
-        args: &[Lanes<'t>],
-        is_opaque: bool,
-    ) -> Run<(Lanes<'t>, Term<'t>)> {
-        let (Code { ctx, body }, terms) = (code, self.terms);
-        let (ty, effects) = (body.op(inst).ty, body.call_effects(ctx, inst));
-        let has = |kind| body.call_has(ctx, inst, kind);
-        // Whether a call is an event hangs on its own attributes, which a pass may drop.
-        let [own, declared] = body.call_attrs(ctx, inst).map(|list| ctx.fn_attrs(list).memory());
-        if !own.writes() && declared.writes() {
-            self.opaque.push("a call that is marked as not writing".into());
+        site: &Site<'t, 'm>,
+        code: Code<'m>,
+        mut args: Vec<Lanes<'t>>,
+        copies: &[(usize, Lane<'t>)],
+    ) -> Run<Lanes<'t>> {
+        let (terms, function, place) = (self.terms, code.body.function(), self.place);
+        if self.depth == MAX_PROGRAM_DEPTH {
+            return unsupported(format!("calls nested more than {MAX_PROGRAM_DEPTH} deep"));
         }
-        if has(AttrKind::ReturnsTwice) {
-            self.note_limit("a function that may return twice was taken to return once");
-        }
-        let is_direct = ctx.as_global(body.operand(inst, 0)).is_some();
-        for &callee in operands[0].iter().filter(|_| !is_direct) {
-            self.require_defined(&[callee], "the callee is poison or undef");
-            self.fail_if(callee.bits.is_zero() & terms.bool(!self.null_is_valid), "the callee is null");
-        }
-        let bundled = operands[1 + args.len()..].concat();
-        let passed = [&operands[0][..], &args.concat(), &bundled].concat();
-        let label = Digest::of_call(code, inst);
-        // The callee can load the pointers that were stored in what it is given.
-        for (position, lane) in
-            args.iter().enumerate().flat_map(|(position, arg)| arg.iter().map(move |it| (position, it)))
-        {
-            let own = self.private_cases(provenance(*lane)).len();
-            for (held, condition) in self.reachable(provenance(*lane)).split_off(own) {
-                self.escape(terms.int(64, held), condition);
+        if !self.setup.is_program {
+            let repeats = self.stack.iter().filter(|&&it| it == function).count() as u32;
+            let is_endless = repeats > self.setup.unroll && !self.state.path.is_true();
+            if is_endless || self.depth == MAX_DEPTH || self.steps > self.setup.max_steps {
+                self.cut_if(terms.bool(true));
+                self.state.path = terms.bool(false);
             }
-            let is_limited = body.param_has(ctx, inst, position, AttrKind::Captures) || !effects.writes();
-            let is_kept = terms.bool(body.may_capture(ctx, inst, position));
-            self.escape(provenance(*lane), if is_limited { is_kept & self.presumably() } else { is_kept });
-        }
-        bundled.iter().for_each(|&lane| self.escape(provenance(lane), self.presumably()));
-        let mut reads = self.sight_of(code, inst, args, effects, false);
-        let asm =
-            if let Some(ConstKind::InlineAsm(asm)) = ctx.as_const(body.operand(inst, 0)) { Some(asm) } else { None };
-        let is_asm = asm.is_some_and(|asm| asm.side_effects);
-        let may_unwind = !has(AttrKind::NoUnwind) && asm.is_none_or(|asm| asm.unwinds);
-        let (name, inputs, is_loose) = if effects.writes() && !has(AttrKind::Speculatable) || is_asm {
-            reads.shared |= may_unwind;
-            let number = self.add_event(label, 0, passed, Some(reads), is_opaque);
-            // A call that reads nothing does the same when it is repeated, and may then have no effect.
-            if let [earlier @ .., last] = &self.events[..]
-                && !effects.reads()
-                && earlier.iter().any(|event| event.label == last.label && event.args == last.args)
-            {
-                self.opaque.push("a repeated call that only writes".into());
+            if function == self.code.body.function() {
+                self.heed(Breach::Undefined, "a norecurse function recurses", |_, scope, promises| {
+                    terms.bool(scope.is_own && promises.has(AttrKind::NoRecurse))
+                });
             }
-            // These claim to write only so that they stay in place.
-            let id = body.intrinsic(ctx, inst);
-            self.is_inexact |= id == Some(Intrinsic::INVARIANT_START);
-            if !matches!(id, Some(Intrinsic::EXPERIMENTAL_GUARD | Intrinsic::INVARIANT_START)) {
-                let writes = self.sight_of(code, inst, args, effects, true);
-                self.havoc(number, writes);
-            }
-            (Key::new("event"), vec![number], terms.bool(false))
-        } else {
-            // A call that writes nothing is a function of its arguments, and of the memory that it reads.
-            let version = if effects.reads() { self.version(&reads) } else { None };
-            let plain = |lane: &Lane<'t>| [lane.poison.ite(lane.bits.like(0), lane.bits), lane.poison];
-            let mut inputs: Vec<_> = passed.iter().flat_map(plain).collect();
-            inputs.extend(effects.reads().then_some(self.state.events));
-            let is_vague = is_opaque || version.is_some() || effects.reads() && !self.state.events.is_false();
-            let name = Key::new((label, version));
-            let is_loose = terms.bool(is_vague) | terms.any(passed.iter().map(|lane| lane.poison));
-            let is_undefined = terms.input((name, "undefined"), Shape::Rare, 1, &inputs) & self.presumably();
-            self.fail_if(
-                is_undefined & terms.bool(!has(AttrKind::Speculatable)),
-                "the callee's behaviour is undefined",
+            self.suspect(
+                terms.bool(self.claims.are_of_aliasing(self.ctx)),
+                "a callee breaks the call's alias metadata",
             );
-            (name, inputs, is_loose)
-        };
-        let blur = |term: Term<'t>| is_loose.ite(term.loose(), term);
-        let happens = |what| blur(terms.input((name, what), Shape::Rare, 1, &inputs));
-        let is_sure = has(AttrKind::WillReturn) || has(AttrKind::Speculatable);
-        let throws = if may_unwind { happens("throws") } else { terms.bool(false) };
-        let hangs = if has(AttrKind::NoReturn) { !throws } else { terms.bool(!is_sure) & !throws & happens("hangs") };
-        let unwinds = throws & terms.bool(body.opcode(inst) == Opcode::Invoke);
-        if ctx.fn_attrs(code.attrs()).has(AttrKind::NoUnwind) {
-            self.fail_if(throws & !unwinds, "a nounwind function unwinds");
+            // The callee may have been optimized by these, which are not followed into calls.
+            let licences = AttrMask::of(&[AttrKind::Writable, AttrKind::DeadOnReturn, AttrKind::DeadOnUnwind]);
+            self.doubt_if(terms.bool(site.promises.params.iter().any(|it| !(it.kinds & licences).is_empty())));
         }
-        self.halted = self.halted | (self.state.path & (hangs | (throws & !unwinds)));
-        let returned = (0..args.len()).find(|&position| body.param_has(ctx, inst, position, AttrKind::Returned));
-        if let Some(position) = returned.filter(|&it| body.type_of(ctx, body.arguments(inst)[it]) == ty) {
-            return Ok((args[position].iter().map(|&lane| self.meaning.another_use(lane)).collect(), unwinds));
-        }
-        // Passes know more of these results than the model does.
-        let is_known = body.intrinsic(ctx, inst).is_some()
-            || body.result_has(ctx, inst, AttrKind::NoAlias)
-            || is_opaque && (ty.is_ptr() || ty.is_float());
-        // Its model might pass an argument's poison on.
-        let may_spread = terms.bool(is_opaque) & terms.any(args.iter().flatten().map(|lane| lane.poison));
-        let may_spread = may_spread & !self.presumably();
-        let result = self.outside_value(name, ty, &inputs)?.into_iter().map(|lane| {
-            let lane = lane.with_bits(blur(lane.bits).loose_if(is_known));
-            Lane { poison: blur(lane.poison) & if is_opaque { self.presumably() } else { terms.bool(true) }, ..lane }
-                .poisoned_if(may_spread)
-        });
-        Ok((result.collect(), unwinds))
+        args.truncate(code.body.args().len());
+        self.activations += 1;
+        self.depth += 1;
+        let copies = copies.iter().filter_map(|copy| provenance(copy.1).small_value()).collect();
+        let result = self.run(code, args, copies, site.unwinding)?;
+        self.enter(site.code);
+        (self.depth, self.place) = (self.depth - 1, place);
+        Ok(result)
     }
 }

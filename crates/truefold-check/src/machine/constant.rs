@@ -30,7 +30,9 @@ impl<'t> Machine<'t, '_> {
             ConstKind::Expr(expr) => {
                 let types: Vec<_> = expr.operands.iter().map(|&operand| ctx.const_type(operand)).collect();
                 let operands = expr.operands.iter().map(|&operand| self.constant(operand)).collect::<Run<Vec<_>>>()?;
-                self.compute(&expr.op, &types, &operands)?
+                let lanes = self.compute(&expr.op, &types, &operands)?;
+                expr.in_range.iter().for_each(|bounds| self.mark_bounds(&lanes, bounds));
+                lanes
             }
             ConstKind::BlockAddress(_, label) => {
                 let bits = self.label_address(*label, self.width(ctx.const_type(constant)));
@@ -66,9 +68,7 @@ impl<'t> Machine<'t, '_> {
 
     /// A block's address is its label's number, which only the readers of one module agree on.
     fn label_address(&mut self, label: BlockLabel, width: u32) -> Term<'t> {
-        if !std::ptr::eq(self.ctx, self.setup.other) {
-            self.is_inexact = true;
-        }
+        self.doubt = self.doubt | self.terms.bool(!std::ptr::eq(self.ctx, self.setup.other.ctx));
         self.note_limit("blocks were given fixed addresses");
         self.terms.int(width, 16 * (u64::from(label.0) + 1))
     }

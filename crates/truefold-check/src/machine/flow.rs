@@ -5,6 +5,11 @@ use std::collections::BTreeMap;
 use smallvec::SmallVec;
 use truefold_ir::{AttrKind, Block, BlockLists, Inst, Opcode, Value, ValueKind, reverse_postorder};
 
+use super::conduct::Promises;
+use super::footprint::Claims;
+use super::object::{Class, provenance};
+use super::scope::pointers_of;
+use super::unwind::Unwinding;
 use super::{Code, Lanes, Locals, Machine, Run, State, Step, promise, unsupported};
 use crate::decide::tighten;
 use crate::meaning::Lane;
@@ -31,7 +36,9 @@ type Turn = (u32, u64, u32);
 /// One activation of a function.
 pub(super) struct Frame<'t, 'm> {
     pub code: Code<'m>,
-    pub locals: &'m Locals,
+    pub locals: Locals,
+    pub unwinding: Unwinding,
+    activation: u32,
     /// The objects that end with it.
     pub objects: Vec<u64>,
     values: Vec<SmallVec<[Version<'t>; 1]>>,
@@ -59,15 +66,53 @@ fn ranks(code: Code<'_>) -> Vec<(u32, u32)> {
 }
 
 impl<'t, 'm> Machine<'t, 'm> {
-    /// Runs a function, and gives its result. The machine is then where the function returns.
-    pub fn run<'f>(&mut self, code: Code<'f>, locals: &'f Locals, args: Vec<Lanes<'t>>) -> Run<Lanes<'t>> {
-        let (body, attrs) = (code.body, code.attrs());
-        let values = vec![SmallVec::new(); body.slot_count()];
-        let (pending, returns, objects) = Default::default();
-        let mut frame = Frame { code, locals, objects, values, ranks: ranks(code), pending, returns, turn: (0, 0, 0) };
+    /// Runs the machine's function, and gives its result. The machine is then where the function returns.
+    pub fn start(&mut self, args: Vec<Lanes<'t>>) -> Run<Lanes<'t>> {
+        let code = self.code;
+        if self.setup.is_program {
+            return self.run(code, args, Vec::new(), Unwinding::Out);
+        }
+        let promises = Promises::new(&[(code.ctx, code.attrs())], args.len());
+        let unwinding = if promises.has(AttrKind::NoUnwind) { Unwinding::Forbidden } else { Unwinding::Out };
+        let old = self.source.as_ref().and_then(|source| source.own_scope.as_ref()).map(|it| it.promises.clone());
+        self.open_scope(promises, old, args.clone());
+        self.own_scope = self.scopes.first().cloned();
+        self.note_modes();
+        let result = self.run(code, args, self.objects.own(|object| object.class == Class::Copy), unwinding)?;
+        let returned = pointers_of(std::slice::from_ref(&result));
+        returned.iter().for_each(|it| self.escape_contents(provenance(it.1)));
+        self.close_scope(&result)?;
+        returned.iter().for_each(|it| self.escape(provenance(it.1), self.terms.bool(true)));
+        self.regardless(Self::heed_alias_metadata)?;
+        Ok(result)
+    }
+
+    /// Runs a function that owns `objects` from the start.
+    pub(super) fn run(
+        &mut self,
+        code: Code<'m>,
+        args: Vec<Lanes<'t>>,
+        objects: Vec<u64>,
+        unwinding: Unwinding,
+    ) -> Run<Lanes<'t>> {
+        let (body, entry) = (code.body, self.state.path);
+        let mut frame = Frame {
+            code,
+            locals: Locals::new(code),
+            unwinding,
+            activation: self.activations,
+            objects,
+            values: vec![SmallVec::new(); body.slot_count()],
+            ranks: ranks(code),
+            pending: BTreeMap::new(),
+            returns: Vec::new(),
+            turn: (0, 0, 0),
+        };
+        self.enter(code);
+        self.stack.push(body.function());
         self.place = (body.function(), None);
         for (position, lanes) in args.into_iter().enumerate() {
-            let lanes = self.keep_attributes(self.ctx.param_attrs(attrs, position), lanes);
+            let lanes = self.keep_parameter(self.ctx.param_attrs(code.attrs(), position), lanes)?;
             self.define(&mut frame, Value::arg(position), lanes);
         }
         self.run_block(&mut frame, body.entry())?;
@@ -84,6 +129,7 @@ impl<'t, 'm> Machine<'t, 'm> {
             }
             frame.turn = turn;
             for (phi, lanes) in body.phis(block).zip(values) {
+                self.mark_metadata(code, phi, std::slice::from_ref(&lanes));
                 let lanes = lanes.into_iter().map(|lane| self.meaning.with_fast_math(body.flags(phi), lane)).collect();
                 self.define(&mut frame, phi.into(), lanes);
             }
@@ -96,7 +142,8 @@ impl<'t, 'm> Machine<'t, 'm> {
         } else {
             self.merge(frame.returns).remove(0)
         };
-        frame.objects.iter().for_each(|&id| self.set_alive(id, false));
+        frame.objects.iter().for_each(|&id| self.end_life(id, entry));
+        self.stack.pop();
         Ok(result)
     }
 
@@ -114,15 +161,21 @@ impl<'t, 'm> Machine<'t, 'm> {
             }
             state.path = state.path | other.path;
             state.events = other.path.ite(other.events, state.events);
+            state.freeing = other.path.ite(other.freeing, state.freeing);
+            state.exception = other.path.ite(other.exception, state.exception);
             let ((least, most), (other_least, other_most)) = (state.event_range, other.event_range);
             state.event_range = (least.min(other_least), most.max(other_most));
         }
-        if !state.path.is_true() || state.visit as usize + 1 != self.visits.len() {
-            self.visits.push(state.visit);
-            state.visit = self.visits.len() as u32 - 1;
-        }
         self.state = state;
+        if !state.path.is_true() || state.visit as usize + 1 != self.visits.len() {
+            self.start_visit();
+        }
         values
+    }
+
+    pub(super) fn start_visit(&mut self) {
+        self.visits.push(self.state.visit);
+        self.state.visit = self.visits.len() as u32 - 1;
     }
 
     /// Whether every way to `visit` goes through `earlier`. It moves `visit` back, so ask about later visits first.
@@ -133,9 +186,9 @@ impl<'t, 'm> Machine<'t, 'm> {
         *visit == earlier
     }
 
-    pub(super) fn define(&mut self, frame: &mut Frame<'t, '_>, value: Value, lanes: Lanes<'t>) {
+    pub(super) fn define(&mut self, frame: &mut Frame<'t, 'm>, value: Value, lanes: Lanes<'t>) {
         let State { path, visit, .. } = self.state;
-        if let Some(inst) = value.as_inst().filter(|_| self.setup.traces) {
+        if let Some(inst) = value.as_inst().filter(|_| self.setup.traces && self.depth == 0) {
             self.trace.push(Step { inst, path: self.is_here(), value: lanes.clone() });
         }
         let versions = &mut frame.values[value.slot().expect("it is an argument or an instruction")];
@@ -146,7 +199,7 @@ impl<'t, 'm> Machine<'t, 'm> {
     }
 
     /// An operand, as one more use sees it.
-    pub(super) fn fetch(&mut self, frame: &mut Frame<'t, '_>, value: Value) -> Run<Lanes<'t>> {
+    pub(super) fn fetch(&mut self, frame: &mut Frame<'t, 'm>, value: Value) -> Run<Lanes<'t>> {
         let versions = match value.kind() {
             ValueKind::Const(constant) => return self.constant(constant),
             ValueKind::Block(_) => return Ok(Vec::new()),
@@ -168,7 +221,7 @@ impl<'t, 'm> Machine<'t, 'm> {
         Ok(merged)
     }
 
-    fn run_block(&mut self, frame: &mut Frame<'t, '_>, block: Block) -> Run<()> {
+    fn run_block(&mut self, frame: &mut Frame<'t, 'm>, block: Block) -> Run<()> {
         let body = frame.code.body;
         for inst in body.insts(block).filter(|&inst| body.opcode(inst) != Opcode::Phi) {
             if self.is_here().is_false() {
@@ -179,14 +232,16 @@ impl<'t, 'm> Machine<'t, 'm> {
             self.place = (body.function(), Some(inst));
             let operands = body.operands(inst).iter().map(|&operand| self.fetch(frame, operand));
             let operands = operands.collect::<Run<Vec<_>>>()?;
+            self.claims =
+                Claims { metadata: body.attachments(inst), activation: frame.activation, ..Claims::default() };
+            self.mark_metadata(frame.code, inst, &operands);
+            self.mark_liberty(frame.code, inst, &operands);
             if body.opcode(inst).is_terminator() {
                 return self.leave(frame, block, inst, &operands);
             }
-            self.alias_claims = promise::alias_claims(frame.code, inst);
             let result = self.execute(frame, inst, &operands)?;
-            self.alias_claims = None;
             let has_poison = |lanes: &Lanes<'t>| lanes.iter().any(|lane| !lane.poison.is_false());
-            if self.setup.program.is_some()
+            if self.setup.is_program
                 && has_poison(&result)
                 && !operands.iter().any(has_poison)
                 && !self.poisoned.contains(&self.place)
@@ -198,12 +253,12 @@ impl<'t, 'm> Machine<'t, 'm> {
         Ok(())
     }
 
-    fn execute(&mut self, frame: &mut Frame<'t, '_>, inst: Inst, operands: &[Lanes<'t>]) -> Run<Lanes<'t>> {
+    fn execute(&mut self, frame: &mut Frame<'t, 'm>, inst: Inst, operands: &[Lanes<'t>]) -> Run<Lanes<'t>> {
         let Code { ctx, body } = frame.code;
         let result = match body.opcode(inst) {
-            Opcode::Call => self.call(frame, inst, operands)?.0,
+            Opcode::Call => self.call(frame, inst, operands)?,
             Opcode::Alloca => self.alloca(frame, inst, operands[0][0])?,
-            Opcode::LandingPad => self.outside_value("exception", body.op(inst).ty, &[self.state.events])?,
+            Opcode::LandingPad => self.landing_pad(frame.code, inst)?,
             Opcode::Load | Opcode::Store | Opcode::Fence | Opcode::CmpXchg | Opcode::AtomicRmw => {
                 self.access(frame.code, inst, operands)?
             }
@@ -211,6 +266,9 @@ impl<'t, 'm> Machine<'t, 'm> {
                 let types: SmallVec<[_; 3]> =
                     body.operands(inst).iter().map(|&value| body.type_of(ctx, value)).collect();
                 let op = body.op(inst);
+                if matches!(op.opcode, Opcode::ICmp | Opcode::PtrToInt | Opcode::PtrToAddr) {
+                    self.heed_inspection(frame.code, inst, operands);
+                }
                 self.compute(&op.with_flags(promise::flags_of(frame.code, inst)), &types, operands)?
             }
         };
@@ -223,12 +281,12 @@ impl<'t, 'm> Machine<'t, 'm> {
         if !self.terms.is_concrete() || lane.bits.is_const() {
             return lane.bits;
         }
-        self.is_inexact |= lane.bits.taint().loose;
+        self.doubt_if(self.terms.bool(lane.bits.taint().loose));
         let exact = tighten(&mut Rewriter::default(), lane.bits);
-        if self.setup.program.is_some() { Model::default().settle(exact) } else { exact }
+        if self.setup.is_program { Model::default().settle(exact) } else { exact }
     }
 
-    fn leave(&mut self, frame: &mut Frame<'t, '_>, block: Block, inst: Inst, operands: &[Lanes<'t>]) -> Run<()> {
+    fn leave(&mut self, frame: &mut Frame<'t, 'm>, block: Block, inst: Inst, operands: &[Lanes<'t>]) -> Run<()> {
         let (code, always) = (frame.code, self.terms.bool(true));
         let targets: SmallVec<[Block; 2]> = code.body.successors(block).collect();
         let conditions = match code.body.opcode(inst) {
@@ -252,9 +310,12 @@ impl<'t, 'm> Machine<'t, 'm> {
                 conditions
             }
             Opcode::Invoke => {
-                let (result, unwinds) = self.call(frame, inst, operands)?;
+                let earlier = self.thrown.len();
+                let result = self.call(frame, inst, operands)?;
+                let result = self.keep_metadata(code, inst, result);
                 self.define(frame, inst.into(), result);
-                vec![!unwinds, unwinds]
+                self.go_to(frame, block, targets[0], always)?;
+                return self.catch(frame, block, targets[1], earlier);
             }
             Opcode::Ret => {
                 self.fail_if(
@@ -266,24 +327,36 @@ impl<'t, 'm> Machine<'t, 'm> {
                 frame.returns.push(Edge { state: self.state, values });
                 return Ok(());
             }
-            Opcode::Resume => return self.resume(&operands[0]),
+            Opcode::Resume => return self.resume(frame, &operands[0]),
             Opcode::Unreachable => {
                 self.fail_if(always, "it is reached");
                 return Ok(());
             }
             opcode => return unsupported(opcode.keyword()),
         };
-        for (target, condition) in targets.into_iter().zip(conditions) {
-            let state = State { path: self.state.path & condition, ..self.state };
-            if state.path.is_false() {
-                continue;
-            }
-            let incoming = code.body.phis(target).filter_map(|phi| code.body.incoming_from(phi, block));
-            let values = incoming.map(|value| self.fetch(frame, value)).collect::<Run<_>>()?;
-            let ((cycle, rank), now) = (frame.ranks[target.index()], frame.turn);
-            let round = if cycle == now.0 { now.1 + u64::from(rank <= now.2) } else { 0 };
-            frame.pending.entry((cycle, round, rank)).or_insert((target, Vec::new())).1.push(Edge { state, values });
+        targets
+            .into_iter()
+            .zip(conditions)
+            .try_for_each(|(target, condition)| self.go_to(frame, block, target, condition))
+    }
+
+    /// Takes an edge, if `condition` holds.
+    pub(super) fn go_to(
+        &mut self,
+        frame: &mut Frame<'t, 'm>,
+        block: Block,
+        target: Block,
+        condition: Term<'t>,
+    ) -> Run<()> {
+        let (body, state) = (frame.code.body, State { path: self.state.path & condition, ..self.state });
+        if (state.path & !self.halted).is_false() {
+            return Ok(());
         }
+        let incoming = body.phis(target).filter_map(|phi| body.incoming_from(phi, block));
+        let values = incoming.map(|value| self.fetch(frame, value)).collect::<Run<_>>()?;
+        let ((cycle, rank), now) = (frame.ranks[target.index()], frame.turn);
+        let round = if cycle == now.0 { now.1 + u64::from(rank <= now.2) } else { 0 };
+        frame.pending.entry((cycle, round, rank)).or_insert((target, Vec::new())).1.push(Edge { state, values });
         Ok(())
     }
 }

@@ -26,12 +26,21 @@ impl<'t> Machine<'t, '_> {
         use Intrinsic as I;
         let (ty, flags) = (code.body.op(inst).ty, flags_of(code, inst));
         let index = |lanes: &Lanes<'t>| lanes[0].bits.value().and_then(|index| index.to_i64()).unwrap_or(0);
-        let is_plain = |volatile: &Lanes<'t>| volatile[0].bits.is_false() || self.setup.program.is_some();
+        let is_plain = |volatile: &Lanes<'t>| volatile[0].bits.is_false() || self.setup.is_program;
         match (id, args) {
             (I::ASSUME, [condition]) => {
                 return Ok(self.assume(code, inst, condition[0], &operands[2..]).then(Vec::new));
             }
-            (I::DONOTHING | I::SIDEEFFECT | I::EXPERIMENTAL_NOALIAS_SCOPE_DECL | I::PREFETCH | I::FAKE_USE, _) => {}
+            (I::DONOTHING | I::SIDEEFFECT | I::PREFETCH | I::FAKE_USE, _) => {}
+            (I::EXPERIMENTAL_NOALIAS_SCOPE_DECL, _) if !self.setup.is_program => {
+                let list = self.ctx.as_metadata(code.body.arguments(inst)[0]).and_then(|list| self.ctx.node(list));
+                let here = self.is_here();
+                self.footprint
+                    .declarations
+                    .extend(list.iter().flat_map(|list| list.items().flatten()).map(|it| (it, here)));
+            }
+            (I::EXPERIMENTAL_NOALIAS_SCOPE_DECL, _) => {}
+            (I::EH_TYPEID_FOR, [info]) => return Ok(Some(vec![Lane::int(self.type_number(info[0]))])),
             (I::LIFETIME_START | I::LIFETIME_END, [pointer]) => {
                 self.mark_lifetime(pointer[0], id == I::LIFETIME_START)?
             }
@@ -63,8 +72,8 @@ impl<'t> Machine<'t, '_> {
                 | I::AMDGCN_IS_PRIVATE
                 | I::AMDGCN_IS_SHARED,
                 _,
-            ) if self.setup.program.is_some() => return Ok(Some(vec![Lane::int(self.terms.int(self.width(ty), 0))])),
-            (I::AMDGCN_MBCNT_LO | I::AMDGCN_MBCNT_HI, [_, start]) if self.setup.program.is_some() => {
+            ) if self.setup.is_program => return Ok(Some(vec![Lane::int(self.terms.int(self.width(ty), 0))])),
+            (I::AMDGCN_MBCNT_LO | I::AMDGCN_MBCNT_HI, [_, start]) if self.setup.is_program => {
                 return Ok(Some(start.clone()));
             }
             (I::IS_CONSTANT, _) => {
@@ -177,7 +186,7 @@ impl<'t> Machine<'t, '_> {
         let id = provenance(pointer);
         let local = self.objects.get(id).filter(|object| object.class == Class::Local).and_then(|object| object.size);
         let Some((size, id)) = local.zip(id.small_value()) else { return Ok(()) };
-        self.set_alive(id, starts);
+        self.set_alive(id, self.state.path, starts);
         self.write(Span { pointer, size: size.zext(64), align: Align::ONE }, Content::Undef)
     }
 
@@ -202,7 +211,7 @@ impl<'t> Machine<'t, '_> {
             let pointer = pointers.get(index).copied().unwrap_or_else(|| Self::advanced(pointers[0], step));
             let span = Span { pointer, size: self.terms.int(64, size), align: Align::ONE };
             let is_enabled = self.meaning.freeze(*enabled).bits;
-            self.require_access(span, position == 1, is_enabled);
+            self.make_access(span, position == 1, is_enabled);
             if position == 0 {
                 let found = self.load(ty, span)?[0];
                 loaded.push(Lane::select(is_enabled, found, value).poisoned_if(enabled.poison));

@@ -1,10 +1,10 @@
 //! The functions of the C library. Some are modelled; the others are only known to mean more than an unknown call.
 
-use truefold_ir::{Align, AttrKind, Flags, Inst, Intrinsic, Opcode, Operation, Type};
+use truefold_ir::{Align, AttrKind, AttrList, Context, Flags, Global, Intrinsic, MemoryKind, Opcode, Operation, Type};
 
-use super::object::{Class, provenance};
+use super::call::Site;
 use super::promise::flags_of;
-use super::{Code, Lanes, Machine, Run, Span};
+use super::{Code, Lanes, Locals, Machine, Run, Span};
 use crate::meaning::{Kind, Lane};
 use crate::term::{ChoiceKind, Term};
 
@@ -24,6 +24,15 @@ const OTHERS: &str = "abort abs aligned_alloc atexit atof atoi atol atoll bcmp b
     strlen strncat strncmp strncpy strndup strnlen strpbrk strrchr strspn strstr strtod strtof strtol strtold strtoll \
     strtoul strtoull toascii valloc vec_calloc vec_free vec_malloc vec_realloc vfprintf vsnprintf vsprintf wcslen";
 
+/// Functions of C and POSIX to whose declarations passes add attributes.
+const DECLARED: &str = "access bsearch chmod chown clearerr closedir ctermid execl execle execlp execv execvP execve execvp \
+    execvpe fclose fdopen feof ferror fflush fgetc fgetpos fgets fileno flockfile fopen fork fread fscanf fseek fseeko \
+    fsetpos fstat fstatvfs ftell ftello ftrylockfile funlockfile getc getchar getenv getitimer getlogin_r getpwnam gets \
+    gettimeofday htonl htons lchown lstat memset_pattern16 memset_pattern4 memset_pattern8 mkdir mktime ntohl ntohs open \
+    opendir pclose popen pread pvalloc pwrite qsort read readlink realpath remove rename rewind rmdir scanf setbuf \
+    setitimer setvbuf sscanf stat statvfs strcasecmp strcoll strncasecmp strtok strtok_r strxfrm system times tmpfile \
+    uname ungetc unlink unsetenv utime utimes vfscanf vprintf vscanf vsscanf write _exit _IO_getc _IO_putc _ZSt9terminatev";
+
 /// The names that a function of `math.h` may have without its suffix.
 fn stems(name: &str) -> impl Iterator<Item = &str> {
     [Some(name), name.strip_suffix(['f', 'l'])].into_iter().flatten()
@@ -41,35 +50,39 @@ fn math_intrinsic(name: &str) -> Option<Intrinsic> {
     })
 }
 
+/// Whether a pass may know more attributes of a function by its name, though nothing else.
+pub(super) fn has_known_attributes(name: &str) -> bool {
+    let stem = name.trim_end_matches("_unlocked").trim_end_matches("64");
+    DECLARED.split(' ').any(|known| known == stem || known == name)
+}
+
 /// Whether a pass may know what a call does by its callee's name, or by its being an allocator.
-pub(super) fn is_known(Code { ctx, body }: Code<'_>, inst: Inst, name: &str) -> bool {
-    let is_local = ctx.as_global(body.operand(inst, 0)).is_some_and(|callee| ctx.global(callee).linkage.is_local());
+pub(super) fn is_known(ctx: &Context, callee: Option<Global>, name: &str, lists: [AttrList; 2]) -> bool {
+    let is_local = callee.is_some_and(|callee| ctx.global(callee).linkage.is_local());
     let is_named = || {
         ["__", "_Zn", "_Zd", "??2", "??3", "??_U", "??_V"].iter().any(|prefix| name.starts_with(prefix))
             || OTHERS.split(' ').any(|known| known == name.trim_end_matches("_unlocked"))
             || stems(name).any(|stem| MATH.split(' ').any(|known| known == stem))
             || math_intrinsic(name).is_some()
     };
-    body.call_has(ctx, inst, AttrKind::AllocKind) || !name.starts_with("llvm.") && !is_local && is_named()
+    lists.iter().any(|&list| ctx.fn_attrs(list).has(AttrKind::AllocKind))
+        || !name.starts_with("llvm.") && !is_local && is_named()
 }
 
 impl<'t> Machine<'t, '_> {
     /// The result of a call to a library function, if that is modelled.
-    pub(super) fn library_call(
-        &mut self,
-        code: Code<'_>,
-        inst: Inst,
-        name: &str,
-        args: &[Lanes<'t>],
-    ) -> Run<Option<Lanes<'t>>> {
-        let Code { ctx, body } = code;
-        let is_forbidden = body.call_has(ctx, inst, AttrKind::NoBuiltin)
-            || body.call_has(ctx, inst, AttrKind::StrictFp)
-            || ctx.fn_attrs(code.attrs()).string(ctx, "no-builtins").is_some();
-        let is_defined = body.callee(ctx, inst).is_none_or(|callee| !ctx.global(callee).is_declaration());
-        if args.iter().any(|arg| arg.len() != 1) || if self.setup.program.is_some() { is_defined } else { is_forbidden }
-        {
+    pub(super) fn library_call(&mut self, site: &Site<'t, '_>, locals: &Locals) -> Run<Option<Lanes<'t>>> {
+        let (code @ Code { ctx, body }, inst, name, args) = (site.code, site.inst, site.name.as_str(), &site.args);
+        let own = ctx.fn_attrs(code.attrs());
+        let is_forbidden = site.has(AttrKind::NoBuiltin) && !site.has(AttrKind::Builtin)
+            || site.has(AttrKind::StrictFp)
+            || ["no-builtins", &format!("no-builtin-{name}")].iter().any(|key| own.string(ctx, key).is_some());
+        let is_defined = site.callee.is_none_or(|callee| !ctx.global(callee).is_declaration());
+        if args.iter().any(|arg| arg.len() != 1) || if self.setup.is_program { is_defined } else { is_forbidden } {
             return Ok(None);
+        }
+        if let Some(result) = self.heap_call(site, locals)? {
+            return Ok(Some(result));
         }
         let (ty, flags, lanes) = (body.op(inst).ty, flags_of(code, inst), args.concat());
         let types: Vec<_> = body.arguments(inst).iter().map(|&arg| body.type_of(ctx, arg)).collect();
@@ -89,7 +102,8 @@ impl<'t> Machine<'t, '_> {
                     .split(' ')
                     .any(|exact| exact == it)
             });
-            if result.is_some() && !is_exact && body.call_effects(ctx, inst).writes() {
+            if result.is_some() && !is_exact && site.promises.effects.writes() {
+                self.heed_state(MemoryKind::Errno);
                 self.partial.push(name.into());
             }
             return Ok(result.map(|lane| vec![lane]));
@@ -107,17 +121,16 @@ impl<'t> Machine<'t, '_> {
         self.integer_call(name, &signature, ty, &lanes)
     }
 
-    /// What is known of the result of `malloc`, `calloc` and `operator new`.
+    /// What is known of the result of `operator new`.
     pub(super) fn keep_allocation(&mut self, name: &str, args: &[Lanes<'t>], result: &[Lane<'t>]) {
         let is_new = name.starts_with("_Znw") || name.starts_with("_Zna");
         let (&[pointer], args) = (result, args.concat()) else { return };
-        let size = match (name, &args[..]) {
-            _ if self.setup.program.is_some() || !matches!(pointer.kind, Kind::Pointer(_)) => return,
-            ("calloc", [count, size]) => count.bits.resize(64, false) * size.bits.resize(64, false),
-            (_, [size, ..]) if is_new || name == "malloc" => size.bits.resize(64, false),
+        let size = match &args[..] {
+            _ if self.setup.is_program || !matches!(pointer.kind, Kind::Pointer(_)) => return,
+            [size, ..] if is_new => size.bits.resize(64, false),
             _ => return,
         };
-        let (is_null, may_fail) = (pointer.bits.is_zero(), !is_new || name.contains("nothrow"));
+        let (is_null, may_fail) = (pointer.bits.is_zero(), name.contains("nothrow"));
         self.fail_if(pointer.poison | (is_null & self.terms.bool(!may_fail)), "the allocator gives no object");
         self.require_access(Span { pointer, size, align: Align::ONE }, true, !is_null & !size.is_zero());
         if let Some(align) =
@@ -140,7 +153,7 @@ impl<'t> Machine<'t, '_> {
 
     /// `signature` has `p` for a pointer and `i` for an integer, for each argument and then the result.
     fn integer_call(&mut self, name: &str, signature: &str, ty: Type, args: &[Lane<'t>]) -> Run<Option<Lanes<'t>>> {
-        let (terms, is_program) = (self.terms, self.setup.program.is_some());
+        let terms = self.terms;
         let width = if ty == Type::VOID || signature.ends_with('-') { 64 } else { self.width(ty) };
         let number = |bits: Term<'t>| Lane::int(bits.resize(width, false)).poisoned_by(args);
         let result = match (name, signature, args) {
@@ -190,24 +203,6 @@ impl<'t> Machine<'t, '_> {
                 let is_allowed = !other.is_zero() & (terms.bool(name == "bcmp") | other.sign().eq(difference.sign()));
                 Lane::int((stopped & x.ne(y)).ite(is_allowed.ite(other, difference), difference.like(0)))
             }
-            ("malloc", "ip", &[size]) | ("calloc", "iip", &[size, _]) if is_program => {
-                let size =
-                    args.get(1).map_or(size.bits, |count| size.bits * count.bits.resize(size.bits.width(), false));
-                let pointer = self.allocate("heap", size.resize(width, false), Align::from_trailing_zeros(4)).1;
-                if name == "calloc" {
-                    self.fill(pointer, Lane::int(terms.int(8, 0)), Lane::int(size))?;
-                }
-                pointer
-            }
-            ("free", "p-", &[pointer]) if is_program => {
-                let is_start = |it: &super::object::Object<'t>| {
-                    it.alive & terms.bool(it.class == Class::Local && it.base == pointer.bits)
-                };
-                let is_valid = pointer.bits.is_zero() | self.object_is(pointer, is_start);
-                self.fail_if(pointer.poison | !is_valid, "the pointer is not that of a live allocation");
-                self.private_cases(provenance(pointer)).into_iter().for_each(|(id, _)| self.set_alive(id, false));
-                return Ok(Some(Vec::new()));
-            }
             _ => return Ok(None),
         };
         Ok(Some(vec![result]))
@@ -235,8 +230,8 @@ impl<'t> Machine<'t, '_> {
             let mut bytes = last;
             for ((string, byte), last) in strings.into_iter().zip(&mut bytes).zip(&mut last) {
                 let pointer = Self::advanced(string, here.trunc(string.bits.width()));
-                self.require_access(Span { pointer, size: here.like(1), align: Align::ONE }, false, going);
-                let found = self.read(self.now(), pointer, 1, Align::ONE)?[0];
+                self.make_access(Span { pointer, size: here.like(1), align: Align::ONE }, false, going);
+                let found = self.fetch_bytes(pointer, 1, Align::ONE)?[0];
                 self.fail_if(going & found.poison, "it reads poison");
                 unknown += u32::from(!found.bits.is_const());
                 (*byte, *last) = (found.bits, going.ite(found.bits, *last));

@@ -1,103 +1,158 @@
-//! Numbers the allocas of a function, so that those of two functions which stand for each other get one address.
+//! Names the objects that a run allocates, so that those of two runs which stand for each other get one address.
+//!
+//! An object is first named for the instruction that makes it. That fails when a pass adds, drops or inlines such
+//! instructions; the runs are then repeated with the objects paired in the order in which they came into view.
 
-use rustc_hash::FxHashMap;
-use truefold_ir::{Align, Detail, Inst, Intrinsic, Opcode, reverse_postorder};
+use rustc_hash::{FxHashMap, FxHashSet};
+use truefold_ir::{Align, Detail, Inst, Intrinsic};
 
-use super::Code;
+use super::{Code, Machine};
+use crate::term::{Key, Side};
 
-#[derive(Clone, Copy)]
-pub struct Local {
-    /// Whether its address may be seen outside the function.
-    pub escapes: bool,
-    /// Its place among those that escape, or among the others.
-    pub number: usize,
-    /// How many others had escaped when it first did.
-    rank: usize,
-    pub align: Align,
-    /// Whether it is dead until `llvm.lifetime.start`.
-    pub starts_dead: bool,
-    /// Whether a compare asks if it lies above or below something.
-    is_ordered: bool,
-    size: Option<u64>,
+/// The instructions of a function that may allocate.
+pub struct Locals {
+    function: Key,
+    /// What each allocates or calls, and its place among those that do the same.
+    sites: FxHashMap<Inst, (Key, u32)>,
+    starting_dead: FxHashSet<Inst>,
 }
-
-/// The allocas of a function.
-pub struct Locals(FxHashMap<Inst, Local>);
 
 impl Locals {
     pub fn new(Code { ctx, body }: Code<'_>) -> Self {
-        let (mut locals, mut escaped) = (FxHashMap::default(), 0);
-        let mut roots: FxHashMap<Inst, Vec<Inst>> = FxHashMap::default();
-        for inst in reverse_postorder(body).into_iter().flat_map(|block| body.insts(block)) {
-            let (opcode, id) = (body.opcode(inst), body.intrinsic(ctx, inst));
-            if let Detail::Alloca(alloca) = body.op(inst).detail {
-                let (number, size) = (locals.len(), body.allocated_size(ctx, inst));
-                locals.insert(
-                    inst,
-                    Local {
-                        escapes: false,
-                        number,
-                        rank: 0,
-                        align: alloca.align,
-                        starts_dead: false,
-                        is_ordered: false,
-                        size,
-                    },
-                );
-                roots.insert(inst, vec![inst]);
+        let (mut sites, mut starting_dead) = (FxHashMap::default(), FxHashSet::default());
+        let mut counts = FxHashMap::<Key, u32>::default();
+        for inst in body.all_insts() {
+            if body.intrinsic(ctx, inst) == Some(Intrinsic::LIFETIME_START) {
+                starting_dead.extend(body.arguments(inst)[0].as_inst());
             }
-            for (position, operand) in body.operands(inst).iter().enumerate() {
-                for root in operand.as_inst().and_then(|operand| roots.get(&operand)).cloned().unwrap_or_default() {
-                    let local = locals.get_mut(&root).expect("a root is an alloca");
-                    local.starts_dead |= id == Some(Intrinsic::LIFETIME_START);
-                    match opcode {
-                        Opcode::GetElementPtr | Opcode::BitCast | Opcode::Phi | Opcode::Select | Opcode::Freeze => {
-                            let known = roots.entry(inst).or_default();
-                            if !known.contains(&root) {
-                                known.push(root);
-                            }
-                        }
-                        Opcode::Load | Opcode::Store | Opcode::AtomicRmw | Opcode::CmpXchg
-                            if body.op(inst).access().is_some_and(|access| !access.volatile)
-                                && position == usize::from(opcode == Opcode::Store) => {}
-                        Opcode::ICmp => {
-                            local.is_ordered |= body.op(inst).predicate().is_some_and(|it| !it.is_equality())
-                        }
-                        _ if body.is_lifetime_marker(ctx, inst) || local.escapes => {}
-                        _ if matches!(id, Some(Intrinsic::MEMCPY | Intrinsic::MEMMOVE | Intrinsic::MEMSET)) => {}
-                        _ => {
-                            (local.escapes, local.rank) = (true, escaped);
-                            escaped += 1;
-                        }
-                    }
+            let kind = match body.op(inst).detail {
+                Detail::Alloca(_) => Key::new(body.allocated_size(ctx, inst)),
+                Detail::Call(_) if body.op(inst).ty.is_ptr() => {
+                    Key::new(("call", body.callee(ctx, inst).map(|callee| ctx.global_name(callee))))
+                }
+                _ => continue,
+            };
+            let count = counts.entry(kind).or_default();
+            *count += 1;
+            sites.insert(inst, (kind, *count));
+        }
+        Self { function: Key::new(ctx.global_name(body.function())), sites, starting_dead }
+    }
+
+    /// The name of an instruction, in a call at this depth.
+    pub(super) fn name(&self, inst: Inst, depth: u32) -> Key {
+        Key::new(((depth > 0).then_some(self.function), self.sites.get(&inst)))
+    }
+
+    /// Whether an alloca is dead until `llvm.lifetime.start`.
+    pub(super) fn starts_dead(&self, alloca: Inst) -> bool {
+        self.starting_dead.contains(&alloca)
+    }
+}
+
+/// An object that a run has allocated.
+#[derive(Clone, Copy)]
+pub struct Allocation {
+    pub id: u64,
+    /// The name that its instruction gives it.
+    pub first_name: u64,
+    pub align: Align,
+    pub size: Option<u64>,
+    /// That of its allocator, unless it is on the stack.
+    pub family: Option<Key>,
+    /// When it came into view: after how many events, and as which of an event's pointers if it was passed to one.
+    pub shown: Option<(u32, Option<usize>)>,
+}
+
+/// How the objects of two runs are paired.
+#[derive(Default, PartialEq, Eq)]
+pub struct Naming {
+    /// For the target's objects that do not keep their first names.
+    renamed: FxHashMap<u64, u64>,
+    /// For the source's objects that are placed as their better aligned counterparts are.
+    raised: FxHashMap<u64, Align>,
+    /// The source's blocks on the heap that have no counterpart.
+    dropped: FxHashSet<u64>,
+}
+
+/// What two runs say of the pairing.
+pub struct Pairing {
+    pub naming: Naming,
+    /// The pairs that came into view.
+    pub shown: Vec<u64>,
+    /// Whether no other pairing could explain a difference.
+    pub is_sure: bool,
+    /// Whether each of the target's blocks on the heap has one from the same allocator.
+    pub is_complete: bool,
+}
+
+impl Naming {
+    pub(super) fn apply(&self, side: Side, name: u64, align: Align) -> (u64, Align) {
+        match side {
+            Side::Source => (name, self.raised.get(&name).copied().unwrap_or(align)),
+            Side::Target => (self.renamed.get(&name).copied().unwrap_or(name), align),
+        }
+    }
+
+    pub(super) fn never_fails(&self, id: u64, side: Side) -> bool {
+        side == Side::Source && self.dropped.contains(&id)
+    }
+}
+
+impl Pairing {
+    pub fn new(machines: &[Machine<'_, '_>; 2]) -> Self {
+        let [before, after] = machines.each_ref().map(|machine| &machine.objects.allocations);
+        let in_view = [before, after].map(|all| {
+            let mut shown: Vec<_> = all.iter().filter(|it| it.shown.is_some()).collect();
+            shown.sort_by_key(|it| (it.shown, it.size));
+            shown
+        });
+        let mut pairs: Vec<_> = in_view[0].iter().copied().zip(in_view[1].iter().copied()).collect();
+        let (shown, mut naming) = (pairs.len(), Naming::default());
+        let mut taken =
+            [0, 1].map(|side| in_view[side][..shown].iter().map(|it| it.first_name).collect::<FxHashSet<_>>());
+        let namesakes: FxHashMap<_, _> = before.iter().map(|old| (old.first_name, old)).collect();
+        for by_name in [true, false] {
+            for new in after {
+                let is_free = |old: &&Allocation| !taken[0].contains(&old.first_name);
+                let old = match by_name {
+                    _ if taken[1].contains(&new.first_name) => None,
+                    true => namesakes.get(&new.first_name).copied().filter(is_free),
+                    false => new.family.and_then(|_| before.iter().filter(is_free).find(|it| it.family == new.family)),
+                };
+                if let Some(old) = old {
+                    taken[0].insert(old.first_name);
+                    taken[1].insert(new.first_name);
+                    pairs.push((old, new));
                 }
             }
         }
-        let mut counts = [0; 2];
-        for inst in body.all_insts() {
-            let Some(local) = locals.get_mut(&inst) else { continue };
-            local.number = counts[usize::from(local.escapes)];
-            counts[usize::from(local.escapes)] += 1;
-        }
-        Self(locals)
-    }
-
-    pub(super) fn get(&self, alloca: Inst) -> Local {
-        self.0[&alloca]
-    }
-
-    /// Places the source's locals as the target's are, which it may. Returns whether those whose addresses matter surely correspond.
-    pub fn follow(&mut self, target: &Self) -> bool {
-        let by_place: FxHashMap<_, _> = target.0.values().map(|local| ((local.escapes, local.number), local)).collect();
-        let escaping = |locals: &Self| locals.0.values().filter(|local| local.escapes).count();
-        let mut correspond = escaping(self) == escaping(target);
-        correspond &= self.0.len() == target.0.len() || !self.0.values().any(|local| local.is_ordered);
-        for local in self.0.values_mut() {
-            if let Some(other) = by_place.get(&(local.escapes, local.number)) {
-                local.align = local.align.max(other.align);
-                correspond &= !local.escapes || (local.size, local.rank) == (other.size, other.rank);
-            }
-        }
-        correspond
+        let unpaired = |side: usize| {
+            let taken = &taken[side];
+            [before, after][side].iter().filter(move |it| !taken.contains(&it.first_name))
+        };
+        let moved = pairs.iter().map(|(old, new)| (new.first_name, old.first_name)).filter(|(from, to)| from != to);
+        let displaced = unpaired(1).map(|new| new.first_name).filter(|name| namesakes.contains_key(name));
+        naming.renamed = moved.chain(displaced.map(|name| (name, Key::new(name).number() | 1 << 63))).collect();
+        let raised = pairs[..shown].iter().filter(|(old, new)| new.align > old.align);
+        naming.raised = raised.map(|(old, new)| (old.first_name, new.align)).collect();
+        naming.dropped = unpaired(0).filter(|old| old.family.is_some()).map(|old| old.first_name).collect();
+        let is_complete =
+            unpaired(1).all(|new| new.family.is_none()) && pairs.iter().all(|(old, new)| old.family == new.family);
+        // An object may stand for two, or for the caller's memory, but not in an event that the other side lacks.
+        let is_unanswered = |side: usize| {
+            let events = machines[1 - side].events.iter().map(|event| event.range.1 + 1).max().unwrap_or(0);
+            let has_failed = machines[1 - side].undefined().is_true();
+            let is_late = |(at, position): (u32, Option<usize>)| at >= events && (position.is_some() || has_failed);
+            in_view[side][shown..].iter().all(|it| it.shown.is_some_and(is_late))
+        };
+        let is_ordered =
+            |all: &Vec<&Allocation>| all.len() < 2 || all.iter().all(|it| matches!(it.shown, Some((_, Some(_)))));
+        let is_sure = is_complete
+            // A callee may be given a part of a larger object to write its result to.
+            && pairs[..shown].iter().all(|(old, new)| new.size <= old.size)
+            && (0..2).all(is_unanswered)
+            && (in_view.iter().all(is_ordered) || naming.renamed.is_empty() && before.len() == after.len());
+        Self { shown: pairs[..shown].iter().map(|(old, _)| old.first_name).collect(), naming, is_sure, is_complete }
     }
 }

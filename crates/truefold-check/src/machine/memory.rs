@@ -7,7 +7,7 @@ use truefold_ir::{Align, Int};
 
 use super::object::{Case, Class, provenance};
 use super::{Machine, Run, Sight, WILD, unsupported};
-use crate::meaning::Lane;
+use crate::meaning::{Kind, Lane};
 use crate::term::{Key, Shape, Term};
 
 /// The largest constant that is read at an unknown offset.
@@ -30,6 +30,25 @@ impl<'t> Byte<'t> {
         Self { bits, poison: bits.terms().bool(false), object: bits.terms().int(64, WILD) }
     }
 
+    /// A byte that is passed to a call.
+    pub(super) fn as_lane(self) -> Lane<'t> {
+        Lane { bits: self.bits, poison: self.poison, kind: Kind::Pointer(self.object) }
+    }
+
+    /// Whether `target` may stand for it.
+    pub fn is_refined_by(self, target: Self) -> Term<'t> {
+        if self == target {
+            return self.bits.terms().bool(true);
+        }
+        // Passes store a pointer as an integer, and the other way round.
+        let is_wild = target.object.eq(self.bits.terms().int(64, WILD));
+        // A store of the integer that was there may go.
+        let is_kept = self.bits == target.bits && self.object.small_value() == Some(WILD) && !target.object.is_const();
+        let is_wild = is_wild | self.bits.terms().bool(is_kept);
+        let same_object = self.object.eq(target.object) | self.bits.is_zero() | is_wild | is_wild.like(0).loose();
+        self.as_lane().is_refined_by(target.as_lane().poisoned_if(!same_object))
+    }
+
     fn select(condition: Term<'t>, yes: Self, no: Self) -> Self {
         let (bits, poison) = (condition.ite(yes.bits, no.bits), condition.ite(yes.poison, no.poison));
         Self { bits, poison, object: condition.ite(yes.object, no.object) }
@@ -49,7 +68,24 @@ pub struct Span<'t> {
 pub struct Moment {
     writes: usize,
     pub escapes: usize,
+    pub(super) lives: usize,
+    pub(super) frees: usize,
+    pub(super) touches: usize,
     visit: u32,
+}
+
+impl Moment {
+    pub(super) const ENTRY: Self = Self { writes: 0, escapes: 0, lives: 0, frees: 0, touches: 0, visit: 0 };
+}
+
+/// That an event writes anything to what it can reach.
+pub(super) struct Havoc<'t> {
+    pub event: Term<'t>,
+    pub sight: Sight<'t>,
+    /// Whether it both reads and writes all that is not hidden.
+    pub is_total: bool,
+    /// If it writes what it does not read, what was there may stay. The truth is loose if that is in doubt.
+    pub may_keep: Option<Term<'t>>,
 }
 
 #[derive(Clone)]
@@ -64,8 +100,8 @@ pub(super) enum Content<'t> {
 #[derive(Clone)]
 enum Change<'t> {
     Store(Span<'t>, Content<'t>),
-    /// The event with this number wrote anything to what it could see, if the condition holds.
-    Havoc(Term<'t>, Rc<Sight<'t>>, Term<'t>),
+    /// It happens if the condition holds.
+    Havoc(Rc<Havoc<'t>>, Term<'t>),
     Seen(Span<'t>, Rc<[Byte<'t>]>),
 }
 
@@ -74,7 +110,6 @@ struct Write<'t> {
     path: Term<'t>,
     before: Moment,
     change: Change<'t>,
-    claims: Option<Key>,
 }
 
 #[derive(Default)]
@@ -94,7 +129,14 @@ fn flat(address: Term<'_>, offset: u64) -> Term<'_> {
 
 impl<'t> Machine<'t, '_> {
     pub fn now(&self) -> Moment {
-        Moment { writes: self.memory.writes.len(), escapes: self.objects.escapes.len(), visit: self.state.visit }
+        Moment {
+            writes: self.memory.writes.len(),
+            escapes: self.objects.escapes.len(),
+            lives: self.objects.lives.len(),
+            frees: self.objects.freed.len(),
+            touches: self.footprint.touches.len(),
+            visit: self.state.visit,
+        }
     }
 
     pub(super) fn undefined_byte(&mut self) -> Byte<'t> {
@@ -102,9 +144,8 @@ impl<'t> Machine<'t, '_> {
     }
 
     pub(super) fn write(&mut self, span: Span<'t>, content: Content<'t>) -> Run<()> {
-        if self.setup.program.is_none() {
+        if !self.setup.is_program {
             self.memory.writes.push(Write {
-                claims: self.alias_claims,
                 path: self.state.path,
                 before: self.now(),
                 change: Change::Store(span, content),
@@ -133,16 +174,16 @@ impl<'t> Machine<'t, '_> {
         Ok(())
     }
 
-    pub(super) fn havoc(&mut self, event: Term<'t>, sight: Sight<'t>) {
-        let change = Change::Havoc(event, Rc::new(sight), self.terms.bool(true).loose_if(self.has_invariants));
-        self.memory.writes.push(Write { claims: self.alias_claims, path: self.state.path, before: self.now(), change });
+    pub(super) fn havoc(&mut self, havoc: Havoc<'t>) {
+        let change = Change::Havoc(Rc::new(havoc), self.terms.bool(true).loose_if(self.has_invariants));
+        self.memory.writes.push(Write { path: self.state.path, before: self.now(), change });
     }
 
     /// Notes that a volatile or an ordered load found these bytes. A pass may take it that they are still there, or that
     /// what was stored before is, so no counterexample rests on which of them is.
     pub(super) fn note_seen(&mut self, span: Span<'t>, bytes: Vec<Byte<'t>>) {
         let change = Change::Seen(span, bytes.into());
-        self.memory.writes.push(Write { claims: None, path: self.state.path, before: self.now(), change });
+        self.memory.writes.push(Write { path: self.state.path, before: self.now(), change });
     }
 
     /// The stores that a moment may show, each with its condition. Stores to what is never hidden are left out if
@@ -153,10 +194,10 @@ impl<'t> Machine<'t, '_> {
             if is_seen && !self.objects.has_private {
                 break;
             }
-            let Write { path, before, change, .. } = self.memory.writes[index].clone();
+            let Write { path, before, change } = self.memory.writes[index].clone();
             match change {
                 Change::Seen(..) => {}
-                Change::Havoc(_, sight, _) => is_seen |= sight.is_total && self.passes(&mut visit, before.visit),
+                Change::Havoc(havoc, _) => is_seen |= havoc.is_total && self.passes(&mut visit, before.visit),
                 Change::Store(span, _) if is_seen && self.private_cases(provenance(span.pointer)).is_empty() => {}
                 Change::Store(span, _) => found.push((path, span)),
             }
@@ -164,12 +205,29 @@ impl<'t> Machine<'t, '_> {
         found
     }
 
-    /// A number that is the same for two moments only if all that `sight` shows is the same, events aside.
-    pub(super) fn version(&mut self, sight: &Sight<'t>) -> Option<Key> {
-        let (mut key, mut all) = (None, Key::new(()));
+    /// The number of events up to the last that may have written what `sight` shows, and a key for the stores that it
+    /// shows. Where both are the same, so is all that it shows.
+    pub(super) fn version(&mut self, sight: &Sight<'t>) -> (Term<'t>, Option<Key>) {
+        let (terms, mut key, mut all) = (self.terms, None, Key::new(()));
+        let mut stamp = terms.int(16, 0);
         for index in 0..self.memory.writes.len() {
-            let Write { path, change: Change::Store(span, content), .. } = self.memory.writes[index].clone() else {
-                continue;
+            let Write { path, before, change } = self.memory.writes[index].clone();
+            let (span, content) = match change {
+                Change::Store(span, content) => (span, content),
+                Change::Seen(..) => continue,
+                Change::Havoc(havoc, certainty) => {
+                    let meets = |first: &Sight<'t>, second: &Sight<'t>, moment| {
+                        terms.any(first.given.iter().map(|it| it.1 & self.sees(second, moment, it.0)))
+                    };
+                    let writes = (sight.shared & havoc.sight.shared)
+                        | (sight.inaccessible & havoc.sight.inaccessible)
+                        | meets(sight, &havoc.sight, before)
+                        | meets(&havoc.sight, sight, self.now());
+                    stamp = (path & writes & certainty).ite(havoc.event + stamp.like(1), stamp);
+                    all = Key::new((all, path, havoc.event));
+                    key = key.map(|key| if writes.is_false() { key } else { Key::new((key, path, havoc.event)) });
+                    continue;
+                }
             };
             let place = (path, span.pointer.bits, provenance(span.pointer), span.size);
             let own = match content {
@@ -183,15 +241,26 @@ impl<'t> Machine<'t, '_> {
                 key = Some(Key::new((key, own)));
             }
         }
-        key
+        (stamp, key)
+    }
+
+    /// Whether accesses through two pointers touch the same byte when their addresses are equal.
+    pub fn may_share(&mut self, first: Lane<'t>, second: Lane<'t>) -> Term<'t> {
+        let [first, second] = [first, second].map(|pointer| self.objects.cases(provenance(pointer)));
+        let (terms, escapes) = (self.terms, self.objects.escapes.len());
+        let pairs = first.iter().flat_map(|a| second.iter().map(move |b| (a, b)));
+        terms.any(pairs.map(|(a, b)| a.condition & b.condition & self.share_memory(a.id, b.id, escapes)))
     }
 
     /// Whether accesses through two provenances touch the same byte when their addresses are equal.
     fn share_memory(&mut self, first: Term<'t>, second: Term<'t>, escapes: usize) -> Term<'t> {
         let class = |id| self.objects.get(id).map(|object| object.class);
         let is_public = |class| matches!(class, Class::Global { .. } | Class::Constant { .. });
+        let is_confined = |id| self.objects.get(id).is_some_and(|object| object.is_confined);
         match (class(first), class(second)) {
             _ if first == second => self.terms.bool(true),
+            (None | Some(Class::Argument), _) if is_confined(second) => self.presumably(),
+            (_, None | Some(Class::Argument)) if is_confined(first) => self.presumably(),
             (Some(Class::Constant { .. }), _) | (_, Some(Class::Constant { .. })) => self.terms.bool(false),
             (Some(Class::Argument), Some(other)) | (Some(other), Some(Class::Argument)) => {
                 self.terms.bool(other == Class::Argument || is_public(other))
@@ -244,20 +313,21 @@ impl<'t> Machine<'t, '_> {
             {
                 continue;
             }
-            let Write { path, before, change, claims } = self.memory.writes[position].clone();
+            let Write { path, before, change } = self.memory.writes[position].clone();
             let happened = if self.passes(&mut visit, before.visit) { terms.bool(true) } else { path };
-            // Other metadata may say that the two are apart.
-            let may_be_apart = claims.zip(self.alias_claims).is_some_and(|(theirs, ours)| theirs != ours);
-            let happened = if may_be_apart { happened & self.presumably() } else { happened };
             let (hit, byte) = match change {
                 Change::Seen(seen, bytes) => {
                     let offset = address - flat(seen.pointer.bits, 0);
                     let is_there = terms.bool(provenance(seen.pointer) == id) & offset.ult(seen.size);
                     (is_there & !self.presumably(), table(offset, &bytes))
                 }
-                Change::Havoc(event, sight, writes) => match self.sees(&sight, before, id) & writes {
+                Change::Havoc(havoc, certainty) => match self.sees(&havoc.sight, before, id) & certainty {
                     seen if seen.is_false() => continue,
-                    seen => (seen, self.outside_byte(event + event.like(1), address)),
+                    seen => {
+                        let keeps = |may| may & terms.input("keeps", Shape::Rare, 1, &[havoc.event, address]);
+                        let writes = havoc.may_keep.map_or(seen, |may| seen & !keeps(may));
+                        (writes, self.outside_byte(havoc.event + havoc.event.like(1), address))
+                    }
                 },
                 Change::Store(stored, content) => {
                     let cases = self.objects.cases(provenance(stored.pointer));
@@ -315,9 +385,13 @@ impl<'t> Machine<'t, '_> {
     }
 
     fn initial_byte(&mut self, id: Term<'t>, start: Term<'t>, index: u64) -> Run<Byte<'t>> {
-        let Some(object) = self.objects.get(id).copied().filter(|it| it.class == Class::Local || it.contents.is_some())
-        else {
-            return Ok(self.outside_byte(self.terms.int(16, 0), flat(start, index)));
+        let known = self.objects.get(id).copied();
+        let Some(object) = known.filter(|it| it.is_blank || it.contents.is_some()) else {
+            // A new block has bytes of its own, wherever it lies.
+            let is_new = known.is_some_and(|it| it.class == Class::Heap);
+            let origin = if is_new { id.trunc(16) | self.terms.int(16, 1 << 15) } else { self.terms.int(16, 0) };
+            let byte = self.outside_byte(origin, flat(start, index));
+            return Ok(Byte { bits: byte.bits.loose_if(known.is_some_and(|it| it.is_confined)), ..byte });
         };
         let Some(contents) = object.contents else { return Ok(self.undefined_byte()) };
         let offset = flat(start - object.base.resize(start.width(), false), index);

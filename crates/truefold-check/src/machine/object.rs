@@ -1,13 +1,15 @@
-//! The objects that pointers may access: their bounds, their lifetimes, and who knows of them.
+//! The objects that pointers may access, with their bounds and their lifetimes.
 
 use std::hash::Hash;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use truefold_ir::{Align, AttrKind, Const, Context, Detail, Global, GlobalKind, Inst, Linkage, Type};
+use truefold_ir::{Align, AttrKind, Attrs, Const, Context, Detail, Global, GlobalKind, Inst, Linkage, Type};
 
+use super::escape::Escape;
 use super::flow::Frame;
-use super::{Lanes, Machine, Run, unsupported};
+use super::locals::Allocation;
+use super::{Lanes, Machine, Moment, Run, unsupported};
 use crate::meaning::{Kind, Lane};
 use crate::term::{Key, Op, Shape, Term};
 
@@ -29,6 +31,8 @@ pub enum Class {
     /// The copy that a `byval` argument points to.
     Copy,
     Local,
+    /// A block that the function has got from an allocator.
+    Heap,
     /// A global, and whether another may have its address.
     Global {
         may_merge: bool,
@@ -49,14 +53,45 @@ pub struct Object<'t> {
     pub align: Align,
     pub contents: Option<Const>,
     pub alive: Term<'t>,
-    /// Whether the function has promised not to write through the argument that points to it.
-    pub is_read_only: bool,
+    /// How many objects the run had before it.
+    pub serial: usize,
+    pub global: Option<Global>,
+    /// That of its allocator, if that is modelled.
+    pub family: Option<Key>,
+    /// Whether it starts as `undef`.
+    pub is_blank: bool,
+    /// Whether it is a variable that only its module can name, of which a pass may know more than the run does.
+    pub is_confined: bool,
+    /// Whether only the other side has used it.
+    is_adopted: bool,
 }
 
-impl Object<'_> {
+impl<'t> Object<'t> {
+    fn new(class: Class, base: Term<'t>) -> Self {
+        Self {
+            class,
+            base,
+            size: None,
+            align: Align::ONE,
+            contents: None,
+            alive: base.terms().bool(true),
+            serial: 0,
+            global: None,
+            family: None,
+            is_blank: class == Class::Local,
+            is_confined: false,
+            is_adopted: false,
+        }
+    }
+
     /// Whether only pointers that come from its own can reach it, until one of those escapes.
     pub fn is_private(&self) -> bool {
-        matches!(self.class, Class::Unaliased | Class::Copy | Class::Local)
+        matches!(self.class, Class::Unaliased | Class::Copy | Class::Local | Class::Heap)
+    }
+
+    /// Whether the run has made it.
+    pub fn is_allocated(&self) -> bool {
+        matches!(self.class, Class::Local | Class::Heap)
     }
 }
 
@@ -74,12 +109,19 @@ pub struct Objects<'t> {
     /// Those that this run has used itself.
     order: Vec<u64>,
     pub(super) has_private: bool,
-    /// Each time that a private object escaped, with the condition.
-    pub(super) escapes: Vec<(u64, Term<'t>)>,
-    /// Pairs of a private object and another whose address was stored in it.
-    holdings: Vec<(u64, u64)>,
-    /// The provenance of each address that became an integer.
-    pub(super) exposed: FxHashMap<Term<'t>, Term<'t>>,
+    pub(super) escapes: Vec<Escape<'t>>,
+    /// Pairs of an object and another whose address was stored in it.
+    pub(super) holdings: Vec<(u64, u64)>,
+    /// The provenances of the addresses that were cast to integers.
+    pub(super) exposed: Vec<Term<'t>>,
+    /// The provenance of each address that was loaded as an integer.
+    pub(super) carried: FxHashMap<Term<'t>, Term<'t>>,
+    pub(super) allocations: Vec<Allocation>,
+    /// For each change of an object's life, whether it was alive before.
+    pub(super) lives: Vec<(u64, Term<'t>)>,
+    /// The provenances that were given to `free`, and those that no callee frees, each with its condition.
+    pub(super) freed: Vec<(Term<'t>, Term<'t>)>,
+    pub(super) lasting: Vec<(Term<'t>, Term<'t>)>,
     cases: FxHashMap<Term<'t>, Rc<[Case<'t>]>>,
 }
 
@@ -91,18 +133,35 @@ impl<'t> Objects<'t> {
     /// Learns of the objects that only the other side has used.
     pub fn adopt(&mut self, other: &Self) {
         for id in &other.order {
-            if !self.known.contains_key(id) {
-                self.known.insert(*id, Object { contents: None, ..other.known[id] });
+            if self.known.get(id).is_none_or(|object| object.is_adopted) {
+                self.known.insert(*id, Object { contents: None, global: None, is_adopted: true, ..other.known[id] });
             }
         }
     }
 
-    /// Whether an object is private, and had not escaped when there had been `escapes` escapes.
-    pub fn is_hidden(&self, id: Term<'t>, escapes: usize) -> Term<'t> {
-        let Some(number) = self.get(id).filter(|object| object.is_private()).and(id.small_value()) else {
-            return id.terms().bool(false);
-        };
-        !id.terms().any(self.escapes[..escapes].iter().filter(|escape| escape.0 == number).map(|escape| escape.1))
+    pub(super) fn count(&self) -> usize {
+        self.order.len()
+    }
+
+    /// The objects of this run that `test` accepts.
+    pub fn own(&self, test: impl Fn(&Object<'t>) -> bool) -> Vec<u64> {
+        self.order.iter().copied().filter(|id| test(&self.known[id])).collect()
+    }
+
+    /// The global that a pointer is known to lead to the start of.
+    pub(super) fn global_at(&self, pointer: Lane<'t>) -> Option<Global> {
+        let is_there = |object: &&Object<'t>| object.base == pointer.bits;
+        match provenance(pointer).small_value()? {
+            WILD => self.order.iter().map(|id| &self.known[id]).filter(is_there).find_map(|object| object.global),
+            id => self.known.get(&id).filter(is_there)?.global,
+        }
+    }
+
+    /// Whether an object was dead at some moment.
+    pub fn has_ended(&self, id: Term<'t>, moment: Moment) -> Term<'t> {
+        let Some(object) = self.get(id).filter(|object| !object.is_adopted) else { return id.terms().bool(false) };
+        let later = self.lives[moment.lives..].iter().find(|change| Some(change.0) == id.small_value());
+        !later.map_or(object.alive, |change| change.1)
     }
 
     /// The objects that a provenance chooses between.
@@ -135,7 +194,7 @@ impl<'t> Objects<'t> {
         let mut facts = Vec::new();
         for (index, object) in objects.iter().enumerate() {
             let Some(size) = object.size else { continue };
-            let (base, is_weak) = (object.base, object.base.op() == Op::Ite);
+            let (base, is_weak) = (object.base, object.base.op() == Op::Ite || size.is_false());
             facts.push((!base.is_zero() | base.terms().bool(is_weak)) & !base.overflows(Op::Add, size, false));
             let may_merge = |it: &Object<'t>| {
                 matches!(it.class, Class::Global { may_merge: true } | Class::Constant { may_merge: true })
@@ -180,9 +239,10 @@ fn id_of(name: impl Hash) -> u64 {
 }
 
 impl<'t> Machine<'t, '_> {
-    fn add_object(&mut self, id: u64, object: Object<'t>) -> Lane<'t> {
+    pub(super) fn add_object(&mut self, id: u64, object: Object<'t>) -> Lane<'t> {
         self.objects.has_private |= object.is_private();
-        if self.objects.known.insert(id, object).is_none() {
+        let old = self.objects.known.insert(id, Object { serial: self.objects.count(), ..object });
+        if old.is_none_or(|old| old.is_adopted) {
             self.objects.order.push(id);
         }
         Lane { kind: Kind::Pointer(self.terms.int(64, id)), ..Lane::int(object.base) }
@@ -193,58 +253,63 @@ impl<'t> Machine<'t, '_> {
         let (width, zeros) = (size.width(), align.log2().min(size.width() - 1));
         let any = self.terms.input(("base", id), Shape::Base, width, &[]);
         let base = if zeros == 0 { any } else { any.extract(zeros, width - zeros).concat(self.terms.int(zeros, 0)) };
-        Object {
-            class,
-            base,
-            size: Some(size),
-            align,
-            contents: None,
-            alive: self.terms.bool(true),
-            is_read_only: false,
-        }
+        Object { size: Some(size), align, ..Object::new(class, base) }
     }
 
     /// Gives a pointer argument an object of its own. Only its bounds are its own: it may overlap others.
-    pub fn argument_object(&mut self, name: impl Hash, attrs: &truefold_ir::Attrs, pointer: Lane<'t>) -> Run<Lane<'t>> {
+    pub fn argument_object(
+        &mut self,
+        name: impl Hash,
+        attrs: &Attrs,
+        is_unaliased: bool,
+        pointer: Lane<'t>,
+    ) -> Run<Lane<'t>> {
         let id = id_of(("argument", name));
         if let Some(ty) = attrs.ty(AttrKind::ByVal) {
             let size = self.terms.int(pointer.bits.width(), self.stride(ty)?);
             let align = attrs.align().unwrap_or(self.ctx.abi_align(ty));
             return Ok(self.add_object(id, self.placed(id, Class::Copy, size, align)));
         }
-        let class = if attrs.has(AttrKind::NoAlias) { Class::Unaliased } else { Class::Argument };
-        let (base, alive) = (pointer.bits, self.terms.bool(true));
-        let is_read_only = attrs.has(AttrKind::ReadOnly) || attrs.has(AttrKind::ReadNone);
-        let object = Object { class, base, size: None, align: Align::ONE, contents: None, alive, is_read_only };
-        Ok(self.add_object(id, object).poisoned_if(pointer.poison))
+        let class = if is_unaliased { Class::Unaliased } else { Class::Argument };
+        Ok(self.add_object(id, Object::new(class, pointer.bits)).poisoned_if(pointer.poison))
     }
 
     pub fn global_address(&mut self, global: Global) -> Run<Lane<'t>> {
         let (ctx, data) = (self.ctx, self.ctx.global(global));
         if let GlobalKind::Alias(target) = data.kind {
-            return match data.linkage.is_interposable() {
+            return match ctx.is_interposable(global) {
                 true => unsupported("an alias that may be replaced"),
                 false => Ok(self.constant(target)?[0]),
             };
         }
-        let name = ctx.global_name(global);
-        let id = id_of(("global", name, data.name.is_none().then_some(global)));
+        let (unit, other) = (self.setup.unit, self.setup.other);
+        let id = id_of(("global", unit.key(global)));
         let width = ctx.pointer_width(Type::ptr(data.address_space));
         let variable = data.variable();
         let mut size = self.terms.int(width, variable.map_or(Some(1), |_| ctx.alloc_size(data.ty)).unwrap_or(0));
-        let is_definite = !data.is_declaration() && !data.linkage.is_interposable();
+        let is_definite = !data.is_declaration() && !ctx.is_interposable(global);
         if variable.is_some() && !is_definite {
             size = size + self.terms.input(("excess", id), Shape::Int, (width - 2).min(40), &[]).zext(width);
         }
         // A pass may raise the alignment of a definition.
-        let other = self.setup.other.find_global(name).filter(|_| is_definite);
-        let raised = other.map_or(Align::ONE, |other| alignment(self.setup.other, other));
+        let counterpart = unit.counterpart(global, other).filter(|_| is_definite);
+        let raised = counterpart.map_or(Align::ONE, |counterpart| alignment(other.ctx, counterpart));
         let align = alignment(ctx, global).max(raised);
         let may_merge = data.unnamed_addr == Some(truefold_ir::UnnamedAddr::Global) || data.linkage.is_interposable();
-        let is_constant = variable.is_none_or(|variable| variable.constant);
+        let is_confined = data.linkage.is_local() && !self.setup.is_program;
+        let is_unwritten =
+            is_confined && !unit.usage(global).is_written && variable.is_some_and(|it| !it.externally_initialized);
+        let is_constant = is_unwritten || variable.is_none_or(|variable| variable.constant);
         let class = if is_constant { Class::Constant { may_merge } } else { Class::Global { may_merge } };
         let mut object = self.placed(id, class, size, align);
-        let is_known = self.setup.program.is_some() || is_constant && is_definite;
+        (object.global, object.is_confined) = (Some(global), is_confined && !is_constant);
+        if unit.is_reshaped(global) {
+            self.hint_if(self.terms.bool(true), || {
+                format!("@{} was changed or merged", ctx.global_name(global).escape_ascii())
+            });
+            self.regardless(|machine| machine.doubt_if(machine.terms.bool(true)));
+        }
+        let is_known = self.setup.is_program || is_constant && is_definite;
         object.contents = variable.filter(|it| is_known && !it.externally_initialized).and_then(|it| it.initializer);
         if data.linkage == Linkage::ExternWeak {
             let is_missing = self.terms.input(("missing", id), Shape::Rare, 1, &[]);
@@ -254,99 +319,71 @@ impl<'t> Machine<'t, '_> {
         Ok(self.add_object(id, object))
     }
 
-    /// A new object on the stack or the heap.
-    pub(super) fn allocate(&mut self, name: impl Hash + Copy, size: Term<'t>, align: Align) -> (u64, Lane<'t>) {
-        let count = self.memory.allocations.entry(Key::new(name)).or_default();
+    /// The name of the next object that an instruction makes.
+    pub(super) fn fresh_name(&mut self, site: Key) -> u64 {
+        let count = self.memory.allocations.entry(site).or_default();
         *count += 1;
-        let id = id_of(("local", name, *count));
-        let mut object = self.placed(id, Class::Local, size, align);
-        if self.setup.program.is_some() {
+        id_of(("local", site, *count))
+    }
+
+    /// A new object on the stack or the heap, which is not added yet.
+    pub(super) fn reserve(
+        &mut self,
+        site: Key,
+        class: Class,
+        size: Term<'t>,
+        align: Align,
+        family: Option<Key>,
+    ) -> (u64, Object<'t>) {
+        let first_name = self.fresh_name(site);
+        let (id, raised) = self.naming.apply(self.setup.side, first_name, align);
+        let mut object = Object { family, ..self.placed(id, class, size, raised) };
+        if self.setup.is_program {
             let start = self.memory.stack_top.max(1 << 12).next_multiple_of(align.bytes());
             self.memory.stack_top =
                 start.saturating_add(size.small_value().unwrap_or(0)).saturating_add(16) % (1 << 62);
             object.base = size.like(start as i64);
+        } else {
+            self.objects.allocations.push(Allocation {
+                id,
+                first_name,
+                align,
+                size: size.small_value(),
+                family,
+                shown: None,
+            });
         }
-        (id, self.add_object(id, object))
+        (id, object)
+    }
+
+    /// Makes the `noalias` result of an unknown call an object, and gives its provenance.
+    pub(super) fn foreign_block(&mut self, id: u64, pointer: Lane<'t>) -> Term<'t> {
+        provenance(self.add_object(id, Object::new(Class::Heap, pointer.bits)))
     }
 
     pub(super) fn alloca(&mut self, frame: &mut Frame<'t, '_>, inst: Inst, count: Lane<'t>) -> Run<Lanes<'t>> {
         let op = frame.code.body.op(inst);
         let Detail::Alloca(alloca) = op.detail else { unreachable!("it is an alloca") };
-        let (local, width) = (frame.locals.get(inst), self.width(op.ty));
+        let width = self.width(op.ty);
         self.fail_if(count.poison, "its size is poison");
         let (count, stride) = (count.bits.resize(width, false), self.terms.int(width, self.stride(alloca.allocated)?));
         // No stack is that large.
         self.fail_if(count.overflows(Op::Mul, stride, false) | (count * stride).sign(), "its size is too large");
-        let (id, pointer) = self.allocate((local.escapes, local.number), count * stride, local.align);
+        let (id, object) =
+            self.reserve(frame.locals.name(inst, self.depth), Class::Local, count * stride, alloca.align, None);
         frame.objects.push(id);
-        if local.starts_dead {
-            self.set_alive(id, false);
-        }
-        Ok(vec![pointer])
+        Ok(vec![self.add_object(id, Object { alive: self.terms.bool(!frame.locals.starts_dead(inst)), ..object })])
     }
 
-    pub(super) fn set_alive(&mut self, id: u64, alive: bool) {
-        let path = self.state.path;
+    /// Makes an object alive or dead on the paths where `condition` holds.
+    pub(super) fn set_alive(&mut self, id: u64, condition: Term<'t>, alive: bool) {
         let object = self.objects.known.get_mut(&id).expect("it is known");
-        object.alive = path.ite(self.terms.bool(alive), object.alive);
+        self.objects.lives.extend((!self.setup.is_program).then_some((id, object.alive)));
+        object.alive = condition.ite(self.terms.bool(alive), object.alive);
     }
 
-    /// The private objects that a pointer may have, each with its condition.
-    pub(super) fn private_cases(&mut self, provenance: Term<'t>) -> Vec<(u64, Term<'t>)> {
-        let cases = self.objects.cases(provenance);
-        let private = cases.iter().filter(|case| self.objects.get(case.id).is_some_and(Object::is_private));
-        private.filter_map(|case| Some((case.id.small_value()?, case.condition))).collect()
-    }
-
-    /// The private objects that can be reached from a pointer. Those that were stored in it may have been overwritten.
-    pub(super) fn reachable(&mut self, provenance: Term<'t>) -> Vec<(u64, Term<'t>)> {
-        let (mut found, mut next) = (self.private_cases(provenance), 0);
-        while let Some(&(holder, condition)) = found.get(next) {
-            for &(_, held) in self.objects.holdings.iter().filter(|holding| holding.0 == holder) {
-                let entry = (held, condition & self.presumably());
-                if !found.contains(&entry) {
-                    found.push(entry);
-                }
-            }
-            next += 1;
-        }
-        found
-    }
-
-    /// Lets the rest of the program know of a pointer, if `condition` holds.
-    pub(super) fn escape(&mut self, provenance: Term<'t>, condition: Term<'t>) {
-        for (id, reached) in self.reachable(provenance) {
-            let escape = (id, self.state.path & condition & reached);
-            if !escape.1.is_false() && !self.objects.escapes.contains(&escape) {
-                self.objects.escapes.push(escape);
-            }
-        }
-    }
-
-    /// Notes that a pointer was stored in the object of `holder`.
-    pub(super) fn note_stored(&mut self, stored: Term<'t>, holder: Term<'t>) {
-        let held = self.private_cases(stored);
-        if held.is_empty() || self.setup.program.is_some() {
-            return;
-        }
-        for case in self.objects.cases(holder).iter() {
-            let is_hidden = self.objects.is_hidden(case.id, self.objects.escapes.len());
-            // A pass may drop the store, if it is overwritten.
-            self.escape(stored, case.condition & !is_hidden & self.presumably());
-            for holding in held.iter().filter_map(|&(id, _)| Some((case.id.small_value()?, id))) {
-                if !self.objects.holdings.contains(&holding) {
-                    self.objects.holdings.push(holding);
-                }
-            }
-        }
-    }
-
-    /// Notes that the pointers in one object may have been copied to another.
-    pub(super) fn note_copied(&mut self, from: Term<'t>, to: Term<'t>) {
-        let own = self.private_cases(from).len();
-        for (held, _) in self.reachable(from).split_off(own) {
-            self.note_stored(self.terms.int(64, held), to);
-        }
+    pub(super) fn end_life(&mut self, id: u64, condition: Term<'t>) {
+        self.set_alive(id, condition, false);
     }
 
     /// Whether `size` bytes at an address lie inside one object.
@@ -360,7 +397,10 @@ impl<'t> Machine<'t, '_> {
             (Some(NO_OBJECT), _) => terms.bool(false),
             (Some(WILD), _) => {
                 let is_invalid = terms.input("unmapped", Shape::Rare, 1, &[address, size]);
-                (!is_invalid & (terms.bool(self.null_is_valid) | !address.is_zero())) & self.presumably()
+                let exposed = self.objects.exposed.clone().into_iter();
+                let is_exposed = terms.any(exposed.map(|id| self.is_inside_case(id, address, size)));
+                (!is_invalid | is_exposed).loose_if(!self.setup.is_program)
+                    & (terms.bool(self.null_is_valid) | !address.is_zero())
             }
             _ => {
                 let start = terms.input("start", Shape::Start, width, &[id]);
@@ -380,7 +420,7 @@ impl<'t> Machine<'t, '_> {
     }
 
     /// Whether `test` holds of a pointer's object. It does not, of an object that is not known.
-    pub(super) fn object_is(&mut self, pointer: Lane<'t>, test: impl Fn(&Object<'t>) -> Term<'t>) -> Term<'t> {
+    pub fn object_is(&mut self, pointer: Lane<'t>, test: impl Fn(&Object<'t>) -> Term<'t>) -> Term<'t> {
         let cases = self.objects.cases(provenance(pointer));
         self.terms.any(cases.iter().filter_map(|case| Some(case.condition & test(self.objects.get(case.id)?))))
     }

@@ -2,20 +2,14 @@
 
 use truefold_ir::{Align, AttrKind, Attribute, Attrs, Flags, Inst, Int, MdKind};
 
-use super::{Code, Lanes, Machine, Span};
+use super::object::provenance;
+use super::{Code, Lanes, Machine, Run, Span};
 use crate::meaning::{Kind, Lane, is_in};
-use crate::term::{Key, Op, Term};
+use crate::term::{Op, Term};
 
 /// The flags of an instruction, with `afn` if `!fpmath` lets it be inexact.
 pub(super) fn flags_of(Code { ctx, body }: Code<'_>, inst: Inst) -> Flags {
     body.flags(inst) | Flags::AFN.when(ctx.attachment(body.attachments(inst), MdKind::FPMATH).is_some())
-}
-
-/// The type-based and scoped alias metadata of an instruction, if it has any.
-pub(super) fn alias_claims(Code { ctx, body }: Code<'_>, inst: Inst) -> Option<Key> {
-    let claims =
-        [MdKind::TBAA, MdKind::ALIAS_SCOPE, MdKind::NOALIAS].map(|kind| ctx.attachment(body.attachments(inst), kind));
-    claims.iter().any(Option::is_some).then(|| Key::new(claims))
 }
 
 impl<'t> Machine<'t, '_> {
@@ -43,6 +37,40 @@ impl<'t> Machine<'t, '_> {
             self.require_defined(&lanes, "a noundef value is poison or undef");
         }
         lanes
+    }
+
+    /// An argument, as its function gets it.
+    pub(super) fn keep_parameter(&mut self, attrs: &Attrs, lanes: Lanes<'t>) -> Run<Lanes<'t>> {
+        let lanes = self.keep_attributes(attrs, lanes);
+        // What a callee is promised ends with it.
+        self.note_lasting(attrs, &lanes, if self.depth == 0 { self.terms.bool(true) } else { !self.presumably() });
+        let pointee = attrs.pointee_type().filter(|_| !attrs.has(AttrKind::ByVal) && self.depth == 0);
+        let size = pointee.map_or(Ok(0), |ty| self.store_size(ty).or_else(|_| self.stride(ty)))?;
+        lanes.iter().for_each(|&lane| self.require_dereferenceable(lane, size, false));
+        if attrs.has(AttrKind::Writable) && self.depth == 0 {
+            let size = self.terms.int(64, size.max(attrs.dereferenceable()).max(attrs.dereferenceable_or_null()));
+            self.note_right(Span { pointer: lanes[0], size, align: Align::ONE });
+        }
+        Ok(lanes)
+    }
+
+    /// Notes that no callee frees what attributes call dereferenceable, if `condition` holds.
+    pub(super) fn note_lasting(&mut self, attrs: &Attrs, lanes: &[Lane<'t>], condition: Term<'t>) {
+        let lasts =
+            attrs.dereferenceable() > 0 || attrs.dereferenceable_or_null() > 0 || attrs.pointee_type().is_some();
+        let lanes = lanes.iter().filter(|_| lasts && !self.setup.is_program);
+        self.objects.lasting.extend(lanes.map(|&lane| (provenance(lane), self.state.path & condition)));
+    }
+
+    /// Notes the function's attributes that let passes bend its arithmetic.
+    pub(super) fn note_modes(&mut self) {
+        let ctx = self.ctx;
+        let is_lax = |(key, value)| ctx.bytes(key).ends_with(b"-fp-math") && ctx.bytes(value) == b"true";
+        self.doubt_if(self.terms.bool(ctx.fn_attrs(self.code.attrs()).strings().any(is_lax) && self.has_floats()));
+    }
+
+    fn has_floats(&self) -> bool {
+        self.code.body.all_insts().any(|inst| self.code.body.op(inst).allowed_flags(self.ctx).contains(Flags::FAST))
     }
 
     pub(super) fn require_dereferenceable(&mut self, pointer: Lane<'t>, size: u64, or_null: bool) {
@@ -96,8 +124,13 @@ impl<'t> Machine<'t, '_> {
             *lane = lane.poisoned_if(self.terms.any(broken));
             self.require_dereferenceable(*lane, number(MdKind::DEREFERENCEABLE).unwrap_or(0), false);
             self.require_dereferenceable(*lane, number(MdKind::DEREFERENCEABLE_OR_NULL).unwrap_or(0), true);
+            if number(MdKind::DEREFERENCEABLE).or(number(MdKind::DEREFERENCEABLE_OR_NULL)).is_some()
+                && !self.setup.is_program
+            {
+                self.objects.lasting.push((provenance(*lane), self.state.path));
+            }
         }
-        if numbers(MdKind::INVARIANT_LOAD).is_some() && self.setup.program.is_none() {
+        if numbers(MdKind::INVARIANT_LOAD).is_some() && !self.setup.is_program {
             self.has_invariants = true;
             lanes.iter_mut().for_each(|lane| *lane = lane.with_bits(lane.bits.loose()));
         }

@@ -44,6 +44,8 @@ pub struct Sampler {
     pub(super) expected: Option<(Shape, u32)>,
     /// Whether this run has no rare conditions.
     calm: bool,
+    /// Whether its integers are small, so that loops end.
+    modest: bool,
 }
 
 impl Sampler {
@@ -58,6 +60,7 @@ impl Sampler {
             bytes: Default::default(),
             expected: None,
             calm: true,
+            modest: false,
         }
     }
 
@@ -82,7 +85,7 @@ impl Sampler {
     /// The same sampler at the start of the run with this number.
     pub fn seeded(mut self, seed: u64) -> Self {
         self.rng = Rng::with_seed(seed);
-        self.calm = seed % 8 != 7;
+        (self.calm, self.modest) = (seed % 8 != 7, seed.is_multiple_of(2));
         self
     }
 
@@ -116,6 +119,7 @@ impl Sampler {
             Shape::Base | Shape::Start | Shape::End => return plain_value(symbol, width),
             Shape::Pointer => self.address(width),
             Shape::Float(format) => self.float(format),
+            Shape::Int if self.modest => Int::new(width, self.small() + self.small() + self.small()),
             Shape::Int => self.int(width),
         };
         self.drawn.push(value.clone());

@@ -1,27 +1,20 @@
-//! A hash of what IR means that is the same in every context, and ignores names and debug information.
+//! A hash of what IR means that is the same in every context, and ignores names, hints and debug information.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::mem::discriminant;
 
 use rustc_hash::FxHashMap;
 use truefold_ir::{
-    AttrList, Attribute, Const, ConstKind, Context, Detail, Global, GlobalKind, Inst, Md, MdKind, Operation, Type,
-    TypeKind, Value,
+    AttrList, Attribute, Body, Const, ConstKind, Context, Detail, Global, GlobalKind, Inst, Md, MdKind, Operation,
+    Type, TypeKind, Value,
 };
 
-use crate::machine::Code;
+use crate::machine::Unit;
+use crate::machine::vocabulary::{Sense, loop_has, sense_of_attribute, sense_of_metadata};
 use crate::term::Key;
 
-/// The metadata that the machine reads.
-const MEANINGFUL: [MdKind; 7] = [
-    MdKind::RANGE,
-    MdKind::NONNULL,
-    MdKind::NOUNDEF,
-    MdKind::ALIGN,
-    MdKind::DEREFERENCEABLE,
-    MdKind::DEREFERENCEABLE_OR_NULL,
-    MdKind::FPMATH,
-];
+/// How far the contents of a local constant include those of the others that it points to.
+const MAX_NESTING: u32 = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Item {
@@ -34,15 +27,25 @@ enum Item {
 
 /// Each item is hashed as the number of its first mention, and its contents follow once.
 pub struct Digest<'m> {
+    unit: &'m Unit<'m>,
     ctx: &'m Context,
+    /// How many more levels of local constants are told by their contents.
+    nesting: u32,
     hasher: DefaultHasher,
     numbers: FxHashMap<Item, usize>,
     pending: Vec<Item>,
 }
 
 impl<'m> Digest<'m> {
-    fn of(ctx: &'m Context, start: impl FnOnce(&mut Self)) -> Key {
-        let mut digest = Self { ctx, hasher: DefaultHasher::new(), numbers: FxHashMap::default(), pending: Vec::new() };
+    fn of(unit: &'m Unit<'m>, start: impl FnOnce(&mut Self)) -> Key {
+        let mut digest = Self {
+            unit,
+            ctx: unit.ctx,
+            nesting: 0,
+            hasher: DefaultHasher::new(),
+            numbers: FxHashMap::default(),
+            pending: Vec::new(),
+        };
         start(&mut digest);
         while let Some(item) = digest.pending.pop() {
             digest.expand(item);
@@ -50,15 +53,42 @@ impl<'m> Digest<'m> {
         Key::new(digest.hasher.finish())
     }
 
-    /// A function's type.
-    pub fn of_signature(Code { ctx, body }: Code<'m>) -> Key {
-        Self::of(ctx, |digest| digest.mention(Item::Type(ctx.global(body.function()).ty)))
+    pub fn of_type(unit: &'m Unit<'m>, ty: Type) -> Key {
+        Self::of(unit, |digest| digest.mention(Item::Type(ty)))
     }
 
-    /// What tells one kind of call from another, besides the values that it passes.
-    pub fn of_call(Code { ctx, body }: Code<'m>, call: Inst) -> Key {
-        Self::of(ctx, |digest| {
-            body.bundles(ctx, call).for_each(|(tag, _)| digest.add(ctx.bytes(tag)));
+    pub fn of_constant(unit: &'m Unit<'m>, constant: Const) -> Key {
+        Self::of(unit, |digest| digest.mention(Item::Const(constant)))
+    }
+
+    pub fn of_metadata(unit: &'m Unit<'m>, md: Md) -> Key {
+        Self::of(unit, |digest| digest.mention(Item::Md(md)))
+    }
+
+    pub fn of_attribute(unit: &'m Unit<'m>, attribute: &Attribute) -> Key {
+        Self::of(unit, |digest| digest.attribute(attribute))
+    }
+
+    /// A variable's initializer, whatever the local constants in it are called.
+    pub fn of_contents(unit: &'m Unit<'m>, global: Global) -> Option<Key> {
+        Self::of_nested(unit, global, MAX_NESTING)
+    }
+
+    fn of_nested(unit: &'m Unit<'m>, global: Global, nesting: u32) -> Option<Key> {
+        let initializer = unit.ctx.global(global).variable()?.initializer?;
+        Some(Self::of(unit, |digest| {
+            digest.nesting = nesting;
+            digest.mention(Item::Const(initializer));
+        }))
+    }
+
+    /// The types, bundles, assembly and metadata of a call.
+    pub fn of_call(unit: &'m Unit<'m>, body: &Body, call: Inst) -> Key {
+        let ctx = unit.ctx;
+        Self::of(unit, |digest| {
+            digest.mention_all(body.op(call).call().map(|call| call.signature), Item::Type);
+            digest.mention_all(body.arguments(call).iter().map(|&arg| body.type_of(ctx, arg)), Item::Type);
+            body.bundles(ctx, call).for_each(|(tag, values)| digest.add((ctx.bytes(tag), values.len())));
             for constant in body.operands(call).iter().filter_map(|operand| operand.as_const()) {
                 if matches!(ctx.const_kind(constant), ConstKind::InlineAsm(_) | ConstKind::Metadata(_)) {
                     digest.mention(Item::Const(constant));
@@ -67,15 +97,34 @@ impl<'m> Digest<'m> {
         })
     }
 
-    /// A whole function, with the declarations and the constant globals that it uses.
-    pub fn of_function(code: Code<'m>) -> Key {
-        let Code { ctx, body } = code;
+    /// What a function tells its callers.
+    pub fn of_header(unit: &'m Unit<'m>, function: Global) -> Key {
+        Self::of(unit, |digest| digest.header(function))
+    }
+
+    fn header(&mut self, function: Global) {
+        let data = self.ctx.global(function);
+        self.mention(Item::Type(data.ty));
+        if let Some(function) = data.function() {
+            self.add(function.conv);
+            self.mention(Item::Attrs(function.attrs));
+        }
+    }
+
+    /// A whole function, with the declarations that it uses.
+    pub fn of_function(unit: &'m Unit<'m>, body: &Body) -> Key {
+        let ctx = unit.ctx;
         let values = body.blocks().flat_map(|block| body.insts(block).map(Value::from).chain([block.into()]));
         let numbers: FxHashMap<_, _> = body.args().chain(values).zip(0u32..).collect();
-        Self::of(ctx, |digest| {
+        Self::of(unit, |digest| {
             digest.add(ctx.layout().text());
-            digest.mention(Item::Type(ctx.global(body.function()).ty));
-            digest.mention(Item::Attrs(code.attrs()));
+            digest.header(body.function());
+            if let Some(function) = ctx.global(body.function()).function() {
+                digest.add(function.gc.map(|name| ctx.bytes(name)));
+                [function.prefix, function.prologue, function.personality]
+                    .into_iter()
+                    .for_each(|it| digest.mention_all(it, Item::Const));
+            }
             for inst in body.all_insts() {
                 digest.operation(body.op(inst));
                 digest.add(body.operands(inst).len());
@@ -83,11 +132,20 @@ impl<'m> Digest<'m> {
                     digest.add(numbers.get(operand));
                     operand.as_const().into_iter().for_each(|constant| digest.mention(Item::Const(constant)));
                 }
-                for &(kind, md) in
-                    ctx.attachments(body.attachments(inst)).iter().filter(|it| MEANINGFUL.contains(&it.0))
-                {
-                    digest.add(kind);
-                    digest.mention(Item::Md(md));
+                // A callee that is defined answers for its own attributes.
+                match body.callee(ctx, inst).and_then(|it| Some((it, ctx.global(it).function()?))) {
+                    Some((callee, function)) if unit.defines(callee) => digest.add(function.conv),
+                    Some((callee, _)) => digest.header(callee),
+                    None => {}
+                }
+                for &(kind, md) in ctx.attachments(body.attachments(inst)) {
+                    if kind == MdKind::LOOP && loop_has(ctx, md, b"llvm.loop.mustprogress") {
+                        digest.add(kind);
+                    }
+                    if sense_of_metadata(ctx, kind, md) != Sense::Hint {
+                        digest.add(ctx.md_kind_name(kind));
+                        digest.mention(Item::Md(md));
+                    }
                 }
             }
         })
@@ -139,27 +197,14 @@ impl<'m> Digest<'m> {
         match item {
             Item::Type(ty) => self.expand_type(ty),
             Item::Const(constant) => self.expand_constant(constant),
-            Item::Global(global) => {
-                let data = ctx.global(global);
-                self.add((ctx.global_name(global), data.name.is_none().then_some(global), data.linkage, data.align));
-                self.mention(Item::Type(data.ty));
-                match &data.kind {
-                    GlobalKind::Variable(it) => self.mention_all(it.initializer.filter(|_| it.constant), Item::Const),
-                    GlobalKind::Function(function) => self.mention(Item::Attrs(function.attrs)),
-                    GlobalKind::Alias(target) | GlobalKind::IFunc(target) => self.mention(Item::Const(*target)),
-                }
-            }
+            Item::Global(global) => self.expand_global(global),
             Item::Attrs(list) => {
-                for (place, attribute) in
-                    ctx.attr_sets(list).flat_map(|(place, set)| ctx.attrs(set).iter().map(move |it| (place, it)))
-                {
-                    self.add((place, attribute.kind()));
-                    match attribute {
-                        Attribute::Type(_, ty) => self.mention(Item::Type(*ty)),
-                        Attribute::String(key, value) => self.add((ctx.bytes(*key), ctx.bytes(*value))),
-                        plain => self.add(plain),
-                    }
+                let all = ctx.attr_sets(list).flat_map(|(place, set)| ctx.attrs(set).iter().map(move |it| (place, it)));
+                for (place, attribute) in all.filter(|it| sense_of_attribute(ctx, it.1) != Sense::Hint) {
+                    self.add(place);
+                    self.attribute(attribute);
                 }
+                self.add(usize::MAX);
             }
             Item::Md(md) => {
                 self.add(ctx.md_as_string(md));
@@ -168,6 +213,37 @@ impl<'m> Digest<'m> {
                 self.mention_all(tuple.into_iter().flat_map(|node| node.items().flatten()), Item::Md);
             }
         }
+    }
+
+    fn attribute(&mut self, attribute: &Attribute) {
+        self.add(attribute.kind());
+        match attribute {
+            Attribute::Type(_, ty) => self.mention(Item::Type(*ty)),
+            Attribute::String(key, value) => self.add((self.ctx.bytes(*key), self.ctx.bytes(*value))),
+            plain => self.add(plain),
+        }
+    }
+
+    /// Whole modules are compared for all else that a global has.
+    fn expand_global(&mut self, global: Global) {
+        let data = self.ctx.global(global);
+        self.add(self.unit.key(global));
+        if self.unit.is_whole() {
+            return;
+        }
+        self.add((data.linkage, data.align));
+        self.mention(Item::Type(data.ty));
+        match &data.kind {
+            GlobalKind::Variable(it) => self.mention_all(it.initializer.filter(|_| it.constant), Item::Const),
+            GlobalKind::Function(_) => {}
+            GlobalKind::Alias(target) | GlobalKind::IFunc(target) => self.mention(Item::Const(*target)),
+        }
+    }
+
+    /// Whether a global is told by its contents, and not by its name.
+    fn is_anonymous(&self, global: Global) -> bool {
+        let data = self.ctx.global(global);
+        self.nesting > 0 && data.linkage.is_local() && data.variable().is_some_and(|it| it.constant)
     }
 
     fn expand_type(&mut self, ty: Type) {
@@ -200,17 +276,32 @@ impl<'m> Digest<'m> {
 
     fn expand_constant(&mut self, constant: Const) {
         let (ctx, kind) = (self.ctx, self.ctx.const_kind(constant));
+        let numbered =
+            |digest: &mut Self, operand: Const| match ctx.as_global(operand).filter(|&it| digest.is_anonymous(it)) {
+                Some(global) => digest.add(Self::of_nested(digest.unit, global, digest.nesting - 1)),
+                None => digest.mention(Item::Const(operand)),
+            };
         self.add(discriminant(kind));
         self.mention(Item::Type(ctx.const_type(constant)));
-        self.mention_all(ctx.const_operands(constant).iter().copied(), Item::Const);
+        ctx.const_operands(constant).iter().for_each(|&operand| numbered(self, operand));
+        self.add(usize::MAX);
         match kind {
             ConstKind::Int(_) | ConstKind::Float(_) | ConstKind::Bytes(_) => self.add(kind),
+            ConstKind::Global(global) if self.is_anonymous(*global) => {
+                self.add(Self::of_nested(self.unit, *global, self.nesting - 1))
+            }
             ConstKind::Global(global) | ConstKind::DsoLocalEquivalent(global) | ConstKind::NoCfi(global) => {
                 self.mention(Item::Global(*global));
             }
             ConstKind::BlockAddress(function, label) => self.add((ctx.global_name(*function), label)),
-            ConstKind::Expr(expr) => self.operation(&expr.op),
-            ConstKind::InlineAsm(asm) => self.add((ctx.bytes(asm.text), ctx.bytes(asm.constraints), asm.side_effects)),
+            ConstKind::Expr(expr) => {
+                self.add(&expr.in_range);
+                self.operation(&expr.op);
+            }
+            ConstKind::InlineAsm(asm) => {
+                self.add((ctx.bytes(asm.text), ctx.bytes(asm.constraints)));
+                self.add((asm.side_effects, asm.align_stack, asm.intel_dialect, asm.unwinds));
+            }
             ConstKind::Metadata(md) => self.mention(Item::Md(*md)),
             _ => {}
         }

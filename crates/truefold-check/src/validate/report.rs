@@ -58,18 +58,30 @@ fn trace(text: &mut String, machine: &Machine<'_, '_>, Code { ctx, body }: Code<
 }
 
 fn first_difference(runs: &Runs<'_, '_>, codes: [Code<'_>; 2], viewer: &mut Viewer) -> String {
+    let text = |side: usize, place| {
+        let code = runs.machines[side].code_at(place);
+        match code.body.function() == codes[side].body.function() {
+            true => place_text(code, place),
+            false => format!("{} in @{}", place_text(code, place), code.ctx.global_name(place.0).escape_ascii()),
+        }
+    };
     if let Some(fault) = runs.machines[1].faults.iter().find(|fault| viewer.holds(fault.condition)) {
-        return format!("behaviour is now undefined at {}: {}", place_text(codes[1], fault.place), fault.cause);
+        return format!("behaviour is now undefined at {}: {}", text(1, fault.place), fault.cause);
     }
     match runs.checks.iter().find(|check| !viewer.holds(check.0)).map(|check| &check.1) {
         Some(Difference::Event(place)) => {
-            format!("{} no longer happens at this point, or with these values", place_text(codes[0], *place))
+            format!("{} no longer happens at this point, or with these values", text(0, *place))
         }
-        Some(Difference::ExtraEvent(place)) => format!("{} did not happen before", place_text(codes[1], *place)),
+        Some(Difference::ExtraEvent(place)) => format!("{} did not happen before", text(1, *place)),
+        Some(Difference::Right(place, what)) => format!("{} {what}", text(1, *place)),
+        Some(Difference::Object(at)) => {
+            let at = at.map_or("the return".into(), |place| text(0, place));
+            format!("at {at}, an object within reach is now smaller, or has another lifetime")
+        }
         Some(Difference::Return) => "only one of the two returns".into(),
         Some(Difference::Memory { at, address, bytes }) => {
             let [before, after] = bytes.map(|byte| viewer.lane(codes[0].ctx, byte));
-            let at = at.map_or("the return".into(), |place| place_text(codes[0], place));
+            let at = at.map_or("the return".into(), |place| text(0, place));
             format!("at {at}, the byte at 0x{:x} was {before} and is now {after}", viewer.value(*address))
         }
         Some(Difference::Result) | None => match [0, 1].map(|side| result(runs, codes, side, viewer)) {
