@@ -3,15 +3,11 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use tempfile::TempPath;
+use crate::temporary::{leftovers, watch_signals};
 
 /// As many links as Linux follows.
 const MAX_LINKS: usize = 40;
-
-/// The file that is being written under a temporary name. Dropping it removes the file.
-static PARTIAL: Mutex<Option<TempPath>> = Mutex::new(None);
 
 enum Destination {
     StandardOutput,
@@ -67,37 +63,15 @@ fn replace(path: &Path, write: impl FnOnce(&mut (dyn Write + Send)) -> io::Resul
     if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
     }
-    #[cfg(unix)]
     watch_signals()?;
-    let mut slot = partial();
+    let mut slot = leftovers();
     let create = |path: &Path| File::create_new(path);
     let made = tempfile::Builder::new().prefix(".truefold").make_in(path.parent().unwrap_or(path), create)?;
     let (mut file, name) = made.into_parts();
-    *slot = Some(name);
+    slot.partial = Some(name);
     drop(slot);
     let written = permissions.map_or(Ok(()), |it| file.set_permissions(it)).and_then(|()| write(&mut file));
-    let mut slot = partial();
-    let name = slot.take().expect("only a signal takes it, and that ends the process");
+    let mut slot = leftovers();
+    let name = slot.partial.take().expect("only a signal takes it, and that ends the process");
     written.and_then(|()| Ok(name.persist(path)?))
-}
-
-fn partial() -> MutexGuard<'static, Option<TempPath>> {
-    PARTIAL.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Starts a thread that removes the partial file when the process is told to stop, and then lets the signal end it.
-#[cfg(unix)]
-fn watch_signals() -> io::Result<()> {
-    use signal_hook::consts::{SIGXFSZ, TERM_SIGNALS};
-
-    // With a handler, passing the limit on file sizes is an error like a full disk.
-    let mut signals = signal_hook::iterator::Signals::new(TERM_SIGNALS.iter().chain(&[SIGXFSZ]))?;
-    let watch = move || {
-        if let Some(signal) = signals.forever().find(|&signal| signal != SIGXFSZ) {
-            let mut slot = partial();
-            *slot = None;
-            _ = signal_hook::low_level::emulate_default_handler(signal);
-        }
-    };
-    std::thread::Builder::new().spawn(watch).map(drop)
 }

@@ -9,6 +9,8 @@ mod explain;
 mod folds;
 mod fuzz;
 mod input;
+mod link;
+mod module_output;
 mod opt;
 mod output;
 mod progress;
@@ -22,6 +24,8 @@ mod solver;
 mod spelling;
 mod tally;
 mod target;
+mod temporary;
+mod wrap;
 
 use std::process::ExitCode;
 
@@ -46,6 +50,12 @@ struct Cli {
 enum Command {
     /// Run passes on a module, as LLVM's opt does
     Opt(Box<opt::Args>),
+    /// Compile C or C++ with Clang, and optimize with truefold
+    Cc(wrap::cc::Args),
+    /// Build Rust with cargo, and optimize each whole program with truefold
+    Cargo(wrap::cargo::Args),
+    /// Join modules into one, as llvm-link does
+    Link(link::Args),
     /// Prove the built-in rules, or your own
     Prove(prove::Args),
     /// Check that each function of a module refines its namesake in another
@@ -76,12 +86,22 @@ impl Failure {
     pub fn new(cause: impl std::fmt::Display) -> Self {
         Self(format!("truefold: error: {cause}"))
     }
+
+    fn report(self, status: ExitCode) -> ExitCode {
+        output::warn(&self.0);
+        status
+    }
 }
 
 fn main() -> ExitCode {
-    let args = spelling::normalize(std::env::args_os());
+    let args: Vec<_> = std::env::args_os().collect();
+    if let Some(ended) = wrap::dispatch(&args) {
+        return ended.unwrap_or_else(|failure| failure.report(ExitCode::FAILURE));
+    }
+    let args = spelling::normalize(args.into_iter());
     // opt exits with 1 on bad input. The other commands keep 1 for what they find.
-    let bad_input = ExitCode::from(if args.get(1).is_some_and(|command| command == "opt") { 1 } else { 2 });
+    let bad_input =
+        ExitCode::from(if args.get(1).is_some_and(|command| command == "opt" || command == "link") { 1 } else { 2 });
     let cli = match Cli::try_parse_from(args) {
         Ok(cli) => cli,
         Err(error) => {
@@ -89,10 +109,7 @@ fn main() -> ExitCode {
             return if error.use_stderr() { bad_input } else { ExitCode::SUCCESS };
         }
     };
-    run(cli).unwrap_or_else(|Failure(message)| {
-        output::warn(&message);
-        bad_input
-    })
+    run(cli).unwrap_or_else(|failure| failure.report(bad_input))
 }
 
 fn run(cli: Cli) -> Result<ExitCode, Failure> {
@@ -104,6 +121,8 @@ fn run(cli: Cli) -> Result<ExitCode, Failure> {
         .build_global()?;
     match cli.command {
         Command::Opt(args) => opt::run(&args),
+        Command::Cc(_) | Command::Cargo(_) => Err(Failure::new("a wrapper's name must be the first argument")),
+        Command::Link(args) => link::run(&args),
         Command::Prove(args) => prove::run(&args),
         Command::Check(args) => check::run(&args),
         Command::Run(args) => run::run(&args),

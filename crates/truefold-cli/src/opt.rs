@@ -1,10 +1,9 @@
 //! `truefold opt`
 
-use std::io::{IsTerminal, stdout};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use truefold_ir::Context;
+use truefold_ir::{AttrList, Context, Global, GlobalKind, Module, Place};
 use truefold_pipeline::{Options, Pipeline};
 
 use crate::checked::Checker;
@@ -22,18 +21,14 @@ pub struct Args {
     passes: String,
     #[command(flatten)]
     level: Level,
-    /// Write to this file
-    #[arg(short, value_name = "FILE", default_value = "-")]
-    output: PathBuf,
-    /// Write text, not bitcode
-    #[arg(short = 'S')]
-    text: bool,
-    /// Write bitcode even to a terminal
-    #[arg(short)]
-    force: bool,
-    /// Write nothing
+    #[command(flatten)]
+    output: crate::module_output::Flags,
+    /// Remove debug information before the passes run
     #[arg(long)]
-    disable_output: bool,
+    strip_debug: bool,
+    /// Take no function to be the C library's
+    #[arg(long)]
+    disable_simplify_libcalls: bool,
     /// Verify each function after each pass
     #[arg(long)]
     verify_each: bool,
@@ -114,6 +109,10 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let mut tally = Tally::start(&args.tally);
     let mut module = input::read_module_for(&args.file, args.mtriple.as_deref(), args.data_layout.as_deref())?;
     tally.mark("read and verify");
+    args.output.admit(&module, &args.file)?;
+    if args.strip_debug {
+        module.strip_debug_info();
+    }
     args.target.target().apply(&mut module);
     let folds = args.folds.load(args.checking.solver.program())?;
     folds.own.iter().for_each(|rule| tally.expect(&rule.name, &rule.about));
@@ -129,7 +128,11 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
         |ctx: &Context| Pipeline::parse(description.unwrap_or(args.target.pipeline(&args.passes)), ctx, &options);
     let pipeline = build(&module.ctx)?;
     let mut checker = args.check.then(|| Checker::new(args.checking.validator(), &build));
+    let marked = if args.disable_simplify_libcalls { mark_no_builtins(&mut module) } else { Vec::new() };
     let warnings = tally.run(&pipeline, &mut module, checker.as_mut())?;
+    marked.into_iter().for_each(|function| {
+        change_attrs(&mut module, function, |ctx, attrs| ctx.without_string_attr(attrs, Place::Function, NO_BUILTINS))
+    });
     tally.mark("passes");
     warnings.iter().for_each(|warning| output::warn(&format!("truefold: warning: {warning}")));
     if let Err(error) = truefold_ir::verify(&module) {
@@ -138,19 +141,35 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     }
     tally.mark("verify");
     checker.inspect(Checker::report);
-    let garbles_terminal = !args.text && !args.force && args.output.as_os_str() == "-" && stdout().is_terminal();
-    if garbles_terminal && !args.disable_output {
-        output::warn("truefold: warning: bitcode is not written to a terminal; use -S for text, -o FILE, or -f");
-    } else if !args.disable_output {
-        let identifier = if args.file.as_os_str() == "-" { "<stdin>".as_ref() } else { args.file.as_os_str() };
-        output::write_to(&args.output, |out| match args.text {
-            true => truefold_text::write_module(&module, identifier.as_encoded_bytes(), out),
-            false => truefold_bitcode::write(&module, out),
-        })?;
-    }
+    let identifier = if args.file.as_os_str() == "-" { "<stdin>".as_ref() } else { args.file.as_os_str() };
+    args.output.write(&mut module, identifier.as_encoded_bytes())?;
     tally.mark("write");
     tally.report();
     // The process is about to end, and freeing each table would only delay that.
     std::mem::forget(module);
     Ok(ExitCode::SUCCESS)
+}
+
+const NO_BUILTINS: &str = "no-builtins";
+
+/// Tells the passes in the way that a front end would. Returns the functions that did not say so themselves.
+fn mark_no_builtins(module: &mut Module) -> Vec<Global> {
+    let ctx = &module.ctx;
+    let lacks = |&it: &Global| {
+        ctx.global(it).function().is_some_and(|it| ctx.fn_attrs(it.attrs).string(ctx, NO_BUILTINS).is_none())
+    };
+    let marked: Vec<Global> = module.bodies.iter().map(|body| body.function()).filter(lacks).collect();
+    for &function in &marked {
+        change_attrs(module, function, |ctx, attrs| {
+            ctx.with_attr(attrs, Place::Function, ctx.string_attr(NO_BUILTINS, ""))
+        });
+    }
+    marked
+}
+
+fn change_attrs(module: &mut Module, global: Global, change: impl FnOnce(&Context, AttrList) -> AttrList) {
+    let attrs = module.ctx.global(global).function().map(|function| change(&module.ctx, function.attrs));
+    if let (GlobalKind::Function(function), Some(attrs)) = (&mut module.ctx.global_mut(global).kind, attrs) {
+        function.attrs = attrs;
+    }
 }

@@ -6,6 +6,9 @@ use std::path::Path;
 use clap::CommandFactory;
 use clap::error::ErrorKind;
 
+/// How many response files are read, which ends one that names itself.
+const MAX_RESPONSE_FILES: usize = 256;
+
 /// opt's flags that make LLVM check its own analyses, or choose among them. Here they have nothing to act on.
 const INERT: [&str; 9] = [
     "aa-pipeline",
@@ -33,10 +36,15 @@ const OF_SIMPLIFYCFG: [&str; 9] = [
 ];
 
 /// Gives each long flag two dashes and each short one a single dash. A program named `opt` runs that command.
-pub fn normalize(mut args: impl Iterator<Item = OsString>) -> Vec<OsString> {
+pub fn normalize(args: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let mut args = args.peekable();
     let program = args.next().unwrap_or_default();
     let is_opt = Path::new(&program).file_stem().is_some_and(|stem| stem == "opt" || stem == "opt-22");
     let mut normal = if is_opt { vec!["truefold".into(), "opt".into()] } else { vec![program] };
+    // To other commands, `@f` is a function.
+    let takes_files = is_opt || args.peek().is_some_and(|command| command == "opt" || command == "link");
+    let mut budget = if takes_files { MAX_RESPONSE_FILES } else { 0 };
+    let mut args = args.flat_map(|arg| expanded(arg, &mut budget));
     while let Some(arg) = args.next() {
         if arg == "--" {
             normal.extend([arg].into_iter().chain(args.by_ref()));
@@ -45,6 +53,30 @@ pub fn normalize(mut args: impl Iterator<Item = OsString>) -> Vec<OsString> {
         }
     }
     normal
+}
+
+/// The words in the file that `@FILE` names, or else the argument itself.
+fn expanded(arg: OsString, budget: &mut usize) -> Vec<OsString> {
+    let file = arg.to_str().and_then(|word| word.strip_prefix('@')).filter(|_| *budget > 0);
+    let Some(text) = file.and_then(|file| std::fs::read_to_string(file).ok()) else { return vec![arg] };
+    *budget -= 1;
+    words_of(&text).into_iter().flat_map(|word| expanded(word, budget)).collect()
+}
+
+/// The words of a response file, as GNU tools read it: quotes group, and a backslash keeps the next character.
+pub fn words_of(text: &str) -> Vec<OsString> {
+    let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
+    let mut characters = text.trim_start_matches('\u{feff}').chars();
+    while let Some(character) = characters.next() {
+        match (character, quote) {
+            ('\\', _) => word.get_or_insert_default().extend(characters.next()),
+            (_, Some(open)) if character == open => quote = None,
+            ('"' | '\'', None) => (quote, _) = (Some(character), word.get_or_insert_default()),
+            (_, None) if character.is_ascii_whitespace() => words.extend(word.take()),
+            _ => word.get_or_insert_default().push(character),
+        }
+    }
+    words.into_iter().chain(word).map(OsString::from).collect()
 }
 
 fn respell(arg: OsString, rest: &mut impl Iterator<Item = OsString>) -> Option<OsString> {

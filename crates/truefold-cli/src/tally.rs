@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use truefold_ir::{Editor, Module};
-use truefold_pipeline::{Driver, Observer, Pipeline, PipelineError, Stage, Step, Trip};
+use truefold_pipeline::{AfterPass, Driver, Observer, Pipeline, PipelineError, Stage, Step, Trip};
 
 use crate::checked::Checker;
 use crate::progress::Progress;
@@ -22,6 +22,9 @@ pub struct Flags {
     /// Print how long each stage and pass took
     #[arg(long)]
     time_passes: bool,
+    /// Print each function after each pass that runs on it, and the module after each module pass
+    #[arg(long)]
+    print_after_all: bool,
     /// Stop after this many steps and name the last, to find one by bisection
     #[arg(long, value_name = "N")]
     max_rewrites: Option<u64>,
@@ -77,6 +80,13 @@ impl<'f> Tally<'f> {
                     let start = Instant::now();
                     let has_changed = stage.run(module)?;
                     self.passes.push((stage.step().name, start.elapsed()));
+                    if self.flags.print_after_all {
+                        output::warn(&format!(
+                            "; *** IR Dump After {} on [module] ***\n{}",
+                            stage.step().name,
+                            truefold_text::module_text(module)
+                        ));
+                    }
                     if has_changed {
                         _ = self.count(stage.step(), || "the module".into());
                         checker
@@ -93,9 +103,12 @@ impl<'f> Tally<'f> {
                         self.visit(trip, editor).inspect(|_| progress.advance())
                     };
                     // Only then do the steps have an order.
-                    let is_serial = self.flags.max_rewrites.is_some();
-                    let report =
-                        stage.run(module, Driver { visit: &visit, is_serial, is_timed: self.flags.time_passes })?;
+                    let is_serial = self.flags.max_rewrites.is_some() || self.flags.print_after_all;
+                    let after_pass = self.flags.print_after_all.then_some(&print_function as &AfterPass<'_>);
+                    let report = stage.run(
+                        module,
+                        Driver { visit: &visit, is_serial, is_timed: self.flags.time_passes, after_pass },
+                    )?;
                     drop(progress);
                     warnings.extend(report.warnings);
                     self.passes.extend(report.pass_times);
@@ -180,4 +193,13 @@ impl<'f> Tally<'f> {
             }
         }
     }
+}
+
+fn print_function(pass: Step<'_>, editor: &Editor<'_>) {
+    let name = editor.ctx.global_name(editor.function()).escape_ascii();
+    output::warn(&format!(
+        "; *** IR Dump After {} on {name} ***\n{}",
+        pass.name,
+        truefold_text::function_text(editor.ctx, editor)
+    ));
 }

@@ -22,6 +22,8 @@ pub struct Module {
     pub asm: Vec<u8>,
     /// Its named metadata, in order.
     pub named_metadata: Vec<(Symbol, Vec<Md>)>,
+    /// Whether it was read with a ThinLTO summary, which is not kept.
+    pub had_summary: bool,
 }
 
 impl Module {

@@ -108,23 +108,9 @@ impl Builder<'_> {
         let parameters = Parameters(element.parameters.0.iter().copied().chain(flags).collect());
         let tuning = Tuning { level: scope.level, shuffle_seed: self.options.shuffle_seed };
         let setup = Setup { ctx: self.ctx, catalogue: &self.options.catalogue, tuning, parameters };
-        if [
-            "loop-rotate",
-            "licm",
-            "simple-loop-unswitch",
-            "loop-idiom",
-            "indvars",
-            "loop-deletion",
-            "loop-unroll-full",
-            "loop-unroll",
-            "loop-vectorize",
-            "slp-vectorizer",
-        ]
-        .contains(&name)
-            && !crate::pass_names().any(|it| it.name == name)
-        {
+        if self.options.left_out.iter().any(|unwanted| unwanted == name) {
             return Ok(());
-        } // TEMPORARY
+        }
         let (about, action) = table::build(element, &setup, self.options)?;
         let needs_call_graph = table::needs_call_graph(name);
         if needs_call_graph && scope.is_in_function {

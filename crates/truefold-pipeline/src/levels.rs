@@ -42,7 +42,7 @@ const O2: &str = "
         lower-constant-intrinsics,
         loop-rotate, loop-vectorize, instcombine,
         simplifycfg<switch-range-to-icmp;switch-to-arithmetic;switch-to-lookup;forward-switch-cond;no-keep-loops;hoist-common-insts;sink-common-insts>,
-        slp-vectorizer, loop-unroll, instcombine, licm,
+        loop-unroll, instcombine, licm,
         tailcallelim, simplifycfg<switch-range-to-icmp>)";
 
 /// The level and the pipeline that `default<NAME>` stands for.

@@ -12,7 +12,7 @@ mod trip;
 
 use std::sync::Arc;
 
-pub use stage::{Driver, FunctionStage, ModuleStage, Report, Stage, Visit};
+pub use stage::{AfterPass, Driver, FunctionStage, ModuleStage, Report, Stage, Visit};
 pub use table::pass_names;
 pub use trip::Trip;
 pub use truefold_combine::{Catalogue, RULE_SOURCES, procedure_names};
@@ -35,12 +35,22 @@ pub struct Options {
     pub verify_each: bool,
     /// A seed that shuffles the thresholds of heuristics, for tests.
     pub shuffle_seed: Option<u64>,
+    /// Passes on functions that are not run, even if the pipeline names them.
+    pub left_out: Vec<String>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        let (codegen_opt_level, amdgpu, simplifycfg, verify_each, shuffle_seed) = Default::default();
-        Self { catalogue: Catalogue::built_in(), codegen_opt_level, amdgpu, simplifycfg, verify_each, shuffle_seed }
+        let (codegen_opt_level, amdgpu, simplifycfg, verify_each, shuffle_seed, left_out) = Default::default();
+        Self {
+            catalogue: Catalogue::built_in(),
+            codegen_opt_level,
+            amdgpu,
+            simplifycfg,
+            verify_each,
+            shuffle_seed,
+            left_out,
+        }
     }
 }
 
@@ -107,7 +117,8 @@ impl Pipeline {
         self.stages.iter().try_for_each(|stage| match stage {
             Stage::Module(_) => Ok(()),
             Stage::Functions(stage) => {
-                Trip { stage, shelf: None, clock: None, callees: Default::default() }.run(editor, observer)
+                Trip { stage, shelf: None, clock: None, after_pass: None, callees: Default::default() }
+                    .run(editor, observer)
             }
         })
     }

@@ -98,7 +98,13 @@ impl<'a> Work<'a> {
     }
 
     fn trip(self, shelf: Option<(&'a Shelf<'a>, u32)>) -> Trip<'a> {
-        Trip { stage: self.stage, shelf, clock: self.clock, callees: Default::default() }
+        Trip {
+            stage: self.stage,
+            shelf,
+            clock: self.clock,
+            after_pass: self.driver.after_pass,
+            callees: Default::default(),
+        }
     }
 
     pub fn in_any_order(self, mut bodies: Vec<Body>) -> (Results, Vec<Outcome>) {

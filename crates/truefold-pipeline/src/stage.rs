@@ -79,6 +79,9 @@ pub struct FunctionStage {
 /// What a function's trip is wrapped in. It runs the trip on the editor once, and returns the warnings.
 pub type Visit<'a> = dyn Fn(&Trip<'_>, &mut Editor<'_>) -> Result<Vec<String>, PipelineError> + Sync + 'a;
 
+/// Sees a function after a pass.
+pub type AfterPass<'a> = dyn Fn(Step<'_>, &Editor<'_>) + Sync + 'a;
+
 /// How a [`FunctionStage`] is run.
 #[derive(Clone, Copy)]
 pub struct Driver<'a> {
@@ -88,6 +91,8 @@ pub struct Driver<'a> {
     pub is_serial: bool,
     /// Whether the passes are timed.
     pub is_timed: bool,
+    /// What is shown each function after each pass.
+    pub after_pass: Option<&'a AfterPass<'a>>,
 }
 
 impl Default for Driver<'_> {
@@ -96,7 +101,7 @@ impl Default for Driver<'_> {
             let mut observer = Observer::default();
             trip.run(editor, &mut observer).map(|()| observer.take_warnings(editor))
         }
-        Self { visit: &unwatched, is_serial: false, is_timed: false }
+        Self { visit: &unwatched, is_serial: false, is_timed: false, after_pass: None }
     }
 }
 

@@ -9,7 +9,7 @@ use truefold_optimize::{Callees, Shelf};
 use truefold_transform::Observer;
 
 use crate::PipelineError;
-use crate::stage::{Action, FunctionStage, Pass};
+use crate::stage::{Action, AfterPass, FunctionStage, Pass};
 
 /// The passes that know to keep a coroutine as LLVM's passes need it, until those have split it.
 const COROUTINE_SAFE: [&str; 9] = [
@@ -47,6 +47,7 @@ pub struct Trip<'a> {
     pub(crate) stage: &'a FunctionStage,
     pub(crate) shelf: Option<(&'a Shelf<'a>, u32)>,
     pub(crate) clock: Option<&'a Clock>,
+    pub(crate) after_pass: Option<&'a AfterPass<'a>>,
     /// What the first run came to see.
     pub(crate) callees: OnceCell<Callees<'a>>,
 }
@@ -81,6 +82,7 @@ impl Trip<'_> {
                     _ = total.fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed)
                 });
                 observer.report(pass.step, editor);
+                self.after_pass.inspect(|show| show(pass.step, editor));
             }
             let is_direct = |&call: &Inst| {
                 editor.callee(editor.ctx, call).is_some_and(|it| !editor.ctx.global(it).is_declaration())

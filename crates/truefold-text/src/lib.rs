@@ -2,8 +2,10 @@
 #![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
 mod conventions;
+mod older;
 mod read;
 mod write;
 
+pub use older::{LLVM_VERSIONS, write_module_for};
 pub use read::{ReadError, ReadOptions, parse, read};
 pub use write::*;

@@ -179,6 +179,32 @@ impl Module {
         outcome.map(drop).map_err(|error| Error::Passes(error.to_string()))
     }
 
+    /// Joins modules into one, by LLVM's rules for linkage, comdats, types and module flags.
+    ///
+    /// ```
+    /// use truefold::Module;
+    /// let program = Module::read("declare i8 @one() define i8 @main() { %x = call i8 @one() ret i8 %x }")?;
+    /// let library = Module::read("define i8 @one() { ret i8 1 } define i8 @two() { ret i8 2 }")?;
+    /// assert_eq!(Module::link([&program, &library], [])?.inspect(|f| f.name()), ["one", "main", "two"]);
+    /// assert_eq!(Module::link([&program], [&library])?.inspect(|f| f.name()), ["one", "main"]);
+    /// # Ok::<(), truefold::Error>(())
+    /// ```
+    ///
+    /// From each of `libraries` it takes only what the modules before it need.
+    pub fn link<'m>(
+        modules: impl IntoIterator<Item = &'m Self>,
+        libraries: impl IntoIterator<Item = &'m Self>,
+    ) -> Result<Self> {
+        let mut linker = truefold_link::Linker::default();
+        for (module, only_needed) in
+            modules.into_iter().map(|it| (it, false)).chain(libraries.into_iter().map(|it| (it, true)))
+        {
+            module.verify()?;
+            linker.add(&module.inner, only_needed).map_err(|error| Error::Invalid(error.to_string()))?;
+        }
+        Ok(Self::around(linker.finish()))
+    }
+
     /// Shows each defined function to `look`, on all cores. The results come in the order of the functions.
     ///
     /// ```

@@ -83,6 +83,7 @@ impl ModuleReader<'_> {
             (Stream { bytes: self.bytes, info: &self.info }, &self.module.ctx, &mut self.tables);
         match span.id {
             block::FUNCTION => self.bodies.push(span),
+            block::THIN_SUMMARY => self.module.had_summary = true,
             block::CONSTANTS | block::METADATA => self.later.push(span),
             BLOCK_INFO => self.info = stream.block_info(span)?,
             block::TYPES => types::read(stream, span, ctx, tables)?,

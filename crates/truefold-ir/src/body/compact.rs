@@ -66,6 +66,11 @@ impl Body {
         new
     }
 
+    /// Makes it the body of another function, which has the same signature.
+    pub fn set_function(&mut self, function: crate::Global) {
+        self.function = function;
+    }
+
     /// Whether the address of any block has been taken.
     pub fn has_labels(&self) -> bool {
         !self.labels.is_empty()

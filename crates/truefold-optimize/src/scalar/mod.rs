@@ -7,6 +7,8 @@ mod cse;
 mod dce;
 mod expect;
 mod gvn;
+mod lower_switch;
+mod names;
 mod reassociate;
 mod sccp;
 mod tail_calls;
@@ -59,6 +61,12 @@ pub(crate) const PASSES: &[Entry] = &[
         },
     },
     Entry {
+        name: "instnamer",
+        about: "Names the values that are only numbered.",
+        parameters: &[],
+        build: |_| pass(|editor, _| names::run(editor)),
+    },
+    Entry {
         name: "jump-threading",
         about: "Leads paths past the branches that they decide.",
         parameters: &[],
@@ -75,6 +83,12 @@ pub(crate) const PASSES: &[Entry] = &[
         about: "Turns llvm.expect into branch weights.",
         parameters: &[],
         build: |_| pass(|editor, _| expect::run(editor)),
+    },
+    Entry {
+        name: "lower-switch",
+        about: "Turns each switch into a tree of branches.",
+        parameters: &[],
+        build: |_| pass(|editor, _| lower_switch::run(editor)),
     },
     Entry {
         name: "reassociate",

@@ -241,6 +241,7 @@ impl<'a> Reader<'a> {
             self.scope.block_addresses.extend(blocks);
         }
         for entity in self.of_kind(EntityKind::Summary) {
+            self.module.had_summary = true;
             self.parse(entity, |p| {
                 p.take(Kind::Summary, "the number of a summary entry")?;
                 p.expect(b'=')?;

@@ -45,6 +45,10 @@ impl Numbering<'_> {
     }
 
     fn attribute(&self, out: &mut Text, attrs: &Attrs, attribute: &Attribute) {
+        if self.llvm_version < 21 && attribute.kind() == Some(AttrKind::Captures) {
+            out.put("nocapture");
+            return;
+        }
         out.put(attribute.kind().map_or("", AttrKind::keyword));
         match attribute {
             Attribute::Flag(_) => out,

@@ -103,7 +103,7 @@ impl Numbering<'_> {
                 Shown::With(other, bits) => is_set || node.number(other) & u64::from(bits) != 0,
                 Shown::Without(other, bits) => node.number(other) & u64::from(bits) == 0,
             };
-            if shown {
+            if shown && crate::older::knows_field(self.llvm_version, node.kind(), spec.field) {
                 out.put_if(out.len() > start, ", ").put_padded(&FIELDS[spec.field as usize]);
                 self.field(out, node, spec, value);
             }

@@ -25,6 +25,7 @@ pub use excerpt::{
     Printer, constant_text, describe_fault, function_text, instruction_text, module_text, type_text, with_printer,
 };
 pub use lines::{LinePrinter, ModuleNumbers};
+pub(crate) use module::write_as;
 pub use module::write_module;
 
 /// Stands for what has neither a name nor a number, which only an excerpt or an invalid module refers to.

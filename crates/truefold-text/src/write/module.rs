@@ -31,8 +31,19 @@ enum Piece<'a> {
 ///
 /// The text is sent on in large pieces as they are finished, so `out` needs no buffer.
 pub fn write_module(module: &Module, identifier: &[u8], out: &mut (dyn Write + Send)) -> io::Result<()> {
+    write_as(module, *crate::LLVM_VERSIONS.end(), identifier, out)
+}
+
+/// Writes a module in the spelling of some version of LLVM, which has all that the module uses.
+pub(crate) fn write_as(
+    module: &Module,
+    llvm_version: u8,
+    identifier: &[u8],
+    out: &mut (dyn Write + Send),
+) -> io::Result<()> {
     let contents = Contents::new(module);
-    let numbering = Numbering::of_module(module, &contents);
+    let mut numbering = Numbering::of_module(module, &contents);
+    numbering.llvm_version = llvm_version;
     let pieces = cut(&contents, &numbering);
     let next = AtomicUsize::new(0);
     let queue = Mutex::new(Queue { out, due: 0, early: BTreeMap::new(), spare: Vec::new() });

@@ -54,6 +54,8 @@ pub(super) struct Numbering<'a> {
     pub nodes: Vec<Md>,
     /// Whether `gc.relocate` is declared, whose calls get a comment.
     pub has_relocations: bool,
+    /// The version of LLVM whose spelling is used.
+    pub llvm_version: u8,
     global_numbers: FxHashMap<Global, u32>,
     struct_numbers: FxHashMap<Type, u32>,
     group_numbers: FxHashMap<AttrSet, u32>,
@@ -73,6 +75,7 @@ impl<'a> Numbering<'a> {
             groups: Vec::new(),
             nodes: Vec::new(),
             has_relocations: false,
+            llvm_version: *crate::LLVM_VERSIONS.end(),
             global_numbers: FxHashMap::default(),
             struct_numbers: FxHashMap::default(),
             group_numbers: FxHashMap::default(),

@@ -1,0 +1,4 @@
+; link join.second -S
+define void @defined_later() {
+  ret void
+}

@@ -1,0 +1,124 @@
+//! Cutting a whole program into parts, so that a back end can compile them at the same time.
+//!
+//! Each part defines its share of the globals and declares the rest. A local global that another part uses becomes a
+//! hidden external one, so the parts must all go into one executable or library.
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+use truefold_analysis::References;
+use truefold_ir::{ConstKind, Global, GlobalData, GlobalKind, Linkage, Module, Visibility};
+
+use crate::linker::declaration_of;
+
+/// Sets of globals that must be in one part.
+struct Groups(Vec<usize>);
+
+impl Groups {
+    fn of(&mut self, global: Global) -> usize {
+        let mut at = global.index();
+        while self.0[at] != at {
+            self.0[at] = self.0[self.0[at]];
+            at = self.0[at];
+        }
+        at
+    }
+
+    fn unite(&mut self, first: Global, second: Global) {
+        let (first, second) = (self.of(first), self.of(second));
+        self.0[first] = second;
+    }
+}
+
+/// Shows `visit` each of at most `count` parts in turn, the largest first. Afterwards the module is of no use.
+pub fn for_each_part<E>(
+    module: &mut Module,
+    count: usize,
+    mut visit: impl FnMut(&Module) -> Result<(), E>,
+) -> Result<(), E> {
+    let references = References::new(module);
+    let parts = assign(module, &references, count);
+    expose_shared(module, &references, &parts);
+    let (globals, asm) = (std::mem::take(&mut module.globals), std::mem::take(&mut module.asm));
+    let definitions: Vec<GlobalData> = globals.iter().map(|&global| module.ctx.global(global).clone()).collect();
+    let mut bodies = std::mem::take(&mut module.bodies);
+    for part in 0..=globals.iter().map(|global| parts[global.index()]).max().unwrap_or(0) {
+        module.globals.clear();
+        for (&global, data) in globals.iter().zip(&definitions) {
+            let is_own = parts[global.index()] == part || data.is_declaration();
+            // A local one is only there for debug information to name.
+            let dso_local = data.dso_local && !data.linkage.is_local();
+            *module.ctx.global_mut(global) =
+                if is_own { data.clone() } else { GlobalData { dso_local, ..declaration_of(data) } };
+            module.globals.extend((is_own || data.linkage != Linkage::Appending).then_some(global));
+        }
+        module.bodies = bodies.extract_if(.., |body| parts[body.function().index()] == part).collect();
+        module.asm = if part == 0 { asm.clone() } else { Vec::new() };
+        visit(module)?;
+    }
+    Ok(())
+}
+
+/// By global, the number of its part.
+fn assign(module: &Module, references: &References, count: usize) -> Vec<usize> {
+    let (ctx, mut comdats) = (&*module.ctx, FxHashMap::default());
+    let mut groups = Groups((0..ctx.global_count()).collect());
+    for (&global, used) in module.globals.iter().zip(&references.of_globals) {
+        let data = ctx.global(global);
+        data.comdat.inspect(|comdat| groups.unite(global, *comdats.entry(comdat.name).or_insert(global)));
+        if matches!(data.kind, GlobalKind::Alias(_) | GlobalKind::IFunc(_)) {
+            used.iter().for_each(|target| groups.unite(global, target.global));
+        }
+    }
+    // The address of a block is a local label.
+    let has_labels = ctx.constants().any(|constant| matches!(ctx.const_kind(constant), ConstKind::BlockAddress(..)));
+    let count = if has_labels { 1 } else { count };
+    let mut sizes = vec![0; ctx.global_count()];
+    module.bodies.iter().for_each(|body| sizes[groups.of(body.function())] += body.all_insts().count());
+    let mut order: Vec<usize> = module.bodies.iter().map(|body| groups.of(body.function())).collect();
+    order.sort_by_key(|&group| Reverse(sizes[group]));
+    let (mut parts, mut loads) = (vec![None; ctx.global_count()], vec![0; count]);
+    for group in order {
+        parts[group].get_or_insert_with(|| {
+            let lightest = (0..count).min_by_key(|&part| loads[part]).unwrap_or(0);
+            loads[lightest] += sizes[group];
+            lightest
+        });
+    }
+    // Data goes with its first user, so that most of it can stay local.
+    let users = module.bodies.iter().map(|body| body.function()).zip(&references.of_bodies);
+    for (user, used) in users.chain(module.globals.iter().copied().zip(&references.of_globals).rev()) {
+        let part = parts[groups.of(user)].unwrap_or(0);
+        used.iter().for_each(|reference| _ = parts[groups.of(reference.global)].get_or_insert(part));
+    }
+    (0..ctx.global_count()).map(|index| parts[groups.of(Global::new(index))].unwrap_or(0)).collect()
+}
+
+/// Makes sure that a part emits each global that another part uses, under a name that the linker sees.
+fn expose_shared(module: &mut Module, references: &References, parts: &[usize]) {
+    let users = module.bodies.iter().map(|body| body.function()).zip(&references.of_bodies);
+    let users = users.chain(module.globals.iter().copied().zip(&references.of_globals));
+    let mut is_shared = vec![false; parts.len()];
+    for (user, used) in users {
+        used.iter().for_each(|it| is_shared[it.global.index()] |= parts[it.global.index()] != parts[user.index()]);
+    }
+    references.in_metadata.iter().for_each(|global| is_shared[global.index()] = true);
+    let ctx = &mut *module.ctx;
+    for (position, &global) in module.globals.iter().enumerate().filter(|(_, global)| is_shared[global.index()]) {
+        if ctx.global(global).linkage == Linkage::Private || ctx.global(global).name.is_none() {
+            let names =
+                (0..).map(|number| [ctx.global_name(global), format!(".part.{position}.{number}").as_bytes()].concat());
+            let name = names.into_iter().find(|name| ctx.find_global(name).is_none()).map(|name| ctx.symbol(name));
+            ctx.rename_global(global, name).expect("the name is free");
+        }
+        let data = ctx.global_mut(global);
+        match data.linkage {
+            Linkage::Private | Linkage::Internal => {
+                (data.linkage, data.visibility, data.dso_local) = (Linkage::External, Visibility::Hidden, true)
+            }
+            Linkage::LinkOnce => data.linkage = Linkage::Weak,
+            Linkage::LinkOnceOdr => data.linkage = Linkage::WeakOdr,
+            _ => {}
+        }
+    }
+}
