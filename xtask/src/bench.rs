@@ -6,6 +6,7 @@ use std::process::Command;
 use std::time::Instant;
 
 use crate::Result;
+use crate::call_shapes::CALL_SHAPES;
 use crate::shapes::SHAPES;
 
 /// Each is run on the input as it is, since one pass may leave the next little to do.
@@ -15,6 +16,8 @@ const PIPELINES: [&str; 4] = [
     "simplifycfg,early-cse",
     "mem2reg,instsimplify,dce,amdgpu-codegenprepare,atomic-expand,lower-atomic",
 ];
+/// For the shapes of call graphs.
+const LEVELS: [&str; 2] = ["default<O1>", "default<O2>"];
 const RUNS: usize = 2;
 /// What ten times the input may cost.
 const MAX_TIME_RATIO: f64 = 15.0;
@@ -26,10 +29,12 @@ pub fn run(only: &str) -> Result<()> {
     let (program, input) = (target.join("release/truefold"), target.join("shape.ll"));
     println!("{:16} {:>9} {:>8} {:>6} {:>8} {:>6}", "shape", "size", "seconds", "ratio", "MiB", "ratio");
     let mut is_linear = true;
-    for &(name, size, text) in SHAPES.iter().filter(|shape| shape.0.contains(only)) {
+    let all =
+        SHAPES.iter().map(|shape| (shape, &PIPELINES[..])).chain(CALL_SHAPES.iter().map(|shape| (shape, &LEVELS[..])));
+    for (&(name, size, text), pipelines) in all.filter(|(shape, _)| shape.0.contains(only)) {
         let at = |size| -> Result<Vec<(f64, f64)>> {
             fs::write(&input, text(size))?;
-            PIPELINES.iter().map(|passes| best_run(&program, passes, &input)).collect()
+            pipelines.iter().map(|passes| best_run(&program, passes, &input)).collect()
         };
         let (small, large) = (at(size / 10)?, at(size)?);
         let worst = |of: fn(&(f64, f64), &(f64, f64)) -> f64| {

@@ -1,6 +1,7 @@
 //! Maintenance tasks for this repository: `cargo xtask TASK`.
 
 mod bench;
+mod call_shapes;
 mod intrinsics;
 mod pgo;
 mod shapes;

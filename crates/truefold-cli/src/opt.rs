@@ -133,6 +133,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     marked.into_iter().for_each(|function| {
         change_attrs(&mut module, function, |ctx, attrs| ctx.without_string_attr(attrs, Place::Function, NO_BUILTINS))
     });
+    options.catalogue.refusal().map_or(Ok(()), |why| Err(Failure::new(why)))?;
     tally.mark("passes");
     warnings.iter().for_each(|warning| output::warn(&format!("truefold: warning: {warning}")));
     if let Err(error) = truefold_ir::verify(&module) {

@@ -6,6 +6,8 @@ use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 use truefold_ir::{AttrKind, CaptureParts, Editor, Inst, Intrinsic, Opcode, Use, Value};
 
+use super::pointer::sole_object;
+
 /// What an instruction does with a pointer.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum PointerUse {
@@ -86,8 +88,17 @@ fn kept_by_callee(editor: &Editor<'_>, call: Inst, position: usize) -> CapturePa
 }
 
 /// Whether a pointer to an object may be kept in memory, in an integer or by a callee while the function runs.
+///
+/// A compare with an unrelated pointer counts. It may be what is left of two `ptrtoint`s, after which an `inttoptr`
+/// of the other address may reach this object.
 pub(super) fn escapes(editor: &Editor<'_>, object: Value) -> bool {
-    let stop_at_escape =
-        |_, how| if how == PointerUse::Escape { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+    let is_unrelated = |&side: &Value| !editor.ctx.is_zero(side) && sole_object(editor, side) != object;
+    let stop_at_escape = |user, how| match how {
+        PointerUse::Escape => ControlFlow::Break(()),
+        _ if editor.opcode(user) == Opcode::ICmp && editor.operands(user).iter().any(is_unrelated) => {
+            ControlFlow::Break(())
+        }
+        _ => ControlFlow::Continue(()),
+    };
     walk_uses(editor, object, stop_at_escape).is_break()
 }

@@ -46,6 +46,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     };
     let chosen = args.function.as_deref().map(|name| defined(name.strip_prefix('@').unwrap_or(name))).transpose()?;
     let stories = story::tell(&mut module, &pipeline, chosen)?;
+    options.catalogue.refusal().map_or(Ok(()), |why| Err(Failure::new(why)))?;
     for warning in stories.iter().flat_map(|story| &story.warnings) {
         output::warn(&format!("truefold: warning: {warning}"));
     }

@@ -305,7 +305,7 @@ impl<'a> Editor<'a> {
     fn release(&mut self, inst: Inst, positions: std::ops::Range<usize>) {
         for position in positions {
             self.uses.unlink(&self.body, inst, position);
-            if let Some(operand) = self.operand(inst, position).as_inst() {
+            if let Some(operand) = self.operand(inst, position).as_inst().filter(|_| !self.opcode(inst).is_pseudo()) {
                 self.note(operand, Change::LostUse, false);
             }
         }

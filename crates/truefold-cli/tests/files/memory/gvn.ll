@@ -91,3 +91,15 @@ define i32 @other_field(ptr %a, i64 %i, i64 %j) {
   %r = load i32, ptr %x
   ret i32 %r
 }
+
+; The compare may stand for two `ptrtoint`s, so the pointer that is made of a number may reach %y.
+define i32 @not_past_a_guessed_address(ptr %other, i64 %number) {
+  %y = alloca i32
+  %same = icmp eq ptr %other, %y
+  call void @llvm.assume(i1 %same)
+  store i32 2, ptr %y
+  %p = inttoptr i64 %number to ptr
+  store i32 11, ptr %p
+  %v = load i32, ptr %y
+  ret i32 %v
+}
