@@ -13,19 +13,6 @@ pub fn can_split_edge(editor: &Editor<'_>, from: Block, to: Block) -> bool {
         && editor.first_non_phi(to).is_some_and(|first| !editor.opcode(first).is_pad())
 }
 
-/// Makes every edge from `from` to `old` go to `new`, and returns their number. The caller sees to the phis.
-pub fn retarget(editor: &mut Editor<'_>, from: Block, old: Block, new: Block) -> usize {
-    let end = editor.terminator(from).expect("a finished block");
-    let mut count = 0;
-    for position in 0..editor.operands(end).len() {
-        if editor.operand(end, position) == old.into() {
-            editor.set_operand(end, position, new);
-            count += 1;
-        }
-    }
-    count
-}
-
 /// Leads the edges from one block to another through a new block, if [`can_split_edge`].
 pub fn split_edge(editor: &mut Editor<'_>, from: Block, to: Block) -> Block {
     let middle = split_predecessors(editor, to, &[from], ".split");
@@ -44,7 +31,7 @@ pub fn split_predecessors(editor: &mut Editor<'_>, block: Block, predecessors: &
     let middle = editor.add_block("", Some(block));
     editor.derive_name(middle, block, suffix);
     let moved: FxHashSet<Block> = predecessors.iter().copied().collect();
-    predecessors.iter().for_each(|&from| _ = retarget(editor, from, block, middle));
+    predecessors.iter().for_each(|&from| _ = editor.retarget(from, block, middle));
     for phi in editor.phis(block).collect::<SmallVec<[Inst; 8]>>() {
         let arms: SmallVec<[(Value, Block); 4]> =
             editor.incoming(phi).filter(|(_, from)| moved.contains(from)).collect();

@@ -10,7 +10,7 @@ mod ssa;
 mod tags;
 
 pub use clone::{CloneMap, clone_blocks, clone_insts};
-pub use edges::{can_split_edge, move_loop_hints, retarget, split_edge, split_predecessors};
+pub use edges::{can_split_edge, move_loop_hints, split_edge, split_predecessors};
 pub use parameters::Parameters;
 pub use pass::{FunctionPass, Observer, PassError, Step};
 pub use scopes::{ScopeRenewal, new_scope};

@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 use truefold_ir::{Editor, Inst, Opcode, Value};
-use truefold_transform::{block_of_use, retarget};
+use truefold_transform::block_of_use;
 
 use super::shared::{LoopView, each_loop, is_note};
 
@@ -42,7 +42,7 @@ fn delete(editor: &mut Editor<'_>, view: &LoopView) -> Option<()> {
             && (view.hints(editor).has("mustprogress")
                 || view.induction(editor).is_some_and(|it| !it.limits().is_empty()));
     let preheader = ends.then(|| view.make_preheader(editor))??;
-    retarget(editor, preheader, view.header, exit);
+    editor.retarget(preheader, view.header, exit);
     editor.remove_arms(preheader, view.header);
     arms.into_iter().for_each(|(phi, value)| editor.add_incoming(phi, value, preheader));
     Some(())

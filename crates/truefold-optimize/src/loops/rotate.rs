@@ -10,7 +10,7 @@
 use smallvec::SmallVec;
 use truefold_analysis::memory::is_speculatable;
 use truefold_ir::{Block, Editor, Inst, Intrinsic, MdKind, Opcode, Position, Use};
-use truefold_transform::{CloneMap, ScopeRenewal, block_of_use, clone_insts, move_loop_hints, retarget, split_edge};
+use truefold_transform::{CloneMap, ScopeRenewal, block_of_use, clone_insts, move_loop_hints, split_edge};
 
 use super::shared::{LoopView, each_loop, fold_constants, size_of};
 
@@ -50,7 +50,7 @@ fn absorb_latch(editor: &mut Editor<'_>, view: &LoopView, latch: Block) -> Optio
         editor.move_to(step, Position::Before(branch));
         editor.speculate(step);
     }
-    retarget(editor, test, latch, view.header);
+    editor.retarget(test, latch, view.header);
     editor.rename_incoming(view.header, latch, test);
     move_loop_hints(editor, jump, branch);
     editor.erase_block(latch);

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use truefold_analysis::induction::Count;
 use truefold_ir::{Block, Editor, MdKind, Opcode, Position, Predicate, Type, Value};
-use truefold_transform::{CloneMap, retarget};
+use truefold_transform::CloneMap;
 
 use super::whole::End;
 use crate::loops::shared::{LoopView, copy_iteration, expand_count, fold_constants};
@@ -27,7 +27,7 @@ fn chain(
 ) -> (Vec<CloneMap>, Link) {
     let copies: Vec<CloneMap> = (0..count).map(|_| copy_iteration(editor, view, latch, values)).collect();
     for copy in &copies {
-        retarget(editor, link.from, link.to, copy.block(view.header));
+        editor.retarget(link.from, link.to, copy.block(view.header));
         link = Link { from: copy.block(latch), to: copy.block(view.header) };
     }
     (copies, link)
@@ -43,7 +43,7 @@ fn copy_first(editor: &mut Editor<'_>, view: &LoopView, count: u64) -> Option<Ve
     view.close(editor, view.blocks())?;
     let mut values = view.incoming(editor, preheader);
     let (copies, last) = chain(editor, view, latch, Link { from: preheader, to: view.header }, &mut values, count);
-    retarget(editor, last.from, last.to, view.header);
+    editor.retarget(last.from, last.to, view.header);
     view.replace_incoming(editor, preheader, last.from, &values);
     Some(copies)
 }
@@ -81,7 +81,7 @@ pub(super) fn unroll_with_tests(editor: &mut Editor<'_>, view: &LoopView, factor
     view.close(editor, view.blocks())?;
     let mut values = view.incoming(editor, latch);
     let (_, last) = chain(editor, view, latch, Link { from: latch, to: view.header }, &mut values, factor - 1);
-    retarget(editor, last.from, last.to, view.header);
+    editor.retarget(last.from, last.to, view.header);
     view.replace_incoming(editor, latch, last.from, &values);
     let end = editor.terminator(latch)?;
     editor.set_attachments(end, editor.ctx.with_attachment(editor.attachments(end), MdKind::LOOP, None));

@@ -13,7 +13,7 @@ mod decide;
 
 use smallvec::SmallVec;
 use truefold_ir::{Arch, Block, Editor, Inst, Opcode, Position, Value};
-use truefold_transform::{CloneMap, can_split_edge, clone_insts, repair_ssa, retarget, split_predecessors};
+use truefold_transform::{CloneMap, can_split_edge, clone_insts, repair_ssa, split_predecessors};
 
 use crate::size::{INSTRUCTION, cost_of};
 use crate::{Level, Tuning};
@@ -119,7 +119,7 @@ fn thread(editor: &mut Editor<'_>, sources: &[Block], block: Block, target: Bloc
         editor.add_incoming(phi, map.value(editor.incoming_from(phi, block).expect("an arm for each edge")), copy);
     }
     editor.remove_arms(copy, block);
-    retarget(editor, copy, block, target);
+    editor.retarget(copy, block, target);
     editor.set_location(jump, end.and_then(|end| editor.location(end)));
     let work = items.iter().map(|&item| repair_ssa(editor, item, &[(copy, map.value(item))])).sum();
     // Constants in place of phis make the next branch's case plain to see.
