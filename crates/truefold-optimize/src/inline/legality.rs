@@ -22,7 +22,7 @@ pub(super) fn check(
     let [own, theirs] = [editor.function(), function].map(|it| ctx.global(it).function().expect("it has a body"));
     let (site, attrs) = (editor.op(call).call().expect("it is a call"), ctx.fn_attrs(callee.attrs));
     profile.obstacle.map_or(Ok(()), Err)?;
-    require(is_mandatory || !ctx.is_interposable(function), "the linker may replace it")?;
+    require(!ctx.is_interposable(function), "the linker may replace it")?;
     require(!attrs.has(AttrKind::PresplitCoroutine), "it is a coroutine")?;
     require(!attrs.has(AttrKind::Naked) && !attrs.has(AttrKind::ReturnsTwice), "it is naked or returns twice")?;
     require(theirs.prologue.is_none() || is_mandatory, "it has prologue data")?;

@@ -6,7 +6,7 @@ declare i32 @other(i32)
 declare void @barrier() convergent
 
 define void @marked() noinline { ret void }
-define weak void @replaceable() { ret void }
+define weak void @replaceable() alwaysinline { ret void }
 define void @jumps(ptr %p) {
   call i32 @setjmp(ptr %p)
   ret void
