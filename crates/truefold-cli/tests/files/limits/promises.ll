@@ -47,5 +47,23 @@ define ptr @pointer_from_integer(ptr %p) {
   ret ptr %q
 }
 
+define i32 @integer_reaches_the_neighbour() {
+  %first = alloca i32
+  %second = alloca i32
+  %end = getelementptr i8, ptr %first, i64 4
+  %i = ptrtoint ptr %end to i64
+  %j = ptrtoint ptr %second to i64
+  %adjacent = icmp eq i64 %i, %j
+  br i1 %adjacent, label %yes, label %no
+yes:
+  store i32 2, ptr %second
+  %p = inttoptr i64 %i to ptr
+  store i32 11, ptr %p
+  %v = load i32, ptr %second
+  ret i32 %v
+no:
+  ret i32 0
+}
+
 !0 = !{}
 !1 = !{i8 1, i8 9}

@@ -12,6 +12,7 @@ define void @fills(ptr %p) {
 
 define void @word(ptr %to, ptr %from) {
   call void @llvm.memcpy(ptr align 4 %to, ptr align 4 %from, i64 4, i1 true)
+  call void @llvm.memset(ptr align 4 %to, i8 0, i64 4, i1 true)
   ret void
 }
 

@@ -133,10 +133,9 @@ fn align_transfer(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
 
 fn transfer_at_once(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
     let (ed, ctx) = (&mut *cx.ed, cx.ctx);
-    let transfer = Transfer::of(ed, call)?;
+    let transfer = Transfer::of(ed, call).filter(|transfer| !transfer.is_volatile)?;
     let size = ctx.as_int(transfer.length)?.to_u64().filter(|size| matches!(size, 1 | 2 | 4 | 8))?;
     let [into, from] = [0, 1].map(|side| Access {
-        volatile: transfer.is_volatile,
         ordering: if transfer.is_atomic { AtomicOrdering::Unordered } else { AtomicOrdering::NotAtomic },
         ..Access::plain(stated_align(ed, call, side).unwrap_or(Align::ONE))
     });
@@ -149,7 +148,6 @@ fn transfer_at_once(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
         Value::from(load)
     } else if transfer.is_copy {
         // An integer load will not do: one byte of poison would spoil the others, and a pointer would lose its object.
-        (!transfer.is_volatile).then_some(())?;
         let stored = |aliases| stored_value(ed, aliases, call, transfer.source, size).filter(|_| !transfer.is_atomic);
         constant_value(ed, transfer.source, ty).or_else(|| stored(&mut cx.aliases))?
     } else {

@@ -1,6 +1,6 @@
 //! Pointers as integers, and the intrinsics that give one pointer for another or ask about its object.
 
-use truefold_analysis::memory::{constant_offset, null_is_valid, object_size};
+use truefold_analysis::memory::{constant_offset, null_is_valid, object_size, underlying_object};
 use truefold_ir::pattern::{any, binary, intrinsic, one_use, unary};
 use truefold_ir::{
     Align, AttrKind, Editor, Flags, Inst, Int, Intrinsic, Opcode, Operation, Place, Type, Use, Value, fold,
@@ -96,8 +96,27 @@ fn compare_without_casts(cx: &mut Combiner<'_, '_>, compare: Inst) -> Option<Rew
         Some(constant) => fold::operation(ctx, &Operation::new(inverse, ed.ty(source)), &[constant])?.into(),
         None => ed.matches(other, unary(opcode, any)).filter(|&other| ed.ty(other) == ed.ty(source))?,
     };
+    (opcode != Opcode::PtrToInt || !exposes_a_local(ed, [source, other])).then_some(())?;
     let predicate = ed.op(compare).predicate()?;
     Some(ed.before(compare).icmp(predicate, source, other).into())
+}
+
+/// Whether the address of a private object is compared with that of another. If they are equal, a pointer that is made
+/// from the other's integer may reach the object, and only the `ptrtoint` tells the analyses so.
+fn exposes_a_local(ed: &Editor<'_>, pointers: [Value; 2]) -> bool {
+    let is_local = |object: Value| match (object.as_inst(), object.as_arg()) {
+        (Some(inst), _) => {
+            ed.opcode(inst) == Opcode::Alloca
+                || ed.opcode(inst).is_call() && ed.result_has(ed.ctx, inst, AttrKind::NoAlias)
+        }
+        (_, Some(position)) => {
+            let attrs = ed.ctx.param_attrs(ed.function_attrs(), position);
+            attrs.has(AttrKind::NoAlias) || attrs.has(AttrKind::ByVal)
+        }
+        _ => false,
+    };
+    let [first, second] = pointers.map(|pointer| underlying_object(ed, pointer));
+    first != second && !ed.ctx.is_zero(second) && (is_local(first) || is_local(second))
 }
 
 fn before_barrier(ed: &Editor<'_>, pointer: Value) -> Option<Value> {
