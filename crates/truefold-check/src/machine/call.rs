@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
 use truefold_ir::{Align, AttrKind, AttrList, AttrMask, Body, Context, Global, Inst, Opcode, TailKind};
 
 use super::conduct::Promises;
@@ -18,6 +19,9 @@ use crate::validate::Digest;
 /// How deep calls nest in a whole program, and in a function that is checked.
 const MAX_PROGRAM_DEPTH: u32 = 2000;
 const MAX_DEPTH: u32 = 24;
+
+/// The clauses of the calls with these attributes and this marker.
+pub(super) type ClauseCache = FxHashMap<([AttrList; 2], Option<TailKind>), Rc<[Clause]>>;
 
 /// One execution of a call.
 pub(super) struct Site<'t, 'm> {

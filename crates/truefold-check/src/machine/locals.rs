@@ -148,7 +148,12 @@ impl Pairing {
         };
         let is_ordered =
             |all: &Vec<&Allocation>| all.len() < 2 || all.iter().all(|it| matches!(it.shown, Some((_, Some(_)))));
+        // A local that is seen only by a volatile access or an intrinsic may be cut down to the part that this uses.
+        let is_whole = |(old, new): &(&Allocation, &Allocation)| {
+            old.size == new.size || old.family.is_some() || matches!(old.shown, Some((_, Some(_))))
+        };
         let is_sure = is_complete
+            && pairs[..shown].iter().all(is_whole)
             // A callee may be given a part of a larger object to write its result to.
             && pairs[..shown].iter().all(|(old, new)| new.size <= old.size)
             && (0..2).all(is_unanswered)

@@ -31,7 +31,7 @@ pub mod vocabulary;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use truefold_ir::{AttrKind, AttrList, Body, Const, Context, FloatFormat, Global, Inst, TailKind};
+use truefold_ir::{AttrKind, AttrList, Body, Const, Context, FloatFormat, Global, Inst};
 
 pub use address::{all_refine, refines};
 pub use event::{Event, Sight, Vantage};
@@ -210,7 +210,7 @@ pub struct Machine<'t, 'm> {
     thrown: Vec<State<'t>>,
     records: Vec<unknown::Record<'t>>,
     marks: mark::Marks<'t>,
-    clauses: FxHashMap<([AttrList; 2], Option<TailKind>), Rc<[vocabulary::Clause]>>,
+    clauses: call::ClauseCache,
     /// Whether a load has said that its memory never changes.
     has_invariants: bool,
 }

@@ -114,7 +114,7 @@ impl<'t, 'm> Machine<'t, 'm> {
             self.certainty = terms.bool(true);
         }
         self.let_callee_initialize(&record, &pointers)?;
-        self.hand_over(&record.conduct, &pointers, is_event);
+        self.hand_over(&record.conduct, &pointers, is_event, is_event && !is_opaque);
         bundled.iter().for_each(|&lane| self.escape(provenance(lane), self.presumably()));
         let [reads, writes] = [Vantage::Reader, Vantage::Writer].map(|vantage| self.sight(&record, &pointers, vantage));
         self.heed_reach(&record, &pointers, [&reads, &writes], is_opaque)?;
@@ -380,11 +380,11 @@ impl<'t, 'm> Machine<'t, 'm> {
         Ok(())
     }
 
-    /// Lets the pointers that a callee may keep escape.
-    fn hand_over(&mut self, conduct: &Conduct<'t>, pointers: &[(usize, Lane<'t>)], is_event: bool) {
+    /// Lets the pointers that a callee may keep escape. One that `uses_all` may use any part of their objects.
+    fn hand_over(&mut self, conduct: &Conduct<'t>, pointers: &[(usize, Lane<'t>)], is_event: bool, uses_all: bool) {
         for (index, &(_, pointer)) in pointers.iter().enumerate() {
             let id = provenance(pointer);
-            self.show(id, is_event.then_some(index));
+            self.show(id, uses_all.then_some(index));
             // The callee can load the pointers that were stored in what it is given.
             self.escape_contents(id);
             for (part, writes) in [(CaptureParts::READ_PROVENANCE, false), (WRITE_PROVENANCE, true)] {

@@ -104,6 +104,10 @@ define void @f() { %a = alloca i8  %b = alloca i8  store i8 1, ptr %a  store i8 
 define void @f() { %a = alloca i8  «call void @use(ptr %a)|»  ret void }
 ;; unknown: two locals become one
 define void @f() { %a = alloca i8  %b = alloca i8  call void @use(ptr captures(none) %a)  call void @use(ptr captures(none) «%b|%a»)  ret void }
+;; unknown: a local shrinks to what a volatile copy reads
+define void @f(ptr %p) { %a = alloca «i64|i32», align 8  store i32 1, ptr %a  call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr %a, i64 4, i1 true)  ret void }
+;; unknown: a local shrinks to what a volatile store writes
+define void @f() { %a = alloca «i16|i8»  %b = getelementptr i8, ptr %a, i64 «1|0»  store volatile i8 1, ptr %b  ret void }
 ;; wrong: padding is no longer zero
 define void @f(ptr %p) { store «i32 0|{ i8, i16 } zeroinitializer», ptr %p, align 1  ret void }
 ;; right: a copy from a local becomes memcpy
