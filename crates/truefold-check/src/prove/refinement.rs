@@ -74,14 +74,12 @@ fn exactly(form: &Form, sorts: &[Sort], effort: Effort, mut solver: Option<&mut 
     outcome
 }
 
-/// The same claim, with the pattern's choices between two numbers made in every way.
+/// The same claim, with the pattern's choices made in every way, if each is one bit.
 fn expand(claim: Term<'_>) -> Term<'_> {
     let mut choices = Term::parts(&[claim], |part| part.taint().source_choice);
-    choices.retain(|part| part.as_choice().is_some() && part.width() == 1 && part.taint().undef);
-    // What is chosen about a float refers to its value, which the search for such choices needs as it is.
-    let has_others =
-        Term::parts(&[claim], |_| true).iter().any(|part| part.as_choice().is_some_and(|it| !it.subject.is_const()));
-    if choices.len() > MAX_EXPANDED || has_others {
+    choices.retain(|part| part.as_choice().is_some());
+    // Writing out only some would hide from the search what the others are about.
+    if choices.len() > MAX_EXPANDED || choices.iter().any(|choice| choice.width() > 1) {
         return claim;
     }
     claim.terms().any((0..1 << choices.len()).map(|case| {

@@ -16,7 +16,7 @@ use crate::solver::Solver;
 
 /// For a first proof at a narrow type the solver gets this many times its time, since a rule with no proof at all fails.
 const FIRST_PATIENCE: u32 = 40;
-/// The widest such type.
+/// The widest such type, of a rule without floats.
 const NARROW: u32 = 16;
 
 /// What is known about one form.
@@ -94,10 +94,21 @@ impl Prover {
             let mut may_apply = true;
             if finding.is_vacuous || first_proof.is_none() && is_key && !is_covered {
                 let applies = refinement::applies(form, &sorts, solving, solver.as_deref_mut().filter(|_| is_key));
+                if applies == Some(false) && !is_covered {
+                    finding.tried.insert(instances::open(form, &sorts), true);
+                    continue;
+                }
                 may_apply = applies.unwrap_or(is_key);
                 // It may be the only type at which the form applies.
                 is_key |= may_apply;
                 finding.is_vacuous &= !may_apply;
+                // Conditions that held at no narrower type and are too hard to settle here most likely never hold.
+                if applies.is_none() && is_key && finding.tried.values().any(|&is_proved| is_proved) {
+                    if width > instances::reach(form, self.max_width) {
+                        break;
+                    }
+                    first_proof = first_proof.or(Some(0));
+                }
             }
             if is_covered {
                 first_proof = first_proof.or(may_apply.then_some(0));
@@ -108,7 +119,8 @@ impl Prover {
                 () if is_assumed => refinement::test(form, &sorts, running),
                 () if !is_key => refinement::check(form, &sorts, running, None),
                 () if is_first || width < *given_up => {
-                    let is_patient = first_proof.is_none_or(|first| first == width) && width <= NARROW && !has_skipped;
+                    let is_narrow = width <= NARROW || sorts.iter().any(|sort| matches!(sort, Sort::Float(_)));
+                    let is_patient = first_proof.is_none_or(|first| first == width) && is_narrow && !has_skipped;
                     let timeout = self.timeout * if is_patient { FIRST_PATIENCE } else { 1 };
                     refinement::check(form, &sorts, Effort { timeout, ..solving }, solver.as_deref_mut())
                 }
