@@ -131,6 +131,8 @@ impl<'t, 'm> Machine<'t, 'm> {
         let throws = throws | (record.conduct.may(Deed::Unwind) & !returns & ends);
         let hangs = !ends & (!returns | outcome.happens("hangs"));
         self.doubt_if(hangs & !record.conduct.may(Deed::Idle) & !record.conduct.writes());
+        // Loose conditions with one value are one term, so two of them in a row could contradict each other for sure.
+        self.doubt_if(outcome.is_loose & !ends & record.conduct.may(Deed::Unwind));
         self.raise(site.unwinding, throws, Lane::int(outcome.blur(identity)));
         self.hang(hangs);
         self.fail_if(!returns, "a noreturn function returns");

@@ -139,6 +139,9 @@ define i32 @f() { «store i32 1, ptr @g|»  %r = call i32 @read()  «|store i32 
 define i32 @f() { «store i32 1, ptr @g|»  store i32 2, ptr @g  %r = call i32 @read()  ret i32 %r }
 ;; right: a reader moves past a store that it cannot see
 define i32 @f(ptr noalias %p) { «store i32 1, ptr %p|»  %r = call i32 @peek(ptr @g)  «|store i32 1, ptr %p»  ret i32 %r }
+;; unknown: a store goes before a reader of a dead local
+define void @f() {
+  %a = alloca i8  «store i8 1, ptr %a|»  call void @llvm.lifetime.end.p0(ptr %a)  call void @use(ptr %a) memory(read)  ret void }
 ;; wrong: a reader is shared across a writer
 define i32 @f() { %a = call i32 @read()  call void @write()  «%b = call i32 @read()|»  ret i32 «%b|%a» }
 ;; right: a reader of arguments is shared across a writer of other state
