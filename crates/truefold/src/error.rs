@@ -6,7 +6,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// Why a module could not be read, changed or written.
 ///
 /// ```
-/// let error = truefold::Module::new().optimize("inline").unwrap_err();
+/// let error = truefold::Module::new().optimize("no-such-pass").unwrap_err();
 /// assert!(matches!(error, truefold::Error::Passes(_)));
 /// ```
 #[derive(Debug, thiserror::Error)]
