@@ -147,17 +147,19 @@ fn flags_that_allow_no_such_rewrite() {
 fn guards_flags_and_poison_count_over_the_reals() {
     let prover = Prover::new(Some("z3".into()), 3, Duration::from_millis(50));
     for right in [
-        "fsub[reassoc, nsz](fadd(x, y), x) => y",
-        "fdiv[reassoc, nnan](fmul(x, y), y) => x",
+        "fsub[reassoc, nsz](fadd[reassoc](x, y), x) => y",
+        "fdiv[reassoc, nnan](fmul[reassoc](x, y), y) => x",
         "fadd[contract](once fmul[contract](x, y), z) => fma(x, y, z)",
         "fdiv[arcp](x, once fdiv[arcp](y, z)) => fmul(x, fdiv(z, y))",
-        "select(foge(x, 0.0), once fmul[reassoc, nsz](r @ sqrt(x), r), y) if not_undef(x) => select(foge(x, 0.0), x, y)",
+        "select(foge(x, 0.0), once fmul[reassoc, nsz](r @ sqrt[reassoc](x), r), y) if not_undef(x) => select(foge(x, 0.0), x, y)",
     ] {
         assert_eq!(prover.prove(&rule(right)).verdict, RuleVerdict::ProvedOverReals, "{right}");
     }
     for wrong in [
-        "fsub[reassoc](fadd(x, y), x) => y",
-        "fdiv[reassoc](fmul(x, y), y) => x",
+        "fsub[reassoc](fadd[reassoc](x, y), x) => y",
+        "fsub[reassoc, nsz](fadd(x, y), x) => y",
+        "fdiv[reassoc, nnan](fmul(x, y), y) => x",
+        "fdiv[reassoc](fmul[reassoc](x, y), y) => x",
         "fadd[reassoc](x, y) => fadd[nnan](y, x)",
         "select(folt(x, 0.0), 1.0, r @ sqrt[reassoc](x)) => r",
         "fadd[reassoc](select(uno(x, 0.0), 0.0, x), y) => fadd(x, y)",

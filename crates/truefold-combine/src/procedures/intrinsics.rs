@@ -62,7 +62,8 @@ fn fixed_point_identity(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite
 
 fn inverse_functions(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
     let ed = &*cx.ed;
-    let inner = ed.arguments(call)[0].as_inst().filter(|_| ed.flags(call).contains(Flags::REASSOC))?;
+    let inner =
+        ed.arguments(call)[0].as_inst().filter(|&it| (ed.flags(it) & ed.flags(call)).contains(Flags::REASSOC))?;
     let (pair, args) = ((ed.intrinsic_of(call)?, ed.intrinsic_of(inner)?), ed.arguments(inner));
     let undoes = |&(power, logarithm, base): &(Intrinsic, Intrinsic, Option<f64>)| {
         let has_base =

@@ -47,8 +47,8 @@ pub(super) fn required(node: &Node) -> Flags {
     if let Kind::Match { flags, .. } = node.kind { Flags::from_bits_retain(flags) } else { Flags::NONE }
 }
 
-/// By node of the pattern, whether it may be taken to be exact. Such arithmetic gives the root its value, through
-/// selects and changes of sign, or is an operand of some that does.
+/// By node of the pattern, whether it may be taken to be exact. Such arithmetic has the flag itself, and gives the root
+/// its value through selects, changes of sign and other such arithmetic.
 pub(super) fn exact_nodes(form: &Form) -> Result<Vec<bool>, &'static str> {
     let is_named_rewrite = is_named_rewrite(form);
     let (mut exact, mut seen, mut pending) = (vec![false; form.matched], Vec::new(), vec![(0, false)]);
@@ -56,7 +56,8 @@ pub(super) fn exact_nodes(form: &Form) -> Result<Vec<bool>, &'static str> {
         let node = form.node(id);
         let Some(algebra) = Algebra::of(node).filter(|_| !seen.contains(&item)) else { continue };
         seen.push(item);
-        let is_exact = is_below || algebra.rounds() && (is_named_rewrite || required(node).contains(Flags::REASSOC));
+        let is_licensed = is_named_rewrite || required(node).contains(Flags::REASSOC);
+        let is_exact = if algebra.rounds() { is_licensed } else { is_below };
         exact[usize::from(id)] |= is_exact;
         if is_exact || !algebra.rounds() {
             pending.extend(node.args[usize::from(algebra == Algebra::Select)..].iter().map(|&arg| (arg, is_exact)));

@@ -1,6 +1,6 @@
 //! Proofs for rules that fast-math flags allow.
 //!
-//! Arithmetic that `reassoc` reaches is taken to be exact: it neither rounds nor overflows. All else stays as it is in
+//! Arithmetic that has `reassoc` is taken to be exact: it neither rounds nor overflows. All else stays as it is in
 //! IR: NaNs, infinities, the signs of zeros, poison, and every guard. `arcp` and `contract` allow the same for the few
 //! rewrites that LangRef names. `afn` allows no identity.
 

@@ -11,9 +11,9 @@ define [3 x i8] @fixed_point(i8 %x) {
 }
 
 define half @only_one_base_is_undone(half %x) {
-  %two = call half @llvm.pow.f16(half 2.0, half %x)
+  %two = call reassoc half @llvm.pow.f16(half 2.0, half %x)
   %back = call reassoc half @llvm.log2.f16(half %two)
-  %ten = call half @llvm.exp10.f16(half %back)
+  %ten = call reassoc half @llvm.exp10.f16(half %back)
   %other = call reassoc half @llvm.log.f16(half %ten)
   ret half %other
 }

@@ -95,7 +95,7 @@ define <2 x i8> @constants_with_undef(<2 x i8> %x) {
 }
 
 define float @start_of_sum(<4 x float> %lanes, float %more) {
-  %sum = call float @llvm.vector.reduce.fadd.v4f32(float -0.0, <4 x float> %lanes)
+  %sum = call reassoc float @llvm.vector.reduce.fadd.v4f32(float -0.0, <4 x float> %lanes)
   %r = fadd reassoc nsz float %sum, %more
   ret float %r
 }

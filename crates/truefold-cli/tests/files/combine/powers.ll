@@ -25,8 +25,19 @@ define float @exponent_may_wrap(float %x, i32 %n) {
 }
 
 define float @divide_by_exponential(float %x, float %t) {
-  %growth = call float @llvm.exp(float %t)
+  %growth = call reassoc float @llvm.exp(float %t)
   %r = fdiv reassoc arcp float %x, %growth
+  ret float %r
+}
+
+; Each operation that is rewritten needs the flag.
+define float @operands_without_reassoc(float %x, float %y, float %t) {
+  %sum = fadd float %x, %y
+  %back = fsub reassoc nsz float %sum, %y
+  %logarithm = call float @llvm.log(float %t)
+  %again = call reassoc float @llvm.exp(float %logarithm)
+  %growth = call float @llvm.exp(float %again)
+  %r = fdiv reassoc arcp float %back, %growth
   ret float %r
 }
 

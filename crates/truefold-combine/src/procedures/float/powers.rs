@@ -57,6 +57,7 @@ fn add_exponents(cx: &mut Combiner<'_, '_>, inst: Inst, side: usize, is_product:
 fn negate_exponent(ed: &mut Editor<'_>, inst: Inst) -> Option<Value> {
     let (dividend, flags, ty) = (ed.operand(inst, 0), ed.flags(inst), ed.ty(inst));
     let power = ed.operand(inst, 1).as_inst().filter(|&power| ed.has_one_use(power))?;
+    ed.flags(power).contains(Flags::REASSOC).then_some(())?;
     let id = ed.intrinsic_of(power).filter(|&id| matches!(id, Intrinsic::POW | Intrinsic::EXP | Intrinsic::EXP2))?;
     let (mut arguments, mut build) = (ed.arguments(power).to_vec(), ed.before(inst));
     let exponent = arguments.last_mut()?;

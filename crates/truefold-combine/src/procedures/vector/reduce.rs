@@ -72,7 +72,8 @@ pub(super) fn start_from_term(cx: &mut Combiner<'_, '_>, sum: Inst) -> Option<Re
     let (flags, ed, ctx) = (cx.ed.flags(sum), &mut *cx.ed, cx.ctx);
     flags.contains(Flags::REASSOC | Flags::NSZ).then_some(())?;
     let (term, [start, lanes]) = [0, 1].into_iter().find_map(|side| {
-        let parts = ed.matches(ed.operand(sum, side), one_use(intrinsic(I::VECTOR_REDUCE_FADD)))?;
+        let lanes_sum = ed.operand(sum, side).as_inst().filter(|&it| ed.flags(it).contains(Flags::REASSOC))?;
+        let parts = ed.matches(lanes_sum, one_use(intrinsic(I::VECTOR_REDUCE_FADD)))?;
         Some((ed.operand(sum, 1 - side), parts))
     })?;
     let is_zero = ctx.as_float(start)?.is_zero();
