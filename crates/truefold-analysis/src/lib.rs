@@ -3,6 +3,7 @@
 
 mod call_graph;
 mod domain;
+pub mod evident;
 mod facts;
 pub mod induction;
 pub mod memory;

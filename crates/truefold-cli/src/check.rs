@@ -1,12 +1,12 @@
 //! `truefold check`
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use rustc_hash::FxHashMap;
-use truefold_check::{CheckOptions, Pair, Validator, Verdict, Versions};
+use truefold::check::{CheckOptions, Validation, Validator, Verdict};
 
-use crate::{Failure, input, output};
+use crate::{Failure, input, output, progress};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -56,32 +56,36 @@ pub fn summary<'a>(verdicts: impl Iterator<Item = &'a Verdict> + Clone) -> Strin
     Verdict::NAMES.map(count).join(", ")
 }
 
-/// Each `@srcX` of one module, with its `@tgtX`.
-fn pairs_within(functions: Vec<Pair<'_>>) -> Vec<Pair<'_>> {
-    let bodies: FxHashMap<_, _> = functions.iter().map(|pair| (pair.name.clone(), pair.before)).collect();
-    let target = |name: &str| Some(bodies.get(&format!("tgt{}", name.strip_prefix("src")?)).copied());
-    functions.into_iter().filter_map(|pair| Some(Pair { after: target(&pair.name)?, ..pair })).collect()
+/// Tells of each way in which the solver broke down, once.
+pub fn warn_of_solver<'a>(verdicts: impl Iterator<Item = &'a Verdict>) {
+    let failures = verdicts.filter_map(Verdict::detail).filter(|detail| detail.starts_with("the solver `"));
+    for failure in failures.collect::<BTreeSet<_>>() {
+        output::warn(&format!("truefold: warning: {failure}"));
+    }
+}
+
+/// Prints what `opt --check` found: each function that is wrong, and the counts of the verdicts.
+pub fn report(Validation { function_count, verdicts, unchecked, .. }: &Validation) {
+    for (name, verdict) in verdicts.iter().filter(|(_, verdict)| matches!(verdict, Verdict::Wrong(_))) {
+        output::warn(&format!("@{}: {verdict}", name.escape_debug()));
+    }
+    let all = verdicts.iter().map(|(_, verdict)| verdict);
+    warn_of_solver(all.clone());
+    output::warn(&format!("{} of {function_count} functions changed: {}", verdicts.len(), summary(all)));
+    if !unchecked.is_empty() {
+        let names: Vec<_> = unchecked.iter().copied().collect();
+        output::warn(&format!("not checked, since they rely on the whole module: {}", names.join(", ")));
+    }
 }
 
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let before = input::read_module(&args.before)?;
     let after = args.after.as_deref().map(input::read_module).transpose()?;
-    let versions = Versions::new(&before, after.as_ref().unwrap_or(&before));
-    let pairs = if after.is_some() { versions.pairs() } else { pairs_within(versions.pairs()) };
-    if pairs.iter().all(|pair| pair.after.is_none()) && (after.is_none() || !pairs.is_empty()) {
-        let wanted = if after.is_some() {
-            "a function that both modules define"
-        } else {
-            "a second file, or @src and @tgt in the first"
-        };
-        return Err(Failure::new(format!("nothing to compare: expected {wanted}")));
-    }
     let validator = args.flags.validator();
-    let verdicts = output::in_parallel(&pairs, |pair| match pair.after {
-        Some(after) => validator.check_in(&versions, pair.before, after),
-        None => versions.verdict_on_removed(pair.before),
-    });
-    let findings = versions.findings(&pairs, verdicts);
+    let findings = progress::shown(|listener| match &after {
+        Some(after) => validator.compare(&before, after, listener),
+        None => validator.compare_within(&before, listener),
+    })?;
     let mut verdicts = findings.iter().map(|finding| &finding.1);
     output::write_to("-".as_ref(), |out| {
         for (name, verdict) in &findings {

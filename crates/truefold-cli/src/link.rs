@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use truefold_link::Linker;
+use truefold::Linker;
 
 use crate::{Failure, input, output};
 
@@ -24,17 +24,10 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     for (position, file) in args.files.iter().enumerate() {
         let (module, name) = (input::read_module(file)?, file.display());
         args.output.admit(&module, file)?;
-        linker
+        let warnings = linker
             .add(&module, args.only_needed && position > 0)
             .map_err(|error| Failure(format!("{name}: error: {error}")))?;
-        linker.warnings.drain(..).for_each(|warning| output::warn(&format!("{name}: warning: {warning}")));
+        warnings.iter().for_each(|warning| output::warn(&format!("{name}: warning: {warning}")));
     }
-    let mut module = linker.finish();
-    if let Err(fault) = truefold_ir::verify(&module) {
-        return Err(Failure::new(format!(
-            "the joined module is not valid: {}",
-            truefold_text::describe_fault(&module, &fault)
-        )));
-    }
-    args.output.write(&mut module, b"linked").map(|()| ExitCode::SUCCESS)
+    args.output.write(linker.finish()?, b"linked").map(|()| ExitCode::SUCCESS)
 }

@@ -3,7 +3,6 @@
 
 mod allocator;
 mod check;
-mod checked;
 mod destination;
 mod explain;
 mod folds;
@@ -16,8 +15,6 @@ mod output;
 mod progress;
 mod proofs;
 mod prove;
-mod record;
-mod rule_files;
 mod rules;
 mod run;
 mod solver;
@@ -75,9 +72,13 @@ enum Command {
 /// Why a command could not do its job, as a message that is ready to print.
 pub struct Failure(pub String);
 
-impl<E: std::error::Error> From<E> for Failure {
+impl<E: std::error::Error + 'static> From<E> for Failure {
     fn from(error: E) -> Self {
-        Self::new(error)
+        match (&error as &dyn std::error::Error).downcast_ref() {
+            // These begin with their place.
+            Some(truefold::Error::Read(message) | truefold::Error::Rules(message)) => Self(message.clone()),
+            _ => Self::new(error),
+        }
     }
 }
 

@@ -1,10 +1,10 @@
 //! The flags that say where a module is written, and in which form.
 
-use std::io::{IsTerminal, stdout};
+use std::io::{self, IsTerminal, stdout};
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
-use truefold_ir::Module;
-use truefold_text::LLVM_VERSIONS;
+use truefold::{Error, LLVM_VERSIONS, Module};
 
 use crate::{Failure, output};
 
@@ -41,7 +41,7 @@ impl Flags {
             Err(Failure::new(format!(
                 "only text is written for LLVM {version}: add -S. Clang and llc read text as they do bitcode"
             )))
-        } else if module.had_summary && !self.drop_summary && !self.disable_output && !self.text {
+        } else if module.had_summary() && !self.drop_summary && !self.disable_output && !self.text {
             Err(Failure(format!(
                 "{}: error: it has a ThinLTO summary, which the output would lack, so that nothing would be inlined across modules; \
                  --drop-summary accepts that",
@@ -52,16 +52,24 @@ impl Flags {
         }
     }
 
-    pub fn write(&self, module: &mut Module, identifier: &[u8]) -> Result<(), Failure> {
+    /// Writes the module, as the last work of the process.
+    pub fn write(&self, mut module: Module, identifier: &[u8]) -> Result<(), Failure> {
+        module.set_identifier(identifier);
+        // Freeing each table would only delay the end.
+        let module = ManuallyDrop::new(module);
         if self.disable_output {
             return Ok(());
         } else if !self.text && !self.force && self.output.as_os_str() == "-" && stdout().is_terminal() {
             output::warn("truefold: warning: bitcode is not written to a terminal; use -S for text, -o FILE, or -f");
             return Ok(());
         }
-        output::write_to(&self.output, |out| match self.text {
-            true => truefold_text::write_module_for(module, self.llvm_version, identifier, out),
-            false => truefold_bitcode::write(module, out),
+        output::write_to(&self.output, |out| {
+            let written = match self.text {
+                false => module.write_bitcode(out),
+                true if self.llvm_version == *LLVM_VERSIONS.end() => module.write_text(out),
+                true => ManuallyDrop::into_inner(module).write_text_for(self.llvm_version, out),
+            };
+            written.map_err(|error| if let Error::Io(error) = error { error } else { io::Error::other(error) })
         })
     }
 }

@@ -3,12 +3,10 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use truefold_ir::{AttrList, Context, Global, GlobalKind, Module, Place};
-use truefold_pipeline::{Options, Pipeline};
+use truefold::Error;
 
-use crate::checked::Checker;
 use crate::tally::Tally;
-use crate::{Failure, input, output};
+use crate::{Failure, check, input, output, progress};
 
 #[derive(clap::Args)]
 #[command(args_override_self = true, after_help = notes())]
@@ -91,7 +89,7 @@ impl Level {
 }
 
 fn notes() -> String {
-    let passes: Vec<_> = truefold_pipeline::pass_names().map(|pass| pass.name).collect();
+    let passes: Vec<_> = truefold::passes::built_in().map(|pass| pass.name).collect();
     format!(
         "Passes: {}.\nFlags take one dash or two. Those of opt for amdgpu-codegenprepare and simplifycfg are taken too.",
         passes.join(", ")
@@ -113,64 +111,32 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     if args.strip_debug {
         module.strip_debug_info();
     }
-    args.target.target().apply(&mut module);
-    let folds = args.folds.load(args.checking.solver.program())?;
-    folds.own.iter().for_each(|rule| tally.expect(&rule.name, &rule.about));
-    let options = Options {
-        catalogue: folds.catalogue,
-        simplifycfg: args.simplifycfg_parameter.clone(),
-        verify_each: args.verify_each,
-        shuffle_seed: args.shuffle_thresholds,
-        ..args.target.options()
-    };
-    let description = args.level.description();
-    let build =
-        |ctx: &Context| Pipeline::parse(description.unwrap_or(args.target.pipeline(&args.passes)), ctx, &options);
-    let pipeline = build(&module.ctx)?;
-    let mut checker = args.check.then(|| Checker::new(args.checking.validator(), &build));
-    let marked = if args.disable_simplify_libcalls { mark_no_builtins(&mut module) } else { Vec::new() };
-    let warnings = tally.run(&pipeline, &mut module, checker.as_mut())?;
-    marked.into_iter().for_each(|function| {
-        change_attrs(&mut module, function, |ctx, attrs| ctx.without_string_attr(attrs, Place::Function, NO_BUILTINS))
+    module.assume_target(&args.target.target());
+    let mut pipeline = args.target.pipeline(&args.passes);
+    args.level.description().inspect(|&level| pipeline.passes = level.into());
+    pipeline.simplifycfg.clone_from(&args.simplifycfg_parameter);
+    pipeline.verifies_each = args.verify_each;
+    pipeline.shuffle_seed = args.shuffle_thresholds;
+    pipeline.ignores_library = args.disable_simplify_libcalls;
+    args.folds.load(&mut pipeline, args.checking.solver.program())?;
+
+    let validator = args.check.then(|| args.checking.validator());
+    let outcome = progress::shown(|listener| {
+        let mut watch = tally.watch();
+        (watch.validator, watch.progress) = (validator.as_ref(), listener);
+        module.run_watched(&pipeline, &watch)
     });
-    options.catalogue.refusal().map_or(Ok(()), |why| Err(Failure::new(why)))?;
-    tally.mark("passes");
-    warnings.iter().for_each(|warning| output::warn(&format!("truefold: warning: {warning}")));
-    if let Err(error) = truefold_ir::verify(&module) {
-        let fault = truefold_text::describe_fault(&module, &error);
-        return Err(Failure::new(format!("the passes left a module that is not valid: {fault}")));
+    if let Err(Error::Wrong(validation)) = &outcome {
+        check::report(validation);
+        return Err(Failure::new("a function was changed wrongly, so nothing is written"));
     }
-    tally.mark("verify");
-    checker.inspect(Checker::report);
+    let report = outcome?;
+    tally.note(&report);
+    output::pass_on_warnings(&mut module);
+    report.validation.iter().for_each(check::report);
     let identifier = if args.file.as_os_str() == "-" { "<stdin>".as_ref() } else { args.file.as_os_str() };
-    args.output.write(&mut module, identifier.as_encoded_bytes())?;
+    args.output.write(module, identifier.as_encoded_bytes())?;
     tally.mark("write");
-    tally.report();
-    // The process is about to end, and freeing each table would only delay that.
-    std::mem::forget(module);
+    tally.report(&report);
     Ok(ExitCode::SUCCESS)
-}
-
-const NO_BUILTINS: &str = "no-builtins";
-
-/// Tells the passes in the way that a front end would. Returns the functions that did not say so themselves.
-fn mark_no_builtins(module: &mut Module) -> Vec<Global> {
-    let ctx = &module.ctx;
-    let lacks = |&it: &Global| {
-        ctx.global(it).function().is_some_and(|it| ctx.fn_attrs(it.attrs).string(ctx, NO_BUILTINS).is_none())
-    };
-    let marked: Vec<Global> = module.bodies.iter().map(|body| body.function()).filter(lacks).collect();
-    for &function in &marked {
-        change_attrs(module, function, |ctx, attrs| {
-            ctx.with_attr(attrs, Place::Function, ctx.string_attr(NO_BUILTINS, ""))
-        });
-    }
-    marked
-}
-
-fn change_attrs(module: &mut Module, global: Global, change: impl FnOnce(&Context, AttrList) -> AttrList) {
-    let attrs = module.ctx.global(global).function().map(|function| change(&module.ctx, function.attrs));
-    if let (GlobalKind::Function(function), Some(attrs)) = (&mut module.ctx.global_mut(global).kind, attrs) {
-        function.attrs = attrs;
-    }
 }

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hasher};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use truefold_check::ProofStore;
+use truefold::check::ProofStore;
 
 /// A folder with a file for each statement that was proved. The file holds the whole statement, so one that is damaged or
 /// has the same name by chance proves nothing. Many runs may share the folder.

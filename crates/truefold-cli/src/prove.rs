@@ -5,13 +5,10 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use truefold_check::{Prover, RuleVerdict, Standing};
-use truefold_pipeline::{RULE_SOURCES, procedure_names};
-use truefold_rules::{Classes, Rule};
+use truefold::check::{ProofRecord, Prover, Rule, RuleVerdict, Standing};
+use truefold::passes::{in_parallel, procedures};
 
-use crate::record::Record;
-use crate::rule_files::RuleFiles;
-use crate::{Failure, input, output};
+use crate::{Failure, input, output, progress};
 
 /// A longer list of the types at which a rule was tested is only counted.
 const MAX_LIST: usize = 160;
@@ -44,12 +41,11 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let is_built_in = args.files.is_empty();
-    let mut rules =
-        if is_built_in { truefold_rules::read(RULE_SOURCES)? } else { RuleFiles::read(&args.files)?.rules()? };
-    let kept = args.record.as_deref().filter(|path| path.exists()).map(input::read_bytes).transpose()?;
-    let mut record = Record::parse(&kept.map_or(String::new(), |bytes| String::from_utf8_lossy(&bytes).into_owned()));
+    let mut rules = if is_built_in { Rule::built_in() } else { Rule::read(&input::read_rules(&args.files)?)? };
+    let kept = args.record.as_deref().filter(|path| path.exists()).map(input::read_text).transpose()?;
+    let mut record = ProofRecord::parse(&kept.unwrap_or_default());
     record.keep_only(&rules);
-    rules.retain(|rule| rule.name.contains(&args.only));
+    rules.retain(|rule| rule.name().contains(&args.only));
     if rules.is_empty() {
         return Err(Failure::new("there is no such rule"));
     }
@@ -58,20 +54,21 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     if args.min_width > max_width {
         return Err(Failure::new("--min-width is above --max-width"));
     }
-    let prover = Prover::new(args.solver.program(), max_width, args.solver.timeout).starting_at(args.min_width);
-    let adviser = Prover::new(args.solver.program(), max_width.min(8), args.solver.timeout);
+    let prover = Prover::new(args.solver.program(), args.min_width..=max_width, args.solver.timeout);
+    let adviser = Prover::new(args.solver.program(), 0..=max_width.min(8), args.solver.timeout);
     let judge = |rule: &Rule| {
         let standing = prover.prove(rule);
         let advises = !is_built_in && !args.quiet && standing.verdict < RuleVerdict::Assumed;
         (standing, if advises { adviser.advise(rule) } else { Vec::new() })
     };
-    let (standings, advice): (Vec<_>, Vec<_>) = output::in_parallel(&rules, judge).into_iter().unzip();
+    let (standings, advice): (Vec<_>, Vec<_>) =
+        progress::shown(|listener| in_parallel(&rules, listener, judge)).into_iter().unzip();
     let verdicts: Vec<_> = standings.iter().map(|standing| standing.verdict.clone()).collect();
 
     output::write_to(Path::new("-"), |out| {
         for ((rule, standing), advice) in rules.iter().zip(&standings).zip(&advice) {
             if !args.quiet || standing.verdict > RuleVerdict::Assumed {
-                writeln!(out, "{}: {}", rule.name, describe(&standing.verdict))?;
+                writeln!(out, "{}: {}", rule.name(), describe(&standing.verdict))?;
             }
             if !args.quiet {
                 write_types(out, standing, args.all_types)?;
@@ -79,7 +76,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
             advice.iter().try_for_each(|line| writeln!(out, "  note: {line}"))?;
         }
         if is_built_in && !args.quiet && args.only.is_empty() {
-            procedure_names().try_for_each(|procedure| writeln!(out, "{}: a procedure, not proved", procedure.name))?;
+            procedures().try_for_each(|procedure| writeln!(out, "{}: a procedure, not proved", procedure.name))?;
         }
         write_totals(out, args, &rules, &verdicts)
     })?;
@@ -121,7 +118,7 @@ fn summary(Standing { verdict, proved, .. }: &Standing) -> Option<String> {
 }
 
 fn write_types(out: &mut dyn Write, Standing { proved, tested, .. }: &Standing, in_full: bool) -> std::io::Result<()> {
-    if !proved.0.is_empty() {
+    if proved.count() > 0 {
         writeln!(out, "  proved at {proved}")?;
     }
     match tested.to_string() {
@@ -130,7 +127,7 @@ fn write_types(out: &mut dyn Write, Standing { proved, tested, .. }: &Standing, 
         _ => writeln!(
             out,
             "  tested at {} more choices of types up to {} bits, which --all-types lists",
-            tested.0.len(),
+            tested.count(),
             tested.max_width()
         ),
     }
@@ -152,18 +149,14 @@ fn write_totals(out: &mut dyn Write, args: &Args, rules: &[Rule], verdicts: &[Ru
         count(|verdict| matches!(verdict, RuleVerdict::Undecided(_))),
         count(|verdict| matches!(verdict, RuleVerdict::Wrong(_))),
     )?;
-    let types = |rule: &Rule| {
-        rule.arms.iter().flat_map(|arm| &arm.forms).flat_map(|form| form.types.clone()).collect::<Vec<_>>()
-    };
-    let is_integer = |rule: &Rule| types(rule).iter().all(|var| var.classes != Classes::FLOAT);
     let integer: Vec<_> =
-        rules.iter().zip(verdicts).filter(|(rule, _)| is_integer(rule)).map(|(_, verdict)| verdict).collect();
+        rules.iter().zip(verdicts).filter(|(rule, _)| rule.is_integer()).map(|(_, verdict)| verdict).collect();
     if args.min_width <= 32 && args.max_width.is_none_or(|width| width >= 64) && !integer.is_empty() {
         let wide = integer.iter().filter(|&&verdict| *verdict < RuleVerdict::ProvedBelow(Reverse(64))).count();
         writeln!(out, "{wide} of {} integer rules are proved at 32 and 64 bits", integer.len())?;
     }
     if args.files.is_empty() {
-        writeln!(out, "{} folds are procedures, which `truefold check` validates", procedure_names().count())?;
+        writeln!(out, "{} folds are procedures, which `truefold check` validates", procedures().count())?;
     }
     Ok(())
 }

@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::process::ExitCode;
 
-use truefold_pipeline::{RULE_SOURCES, procedure_names};
+use truefold::check::Rule;
+use truefold::passes::procedures;
 
-use crate::record::{self, Record};
 use crate::{Failure, output};
 
 #[derive(clap::Args)]
@@ -18,19 +18,18 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
-    let rules = truefold_rules::read(RULE_SOURCES)?;
+    let rules = Rule::built_in();
     let words: Vec<_> = args.words.iter().map(|word| word.to_lowercase()).collect();
     let is_wanted =
         |parts: &[&str]| words.iter().all(|word| parts.iter().any(|part| part.to_lowercase().contains(word)));
-    let record = Record::parse(record::BUILT_IN);
     let of_rules = rules.iter().filter_map(|rule| {
-        let standing = record.standing(rule).unwrap_or("not recorded");
-        is_wanted(&[&rule.name, &rule.about, &rule.text, standing]).then(|| match args.text {
-            true => format!("// {}, {standing}\n{}\n", rule.place, rule.text.trim_end()),
-            false => format!("{} ({}, {standing}): {}", rule.name, rule.place.file, rule.about),
+        let standing = rule.standing().unwrap_or("not recorded");
+        is_wanted(&[rule.name(), rule.about(), rule.text(), standing]).then(|| match args.text {
+            true => format!("// {}, {standing}\n{}\n", rule.place(), rule.text().trim_end()),
+            false => format!("{} ({}, {standing}): {}", rule.name(), rule.file(), rule.about()),
         })
     });
-    let procedures = procedure_names().filter(|step| is_wanted(&[step.name, step.about, "procedure"]));
+    let procedures = procedures().filter(|step| is_wanted(&[step.name, step.about, "procedure"]));
     let comment = if args.text { "// " } else { "" };
     let lines: Vec<_> =
         of_rules.chain(procedures.map(|step| format!("{comment}{} (procedure): {}", step.name, step.about))).collect();

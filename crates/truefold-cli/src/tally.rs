@@ -1,17 +1,10 @@
-//! Running a pipeline under watch: `-stats`, `-time-passes` and `--max-rewrites`.
+//! `-stats`, `-time-passes`, `-print-after-all` and `--max-rewrites`.
 
-use std::collections::BTreeMap;
-use std::ops::ControlFlow;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use truefold_ir::{Editor, Module};
-use truefold_pipeline::{AfterPass, Driver, Observer, Pipeline, PipelineError, Stage, Step, Trip};
+use truefold::passes::{Dump, Report, Watch};
 
-use crate::checked::Checker;
-use crate::progress::Progress;
-use crate::{Failure, output};
+use crate::output;
 
 #[derive(clap::Args)]
 #[group(id = "tally")]
@@ -30,34 +23,16 @@ pub struct Flags {
     max_rewrites: Option<u64>,
 }
 
-/// What happened in one run.
+/// The times of the parts of one run.
 pub struct Tally<'f> {
     flags: &'f Flags,
-    /// By name, how many steps there were, and what they do.
-    steps: Mutex<BTreeMap<String, (u64, String)>>,
     stages: Vec<(&'static str, Duration)>,
-    /// By position in the pipeline, a pass's time on all threads together.
-    passes: Vec<(&'static str, Duration)>,
-    /// The steps so far, if they are counted.
-    taken: AtomicU64,
-    /// The sums of the stages' reports.
-    work: Duration,
-    longest_chain: Duration,
-    parallel_time: Duration,
-    start: Instant,
     last_mark: Instant,
 }
 
 impl<'f> Tally<'f> {
     pub fn start(flags: &'f Flags) -> Self {
-        let (steps, stages, passes, taken, work, longest_chain, parallel_time) = Default::default();
-        let start = Instant::now();
-        Self { flags, steps, stages, passes, taken, work, longest_chain, parallel_time, start, last_mark: start }
-    }
-
-    /// Has `-stats` list a step even if it is never taken.
-    pub fn expect(&mut self, name: &str, about: &str) {
-        self.steps.get_mut().expect("no thread panics").insert(name.into(), (0, about.into()));
+        Self { flags, stages: Vec::new(), last_mark: Instant::now() }
     }
 
     /// Notes that a stage has just ended.
@@ -65,114 +40,41 @@ impl<'f> Tally<'f> {
         self.stages.push((stage, std::mem::replace(&mut self.last_mark, Instant::now()).elapsed()));
     }
 
-    /// Runs the pipeline, and returns its warnings.
-    pub fn run(
-        &mut self,
-        pipeline: &Pipeline,
-        module: &mut Module,
-        mut checker: Option<&mut Checker<'_>>,
-    ) -> Result<Vec<String>, Failure> {
-        let mut warnings = Vec::new();
-        for (position, stage) in pipeline.stages().iter().enumerate() {
-            match stage {
-                _ if !self.has_steps_left() => break,
-                Stage::Module(stage) => {
-                    let start = Instant::now();
-                    let has_changed = stage.run(module)?;
-                    self.passes.push((stage.step().name, start.elapsed()));
-                    if self.flags.print_after_all {
-                        output::warn(&format!(
-                            "; *** IR Dump After {} on [module] ***\n{}",
-                            stage.step().name,
-                            truefold_text::module_text(module)
-                        ));
-                    }
-                    if has_changed {
-                        _ = self.count(stage.step(), || "the module".into());
-                        checker
-                            .iter_mut()
-                            .filter(|_| !stage.keeps_meanings())
-                            .for_each(|it| it.leave_out(stage.step().name));
-                    }
-                }
-                Stage::Functions(stage) => {
-                    let before = checker.is_some().then(|| Checker::snapshot(module)).transpose()?;
-                    let heading = format!("stage {} of {}", position + 1, pipeline.stages().len());
-                    let progress = Progress::new(self.start, heading, module.bodies.len());
-                    let visit = |trip: &Trip<'_>, editor: &mut Editor<'_>| {
-                        self.visit(trip, editor).inspect(|_| progress.advance())
-                    };
-                    // Only then do the steps have an order.
-                    let is_serial = self.flags.max_rewrites.is_some() || self.flags.print_after_all;
-                    let after_pass = self.flags.print_after_all.then_some(&print_function as &AfterPass<'_>);
-                    let report = stage.run(
-                        module,
-                        Driver { visit: &visit, is_serial, is_timed: self.flags.time_passes, after_pass },
-                    )?;
-                    drop(progress);
-                    warnings.extend(report.warnings);
-                    self.passes.extend(report.pass_times);
-                    self.work += report.work;
-                    self.longest_chain += report.longest_chain;
-                    self.parallel_time += report.parallel_time;
-                    checker
-                        .as_mut()
-                        .zip(before)
-                        .map_or(Ok(()), |(checker, before)| checker.validate(before, module, position))?;
-                }
-            }
-        }
-        if self.flags.max_rewrites.is_some() && self.has_steps_left() {
-            output::warn(&format!(
-                "the passes ended after {}",
-                output::counted(*self.taken.get_mut() as usize, "step")
-            ));
-        }
-        Ok(warnings)
+    /// What the flags ask to find out.
+    pub fn watch(&self) -> Watch<'static> {
+        let (mut watch, flags) = (Watch::default(), self.flags);
+        (watch.counts_steps, watch.times_passes, watch.max_steps) =
+            (flags.stats, flags.time_passes, flags.max_rewrites);
+        watch.after_pass = flags.print_after_all.then_some(&print_dump);
+        watch
     }
 
-    fn has_steps_left(&self) -> bool {
-        self.flags.max_rewrites.is_none_or(|limit| self.taken.load(Ordering::Relaxed) < limit)
-    }
-
-    fn count(&self, step: Step<'_>, place: impl FnOnce() -> String) -> ControlFlow<()> {
-        if self.flags.stats {
-            let mut steps = self.steps.lock().expect("no thread panics");
-            steps.entry(step.name.into()).or_insert_with(|| (0, step.about.into())).0 += 1;
+    /// Notes that the passes have just ended, and says where if they were limited.
+    pub fn note(&mut self, report: &Report) {
+        let elapsed = std::mem::replace(&mut self.last_mark, Instant::now()).elapsed();
+        self.stages.extend([("passes", elapsed.saturating_sub(report.verify_time)), ("verify", report.verify_time)]);
+        if let Some(step) = &report.last_step {
+            output::warn(&format!("the last step was {step}"));
+        } else if self.flags.max_rewrites.is_some_and(|limit| report.step_count < limit) {
+            output::warn(&format!("the passes ended after {}", output::counted(report.step_count as usize, "step")));
         }
-        self.taken.fetch_add(1, Ordering::Relaxed);
-        if self.has_steps_left() {
-            return ControlFlow::Continue(());
-        }
-        output::warn(&format!("the last step was {} in {}", step.name, place()));
-        ControlFlow::Break(())
-    }
-
-    fn visit(&self, trip: &Trip<'_>, editor: &mut Editor<'_>) -> Result<Vec<String>, PipelineError> {
-        let name = String::from_utf8_lossy(editor.ctx.global_name(editor.function()));
-        let mut watch = |step: Step<'_>, _: &Editor<'_>| self.count(step, || format!("@{}", name.escape_debug()));
-        let counts = self.flags.stats || self.flags.max_rewrites.is_some();
-        let mut observer = if counts { Observer::new(&mut watch) } else { Observer::default() };
-        if self.has_steps_left() {
-            trip.run(editor, &mut observer)?;
-        }
-        Ok(observer.take_warnings(editor))
     }
 
     /// Prints what the flags ask for on standard error.
-    pub fn report(self) {
+    pub fn report(self, report: &Report) {
         let heading = |title: &str| output::warn(&format!("==={0}===\n{title:^79}\n==={0}===", "-".repeat(73)));
         if self.flags.stats {
             heading("... Statistics Collected ...");
-            let steps = self.steps.into_inner().expect("no thread panics");
-            let width = steps.keys().map(String::len).max().unwrap_or(0);
-            steps.iter().for_each(|(name, (count, about))| output::warn(&format!("{count:8} {name:width$} - {about}")));
+            let width = report.steps.keys().map(String::len).max().unwrap_or(0);
+            for (name, step) in &report.steps {
+                output::warn(&format!("{:8} {name:width$} - {}", step.count, step.about));
+            }
         }
         if self.flags.time_passes {
             let in_passes =
                 self.stages.iter().find(|stage| stage.0 == "passes").map(|stage| stage.1).unwrap_or_default();
             for (title, rows) in [
-                ("Pass execution timing report (all threads added)", self.passes),
+                ("Pass execution timing report (all threads added)", report.pass_times.clone()),
                 ("Stages (wall clock)", self.stages),
             ] {
                 heading(title);
@@ -183,10 +85,10 @@ impl<'f> Tally<'f> {
                 }
             }
             heading("Limits to running the passes on more cores");
-            let serial = in_passes.saturating_sub(self.parallel_time);
+            let serial = in_passes.saturating_sub(report.parallel_time);
             for (name, time) in [
-                ("work on functions, all threads added", self.work),
-                ("longest chains of functions that wait for each other", self.longest_chain),
+                ("work on functions, all threads added", report.work),
+                ("longest chains of functions that wait for each other", report.longest_chain),
                 ("module passes, and steps between stages", serial),
             ] {
                 output::warn(&format!("{:10.4} s  {name}", time.as_secs_f64()));
@@ -195,11 +97,7 @@ impl<'f> Tally<'f> {
     }
 }
 
-fn print_function(pass: Step<'_>, editor: &Editor<'_>) {
-    let name = editor.ctx.global_name(editor.function()).escape_ascii();
-    output::warn(&format!(
-        "; *** IR Dump After {} on {name} ***\n{}",
-        pass.name,
-        truefold_text::function_text(editor.ctx, editor)
-    ));
+fn print_dump(Dump { pass, function, text, .. }: Dump<'_>) {
+    let subject = function.map_or("[module]".into(), |name| name.escape_ascii().to_string());
+    output::warn(&format!("; *** IR Dump After {pass} on {subject} ***\n{text}"));
 }

@@ -1,8 +1,7 @@
 //! opt's flags for the processor, and for the passes that depend on it.
 
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
-use truefold_ir::DenormalKind;
-use truefold_pipeline::{AmdGpuOptions, Options, TargetOptions};
+use truefold::passes::{AmdGpuOptions, DenormalKind, Pipeline, TargetOptions};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Target")]
@@ -90,18 +89,18 @@ impl Flags {
         }
     }
 
-    /// What the flags say to the passes.
-    pub fn options(&self) -> Options {
-        let mut options = Options { codegen_opt_level: self.codegen_opt_level, ..Options::default() };
-        self.switches.set(&mut options.amdgpu);
+    /// The passes that the old flags ask for, or else `passes`, with what the other flags say to them.
+    pub fn pipeline(&self, passes: &str) -> Pipeline {
+        let mut pipeline = Pipeline::new(self.passes(passes));
+        pipeline.codegen_opt_level = self.codegen_opt_level;
+        self.switches.set(&mut pipeline.amdgpu);
         if let Some(bits) = self.amdgpu_codegenprepare_break_large_phis_threshold {
-            options.amdgpu.large_phi_bits = bits;
+            pipeline.amdgpu.large_phi_bits = bits;
         }
-        options
+        pipeline
     }
 
-    /// The pipeline that the old flags ask for, or else `passes`.
-    pub fn pipeline<'a>(&self, passes: &'a str) -> &'a str {
+    fn passes<'a>(&self, passes: &'a str) -> &'a str {
         match (self.amdgpu_codegenprepare, self.atomic_expand) {
             (true, true) => "amdgpu-codegenprepare,atomic-expand",
             (true, false) => "amdgpu-codegenprepare",

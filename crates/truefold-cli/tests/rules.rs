@@ -106,6 +106,6 @@ fn prove_lists_its_types() {
 fn each_built_in_rule_has_its_standing() {
     let (_, printed) = Project::new("").truefold("rules");
     let stale: Vec<_> = printed.lines().filter(|line| line.contains(", not recorded)")).collect();
-    assert!(stale.is_empty(), "run `truefold prove --record crates/truefold-cli/standing.txt` for {stale:#?}");
+    assert!(stale.is_empty(), "run `truefold prove --record crates/truefold/standing.txt` for {stale:#?}");
     assert!(printed.contains("add_of_bit_parts (add.rules, proved for integers of every width)"));
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{PoisonError, RwLock};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::table::Table;
 use crate::{
@@ -257,6 +257,7 @@ impl GlobalData {
 pub(crate) struct Globals {
     pub(crate) data: Table<GlobalData>,
     by_name: RwLock<FxHashMap<Symbol, Global>>,
+    removed: FxHashSet<Global>,
 }
 
 impl Context {
@@ -314,6 +315,22 @@ impl Context {
         by_name.extend(name.map(|name| (name, global)));
         self.global_mut(global).name = name;
         Ok(())
+    }
+
+    /// Frees the name of a global that has left its module for good.
+    pub fn retire_global(&mut self, global: Global) {
+        self.rename_global(global, None).expect("any number of globals have no name");
+        self.globals.removed.insert(global);
+    }
+
+    /// Whether a global has left its module.
+    pub fn is_retired(&self, global: Global) -> bool {
+        self.globals.removed.contains(&global)
+    }
+
+    /// Whether a constant is made of a global that has left its module.
+    pub fn names_retired_global(&self, constant: Const) -> bool {
+        !self.globals.removed.is_empty() && self.names_global(constant, |global| self.is_retired(global))
     }
 
     /// The global with this name, whatever its type, or else a new declaration of a function.

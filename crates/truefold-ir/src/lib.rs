@@ -50,7 +50,16 @@ pub use symbol::Symbol;
 pub use types::{ArrayType, FloatFormat, FunctionType, StructType, TargetType, Type, TypeKind, VectorType};
 pub use upgrade::{UndeclaredCall, declare_called_intrinsics, upgrade};
 pub use value::{Block, Const, Inst, Value, ValueKind, ValueMap};
-pub use verify::{VerifyError, is_valid_cast, verify, verify_body, verify_expression, verify_input, verify_operation};
+pub use verify::{
+    VerifyError, is_valid_cast, verify, verify_body, verify_constant, verify_expression, verify_global, verify_input,
+    verify_operation,
+};
 
 /// How deep the readers let types and constants nest. Code that walks one may recurse.
 pub const MAX_NESTING: usize = 256;
+
+/// The guard of a function that returns an `Option`: `require(condition)?` gives up unless the condition holds.
+#[inline]
+pub fn require(holds: bool) -> Option<()> {
+    holds.then_some(())
+}

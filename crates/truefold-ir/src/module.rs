@@ -5,7 +5,9 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Body, Const, ConstExpr, ConstKind, Context, Editor, Global, Md, Opcode, Operation, Symbol, Type, Value};
+use crate::{
+    BlockLabel, Body, Const, ConstExpr, ConstKind, Context, Editor, Global, Md, Opcode, Operation, Symbol, Type, Value,
+};
 
 /// A module: its shared tables, and the bodies of its functions.
 #[derive(Default)]
@@ -100,18 +102,23 @@ impl Module {
         self.globals.extend(used.into_iter().filter(|global| !std::mem::replace(&mut placed[global.index()], true)));
     }
 
-    /// Turns the address of each removed block into `inttoptr (i32 1)`, as LLVM does.
     fn forget_removed_blocks(&mut self) {
         let removed: FxHashMap<_, FxHashSet<_>> = (self.bodies.iter_mut())
             .map(|body| (body.function(), body.take_removed_labels()))
             .filter(|(_, labels)| !labels.is_empty())
             .collect();
-        if removed.is_empty() {
-            return;
+        if !removed.is_empty() {
+            self.ctx.forget_blocks(|function, label| removed.get(&function).is_some_and(|set| set.contains(&label)));
         }
-        let ctx = &mut self.ctx;
-        let is_removed = |&constant: &Const| match ctx.const_kind(constant) {
-            ConstKind::BlockAddress(function, label) => removed.get(function).is_some_and(|set| set.contains(label)),
+    }
+}
+
+impl Context {
+    /// Turns the address of each block that is gone into `inttoptr (i32 1)`, as LLVM does.
+    pub fn forget_blocks(&mut self, is_gone: impl Fn(Global, BlockLabel) -> bool) {
+        let ctx = self;
+        let is_removed = |&constant: &Const| match *ctx.const_kind(constant) {
+            ConstKind::BlockAddress(function, label) => is_gone(function, label),
             _ => false,
         };
         for constant in ctx.constants().filter(is_removed).collect::<Vec<_>>() {

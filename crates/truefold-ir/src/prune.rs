@@ -13,7 +13,7 @@ impl Module {
         let mut marks = vec![false; self.ctx.global_count()];
         for &global in removed {
             marks[global.index()] = true;
-            self.ctx.rename_global(global, None).expect("no name is taken");
+            self.ctx.retire_global(global);
         }
         let is_removed = |global: Global| marks[global.index()];
         self.globals.retain(|&global| !is_removed(global));

@@ -370,6 +370,11 @@ impl Context {
         ty.is_identified_struct() && self.types.named[ty.payload() as usize].body.set(body).is_ok()
     }
 
+    /// The names of all identified structure types, used or not.
+    pub fn struct_names(&self) -> impl Iterator<Item = Symbol> {
+        self.types.named.iter().filter_map(|(_, named)| named.name)
+    }
+
     /// The name of an identified structure type.
     pub fn struct_name(&self, ty: Type) -> Option<Symbol> {
         ty.is_identified_struct().then(|| self.types.named[ty.payload() as usize].name)?

@@ -5,7 +5,6 @@ mod attrs;
 mod cfg;
 mod constants;
 mod entry;
-mod evident;
 mod inline;
 mod loops;
 mod memory;

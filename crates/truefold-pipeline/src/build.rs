@@ -9,7 +9,7 @@ use truefold_transform::{Parameters, Step};
 
 use crate::parse::{Element, parse};
 use crate::stage::{FunctionStage, ModuleStage, Pass, Stage};
-use crate::{Options, levels, table};
+use crate::{Options, OwnPass, levels, table};
 
 pub(crate) struct Builder<'a> {
     pub ctx: &'a Context,
@@ -39,6 +39,11 @@ impl Builder<'_> {
             || Err(format!("'{name}' works on the whole module, and cannot stand in function(...) or cgscc(...)"));
         match (*name, nested) {
             (_, Some(nested)) => self.add_group(element, nested, scope),
+            _ if let Some((name, own)) = self.options.own_passes.iter().rfind(|own| own.0 == *name) => match own {
+                OwnPass::OnFunctions(_) => self.add_pass(element, scope),
+                OwnPass::OnModule if !is_outermost => misplaced(),
+                OwnPass::OnModule => check_parameters(element, &[]).map(|()| self.add_stage(Stage::Own(name))),
+            },
             // These manage LLVM's cached analyses. Here the editor does.
             ("require" | "invalidate", _) if parameters.0.len() == 1 => Ok(()),
             ("cleanup", _) => check_parameters(element, &[]).and_then(|()| self.add_all(levels::CLEANUP, scope)),
@@ -54,17 +59,21 @@ impl Builder<'_> {
                 Some(entry) => {
                     check_parameters(element, entry.parameters)?;
                     let parameters = parameters.0.iter().map(|&parameter| parameter.into()).collect();
-                    self.stages.push(Stage::Module(ModuleStage {
+                    self.add_stage(Stage::Module(ModuleStage {
                         entry,
                         parameters,
                         verifies: self.options.verify_each,
                     }));
-                    self.is_open = false;
                     Ok(())
                 }
                 None => self.add_pass(element, scope),
             },
         }
+    }
+
+    fn add_stage(&mut self, stage: Stage) {
+        self.stages.push(stage);
+        self.is_open = false;
     }
 
     fn add_group(&mut self, group: &Element<'_>, nested: &[Element<'_>], mut scope: Scope) -> Result<(), String> {

@@ -21,7 +21,7 @@ pub use truefold_lower::{AmdGpuOptions, TargetOptions};
 pub use truefold_transform::{FunctionPass, Observer, PassError, Step};
 
 /// What passes need to know besides the module.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Options {
     /// The folds that the combiner uses.
     pub catalogue: Arc<Catalogue>,
@@ -37,11 +37,23 @@ pub struct Options {
     pub shuffle_seed: Option<u64>,
     /// Passes on functions that are not run, even if the pipeline names them.
     pub left_out: Vec<String>,
+    /// The caller's own passes, which outrank the built-in ones of their names.
+    pub own_passes: Vec<(&'static str, OwnPass)>,
+}
+
+/// A pass that the caller supplies.
+#[derive(Clone)]
+pub enum OwnPass {
+    /// One that goes among the other passes on functions.
+    OnFunctions(Arc<dyn FunctionPass>),
+    /// One that is a [stage](Stage::Own), which the caller runs itself.
+    OnModule,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        let (codegen_opt_level, amdgpu, simplifycfg, verify_each, shuffle_seed, left_out) = Default::default();
+        let (codegen_opt_level, amdgpu, simplifycfg, verify_each, shuffle_seed, left_out, own_passes) =
+            Default::default();
         Self {
             catalogue: Catalogue::built_in(),
             codegen_opt_level,
@@ -50,6 +62,7 @@ impl Default for Options {
             verify_each,
             shuffle_seed,
             left_out,
+            own_passes,
         }
     }
 }
@@ -100,11 +113,12 @@ impl Pipeline {
         &self.stages
     }
 
-    /// Runs a module through it, on all threads. Returns the passes' warnings.
+    /// Runs a module through it, on all threads, but for the caller's own module passes. Returns the warnings.
     pub fn run(&self, module: &mut Module) -> Result<Vec<String>, PipelineError> {
         let mut warnings = Vec::new();
         for stage in &self.stages {
             match stage {
+                Stage::Own(_) => {}
                 Stage::Module(stage) => _ = stage.run(module)?,
                 Stage::Functions(stage) => warnings.extend(stage.run(module, Driver::default())?.warnings),
             }
@@ -115,7 +129,7 @@ impl Pipeline {
     /// Runs one function through the passes that need no other: module passes and the inliner are left out.
     pub fn run_function(&self, editor: &mut Editor<'_>, observer: &mut Observer<'_>) -> Result<(), PipelineError> {
         self.stages.iter().try_for_each(|stage| match stage {
-            Stage::Module(_) => Ok(()),
+            Stage::Module(_) | Stage::Own(_) => Ok(()),
             Stage::Functions(stage) => {
                 Trip { stage, shelf: None, clock: None, after_pass: None, callees: Default::default() }
                     .run(editor, observer)

@@ -1,5 +1,6 @@
 //! The stages of a pipeline. Each is finished before the next begins.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use truefold_ir::{Body, Editor, Module};
@@ -13,6 +14,8 @@ use crate::{PipelineError, personality, schedule};
 pub enum Stage {
     /// A pass on the module.
     Module(ModuleStage),
+    /// The caller's own pass on the module, by its name.
+    Own(&'static str),
     /// Passes that each function goes through in turn, on one thread, while it is in cache.
     Functions(FunctionStage),
 }
@@ -47,7 +50,7 @@ impl ModuleStage {
 }
 
 pub(crate) enum Action {
-    Transform(Box<dyn FunctionPass>),
+    Transform(Arc<dyn FunctionPass>),
     Inline(Inliner),
 }
 

@@ -1,15 +1,17 @@
 //! The passes on functions, by name. `truefold-optimize` lists its own.
 
+use std::sync::Arc;
+
 use truefold_combine::{Combine, Goal};
 use truefold_ir::Editor;
 use truefold_lower::{AtomicExpand, CodegenPrepare, LowerAtomic};
 use truefold_optimize::{Inliner, MODULE_PASSES, Setup};
 use truefold_transform::{FunctionPass, Observer, PassError, Step};
 
-use crate::Options;
 use crate::build::{ALIASES, check_parameters};
 use crate::parse::Element;
 use crate::stage::Action;
+use crate::{Options, OwnPass};
 
 struct Entry {
     name: &'static str,
@@ -19,7 +21,7 @@ struct Entry {
 }
 
 fn pass(pass: impl FunctionPass + 'static) -> Result<Action, String> {
-    Ok(Action::Transform(Box::new(pass)))
+    Ok(Action::Transform(Arc::new(pass)))
 }
 
 const PASSES: &[Entry] = &[
@@ -100,12 +102,15 @@ pub(crate) fn build(
     setup: &Setup<'_>,
     options: &Options,
 ) -> Result<(Step<'static>, Action), String> {
-    if let Some(entry) = PASSES.iter().find(|entry| entry.name == element.name) {
+    if let Some((name, OwnPass::OnFunctions(pass))) = options.own_passes.iter().rfind(|own| own.0 == element.name) {
+        check_parameters(element, &[])?;
+        Ok((Step { name, about: "A pass of your own." }, Action::Transform(pass.clone())))
+    } else if let Some(entry) = PASSES.iter().find(|entry| entry.name == element.name) {
         check_parameters(element, entry.parameters)?;
         Ok((Step { name: entry.name, about: entry.about }, (entry.build)(setup, options)?))
     } else if let Some(entry) = truefold_optimize::passes().find(|entry| entry.name == element.name) {
         check_parameters(element, entry.parameters)?;
-        Ok((Step { name: entry.name, about: entry.about }, Action::Transform((entry.build)(setup)?)))
+        Ok((Step { name: entry.name, about: entry.about }, Action::Transform((entry.build)(setup)?.into())))
     } else {
         let names: Vec<_> = pass_names().map(|pass| pass.name).collect();
         Err(format!(

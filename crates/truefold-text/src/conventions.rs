@@ -24,10 +24,12 @@ pub(crate) const NAMES: &[(&str, u16)] = &[
     ("cheriot_librarycallcc", 127),
 ];
 
-pub(crate) fn name(conv: CallingConv) -> Option<&'static str> {
+/// The keyword of a convention, if it has one.
+pub fn convention_name(conv: CallingConv) -> Option<&'static str> {
     NAMES.iter().find(|&&(_, number)| number == conv.0).map(|&(name, _)| name)
 }
 
-pub(crate) fn from_name(word: &[u8]) -> Option<CallingConv> {
+/// The convention with this keyword.
+pub fn convention_named(word: &[u8]) -> Option<CallingConv> {
     NAMES.iter().find(|(name, _)| name.as_bytes() == word).map(|&(_, number)| CallingConv(number))
 }

@@ -6,6 +6,7 @@ mod older;
 mod read;
 mod write;
 
+pub use conventions::{convention_name, convention_named};
 pub use older::{LLVM_VERSIONS, write_module_for};
-pub use read::{ReadError, ReadOptions, parse, read};
+pub use read::{ReadError, ReadOptions, parse, parse_attribute, read};
 pub use write::*;

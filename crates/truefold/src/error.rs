@@ -21,6 +21,13 @@ pub enum Error {
     /// A list of built-in passes is wrong, or one of them failed.
     #[error("{0}")]
     Passes(String),
+    /// A rule file is not valid. The message gives the place and the cause.
+    #[error("{0}")]
+    Rules(String),
+    /// The validator found that passes changed a function wrongly.
+    #[cfg(feature = "check")]
+    #[error("a function was changed wrongly")]
+    Wrong(Box<crate::check::Validation>),
     /// The output could not be written.
     #[error(transparent)]
     Io(#[from] std::io::Error),
@@ -37,6 +44,13 @@ impl Error {
     /// ```
     pub fn custom(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
         Self::Custom(cause.into())
+    }
+}
+
+#[doc(hidden)]
+impl From<truefold_ir::VerifyError> for Error {
+    fn from(fault: truefold_ir::VerifyError) -> Self {
+        Self::Invalid(fault.cause().into())
     }
 }
 

@@ -10,14 +10,19 @@
 //! | to | use |
 //! |---|---|
 //! | read and write text or bitcode | [`Module::read`], [`Module::write_text`], [`Module::write_bitcode`] |
-//! | build a function | [`Module::define`] |
+//! | build functions and globals | [`Module::define`], [`Module::define_all`], [`Module::add_variable`], [`Properties`] |
+//! | make and read types, constants and metadata | [`Context`], [`debug`] |
 //! | walk functions, on all cores | [`Module::inspect`], [`Function`] |
 //! | match values, and ask for their known bits | [`pattern`], [`Function::known`] |
-//! | run built-in passes, and your own | [`Module::optimize`], [`Module::run_pass`] |
+//! | run built-in passes, and your own | [`Module::optimize`], [`Module::run_pass`], the module `passes` |
+//! | validate, interpret, and prove rules | the module `check` |
+//!
+//! The feature `passes`, which is on by default, has the optimizer. The feature `check` has the validator, the interpreter
+//! and rules of your own.
 //!
 //! # Misuse is a compile error or an `Err`
 //!
-//! A [`Module`] is always valid IR. An edit with the wrong types is refused at once. What only a whole function shows,
+//! No [`Module`] that is not valid IR is ever written. An edit with the wrong types is refused at once. What only a whole function shows,
 //! such as a use that its definition does not dominate, is refused when your closure returns, and its edits are undone.
 //!
 //! ```
@@ -56,19 +61,34 @@
 //! ```
 #![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
+#[cfg(feature = "check")]
+pub mod check;
+mod context;
+pub mod debug;
 mod error;
 mod function;
-mod listing;
 mod module;
+mod opcode;
 mod operation;
+#[cfg(feature = "passes")]
+pub mod passes;
 pub mod pattern;
-mod types;
 
+pub use context::{
+    Attribute, Attributes, Constant, ConstantKind, Context, Convention, DebugNode, Field, GlobalId, GlobalRef, Layout,
+    Location, Metadata, ModuleType, Node, Signature, Type, TypeKind,
+};
 pub use error::{Error, Result};
-pub use function::{Block, Function, Inst, Known, Value};
-pub use module::{Global, GlobalKind, Module};
-pub use operation::{Flags, Opcode, Predicate};
-pub use types::{ModuleType, Signature, Type};
+pub use function::{Block, Function, Inst, Known, Loop, Record, Value, Variable};
+pub use module::{
+    CallGraphNode, Global, GlobalKind, LLVM_VERSIONS, Linker, Module, Properties, ReadOptions, is_bitcode,
+};
+pub use opcode::{Flags, Opcode, Predicate};
+pub use operation::{Access, Call, Detail, Operation};
+pub use truefold_ir::{
+    AtomicOp, AtomicOrdering, CodeModel, ComdatKind, DllStorage, Linkage, RecordKind, Sanitizer, TailKind, TlsModel,
+    UnnamedAddr, Visibility,
+};
 
 #[cfg(doctest)]
 #[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]

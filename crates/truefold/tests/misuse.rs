@@ -1,5 +1,6 @@
 //! Misuse of the library gives an `Err`, and leaves a valid module. What does not compile is in the crate's docs.
 
+use truefold::{Access, AtomicOp, AtomicOrdering, Attribute, ConstantKind, DebugNode, Linkage, Node, Properties};
 use truefold::{Error, Flags, Function, Module, Opcode, Predicate, Result, Signature, Type};
 
 const MODULE: &str = r#"
@@ -107,6 +108,84 @@ fn a_failed_definition_leaves_no_trace() {
     assert_eq!(survives(&module).inspect(|f| f.name()), ["f", "g", "early"]);
 }
 
+#[test]
+fn an_error_names_its_function_and_block() {
+    refused("in @f: in block %entry: 'add' of", |f| f.binary(Opcode::Add, f.arg(0)?, f.arg(1)?).map(drop));
+    refused("in @f: in block %end: a block does not end", |f| f.erase(f.insts()[9]));
+}
+
+#[test]
+fn what_no_global_can_say_is_refused() {
+    let mut module = Module::read(MODULE).unwrap();
+    let (before, foreign) = (module.to_string(), Module::new().context().int(Type::I8, 1).unwrap());
+    let changes: [(&str, &dyn Fn(&mut Properties), &str); 7] = [
+        ("callee", &|it| it.linkage = Linkage::Internal, "a declaration cannot"),
+        ("f", &|it| it.is_constant = true, "what only a variable has"),
+        ("f", &|it| it.attributes.function.push("nounwind cold".into()), "more follows"),
+        ("f", &|it| it.attributes.param(0).push("nonnull".into()), "nonnull"),
+        ("f", &|it| it.attributes.param(2).push(Attribute::Typed("noalias".into(), Type::I8)), "takes a type"),
+        ("variable", &|it| it.align = Some(3), "power of two"),
+        ("variable", &|it| it.initializer = Some(foreign), "another module"),
+    ];
+    for (name, change, cause) in changes {
+        let error = module.update(name, change).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+    assert_eq!(module.to_string(), before);
+    assert!(module.add_struct("named", None, false).is_err() && module.rename("f", "callee").is_err());
+}
+
+#[test]
+fn constants_and_nodes_are_checked() {
+    let module = Module::new();
+    let (context, one) = (module.context(), module.context().int(Type::I8, 1).unwrap());
+    let kinds = [
+        ConstantKind::Aggregate(Type::array(2, Type::I8), vec![one]),
+        ConstantKind::Aggregate(Type::I8, vec![]),
+        ConstantKind::Int(Type::I8, vec![256]),
+        ConstantKind::Float(Type::Half, 1 << 16),
+        ConstantKind::Undef(Type::Void),
+        ConstantKind::PtrAuth([one; 5]),
+    ];
+    kinds.into_iter().for_each(|kind| assert!(context.constant(kind.clone()).is_err(), "{kind:?}"));
+    let file = || DebugNode::new("DIFile");
+    let nodes =
+        [DebugNode::new("DIThing"), DebugNode::new("DILocation"), file().with("line", 1), file().with("filename", 1)];
+    nodes.into_iter().for_each(|node| assert!(context.metadata(node.clone()).is_err(), "{node:?}"));
+}
+
+#[test]
+fn what_has_left_a_module_is_refused() {
+    let mut module = Module::read("@unused = internal global i8 0").unwrap();
+    let (global, address) = (module.global("unused").unwrap().id, module.context().address("unused").unwrap());
+    module.optimize("globaldce").unwrap();
+    assert!(module.properties(global).is_err() && module.add_variable("holder", address).is_err());
+
+    let mut kept = None;
+    let failed = module.define("f", Signature::new(Type::Void, []), |f| {
+        let text = f.string("text");
+        kept = f.as_constant(text);
+        Err(Error::custom("no"))
+    });
+    assert!(failed.is_err() && module.add_variable("holder", kept.unwrap()).is_err());
+}
+
+#[test]
+fn a_module_that_breaks_a_wider_rule_is_not_written() {
+    let mut module = Module::new();
+    module.append_named_metadata("llvm.dbg.cu", [module.reserve_node()]).unwrap();
+    assert!(module.write_bitcode(Vec::new()).is_err() && module.optimize("instcombine").is_err());
+}
+
+#[test]
+fn a_pass_that_fails_in_a_pipeline_leaves_its_function_valid() {
+    let (mut module, mut pipeline) = (Module::read(MODULE).unwrap(), truefold::passes::Pipeline::new("break"));
+    pipeline.add_function_pass("break", |f| f.erase(f.insts()[9]));
+    let before = module.to_string();
+    assert!(module.run(&pipeline).unwrap_err().to_string().contains("terminator"));
+    assert_eq!(module.to_string(), before);
+}
+
 /// The module after a trip through text and one through bitcode.
 fn survives(module: &Module) -> Module {
     let (mut text, mut bitcode) = (Vec::new(), Vec::new());
@@ -119,6 +198,7 @@ fn survives(module: &Module) -> Module {
 fn flail(f: &mut Function<'_>, rng: &mut fastrand::Rng) {
     use Opcode::*;
     let opcodes = [Add, Shl, UDiv, And, FMul, FNeg, Freeze, ZExt, Trunc, BitCast, PtrToInt, SIToFP, Phi, Br];
+    let general = [Ret, Br, Switch, IndirectBr, Invoke, Call, Phi, Resume, CatchPad, CleanupRet, ShuffleVector, Select];
     let mut types =
         vec![Type::Void, Type::I1, Type::Int(200), Type::Half, Type::vector(2, Type::I32), Type::Struct(vec![])];
     types.extend(f.signature().params);
@@ -132,7 +212,7 @@ fn flail(f: &mut Function<'_>, rng: &mut fastrand::Rng) {
         let (ty, args, small) = (rng.choice(&types).unwrap().clone(), &[a, b, c][..rng.usize(..4)], rng.u32(..3));
         let intrinsic =
             rng.choice(["llvm.abs", "llvm.umax", "llvm.assume", "llvm.fshl", "llvm.vector.reduce.add"]).unwrap();
-        let made = match rng.u32(..32) {
+        let made = match rng.u32(..44) {
             0 => f.unary(opcode, a),
             1..=3 => f.binary(opcode, a, b),
             4 => f.cast(opcode, a, ty),
@@ -158,6 +238,26 @@ fn flail(f: &mut Function<'_>, rng: &mut fastrand::Rng) {
             24 => f.set_incoming(inst, &[(a, block)]).map(|()| a),
             25 => f.switch(a, block, &[(1, block)]).or_else(|_| f.ret(a)).map(|()| a),
             26 => Ok((f.to_string(), f.text(inst), f.users(a), f.callee(inst), f.has_side_effects(inst))).map(|_| a),
+            27..=29 => {
+                let mut operation = f.operation(inst);
+                operation.opcode = if rng.bool() { operation.opcode } else { rng.choice(general).unwrap() };
+                operation.ty = if rng.bool() { operation.ty } else { ty };
+                f.insert(&operation, args, &[block; 2][..small as usize]).map(Into::into)
+            }
+            30 => f.set_operation(inst, &f.operation(*rng.choice(&insts).unwrap())).map(|()| a),
+            31 => f.shuffle(a, b, &[Some(small), None]).or_else(|_| f.field_address(ty, a, small)),
+            32 => f.variable(ty, "v").and_then(|variable| f.assign(variable, a).and_then(|()| f.value_of(variable))),
+            33 => f.block_address(block).or_else(|_| f.wrap_as_metadata(a)).inspect(|_| _ = f.string("text")),
+            34 => {
+                let (context, constant) = (f.context(), f.as_constant(a));
+                let node = constant.and_then(|it| context.metadata(Node::Constant(it)).ok());
+                let node = context.tuple([node, node].into_iter().flatten().take(small as usize)).unwrap();
+                let name = rng.choice(["dbg", "range", "prof", "tbaa", "llvm.loop", "noalias", "mine"]).unwrap();
+                f.set_metadata(inst, name, Some(node)).and_then(|()| f.describe_value(node, a)).map(|()| a)
+            }
+            35 => f.atomic_rmw(AtomicOp::Add, a, b, Access::atomic(small.into(), AtomicOrdering::SeqCst)),
+            36 => f.invoke("callee", args, block, block).or_else(|_| f.landing_pad(ty, true, args)),
+            37 => f.loops().and_then(|_| f.dominates(block, block)).map(|_| a),
             _ => f.known(a, inst).map(|_| a),
         };
         values.extend(made.ok());
@@ -180,5 +280,5 @@ fn no_sequence_of_calls_panics_or_leaves_an_invalid_module() {
             survives(&module).optimize("instcombine,verify").unwrap();
         }
     }
-    assert!(accepted > seeds / 5 && accepted < seeds, "{accepted}");
+    assert!(accepted > seeds / 8 && accepted < seeds, "{accepted}");
 }

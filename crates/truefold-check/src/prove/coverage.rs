@@ -9,12 +9,18 @@ use truefold_rules::{Form, Sort};
 ///
 /// It is written as `i1-i8, i16, (i16, i1-i3 i8)`, where the last item stands for four pairs.
 #[derive(Clone, Debug, Default)]
-pub struct Coverage(pub Vec<Vec<Sort>>);
+pub struct Coverage(pub(crate) Vec<Vec<Sort>>);
 
 impl Coverage {
     /// One choice of types for a form's type variables.
+    #[doc(hidden)]
     pub fn of(form: &Form, sorts: &[Sort]) -> Self {
         Self(vec![super::instances::open(form, sorts)])
+    }
+
+    /// The number of choices.
+    pub fn count(&self) -> usize {
+        self.0.len()
     }
 
     /// The width of its widest type.

@@ -1,18 +1,14 @@
 //! `truefold explain`
 
-mod facts;
-mod story;
-
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
 use serde_json::json;
-use truefold_pipeline::{Options, Pipeline};
+use truefold::passes::{Change, Pipeline, Story};
 
 use crate::{Failure, input, output};
-use story::Story;
 
 const PAGE: &str = include_str!("page.html");
 
@@ -38,18 +34,11 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let mut module = input::read_module(&args.file)?;
-    let options = Options { catalogue: args.folds.load(Some("z3".into()))?.catalogue, ..Options::default() };
-    let pipeline = Pipeline::parse(&args.passes, &module.ctx, &options)?;
-    let defined = |name: &str| {
-        let function = module.ctx.find_global(name).filter(|&function| module.body(function).is_some());
-        function.ok_or_else(|| Failure::new(format!("the module defines no function @{name}")))
-    };
-    let chosen = args.function.as_deref().map(|name| defined(name.strip_prefix('@').unwrap_or(name))).transpose()?;
-    let stories = story::tell(&mut module, &pipeline, chosen)?;
-    options.catalogue.refusal().map_or(Ok(()), |why| Err(Failure::new(why)))?;
-    for warning in stories.iter().flat_map(|story| &story.warnings) {
-        output::warn(&format!("truefold: warning: {warning}"));
-    }
+    let mut pipeline = Pipeline::new(&args.passes);
+    args.folds.load(&mut pipeline, Some("z3".into()))?;
+    let stories =
+        module.explain(&pipeline, args.function.as_deref().map(|name| name.strip_prefix('@').unwrap_or(name)))?;
+    output::pass_on_warnings(&mut module);
     let title = args.file.file_name().unwrap_or_default().to_string_lossy();
     let in_colour =
         args.output.as_os_str() == "-" && anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
@@ -93,7 +82,7 @@ fn write_text(out: &mut impl Write, stories: &[Story], in_colour: bool) -> io::R
 }
 
 fn write_page(out: &mut impl Write, title: &str, stories: &[Story]) -> io::Result<()> {
-    let step = |step: &story::Change| json!([step.name, step.about, step.removed, step.added]);
+    let step = |step: &Change| json!([step.name, step.about, step.removed, step.added]);
     let function = |story: &Story| {
         let steps: Vec<_> = story.steps.iter().map(step).collect();
         json!({ "name": story.name, "before": story.before, "after": story.after, "steps": steps, "remarks": story.remarks })

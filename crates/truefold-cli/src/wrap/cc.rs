@@ -7,7 +7,7 @@ use std::ffi::{OsStr, OsString};
 use std::io::{Write, stderr};
 use std::process::{Command, ExitCode, Stdio};
 
-use truefold_pipeline::Options;
+use truefold::Module;
 
 use super::clang::{self, Plan};
 use super::threads::Jobs;
@@ -163,21 +163,17 @@ impl Wrapper {
         if raw.status.code() == Some(1) {
             _ = stderr().write_all(&raw.stderr);
             return Ok(false);
-        } else if !raw.status.success() || !truefold_bitcode::is_bitcode(&raw.stdout) {
+        } else if !raw.status.success() || !truefold::is_bitcode(&raw.stdout) {
             return Err("the front end gave no IR".into());
         }
 
         let lacks = |flag: &str| !flags.iter().any(|word| word == flag);
         let switches = [("loop-vectorize", lacks("-vectorize-loops")), ("loop-unroll", !lacks("-fno-unroll-loops"))];
-        let options = Options {
-            left_out: switches.iter().filter(|it| it.1).map(|it| it.0.into()).collect(),
-            ..Options::default()
-        };
+        let left_out = switches.iter().filter(|it| it.1).map(|it| it.0.into()).collect();
         let optimized = self.jobs.take().install(|| {
-            let mut module = super::read(&raw.stdout)?;
-            handover::by_contents(&module).map_or(Ok(()), Err)?;
-            super::optimize(&mut module, level, &options)?;
-            clang::encode(&mut module, self.version).map_err(|error| error.to_string())
+            let mut module = Module::read(raw.stdout).map_err(|error| error.to_string())?;
+            super::optimize(&mut module, level, left_out)?;
+            clang::encode(module, self.version).map_err(|error| error.to_string())
         })?;
 
         let mut back = Command::new(program);

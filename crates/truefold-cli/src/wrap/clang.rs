@@ -4,8 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::{Command, Output, Stdio};
 
-use truefold_ir::Module;
-use truefold_text::LLVM_VERSIONS;
+use truefold::{LLVM_VERSIONS, Module};
 
 pub(super) const ADVICE: &str = "install Clang 19 to 22, as with `apt install clang-22` or `brew install llvm`";
 
@@ -61,12 +60,12 @@ fn os_string(bytes: Vec<u8>) -> Option<OsString> {
     String::from_utf8(bytes).ok().map(OsString::from)
 }
 
-/// A module as Clang of some version reads it. For an older one, the module is of no use afterwards.
-pub(super) fn encode(module: &mut Module, version: u8) -> io::Result<Vec<u8>> {
+/// A module as Clang of some version reads it.
+pub(super) fn encode(module: Module, version: u8) -> truefold::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     match version == *LLVM_VERSIONS.end() {
-        true => truefold_bitcode::write(module, &mut bytes),
-        false => truefold_text::write_module_for(module, version, b"", &mut bytes),
+        true => module.write_bitcode(&mut bytes),
+        false => module.write_text_for(version, &mut bytes),
     }?;
     Ok(bytes)
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use truefold_ir::{Arch, Module};
+use truefold::Module;
 
 use super::starts_with;
 
@@ -42,6 +42,23 @@ const FLAGS: &[&str] = &[
     "-pg",
     "-plugin",
 ];
+/// How the triples begin whose targets add no passes of their own.
+const PROCESSORS: &[&str] = &[
+    "aarch64",
+    "arm",
+    "i386",
+    "i486",
+    "i586",
+    "i686",
+    "loongarch",
+    "mips",
+    "powerpc",
+    "ppc",
+    "riscv",
+    "thumb",
+    "wasm",
+    "x86_64",
+];
 /// Intrinsics that only a pass of LLVM's can lower.
 const INTRINSICS: &[&str] = &[
     "llvm.alloc.token",
@@ -64,31 +81,12 @@ pub(super) fn by_flags(job: &[OsString]) -> Option<String> {
 
 /// Why a module is not for truefold.
 pub(super) fn by_contents(module: &Module) -> Option<String> {
-    use Arch::*;
-    let (ctx, triple) = (&module.ctx, module.ctx.triple());
-    // The other targets add passes of their own.
-    let is_processor = matches!(
-        triple.arch,
-        X86 | X86_64
-            | AArch64
-            | Arm
-            | Thumb
-            | RiscV32
-            | RiscV64
-            | PowerPc
-            | PowerPc64
-            | Mips
-            | Mips64
-            | LoongArch32
-            | LoongArch64
-            | Wasm32
-            | Wasm64
-    );
-    let is_foreign = |name: &&[u8]| INTRINSICS.iter().any(|prefix| name.starts_with(prefix.as_bytes()));
-    let needy = if is_processor {
-        module.globals.iter().map(|&global| ctx.global_name(global)).find(is_foreign)?
-    } else {
-        triple.text()
+    let is_foreign = |name: &String| INTRINSICS.iter().any(|prefix| name.starts_with(prefix));
+    let needy = match module.target() {
+        target if PROCESSORS.iter().any(|name| target.starts_with(name)) => {
+            module.globals().map(|it| it.name).find(is_foreign)?
+        }
+        target => target,
     };
-    Some(format!("{} needs LLVM's passes", needy.escape_ascii()))
+    Some(format!("{} needs LLVM's passes", needy.escape_debug()))
 }

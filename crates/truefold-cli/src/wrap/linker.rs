@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::sync::{Mutex, mpsc};
 
-use truefold_ir::Module;
-use truefold_pipeline::Options;
+use truefold::{Error, LLVM_VERSIONS, Module};
 
 use super::cargo::{CLANG, CLANG_VERSION};
 use super::threads::Jobs;
-use super::{cannot_run, clang, exit_code, handover, starts_with};
+use super::{cannot_run, clang, exit_code, starts_with};
 use crate::{Failure, temporary};
 
 /// The linker that rustc would have run. Only a rustc that is to run truefold in its place has this set.
@@ -39,9 +38,9 @@ pub(super) fn run(args: &[OsString]) -> Result<ExitCode, Failure> {
     for (position, word) in args.iter().enumerate().filter(|(_, word)| !starts_with(word, "-Wl,-plugin-opt")) {
         let is_input =
             Path::new(word).extension().is_some_and(|it| it == "o") && (position == 0 || args[position - 1] != "-o");
-        match is_input.then(|| std::fs::read(word).ok()).flatten().filter(|bytes| truefold_bitcode::is_bitcode(bytes)) {
+        match is_input.then(|| std::fs::read(word).ok()).flatten().filter(|bytes| truefold::is_bitcode(bytes)) {
             Some(bitcode) => {
-                let objects = backend.compile(&bitcode, &scratch.path().join(position.to_string()));
+                let objects = backend.compile(bitcode, &scratch.path().join(position.to_string()));
                 linker.args(objects.map_err(|why| Failure::new(format!("{}: {why}", word.display())))?)
             }
             None => linker.arg(word),
@@ -67,18 +66,17 @@ struct Backend {
 
 impl Backend {
     /// Returns the object files, whose names begin with `stem`.
-    fn compile(&self, bitcode: &[u8], stem: &Path) -> Result<Vec<PathBuf>, String> {
-        let mut module = self.jobs.take().install(|| {
-            let mut module = super::read(bitcode)?;
+    fn compile(&self, bitcode: Vec<u8>, stem: &Path) -> Result<Vec<PathBuf>, String> {
+        let module = self.jobs.take().install(|| {
+            let mut module = Module::read(bitcode).map_err(|error| error.to_string())?;
             if self.drops_debug_info {
                 module.strip_debug_info();
             }
-            handover::by_contents(&module).map_or(Ok(()), Err)?;
-            super::optimize(&mut module, &self.level, &Options::default()).map(|()| module)
+            super::optimize(&mut module, &self.level, Vec::new()).map(|()| module)
         })?;
-        let size: usize = module.bodies.iter().map(|body| body.all_insts().count()).sum();
+        let size: usize = module.inspect(|f| f.insts().len()).into_iter().sum();
         let count = size.div_ceil(PART_INSTRUCTIONS).next_multiple_of(2).clamp(1, MAX_PARTS);
-        let target = format!("--target={}", String::from_utf8_lossy(module.ctx.triple().text()));
+        let target = format!("--target={}", module.target());
         let threads = self.jobs.take();
         let (sender, receiver) = mpsc::sync_channel::<(PathBuf, Vec<u8>)>(count);
         let (receiver, mut objects) = (Mutex::new(receiver), Vec::new());
@@ -87,23 +85,17 @@ impl Backend {
             let work =
                 || std::iter::from_fn(next).try_for_each(|(object, part)| self.assemble(&part, &target, &object));
             let workers: Vec<_> = (0..threads.count).map(|_| scope.spawn(work)).collect();
-            let send = |part: &Module| {
+            let send = |bitcode: Vec<u8>| {
                 objects.push(stem.with_extension(format!("{}.o", objects.len())));
-                let bytes = self.encode(part).map_err(|error| error.to_string())?;
-                sender.send((objects[objects.len() - 1].clone(), bytes)).map_err(|error| error.to_string())
+                let is_current = self.version == *LLVM_VERSIONS.end();
+                let bytes = if is_current { bitcode } else { clang::encode(Module::read(bitcode)?, self.version)? };
+                sender.send((objects[objects.len() - 1].clone(), bytes)).map_err(Error::custom)
             };
-            let sent = threads.install(|| truefold_link::for_each_part(&mut module, count, send));
+            let sent = threads.install(|| module.into_parts(count, send).map_err(|error| error.to_string()));
             drop(sender);
             workers.into_iter().try_for_each(|worker| worker.join().expect("no thread panics")).and(sent)
         })?;
         Ok(objects)
-    }
-
-    fn encode(&self, part: &Module) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
-        let mut bytes = Vec::new();
-        truefold_bitcode::write(part, &mut bytes)?;
-        let is_current = self.version == *truefold_text::LLVM_VERSIONS.end();
-        Ok(if is_current { bytes } else { clang::encode(&mut truefold_bitcode::read(&bytes)?, self.version)? })
     }
 
     fn assemble(&self, part: &[u8], target: &str, object: &Path) -> Result<(), String> {

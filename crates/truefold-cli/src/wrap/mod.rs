@@ -10,8 +10,8 @@ mod threads;
 use std::ffi::{OsStr, OsString};
 use std::process::{Command, ExitCode, ExitStatus};
 
-use truefold_ir::Module;
-use truefold_pipeline::{Options, Pipeline};
+use truefold::Module;
+use truefold::passes::Pipeline;
 
 use crate::{Failure, output};
 
@@ -61,16 +61,14 @@ fn finish_with(command: &mut Command) -> Result<ExitCode, Failure> {
     ended.map(exit_code).map_err(|error| cannot_run(command, &error))
 }
 
-fn read(bitcode: &[u8]) -> Result<Module, String> {
-    let mut module = truefold_bitcode::read(bitcode).map_err(|error| error.to_string())?;
-    truefold_ir::verify_input(&mut module).map_err(|fault| truefold_text::describe_fault(&module, &fault))?;
-    Ok(module)
-}
-
-/// Runs the pipeline of a level such as `O2`, and verifies the result.
-fn optimize(module: &mut Module, level: &str, options: &Options) -> Result<(), String> {
-    let pipeline = Pipeline::parse(&format!("default<{level}>"), &module.ctx, options);
-    let warnings = pipeline.and_then(|pipeline| pipeline.run(module)).map_err(|error| error.to_string())?;
-    warnings.iter().filter(|_| is_verbose()).for_each(|warning| output::warn(&format!("truefold: warning: {warning}")));
-    truefold_ir::verify(module).map_err(|fault| truefold_text::describe_fault(module, &fault))
+/// Runs the pipeline of a level such as `O2`, without some of its passes. The error says why the compiler must do it.
+fn optimize(module: &mut Module, level: &str, left_out: Vec<String>) -> Result<(), String> {
+    handover::by_contents(module).map_or(Ok(()), Err)?;
+    let mut pipeline = Pipeline::new(format!("default<{level}>"));
+    pipeline.left_out = left_out;
+    module.run(&pipeline).map_err(|error| error.to_string())?;
+    if is_verbose() {
+        output::pass_on_warnings(module);
+    }
+    Ok(())
 }

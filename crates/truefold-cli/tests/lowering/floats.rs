@@ -1,7 +1,5 @@
 //! Floating-point sequences stay within their stated errors.
 
-use truefold_ir::{Float, FloatFormat};
-
 use crate::gpu::{self, Interpreted, WITHIN_AN_ULP};
 use crate::tools::run_natively;
 
@@ -56,12 +54,47 @@ const CASES: &[Case] = &[
     },
 ];
 
+/// A binary format of IEEE 754.
+#[derive(Clone, Copy)]
+struct Format {
+    width: u32,
+    precision: u32,
+}
+
+impl Format {
+    fn min_exponent(self) -> i32 {
+        2 - (1 << (self.width - self.precision - 1))
+    }
+
+    fn value(self, bits: u64) -> f64 {
+        match self.width {
+            64 => f64::from_bits(bits),
+            32 => f32::from_bits(bits as u32).into(),
+            _ => {
+                let (exponent, fraction) = ((bits >> 10 & 31) as i32, (bits & 1023) as f64);
+                let magnitude = match exponent {
+                    0 => fraction * 2f64.powi(-24),
+                    31 if fraction == 0.0 => f64::INFINITY,
+                    31 => f64::NAN,
+                    _ => (1024.0 + fraction) * 2f64.powi(exponent - 25),
+                };
+                if bits >> 15 & 1 == 1 { -magnitude } else { magnitude }
+            }
+        }
+    }
+
+    /// Whether a number rounds to an infinity.
+    fn overflows(self, number: f64) -> bool {
+        number.abs() >= (2.0 - 2f64.powi(-(self.precision as i32))) * 2f64.powi(1 - self.min_exponent())
+    }
+}
+
 impl Case {
-    fn format(&self) -> FloatFormat {
+    fn format(&self) -> Format {
         match self.ty {
-            "half" => FloatFormat::Half,
-            "float" => FloatFormat::Single,
-            _ => FloatFormat::Double,
+            "half" => Format { width: 16, precision: 11 },
+            "float" => Format { width: 32, precision: 24 },
+            _ => Format { width: 64, precision: 53 },
         }
     }
 
@@ -79,7 +112,7 @@ impl Case {
 
     /// A function from the bits of two numbers to those of one, all as `i64`s.
     fn source(&self) -> String {
-        let (Self { name, ty, body, .. }, width) = (self, self.format().width());
+        let (Self { name, ty, body, .. }, width) = (self, self.format().width);
         let [narrow, widen] = if width == 64 { ["bitcast"; 2] } else { ["trunc", "zext"] };
         let mode = if self.flushes { "preserve-sign" } else { "ieee" };
         format!(
@@ -104,8 +137,8 @@ fn samples_are_accurate_in_the_interpreter() {
     for model in WITHIN_AN_ULP.map(|bias| Interpreted::new(&module, bias)) {
         for case in CASES {
             let format = case.format();
-            let (value, least) = (|bits: u64| Float::from_bits(format, bits.into()).to_f64(), format.min_exponent());
-            let (normal, sign) = (1 << (format.precision() - 1), 1 << (format.width() - 1));
+            let (value, least) = (|bits: u64| format.value(bits), format.min_exponent());
+            let (normal, sign) = (1 << (format.precision - 1), 1 << (format.width - 1));
             let special = [0, sign, 1, normal - 1, normal, sign - normal - 1, sign - normal];
             for x in special.into_iter().chain([(); 12].map(|()| random.u64(..sign))) {
                 let operands = [x, random.u64(..sign)];
@@ -115,12 +148,12 @@ fn samples_are_accurate_in_the_interpreter() {
                     continue;
                 }
                 let actual = value(model.call(case.name, operands));
-                let exponent = Float::from_f64(FloatFormat::Double, expected).exponent().unwrap_or(least).max(least);
-                let error = (actual - expected).abs() / 2f64.powi(exponent + 1 - format.precision() as i32);
+                let exponent = ((expected.to_bits() >> 52 & 0x7ff) as i32 - 1023).max(least);
+                let error = (actual - expected).abs() / 2f64.powi(exponent + 1 - format.precision as i32);
                 // For a double, the answer has two roundings of its own.
-                let allowed = case.ulps + if format == FloatFormat::Double { 1.5 } else { 0.0 };
-                let is_same =
-                    actual == Float::from_f64(format, expected).to_f64() || actual.is_nan() && expected.is_nan();
+                let allowed = case.ulps + if format.width == 64 { 1.5 } else { 0.0 };
+                let rounded = if format.overflows(expected) { f64::INFINITY.copysign(expected) } else { expected };
+                let is_same = actual == rounded || actual.is_nan() && expected.is_nan();
                 assert!(is_same || error <= allowed, "{} of {operands:x?}: {actual:e}, not {expected:e}", case.name);
             }
         }
@@ -131,8 +164,7 @@ fn samples_are_accurate_in_the_interpreter() {
 #[ignore = "needs clang-22"]
 fn every_sequence_is_accurate_on_the_cpu() {
     let row = |case: &Case| {
-        let (Case { name, truth, ulps, .. }, width, precision) =
-            (case, case.format().width(), case.format().precision());
+        let (Case { name, truth, ulps, .. }, width, precision) = (case, case.format().width, case.format().precision);
         format!("CASE({name}, {truth}, {width}, {precision}, {}, {ulps}) ", u8::from(case.flushes))
     };
     let (table, [down, up]) = (CASES.iter().map(row).collect::<String>(), WITHIN_AN_ULP);

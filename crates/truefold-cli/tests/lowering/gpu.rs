@@ -1,7 +1,7 @@
 //! The output of `amdgpu-codegenprepare`, joined to a model of the GPU so that a CPU can run it.
 
-use truefold_check::{Ending, interpret};
-use truefold_ir::{Module, Type};
+use truefold::check::Ending;
+use truefold::{Module, Type};
 
 use crate::tools::{opt, untargeted};
 
@@ -28,14 +28,13 @@ impl Interpreted {
     pub fn new(module: &str, bias: i64) -> Self {
         let text = module.replace(&format!("@bias = global i64 {}", ULP / 2), &format!("@bias = global i64 {bias}"));
         assert_ne!(text, module);
-        Self(truefold_text::read(text.as_bytes(), &Default::default()).unwrap().0)
+        Self(Module::read(text).unwrap())
     }
 
     /// Calls a function from two `i64`s to one.
     pub fn call(&self, name: &str, args: [u64; 2]) -> u64 {
-        let (module, ctx) = (&self.0, &self.0.ctx);
-        let body = module.body(ctx.find_global(name).unwrap()).unwrap();
-        let ending = interpret(module, body, &args.map(|arg| ctx.small_int(Type::I64, arg as i64)), 10_000).ending;
+        let values = args.map(|arg| self.0.context().int(Type::I64, arg.into()).unwrap());
+        let ending = self.0.interpret(name, &values, 10_000).unwrap().ending;
         let result = if let Ending::Returned(text) = &ending { text.parse::<i128>().ok() } else { None };
         result.unwrap_or_else(|| panic!("{name}{args:x?}: {ending:?}")) as u64
     }

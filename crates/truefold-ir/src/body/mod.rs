@@ -235,6 +235,15 @@ impl Body {
         self.labels.insert(label, block);
     }
 
+    /// A label of a block, which gets one if it has none. Takes time in proportion to the number of labels.
+    pub(crate) fn label_of(&mut self, block: Block) -> BlockLabel {
+        let own = self.labels.iter().filter(|entry| *entry.1 == block).map(|entry| entry.0.0).min();
+        let unused = || (block.index() as u32..).find(|&number| !self.labels.contains_key(&BlockLabel(number)));
+        let label = BlockLabel(own.or_else(unused).expect("there are fewer labels than numbers"));
+        self.label_block(label, block);
+        label
+    }
+
     /// The block that a `blockaddress` names.
     pub fn labelled_block(&self, label: BlockLabel) -> Option<Block> {
         self.labels.get(&label).copied()

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::{Block, Editor, Inst, Position, Value};
+use crate::{Block, Const, ConstKind, Editor, Inst, Position, Type, Value};
 
 impl Editor<'_> {
     /// Adds an empty block, written before another or else last.
@@ -13,6 +13,12 @@ impl Editor<'_> {
         self.set_name(block, name);
         self.note_control_flow();
         block
+    }
+
+    /// `blockaddress`
+    pub fn block_address(&mut self, block: Block) -> Const {
+        let (function, label) = (self.function(), self.body.label_of(block));
+        self.ctx.constant(Type::ptr(self.ctx.global(function).address_space), ConstKind::BlockAddress(function, label))
     }
 
     /// Changes where a block is written: before another, or else last.

@@ -47,8 +47,8 @@ pub struct Editor<'a> {
     pub ctx: &'a Context,
     /// Held by value, which saves a load in each look at an instruction.
     body: Body,
-    /// Where the body goes back to.
-    home: &'a mut Body,
+    /// Where the body goes back to, unless it is the editor's own.
+    home: Option<&'a mut Body>,
     uses: uses::UseLists,
     /// By slot, a number that grows along each block.
     order: Vec<u64>,
@@ -72,15 +72,30 @@ impl Deref for Editor<'_> {
 
 impl Drop for Editor<'_> {
     fn drop(&mut self) {
-        self.body.make_names_unique(self.names_mark);
-        std::mem::swap(&mut self.body, self.home);
+        if let Some(home) = self.home.take() {
+            self.body.make_names_unique(self.names_mark);
+            std::mem::swap(&mut self.body, home);
+        }
     }
 }
 
 impl<'a> Editor<'a> {
     /// Opens a body, in time proportional to its size.
     pub fn new(ctx: &'a Context, home: &'a mut Body) -> Self {
-        let body = std::mem::replace(home, Body::new(home.function(), &[]));
+        let mut editor = Self::detached(ctx, std::mem::replace(home, Body::new(home.function(), &[])));
+        editor.home = Some(home);
+        editor
+    }
+
+    /// Starts afresh on another body, which takes the place of this one.
+    pub fn restore(&mut self, body: Body) {
+        let (home, names_mark) = (self.home.take(), self.names_mark);
+        *self = Self::detached(self.ctx, body);
+        (self.home, self.names_mark) = (home, names_mark);
+    }
+
+    /// Opens a body that goes when the editor does.
+    pub fn detached(ctx: &'a Context, body: Body) -> Self {
         let (mut uses, slots) = (uses::UseLists::new(&body), body.slot_count());
         let (mut order, mut intrinsics) = (with_room(slots), with_room(slots));
         let mut placed = body.args().len();
@@ -100,7 +115,7 @@ impl<'a> Editor<'a> {
         Self {
             ctx,
             body,
-            home,
+            home: None,
             uses,
             order,
             intrinsics,

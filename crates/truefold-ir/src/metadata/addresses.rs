@@ -7,7 +7,7 @@ use crate::{Const, ConstKind, Context, Global};
 
 impl Context {
     /// Whether a constant is made of a global that passes a test.
-    pub(crate) fn names_global(&self, constant: Const, test: impl Fn(Global) -> bool) -> bool {
+    pub fn names_global(&self, constant: Const, test: impl Fn(Global) -> bool) -> bool {
         use ConstKind::{BlockAddress, DsoLocalEquivalent, Global, NoCfi};
         self.any_part(constant, |part| {
             matches!(*self.const_kind(part), Global(it) | BlockAddress(it, _) | DsoLocalEquivalent(it) | NoCfi(it) if test(it))

@@ -22,7 +22,8 @@ impl Context {
 }
 
 impl Module {
-    pub(crate) fn read_flags(&mut self) {
+    /// Brings [`Context::module_flags`] up to date.
+    pub fn read_flags(&mut self) {
         let ctx = &self.ctx;
         let lists = self.named_metadata.iter().filter(|(name, _)| ctx.bytes(*name) == b"llvm.module.flags");
         let mut flags = ModuleFlags::default();

@@ -48,8 +48,8 @@ pub fn summarize(ctx: &Context, constant: Const) -> Summary {
     }
 }
 
-#[inline(always)]
-fn role(ctx: &Context, constant: Const) -> Role {
+#[inline]
+pub fn role(ctx: &Context, constant: Const) -> Role {
     match *ctx.const_kind(constant) {
         ConstKind::InlineAsm(_) => Role::InlineAsm,
         ConstKind::Global(global) if ctx.global_name(global).starts_with(b"llvm.") => {
@@ -105,7 +105,7 @@ pub fn verify_expression(ctx: &Context, expr: &ConstExpr) -> Result<(), VerifyEr
 }
 
 /// Checks one constant against those that it is directly made of.
-pub fn check(ctx: &Context, constant: Const) -> Check {
+pub fn check(ctx: &Context, constant: Const) -> Result<(), VerifyError> {
     let (ty, parts) = (ctx.const_type(constant), ctx.const_operands(constant));
     parts.iter().try_for_each(|&part| check_role(role(ctx, part)))?;
     let types = || parts.iter().map(|&part| ctx.const_type(part));

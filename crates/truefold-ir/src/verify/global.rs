@@ -3,8 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::constant::{self, Summary};
-use super::{Check, Locate, attachment, function};
+use super::{Check, Locate, attachment, constant, function};
 use crate::metadata::NodeKind;
 use crate::{
     AttrList, CallingConv, Const, ConstKind, Context, DllStorage, Global, GlobalData, GlobalKind, Linkage, Md, MdKind,
@@ -25,10 +24,10 @@ struct Relations<'a> {
     aliased: FxHashMap<Const, bool>,
 }
 
-pub fn check_all(module: &Module, constants: &[Summary]) -> Check {
+pub fn check_all(module: &Module) -> Check {
     let (ctx, (subprograms, aliased)) = (&*module.ctx, Default::default());
     let check_batch = |shapes: &mut Shapes, batch: &[Global]| {
-        batch.iter().find_map(|&global| check_alone(ctx, constants, shapes, global).in_global(ctx, global).err())
+        batch.iter().find_map(|&global| check_alone(ctx, shapes, global).in_global(ctx, global).err())
     };
     let faults = module.globals.par_chunks(BATCH).map_init(Shapes::default, check_batch);
     faults.find_map_first(|fault| fault).map_or(Ok(()), Err)?;
@@ -44,10 +43,17 @@ pub fn check_all(module: &Module, constants: &[Summary]) -> Check {
         .try_for_each(|&ifunc| check_ifunc(ctx, ctx.global(ifunc)).in_global(ctx, ifunc))
 }
 
-fn check_alone(ctx: &Context, constants: &[Summary], shapes: &mut Shapes, global: Global) -> Check {
+/// Checks what a global says of itself. Its body, and the rules that span a module, are left to [`verify`](super::verify).
+pub fn check_one(ctx: &Context, global: Global) -> Result<(), super::VerifyError> {
+    let (data, (subprograms, aliased)) = (ctx.global(global), Default::default());
+    check_alone(ctx, &mut Shapes::default(), global)?;
+    Relations { ctx, subprograms, aliased }.check(data)
+}
+
+fn check_alone(ctx: &Context, shapes: &mut Shapes, global: Global) -> Check {
     let data = ctx.global(global);
     check_linkage(ctx, data)?;
-    constant::held_by(&data.kind).try_for_each(|held| constant::check_role(constants[held.index()].role))?;
+    constant::held_by(&data.kind).try_for_each(|held| constant::check_role(constant::role(ctx, held)))?;
     for &(kind, md) in &data.metadata {
         attachment::check_on_global(ctx, global, kind, md).at_node(md)?;
     }

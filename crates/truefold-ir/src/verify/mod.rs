@@ -34,8 +34,9 @@ mod vector_intrinsic;
 
 use rayon::prelude::*;
 
-pub use constant::verify_expression;
+pub use constant::{check as verify_constant, verify_expression};
 pub use fault::VerifyError;
+pub use global::check_one as verify_global;
 pub use operation::{check as verify_operation, is_valid_cast};
 
 use crate::{Body, Context, Module};
@@ -52,7 +53,7 @@ pub fn verify(module: &Module) -> Result<(), VerifyError> {
         true => reach::check_all_in_use(module),
         false => Ok(()),
     };
-    let check_globals = || global::check_all(module, &constants).and_then(|()| named::check_all(module));
+    let check_globals = || global::check_all(module).and_then(|()| named::check_all(module));
     // What is not in parallel runs beside what is, unless there is too little of either.
     let (globals, nodes) = match module.globals.len() < 256 {
         true => (check_globals(), check_nodes()),

@@ -18,6 +18,7 @@ pub struct TargetOptions {
 
 impl TargetOptions {
     /// Writes the options into the attributes of every function, which is where passes look.
+    #[doc(hidden)]
     pub fn apply(&self, module: &mut Module) {
         let mut changed = FxHashMap::default();
         for &global in &module.globals {

@@ -16,7 +16,7 @@ use truefold_ir::{
     MemoryAccess, MemoryEffects, MemoryKind, Opcode, Place, Value,
 };
 
-use crate::evident::is_never_null;
+use truefold_analysis::evident::is_never_null;
 
 /// The promises that hold until an instruction breaks them.
 const PROMISES: AttrMask = {

@@ -6,7 +6,7 @@ use truefold_ir::{Block, Inst, Intrinsic, Opcode, Position, Value};
 
 use super::edges::{Blocks, Insts, distinct};
 use super::{Cfg, require};
-use crate::evident::can_replace_undef;
+use truefold_analysis::evident::can_replace_undef;
 
 /// Bypassing a block may add this many arms to the phis after it.
 const MAX_NEW_ARMS: usize = 1000;

@@ -149,7 +149,7 @@ impl Cfg<'_, '_> {
             value.as_inst().into_iter().flat_map(operands).map(|(_, &operand)| operand)
         };
         let is_covered = |value| {
-            crate::evident::is_never_poison(ed, value)
+            truefold_analysis::evident::is_never_poison(ed, value)
                 || value == other
                 || spreading(other).any(|near| near == value || spreading(near).any(|far| far == value))
         };

@@ -6,7 +6,7 @@ use truefold_ir::{Block, Editor, Int, Opcode, Position, Value, pattern};
 
 use super::dispatch::{Dispatch, Way};
 use super::{Cfg, require};
-use crate::evident::is_never_poison;
+use truefold_analysis::evident::is_never_poison;
 
 /// How many values one compare may stand for, and how many parts a chain may have.
 const MAX_SPAN: u64 = 8;

@@ -2,8 +2,7 @@
 
 mod copies;
 mod dse;
-pub(crate) mod promote;
-mod sroa;
+pub(crate) mod sroa;
 
 use crate::entry::{Entry, pass};
 
@@ -27,7 +26,7 @@ pub(crate) const PASSES: &[Entry] = &[
         name: "mem2reg",
         about: "Turns allocas that are only loaded and stored into SSA values.",
         parameters: &[],
-        build: |_| pass(promote::run),
+        build: |_| pass(truefold_transform::promote::run),
     },
     Entry {
         name: "sroa",

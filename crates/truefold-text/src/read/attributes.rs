@@ -147,6 +147,13 @@ impl Parser<'_, '_> {
         Ok((number, group))
     }
 
+    /// An attribute with a keyword, and then the end of the text.
+    pub fn lone_attribute(&mut self) -> Result<Attribute> {
+        let kind = self.expect_keyword(AttrKind::from_keyword, "an attribute")?;
+        let attribute = self.payload(kind)?;
+        ensure(self.kind() == Kind::End, self.here(), "more follows the attribute").map(|()| attribute)
+    }
+
     fn string_attribute(&mut self) -> Result<Attribute> {
         let key = self.symbol()?;
         Ok(Attribute::String(key, if self.eat(b'=') { self.symbol()? } else { self.ctx.symbol("") }))

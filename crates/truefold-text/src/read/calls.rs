@@ -47,7 +47,7 @@ impl Parser<'_, '_> {
                 self.lexer.move_to(at + 2);
                 Ok(CallingConv(self.unsigned(1023)? as u16))
             }
-            _ => Ok(self.keyword(crate::conventions::from_name).unwrap_or_default()),
+            _ => Ok(self.keyword(crate::conventions::convention_named).unwrap_or_default()),
         }
     }
 

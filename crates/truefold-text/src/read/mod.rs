@@ -25,7 +25,7 @@ mod token;
 mod types;
 mod typing;
 
-use truefold_ir::{DataLayout, Module, Triple, VerifyError};
+use truefold_ir::{Attribute, Context, DataLayout, Module, Triple, VerifyError};
 
 pub use error::ReadError;
 
@@ -67,4 +67,10 @@ pub fn read(source: &[u8], options: &ReadOptions) -> Result<(Module, Option<Veri
 /// [`read`] with no options, and without its warning.
 pub fn parse(source: impl AsRef<[u8]>) -> Result<Module, ReadError> {
     read(source.as_ref(), &ReadOptions { name: "<string>".into(), ..ReadOptions::default() }).map(|(module, _)| module)
+}
+
+/// Reads one attribute that has a keyword, such as `memory(read)`. The error says what is wrong with it.
+pub fn parse_attribute(ctx: &Context, text: &str) -> Result<Attribute, String> {
+    let scope = parser::Scope::default();
+    parser::Parser::new(text.as_bytes(), 0, ctx, &scope).lone_attribute().map_err(|fault| fault.message)
 }

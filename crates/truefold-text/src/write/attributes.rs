@@ -44,7 +44,7 @@ impl Numbering<'_> {
         }
     }
 
-    fn attribute(&self, out: &mut Text, attrs: &Attrs, attribute: &Attribute) {
+    pub fn attribute(&self, out: &mut Text, attrs: &Attrs, attribute: &Attribute) {
         if self.llvm_version < 21 && attribute.kind() == Some(AttrKind::Captures) {
             out.put("nocapture");
             return;
@@ -105,7 +105,7 @@ fn payload<'t>(out: &'t mut Text, attrs: &Attrs, kind: AttrKind, number: u64) ->
 impl Text {
     /// A convention other than C's, with a space before it.
     pub fn convention(&mut self, conv: CallingConv) -> &mut Self {
-        match crate::conventions::name(conv) {
+        match crate::conventions::convention_name(conv) {
             _ if conv == CallingConv::C => self,
             // LLVM has a space too many after these two.
             Some(name @ ("avr_intrcc" | "avr_signalcc")) => self.put(" ").put(name).put(" "),

@@ -1,6 +1,6 @@
 //! Parts of a module as strings, for messages and reports.
 
-use truefold_ir::{Body, Const, Context, Inst, Module, Type, Value, VerifyError};
+use truefold_ir::{Attribute, Attrs, Body, Const, Context, Inst, Module, Type, Value, VerifyError};
 
 use super::function::FunctionWriter;
 use super::numbering::{Contents, Numbering};
@@ -22,6 +22,11 @@ pub fn module_text(module: &Module) -> String {
 /// A type, such as `<4 x i32>`.
 pub fn type_text(ctx: &Context, ty: Type) -> String {
     text(|out| Numbering::new(ctx).ty(out, ty))
+}
+
+/// One attribute of a set, such as `align 8`.
+pub fn attribute_text(ctx: &Context, attrs: &Attrs, attribute: &Attribute) -> String {
+    text(|out| Numbering::new(ctx).attribute(out, attrs, attribute))
 }
 
 /// A constant without its type, such as `splat (i32 1)`.

@@ -22,7 +22,8 @@ mod text;
 mod types;
 
 pub use excerpt::{
-    Printer, constant_text, describe_fault, function_text, instruction_text, module_text, type_text, with_printer,
+    Printer, attribute_text, constant_text, describe_fault, function_text, instruction_text, module_text, type_text,
+    with_printer,
 };
 pub use lines::{LinePrinter, ModuleNumbers};
 pub(crate) use module::write_as;

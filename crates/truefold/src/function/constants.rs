@@ -1,10 +1,10 @@
 //! Making and reading constants.
 
-use truefold_ir::{Float, Int};
+use truefold_ir::{self as ir, Float};
 
-use super::{Function, Value};
-use crate::error::{ensure, invalid};
-use crate::{Result, Type};
+use super::{Block, Function, Value};
+use crate::error::ensure;
+use crate::{Constant, Result, Type};
 
 /// Constants. A number of a vector type has that number in every lane.
 ///
@@ -25,34 +25,67 @@ use crate::{Result, Type};
 impl<'f> Function<'f> {
     /// An integer. The type must hold it, as a signed or as an unsigned number.
     pub fn int(&self, ty: Type, value: i128) -> Result<Value<'f>> {
-        let (ctx, inner) = (self.editor.ctx, self.types.lower(&ty)?);
-        let width = ctx.scalar_type(inner).int_width().ok_or_else(|| invalid!("{ty} is no integer type"))?;
-        let int = Int::from_i128(width, value);
-        let fits = int.to_i128() == Some(value) || value >= 0 && int.to_u128() == Some(value.cast_unsigned());
-        ensure!(fits, "{value} does not fit in {ty}");
-        Ok(Value::new(ctx.int(inner, int)))
+        self.constant(self.context.int(ty, value)?)
     }
 
     /// The floating-point number of a type that is nearest to `value`.
     pub fn float(&self, ty: Type, value: f64) -> Result<Value<'f>> {
-        let (ctx, inner) = (self.editor.ctx, self.types.lower(&ty)?);
-        let format = ctx.scalar_type(inner).float_format().ok_or_else(|| invalid!("{ty} is no floating-point type"))?;
-        Ok(Value::new(ctx.float(inner, Float::from_f64(format, value))))
+        self.constant(self.context.float(ty, value)?)
     }
 
     /// `0`, `null` or `zeroinitializer`.
     pub fn zero(&self, ty: Type) -> Result<Value<'f>> {
-        Ok(Value::new(self.editor.ctx.zero(self.types.lower_sized(&ty)?)))
+        Ok(Value::new(self.ctx().zero(self.context.lower_sized(&ty)?)))
     }
 
     /// `poison`
     pub fn poison(&self, ty: Type) -> Result<Value<'f>> {
-        Ok(Value::new(self.editor.ctx.poison(self.types.lower_sized(&ty)?)))
+        Ok(Value::new(self.ctx().poison(self.context.lower_sized(&ty)?)))
     }
 
     /// The address of one of the module's functions or variables.
     pub fn global(&self, name: &str) -> Result<Value<'f>> {
-        Ok(Value::new(self.editor.ctx.global_address(self.find_global(name)?)))
+        self.constant(self.context.address(name)?)
+    }
+
+    /// Any constant of the module, as a value.
+    pub fn constant(&self, constant: Constant) -> Result<Value<'f>> {
+        self.context.lower_constant(constant).map(Value::new)
+    }
+
+    /// The address of a new private constant that holds these bytes, and a NUL after them.
+    pub fn string(&mut self, bytes: impl AsRef<[u8]>) -> Value<'f> {
+        let (ctx, bytes) = (self.ctx(), self.ctx().byte_array(&[bytes.as_ref(), &[0]].concat()));
+        let variable = ir::Variable { initializer: Some(bytes), constant: true, ..Default::default() };
+        let data = ir::GlobalData {
+            linkage: ir::Linkage::Private,
+            dso_local: true,
+            unnamed_addr: Some(ir::UnnamedAddr::Global),
+            address_space: ctx.layout().globals_space,
+            align: Some(ir::Align::ONE),
+            ..ir::GlobalData::new(None, ctx.const_type(bytes), ir::GlobalKind::Variable(variable))
+        };
+        let global = ctx.add_global(data).expect("any number of globals have no name");
+        self.strings.push(global);
+        Value::new(ctx.global_address(global))
+    }
+
+    /// `blockaddress`, for an `indirectbr`.
+    pub fn block_address(&mut self, block: Block<'f>) -> Result<Value<'f>> {
+        ensure!(block.0 != self.body().entry(), "the entry block has no address");
+        self.is_touched = true;
+        Ok(Value::new(self.edit().block_address(block.0)))
+    }
+
+    /// The block of this function that a `blockaddress` names.
+    pub fn addressed_block(&self, address: Value<'f>) -> Option<Block<'f>> {
+        let &ir::ConstKind::BlockAddress(function, label) = self.ctx().as_const(address.0)? else { return None };
+        self.body().labelled_block(label).filter(|_| function == self.body().function()).map(Block::new)
+    }
+
+    /// The constant that a value is, for [`Context::describe_constant`](crate::Context::describe_constant).
+    pub fn as_constant(&self, value: Value<'f>) -> Option<Constant> {
+        value.0.as_const().map(|constant| self.context.lift_constant(constant))
     }
 
     /// Whether a value is a constant, as the address of a global is.
@@ -62,22 +95,16 @@ impl<'f> Function<'f> {
 
     /// An integer constant as a signed number, if that fits.
     pub fn as_signed(&self, value: Value<'f>) -> Option<i128> {
-        self.editor.ctx.as_int(value.0)?.to_i128()
+        self.ctx().as_int(value.0)?.to_i128()
     }
 
     /// An integer constant as an unsigned number, if that fits.
     pub fn as_unsigned(&self, value: Value<'f>) -> Option<u128> {
-        self.editor.ctx.as_int(value.0)?.to_u128()
+        self.ctx().as_int(value.0)?.to_u128()
     }
 
     /// The `f64` that is nearest to a floating-point constant.
     pub fn as_float(&self, value: Value<'f>) -> Option<f64> {
-        self.editor.ctx.as_float(value.0).map(Float::to_f64)
-    }
-
-    pub(super) fn find_global(&self, name: &str) -> Result<truefold_ir::Global> {
-        // Other threads declare intrinsics meanwhile, so whether one is found would depend on timing.
-        ensure!(!name.starts_with("llvm."), "@{name} is reserved; `intrinsic` calls an intrinsic");
-        self.editor.ctx.find_global(name).ok_or_else(|| invalid!("there is no global @{name}"))
+        self.ctx().as_float(value.0).map(Float::to_f64)
     }
 }

@@ -40,7 +40,15 @@ impl<'f> Function<'f> {
     pub fn add_block(&mut self, name: &str) -> Result<Block<'f>> {
         check_name(name)?;
         self.forget_facts();
-        Ok(Block::new(self.editor.add_block(name, None)))
+        Ok(Block::new(self.edit().add_block(name, None)))
+    }
+
+    /// Names a block. With an empty name it is numbered.
+    pub fn set_block_name(&mut self, block: Block<'f>, name: &str) -> Result<()> {
+        check_name(name)?;
+        self.edit().set_name(block.0, name);
+        self.is_touched = true;
+        Ok(())
     }
 
     /// Moves an instruction, and all after it, to a new block. The position goes to the end of the old block, which
@@ -59,16 +67,16 @@ impl<'f> Function<'f> {
     /// ```
     pub fn split_block(&mut self, first: Inst<'f>, name: &str) -> Result<Block<'f>> {
         check_name(name)?;
-        let old = self.editor.block_of(self.live(first)?);
+        let old = self.body().block_of(self.live(first)?);
         ensure!(self.opcode(first) != Opcode::Phi, "a block cannot be split at a phi");
         self.forget_facts();
-        self.position = Some((Position::End(old), self.editor.location(first.0)));
-        Ok(Block::new(self.editor.split_block(first.0, name)))
+        self.position = Some((Position::End(old), self.body().location(first.0)));
+        Ok(Block::new(self.edit().split_block(first.0, name)))
     }
 
     /// A phi with no arms yet. Phis come first in their block.
     pub fn phi(&mut self, ty: Type) -> Result<Inst<'f>> {
-        let ty = self.types.lower_sized(&ty)?;
+        let ty = self.context.lower_sized(&ty)?;
         let phi = self.builder()?.phi(ty, &[]);
         self.forget_facts();
         Ok(Inst::new(phi))
@@ -76,12 +84,12 @@ impl<'f> Function<'f> {
 
     /// Sets the arms of a phi. It needs one for each edge into its block.
     pub fn set_incoming(&mut self, phi: Inst<'f>, arms: &[(Value<'f>, Block<'f>)]) -> Result<()> {
-        let ty = self.editor.ty(self.live(phi)?);
+        let ty = self.type_of(self.live(phi)?);
         ensure!(self.opcode(phi) == Opcode::Phi, "this '{}' is no phi", self.opcode(phi));
         let arm = |&(value, from): &(Value<'f>, Block<'f>)| Ok([self.typed(value, ty)?, from.0.into()]);
         let arms = arms.iter().map(arm).collect::<Result<Vec<_>>>()?;
         self.forget_facts();
-        self.editor.set_operands(phi.0, arms.as_flattened());
+        self.edit().set_operands(phi.0, arms.as_flattened());
         Ok(())
     }
 
@@ -97,7 +105,7 @@ impl<'f> Function<'f> {
 
     /// `switch`
     pub fn switch(&mut self, value: Value<'f>, default: Block<'f>, cases: &[(i128, Block<'f>)]) -> Result<()> {
-        ensure!(self.editor.ty(value.0).is_int(), "expected an integer, found {}", self.ty(value));
+        ensure!(self.type_of(value.0).is_int(), "expected an integer, found {}", self.ty(value));
         let (mut operands, mut seen) = (vec![self.usable(value)?, default.0.into()], FxHashSet::default());
         for &(number, target) in cases {
             let case = self.int(self.ty(value), number)?.0;
@@ -114,7 +122,7 @@ impl<'f> Function<'f> {
 
     /// `ret void`
     pub fn ret_void(&mut self) -> Result<()> {
-        ensure!(self.result_type() == ir::Type::VOID, "expected {}, found void", self.types.lift(self.result_type()));
+        ensure!(self.result_type() == ir::Type::VOID, "expected {}, found void", self.context.lift(self.result_type()));
         self.terminate(ir::Opcode::Ret, &[])
     }
 
@@ -124,7 +132,7 @@ impl<'f> Function<'f> {
     }
 
     fn result_type(&self) -> ir::Type {
-        self.editor.ctx.signature(self.editor.ctx.global(self.editor.function()).ty).result()
+        self.ctx().signature(self.ctx().global(self.body().function()).ty).result()
     }
 
     fn terminate(&mut self, opcode: ir::Opcode, operands: &[ir::Value]) -> Result<()> {

@@ -26,18 +26,22 @@ impl<'f> Function<'f> {
     /// new instruction with no name takes the name of the old.
     pub fn replace(&mut self, inst: Inst<'f>, value: impl Into<Value<'f>>) -> Result<()> {
         let old = self.live(inst)?;
-        let new = self.typed(value, self.editor.ty(old))?;
+        let new = self.typed(value, self.type_of(old))?;
         ensure!(new != old.into(), "an instruction cannot replace itself");
         self.note_removal(inst);
-        self.editor.replace(old, new);
+        self.edit().replace(old, new);
         Ok(())
     }
 
     /// Erases an instruction that has no use. The block of a terminator will need a new one.
     pub fn erase(&mut self, inst: Inst<'f>) -> Result<()> {
-        ensure!(!self.editor.is_used(self.live(inst)?), "this '{}' cannot be erased: it is in use", self.opcode(inst));
+        ensure!(
+            !self.editor().is_used(self.live(inst)?),
+            "this '{}' cannot be erased: it is in use",
+            self.opcode(inst)
+        );
         self.note_removal(inst);
-        self.editor.erase(inst.0);
+        self.edit().erase(inst.0);
         Ok(())
     }
 
@@ -45,37 +49,38 @@ impl<'f> Function<'f> {
     pub fn set_operand(&mut self, inst: Inst<'f>, position: usize, value: impl Into<Value<'f>>) -> Result<()> {
         let place = self.operand_positions(self.live(inst)?).nth(position);
         let place = place.ok_or_else(|| invalid!("this '{}' has no operand {position}", self.opcode(inst)))?;
-        let (op, old) = (self.editor.op(inst.0), self.editor.operand(inst.0, place));
-        let new = self.typed(value, self.editor.ty(old))?;
+        let (op, old) = (self.body().op(inst.0), self.body().operand(inst.0, place));
+        let new = self.typed(value, self.type_of(old))?;
         if op.opcode.is_pure() {
-            let mut operands = self.editor.operands(inst.0).to_vec();
+            let mut operands = self.body().operands(inst.0).to_vec();
             operands[place] = new;
             self.check_operation(op, &operands)?;
         } else if old.is_const() && (op.opcode.is_call() || op.opcode.is_terminator()) {
             // It may be a callee, a case or an immediate, which the analyses rely on. They start again by verifying.
             self.forget_facts();
         }
-        self.editor.set_operand(inst.0, place, new);
+        self.edit().set_operand(inst.0, place, new);
         Ok(())
     }
 
     /// Sets an instruction's flags, which must suit it.
     pub fn set_flags(&mut self, inst: Inst<'f>, flags: Flags) -> Result<()> {
-        self.check_flags(self.editor.op(self.live(inst)?), flags)?;
-        self.editor.set_flags(inst.0, flags.0);
+        self.check_flags(self.body().op(self.live(inst)?), flags)?;
+        self.edit().set_flags(inst.0, flags.0);
         Ok(())
     }
 
     /// Names an argument or a result; a constant is left as it is. If the name is taken, a number is appended later.
     pub fn set_name(&mut self, value: impl Into<Value<'f>>, name: &str) -> Result<()> {
         check_name(name)?;
-        self.editor.set_name(self.usable(value)?, name);
-        self.has_new_names = true;
+        let value = self.usable(value)?;
+        self.edit().set_name(value, name);
+        self.is_touched = true;
         Ok(())
     }
 
-    fn note_removal(&mut self, inst: Inst<'f>) {
-        if self.editor.opcode(inst.0).is_terminator() {
+    pub(super) fn note_removal(&mut self, inst: Inst<'f>) {
+        if self.body().opcode(inst.0).is_terminator() {
             self.forget_facts();
         }
     }

@@ -40,10 +40,10 @@ impl<'f> Function<'f> {
     pub fn known(&self, value: impl Into<Value<'f>>, at: Inst<'f>) -> Result<Known> {
         let (value, at) = (self.usable(value)?, self.live(at)?);
         let mut facts = self.facts.borrow_mut();
-        if facts.is_none() && !self.editor.changes().is_empty() {
+        if facts.is_none() {
             self.verify()?;
         }
-        let known = facts.get_or_insert_with(|| Facts::new(&self.editor)).known(&self.editor, value, at);
+        let known = facts.get_or_insert_with(|| Facts::new(self.editor())).known(self.editor(), value, at);
         let known = known.ok_or_else(|| invalid!("the bits of {} are not tracked", self.ty(Value::new(value))))?;
         Ok(Known {
             width: known.width(),

@@ -19,10 +19,10 @@ use rustc_hash::FxHashSet;
 use truefold_ir::{Alloca, Detail, Editor, Inst, Intrinsic, Opcode, Position};
 use truefold_transform::Observer;
 
-use super::promote::{MAX_ROUNDS, drop_hint, is_promotable, promote};
 use partition::Partition;
 use rewrite::Part;
 use slices::Usage;
+use truefold_transform::promote::{MAX_ROUNDS, drop_hint, is_promotable, promote};
 
 /// How often, on average, the users of the first allocas may be looked at. Copies back and forth at an offset could
 /// otherwise pass a cut along an array byte by byte.

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use truefold_ir::{AttrKind, CaptureParts, Detail, Editor, Inst, Intrinsic, Opcode, Type, Use, Value};
 
-use crate::memory::promote::is_hint;
+use truefold_transform::promote::is_hint;
 
 /// One use of some bytes.
 #[derive(Clone, Copy)]

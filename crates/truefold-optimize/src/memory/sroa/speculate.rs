@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use truefold_analysis::memory::can_load_at;
 use truefold_ir::{Block, Editor, Inst, Opcode, Position, Value};
 
-use crate::memory::promote::is_hint;
+use truefold_transform::promote::is_hint;
 
 /// How far a load may be from its phi.
 const MAX_DISTANCE: usize = 64;

@@ -5,7 +5,7 @@ use truefold_analysis::{Facts, Range, Relation};
 use truefold_ir::{Block, Comparison, Const, Detail, Editor, Inst, Opcode, Predicate, Value};
 
 use crate::constants::{evaluate, known_target};
-use crate::evident::is_never_null;
+use truefold_analysis::evident::is_never_null;
 
 /// How deep the tested expression is followed, and how many branches above the edge are read.
 const MAX_DEPTH: u8 = 4;

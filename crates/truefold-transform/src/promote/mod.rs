@@ -1,4 +1,13 @@
 //! `mem2reg`: turns allocas that are only loaded and stored whole into SSA values.
+//!
+//! ```text
+//!       %p = alloca i32
+//! a:    store i32 1, ptr %p           a:    ...
+//! b:    store i32 2, ptr %p     =>    b:    ...
+//! join: %x = load i32, ptr %p         join: %x = phi i32 [1, %a], [2, %b]
+//! ```
+//!
+//! It stops at a volatile access, at one of another type, and where the phis would dwarf the function.
 
 mod frontiers;
 mod placement;
@@ -6,12 +15,14 @@ mod rename;
 
 use smallvec::SmallVec;
 use truefold_ir::{Bundle, Call, Detail, Editor, Inst, Intrinsic, Opcode, RecordKind, Type, Use};
-use truefold_transform::Observer;
+
+use crate::Observer;
 
 /// Promoting a pointer may free the alloca that it points at for another round. Each round reads the whole function.
-pub(super) const MAX_ROUNDS: usize = 32;
+pub const MAX_ROUNDS: usize = 32;
 
-pub(super) fn run(editor: &mut Editor<'_>, observer: &mut Observer<'_>) {
+/// Promotes every alloca of the entry block that can be.
+pub fn run(editor: &mut Editor<'_>, observer: &mut Observer<'_>) {
     for _ in 0..MAX_ROUNDS {
         let allocas: Vec<Inst> = editor.insts(editor.entry()).filter(|&inst| is_promotable(editor, inst)).collect();
         if allocas.is_empty() || promote(editor, &allocas, observer).is_empty() {
@@ -21,12 +32,12 @@ pub(super) fn run(editor: &mut Editor<'_>, observer: &mut Observer<'_>) {
 }
 
 /// The type that an `alloca` holds one of.
-pub(super) fn allocated_type(editor: &Editor<'_>, inst: Inst) -> Option<Type> {
+pub fn allocated_type(editor: &Editor<'_>, inst: Inst) -> Option<Type> {
     if let Detail::Alloca(alloca) = editor.op(inst).detail { Some(alloca.allocated) } else { None }
 }
 
 /// Whether an instruction is an alloca that is only loaded and stored as its own type.
-pub(super) fn is_promotable(editor: &Editor<'_>, alloca: Inst) -> bool {
+pub fn is_promotable(editor: &Editor<'_>, alloca: Inst) -> bool {
     let Some(ty) = allocated_type(editor, alloca) else { return false };
     editor.uses(alloca).all(|Use { user, position }| match (editor.opcode(user), editor.op(user).detail) {
         (Opcode::Load, Detail::Access(access)) => !access.volatile && editor.ty(user) == ty,
@@ -42,13 +53,13 @@ pub(super) fn is_promotable(editor: &Editor<'_>, alloca: Inst) -> bool {
 }
 
 /// Whether an instruction only says something about the pointers that it is given.
-pub(super) fn is_hint(editor: &Editor<'_>, inst: Inst) -> bool {
+pub fn is_hint(editor: &Editor<'_>, inst: Inst) -> bool {
     use Intrinsic as I;
     matches!(editor.intrinsic_of(inst), Some(I::LIFETIME_START | I::LIFETIME_END | I::ASSUME | I::FAKE_USE))
 }
 
 /// Makes a [hint](is_hint) forget one operand. An `assume` keeps its other claims.
-pub(super) fn drop_hint(editor: &mut Editor<'_>, Use { user, position }: Use) {
+pub fn drop_hint(editor: &mut Editor<'_>, Use { user, position }: Use) {
     let ctx = editor.ctx;
     let Some(&call) = editor.op(user).call().filter(|_| editor.intrinsic_of(user) == Some(Intrinsic::ASSUME)) else {
         return editor.erase(user);
@@ -76,7 +87,7 @@ struct Variable {
 }
 
 /// Promotes [promotable](is_promotable) allocas. Returns the other allocas whose addresses were kept in them.
-pub(super) fn promote(editor: &mut Editor<'_>, allocas: &[Inst], observer: &mut Observer<'_>) -> Vec<Inst> {
+pub fn promote(editor: &mut Editor<'_>, allocas: &[Inst], observer: &mut Observer<'_>) -> Vec<Inst> {
     let dominators = &*editor.dominators();
     let mut variables = Vec::with_capacity(allocas.len());
     for &alloca in allocas {

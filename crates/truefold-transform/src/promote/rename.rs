@@ -8,7 +8,7 @@ use truefold_ir::{
 
 use super::Variable;
 use super::placement::NewPhi;
-use crate::evident::{can_replace_undef, is_never_null};
+use truefold_analysis::evident::{can_replace_undef, is_never_null};
 
 struct Renamer<'v> {
     variables: &'v [Variable],

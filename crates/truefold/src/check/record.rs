@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use truefold_ir::Opcode;
-use truefold_rules::{Kind, Operator, Rule};
+use truefold_rules::{Kind, Operator};
 
-/// The record of the built-in rules, which `truefold prove --record` keeps.
-pub const BUILT_IN: &str = include_str!("../standing.txt");
+use super::Rule;
 
-pub struct Record(BTreeMap<String, (String, String)>);
+/// What has been proved of some rules, as `truefold prove --record` keeps it. It displays as the text that it is read from.
+#[derive(Clone, Debug, Default)]
+pub struct ProofRecord(BTreeMap<String, (String, String)>);
 
-impl Record {
+impl ProofRecord {
     /// A line that is no entry is left out, so its rule is proved again.
     pub fn parse(text: &str) -> Self {
         let entry = |line: &str| {
@@ -24,27 +25,28 @@ impl Record {
 
     /// A rule's standing, unless the rule has changed since.
     pub fn standing(&self, rule: &Rule) -> Option<&str> {
-        self.0.get(&rule.name).filter(|(hash, _)| *hash == fingerprint(rule)).map(|(_, standing)| &**standing)
+        self.0.get(rule.name()).filter(|(hash, _)| *hash == fingerprint(rule)).map(|(_, standing)| &**standing)
     }
 
+    /// Notes a rule's standing, which is one line.
     pub fn set(&mut self, rule: &Rule, standing: String) {
-        self.0.insert(rule.name.clone(), (fingerprint(rule), standing));
+        self.0.insert(rule.name().into(), (fingerprint(rule), standing.replace('\n', " ")));
     }
 
     /// Forgets all but these rules.
     pub fn keep_only(&mut self, rules: &[Rule]) {
-        self.0.retain(|name, _| rules.iter().any(|rule| rule.name == *name));
+        self.0.retain(|name, _| rules.iter().any(|rule| rule.name() == name));
     }
 }
 
-impl fmt::Display for Record {
+impl fmt::Display for ProofRecord {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.iter().try_for_each(|(name, (hash, standing))| writeln!(f, "{name} {hash} {standing}"))
     }
 }
 
 /// FNV-1a of a rule's forms, with its macros written out and its operators by name.
-fn fingerprint(rule: &Rule) -> String {
+fn fingerprint(Rule(rule): &Rule) -> String {
     let mut text = rule.is_assumed.to_string();
     for mut form in rule.arms.iter().flat_map(|arm| arm.forms.clone()) {
         for node in &mut form.nodes {

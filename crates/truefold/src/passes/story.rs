@@ -6,48 +6,89 @@ use std::sync::Mutex;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use truefold_analysis::Facts;
-use truefold_ir::{Body, Context, Editor, Global, Inst, Module, Type, Value};
-use truefold_pipeline::{Driver, Observer, Pipeline, PipelineError, Stage, Step, Trip};
+use truefold_ir::{Block, Body, Context, Editor, Global, Inst, Module, Type, Value};
+use truefold_pipeline::{Driver, Observer, PipelineError, Stage, Step, Trip};
 use truefold_text::{LinePrinter, ModuleNumbers};
 
 use super::facts::describe;
+use super::{Pipeline, no_builtins};
+use crate::Result;
+use crate::error::invalid;
 
 /// A function's lines, each with what is known about its value.
 pub type Listing = Vec<(String, String)>;
 
+/// What a pipeline does to one function.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Story {
+    /// The function's name.
     pub name: String,
+    /// What it was.
     pub before: Listing,
+    /// Each step, in order.
     pub steps: Vec<Change>,
+    /// What it has become.
     pub after: Listing,
     /// Why passes did or did not do something.
     pub remarks: Vec<String>,
-    pub warnings: Vec<String>,
 }
 
 /// One step, and the instructions that it changed.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Change {
+    /// The name of the rule, the procedure or the pass.
     pub name: String,
+    /// What that does, in a sentence.
     pub about: String,
+    /// The instructions that are gone or have changed, as they were.
     pub removed: Vec<String>,
+    /// Those that are new or have changed. One that has moved says from where to where, in a comment.
     pub added: Vec<String>,
 }
 
-/// Runs a pipeline, and tells what it does to each function, or to the one that is chosen.
-pub fn tell(module: &mut Module, pipeline: &Pipeline, chosen: Option<Global>) -> Result<Vec<Story>, PipelineError> {
-    let order: Vec<Global> = module.bodies.iter().map(Body::function).collect();
+impl crate::Module {
+    /// Runs a pipeline, and tells what it does to each function, or to the one of this name.
+    ///
+    /// ```
+    /// let mut module = truefold::Module::read("define i8 @f(i8 %x) { %r = mul i8 %x, 4  ret i8 %r }")?;
+    /// let stories = module.explain(&truefold::passes::Pipeline::new("instcombine"), None)?;
+    /// assert_eq!(stories[0].steps[0].added, ["%r = shl i8 %x, 2"]);
+    /// # Ok::<(), truefold::Error>(())
+    /// ```
+    pub fn explain(&mut self, pipeline: &Pipeline, function: Option<&str>) -> Result<Vec<Story>> {
+        self.verify()?;
+        let missing = |name| invalid!("the module defines no function @{name}");
+        let chosen =
+            function.map(|name| self.body_of(name).map(Body::function).map_err(|_| missing(name))).transpose()?;
+        let marked = if pipeline.ignores_library { no_builtins::mark(self.rework()) } else { Vec::new() };
+        let stories = tell(self, pipeline, chosen);
+        no_builtins::unmark(&mut self.inner, &marked);
+        pipeline.check_rules().and(stories)
+    }
+}
+
+fn tell(module: &mut crate::Module, pipeline: &Pipeline, chosen: Option<Global>) -> Result<Vec<Story>> {
+    let stages = pipeline.build(module.id, &module.inner.ctx)?;
+    let Module { ctx, bodies, .. } = module.rework();
+    let order: Vec<Global> = bodies.iter().map(Body::function).collect();
     let stories: Mutex<FxHashMap<Global, Story>> = Mutex::default();
-    module.bodies.iter_mut().for_each(|body| name_by_numbers(&module.ctx, body));
-    for stage in pipeline.stages() {
+    bodies.iter_mut().for_each(|body| name_by_numbers(ctx, body));
+    for stage in stages.stages() {
         let stage = match stage {
             Stage::Module(stage) => {
-                stage.run(module)?;
+                stage.run(module.rework())?;
+                continue;
+            }
+            Stage::Own(name) => {
+                pipeline.run_own(name, module)?;
                 continue;
             }
             Stage::Functions(stage) => stage,
         };
         // Lines are printed with the numbers that the module has, so it must hold still.
-        stage.rehearse(module, |module, run| {
+        stage.rehearse(module.rework(), |module, run| {
             let numbers = ModuleNumbers::new(module);
             let visit = |trip: &Trip<'_>, editor: &mut Editor<'_>| {
                 if chosen.is_some_and(|chosen| chosen != editor.function()) {
@@ -62,7 +103,8 @@ pub fn tell(module: &mut Module, pipeline: &Pipeline, chosen: Option<Global>) ->
             };
             run(Driver { visit: &visit, ..Driver::default() })
         })?;
-        stage.run(module, Driver::default())?;
+        let warnings = stage.run(module.rework(), Driver::default())?.warnings;
+        module.warnings.extend(warnings);
     }
     let mut stories = stories.into_inner().expect("no thread panics");
     Ok(order.into_iter().filter_map(|function| stories.remove(&function)).collect())
@@ -80,15 +122,14 @@ impl Story {
         let mut observer = Observer::new(&mut watch);
         observer.keep_remarks();
         trip.run(editor, &mut observer)?;
-        let (warnings, remarks) = (observer.take_warnings(editor), observer.take_remarks());
+        let remarks = observer.take_remarks();
         let name = String::from_utf8_lossy(editor.ctx.global_name(editor.function())).into_owned();
-        Ok(Self { name, before, steps, after: narrator.listing(editor), remarks, warnings })
+        Ok(Self { name, before, steps, after: narrator.listing(editor), remarks })
     }
 
     fn append(&mut self, later: Self) {
         self.steps.extend(later.steps);
         self.remarks.extend(later.remarks);
-        self.warnings.extend(later.warnings);
         self.after = later.after;
     }
 }
@@ -142,8 +183,8 @@ struct Narrator<'p, 'a> {
     printer: &'p mut LinePrinter<'a>,
     heading: String,
     names: Names,
-    /// Each instruction as it was last shown.
-    lines: FxHashMap<Inst, String>,
+    /// Each instruction as it was last shown, and its block then.
+    lines: FxHashMap<Inst, (String, Block)>,
     /// How much of the editor's log has been read.
     read: usize,
 }
@@ -167,11 +208,26 @@ impl Narrator<'_, '_> {
             for inst in editor.insts(block) {
                 let line = self.line(editor, inst);
                 listing.push((format!("  {line}"), describe(&mut facts, editor, inst.into(), inst)));
-                self.lines.insert(inst, line);
+                self.lines.insert(inst, (line, block));
             }
         }
         listing.push(("}".into(), String::new()));
         listing
+    }
+
+    /// A comment on an instruction that has moved from a block.
+    fn move_note(&mut self, editor: &Editor<'_>, inst: Inst, from: Block) -> String {
+        let to = editor.block_of(inst);
+        let mut name = |value: Value| LinePrinter::local(&self.names.of(editor, value));
+        let place = match editor.insts_after(inst).next() {
+            Some(next) if editor.ty(next) != Type::VOID => format!(", before {}", name(next.into())),
+            Some(next) => format!(", before the {}", editor.opcode(next)),
+            None => String::new(),
+        };
+        match from == to {
+            true => format!(" ; moved within {}{place}", name(to.into())),
+            false => format!(" ; moved from {} to {}{place}", name(from.into()), name(to.into())),
+        }
     }
 
     fn change(&mut self, step: Step<'_>, editor: &Editor<'_>) -> Change {
@@ -184,14 +240,17 @@ impl Narrator<'_, '_> {
             if !seen.insert(inst) {
                 continue;
             }
-            let new = (!editor.is_erased(inst)).then(|| self.line(editor, inst));
+            let new = editor.parent(inst).map(|block| (self.line(editor, inst), block));
             let old = match &new {
                 Some(new) => self.lines.insert(inst, new.clone()),
                 None => self.lines.remove(&inst),
             };
             if old != new || matches!(entry, Moved(_)) {
-                removed.extend(old.map(|line| (inst, line)));
-                added.extend(new.map(|line| (inst, line)));
+                let way = old.as_ref().zip(new.as_ref()).map(|(old, new)| (old.1, new.1));
+                let way = way.filter(|(from, to)| from != to || matches!(entry, Moved(_)));
+                let note = way.map(|(from, _)| self.move_note(editor, inst, from)).unwrap_or_default();
+                removed.extend(old.map(|(line, _)| (inst, line)));
+                added.extend(new.map(|(line, _)| (inst, line + &note)));
             }
         }
         // The log has no useful order. What has gone has no place left, so it goes by the order of its creation.

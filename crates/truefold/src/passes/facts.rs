@@ -4,7 +4,7 @@ use truefold_analysis::Facts;
 use truefold_ir::{Editor, FpClass, Inst, Value};
 
 /// The known bits and the range of an integer, or the classes that a float is never in. Empty if nothing is known.
-pub fn describe(facts: &mut Facts, editor: &Editor<'_>, value: Value, at: Inst) -> String {
+pub(super) fn describe(facts: &mut Facts, editor: &Editor<'_>, value: Value, at: Inst) -> String {
     let lane = editor.ctx.scalar_type(editor.ty(value));
     if lane.is_float() {
         let classes = facts.fp_classes(editor, value, at);

@@ -1,7 +1,8 @@
 //! What a value's own definition shows, for the passes that run before any analysis is worth its cost.
 
-use truefold_analysis::memory::null_is_valid;
 use truefold_ir::{AttrKind, ConstKind, Editor, Flags, Linkage, MdKind, Opcode, Value, ValueKind};
+
+use crate::memory::null_is_valid;
 
 /// Whether an argument or a call has an attribute, or a load has the metadata that means the same.
 fn is_marked(editor: &Editor<'_>, value: Value, attribute: AttrKind, metadata: MdKind) -> bool {
@@ -14,7 +15,8 @@ fn is_marked(editor: &Editor<'_>, value: Value, attribute: AttrKind, metadata: M
     }
 }
 
-pub(super) fn is_never_poison(editor: &Editor<'_>, value: Value) -> bool {
+/// Whether a value cannot be poison.
+pub fn is_never_poison(editor: &Editor<'_>, value: Value) -> bool {
     use ConstKind::{Float, Global, Int, Undef, Zero};
     matches!(editor.ctx.as_const(value), Some(Int(_) | Float(_) | Zero | Global(_) | Undef))
         || value.as_inst().is_some_and(|inst| matches!(editor.opcode(inst), Opcode::Alloca | Opcode::Freeze))
@@ -22,11 +24,12 @@ pub(super) fn is_never_poison(editor: &Editor<'_>, value: Value) -> bool {
 }
 
 /// Whether a value may take the place of `undef`. A sanitizer must still see which bits were never written.
-pub(super) fn can_replace_undef(editor: &Editor<'_>, value: Value) -> bool {
+pub fn can_replace_undef(editor: &Editor<'_>, value: Value) -> bool {
     is_never_poison(editor, value) && !editor.policy().tracks_uninitialized()
 }
 
-pub(super) fn is_never_null(editor: &Editor<'_>, pointer: Value) -> bool {
+/// Whether a pointer cannot be null.
+pub fn is_never_null(editor: &Editor<'_>, pointer: Value) -> bool {
     let ctx = editor.ctx;
     let in_bounds = |&pointer: &Value| {
         let gep = editor.defined_by(pointer, Opcode::GetElementPtr)?;
