@@ -40,9 +40,9 @@ const O2: &str = "
     elim-avail-extern, globalopt, globaldce,
     function(
         lower-constant-intrinsics,
-        loop-rotate, loop-vectorize, instcombine,
+        loop-rotate, loop-vectorize, instcombine<only-changed>,
         simplifycfg<switch-range-to-icmp;switch-to-arithmetic;switch-to-lookup;forward-switch-cond;no-keep-loops;hoist-common-insts;sink-common-insts>,
-        loop-unroll, instcombine, licm,
+        loop-unroll, sroa, instcombine<only-changed>, licm,
         tailcallelim, simplifycfg<switch-range-to-icmp>)";
 
 /// The level and the pipeline that `default<NAME>` stands for.

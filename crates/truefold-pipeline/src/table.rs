@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use truefold_combine::{Combine, Goal};
-use truefold_ir::Editor;
+use truefold_ir::{Editor, Inst, Opcode, fold, require};
 use truefold_lower::{AtomicExpand, CodegenPrepare, LowerAtomic};
 use truefold_optimize::{Inliner, MODULE_PASSES, Setup};
 use truefold_transform::{FunctionPass, Observer, PassError, Step};
@@ -57,9 +57,12 @@ const PASSES: &[Entry] = &[
     Entry {
         name: "instcombine",
         about: "Rewrites instructions to fewer and more canonical ones.",
-        // One run always reaches the fixed point, so these change nothing.
-        parameters: &["verify-fixpoint", "max-iterations"],
-        build: |setup, _| pass(Combine { catalogue: setup.catalogue.clone(), goal: Goal::Combine }),
+        // One run always reaches the fixed point, so the first two change nothing.
+        parameters: &["verify-fixpoint", "max-iterations", "only-changed"],
+        build: |setup, _| {
+            let combine = Combine { catalogue: setup.catalogue.clone(), goal: Goal::Combine };
+            if setup.parameters.is_on("only-changed", false) { pass(OnlyChanged(combine)) } else { pass(combine) }
+        },
     },
     Entry {
         name: "instsimplify",
@@ -118,6 +121,27 @@ pub(crate) fn build(
             element.name,
             names.join(", ")
         ))
+    }
+}
+
+/// `instcombine` on a function that an earlier stage has left combined. It starts from what this stage has changed, and
+/// from the loads of variables that have become constant since.
+struct OnlyChanged(Combine);
+
+impl FunctionPass for OnlyChanged {
+    fn run(&self, editor: &mut Editor<'_>, observer: &mut Observer<'_>) -> Result<(), PassError> {
+        let known = |load: Inst| {
+            require(editor.opcode(load) == Opcode::Load && editor.op(load).access()?.is_plain())?;
+            require(!editor.policy().is_memory_sanitized())?;
+            Some((load, fold::load(editor.ctx, editor.ty(load), editor.operand(load, 0).as_const()?)?))
+        };
+        let loads: Vec<_> = editor.all_insts().filter_map(known).collect();
+        loads.into_iter().for_each(|(load, value)| editor.replace(load, value));
+        if editor.changes().is_empty() { Ok(()) } else { self.resume(editor, observer, 0) }
+    }
+
+    fn resume(&self, editor: &mut Editor<'_>, observer: &mut Observer<'_>, since: usize) -> Result<(), PassError> {
+        self.0.resume(editor, observer, since)
     }
 }
 

@@ -25,6 +25,10 @@ impl Cfg<'_, '_> {
         Some(())
     }
 
+    /// ```text
+    /// %p = phi i32 [%x, %a], [%y, %b]   =>   %p = phi i32 [%x, %a], [%y, %b]
+    /// %q = phi i32 [%x, %a], [%y, %b]
+    /// ```
     pub(super) fn merge_equal_phis(&mut self, block: Block) -> Option<()> {
         self.ed.phis(block).nth(1)?;
         let (ed, phis) = (&*self.ed, self.phis(block));
@@ -93,6 +97,11 @@ impl Cfg<'_, '_> {
     }
 
     /// Nested joins are bypassed from the far end, so that each edge moves once and not at each level.
+    ///
+    /// ```text
+    /// a:     br i1 %c, label %empty, label %b   =>   a: br i1 %c, label %join, label %b
+    /// empty: br label %join
+    /// ```
     pub(super) fn bypass_chain(&mut self, block: Block) -> Option<()> {
         let mut next = self.forwarded_to(block)?;
         let mut chain = Vec::new();
@@ -128,8 +137,9 @@ impl Cfg<'_, '_> {
             self.ed.opcode(self.end(from)) == Opcode::CallBr || has_hints && self.has_loop_hints(self.end(from))
         };
         require(!sources.iter().any(is_fixed))?;
-        let shared: Blocks =
-            sources.iter().copied().filter(|&from| !phis.is_empty() && self.goes_to(from, next)).collect();
+        // A phi knows at once, where the edges of a wide switch into a wide join would have to be searched.
+        let has_arm = |&from: &Block| phis.first().is_some_and(|&phi| self.ed.incoming_from(phi, from).is_some());
+        let shared: Blocks = sources.iter().copied().filter(has_arm).collect();
         let clashes = |&from: &Block| phis.iter().any(|&phi| self.merged_arm(phi, block, from).is_none());
         // A single predecessor that needs the block keeps it for itself.
         let keeper = shared.iter().copied().find(clashes);

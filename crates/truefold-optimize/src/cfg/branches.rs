@@ -31,6 +31,12 @@ impl Cfg<'_, '_> {
     }
 
     /// Computes a block's cheap condition in a predecessor, which then decides for both.
+    ///
+    /// ```text
+    ///    br i1 %a, label %b, label %out         %c = icmp eq i32 %x, 0
+    /// b: %c = icmp eq i32 %x, 0            =>   %both = select i1 %a, i1 %c, i1 false
+    ///    br i1 %c, label %in, label %out        br i1 %both, label %in, label %out
+    /// ```
     pub(super) fn merge_into_earlier_branch(&mut self, block: Block) -> Option<()> {
         let condition = self.branch(block)?.0.as_inst().filter(|_| self.settings.speculates)?;
         let opcode = self.ed.opcode(condition);
@@ -67,6 +73,12 @@ impl Cfg<'_, '_> {
     }
 
     /// Merges a block that only branches into a predecessor. Phis that tell the two apart get selects.
+    ///
+    /// ```text
+    ///      br i1 %a, label %b, label %out              %v = select i1 %a, i32 2, i32 1
+    /// b:   br i1 %c, label %in, label %out   =>        br i1 (%a && %c), label %in, label %out
+    /// out: phi i32 [1, %entry], [2, %b]           out: phi i32 [%v, %entry]
+    /// ```
     pub(super) fn merge_bare_branch(&mut self, block: Block) -> Option<()> {
         require(self.is_bare(block))?;
         let is_worthwhile = |shortcut: &Shortcut| {
@@ -161,6 +173,12 @@ impl Cfg<'_, '_> {
     }
 
     /// Two bare blocks that branch on one condition, the opposite ways, become a branch on an `xor`.
+    ///
+    /// ```text
+    ///    br i1 %a, label %l, label %r               %x = xor i1 %a, %b
+    /// l: br i1 %b, label %same, label %other   =>   br i1 %x, label %other, label %same
+    /// r: br i1 %b, label %other, label %same
+    /// ```
     pub(super) fn merge_mirrored_branches(&mut self, block: Block) -> Option<()> {
         let (outer, left, right) = self.branch(block)?;
         require(self.is_bare(left) && self.is_bare(right))?;

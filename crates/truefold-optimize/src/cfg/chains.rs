@@ -40,6 +40,9 @@ fn members(editor: &Editor<'_>, condition: Value, truth: bool) -> Option<(Value,
 }
 
 impl Cfg<'_, '_> {
+    /// ```text
+    /// br i1 (%x == 1 || %x == 7), label %yes, label %no   =>   switch i32 %x, label %no [1: %yes, 7: %yes]
+    /// ```
     pub(super) fn switch_for_compares(&mut self, block: Block) -> Option<()> {
         let (branch, (condition, yes, no)) = (self.end(block), self.branch(block)?);
         let ed = &*self.ed;

@@ -97,6 +97,10 @@ impl Cfg<'_, '_> {
         Some(())
     }
 
+    /// ```text
+    ///    br i1 (%x == 1), label %one, label %b       =>   switch i32 %x, label %other [1: %one, 2: %two]
+    /// b: br i1 (%x == 2), label %two, label %other
+    /// ```
     pub(super) fn fold_dispatch(&mut self, block: Block) -> Option<()> {
         let value = self.dispatched_value(block)?;
         let tests_same = |&from: &Block| from != block && self.dispatched_value(from) == Some(value);
@@ -187,6 +191,12 @@ impl Cfg<'_, '_> {
     }
 
     /// A block after a switch that only compares the value again, for a phi, becomes a case of the switch.
+    ///
+    /// ```text
+    ///       switch i32 %x, label %rest [1: %join]              switch i32 %x, label %rest [1: %join, 2: %two]
+    /// rest: %c = icmp eq i32 %x, 2                  =>   join: phi i1 [true, %entry], [true, %two], [false, %rest]
+    /// join: phi i1 [true, %entry], [%c, %rest]
+    /// ```
     pub(super) fn compare_after_switch(&mut self, block: Block) -> Option<()> {
         let compare = self.contents(block).next().filter(|&first| self.ed.opcode(first) == Opcode::ICmp)?;
         let from =

@@ -6,6 +6,11 @@ use truefold_ir::{Block, Opcode, Position, Type, Value};
 use super::Cfg;
 
 impl Cfg<'_, '_> {
+    /// ```text
+    /// a: ret i32 %x        a: br label %common.ret
+    /// b: ret i32 %y   =>   b: br label %common.ret
+    ///                      common.ret: ret i32 (phi [%x, %a], [%y, %b])
+    /// ```
     pub(super) fn merge_exits(&mut self) {
         if !self.settings.shares_code {
             return;

@@ -51,6 +51,11 @@ impl Cfg<'_, '_> {
     }
 
     /// A cleanup that only one other cleanup leads to becomes the rest of that one.
+    ///
+    /// ```text
+    ///       cleanupret from %p unwind label %next   =>         br label %next
+    /// next: %q = cleanuppad within none []               next: ; uses %p for %q
+    /// ```
     pub(super) fn join_cleanups(&mut self, block: Block) -> Option<()> {
         let end = self.end(block);
         let next = self.ed.successors(block).next().filter(|&next| self.ed.single_predecessor(next).is_some())?;

@@ -27,6 +27,12 @@ pub(super) fn does_the_same(editor: &Editor<'_>, first: Inst, second: Inst) -> b
 
 impl Cfg<'_, '_> {
     /// Unless the settings ask for more, this happens only if the blocks are alike to their ends.
+    ///
+    /// ```text
+    ///    br i1 %c, label %a, label %b        %x = load i32, ptr %p
+    /// a: %x = load i32, ptr %p          =>   br i1 %c, label %a, label %b
+    /// b: %y = load i32, ptr %p
+    /// ```
     pub(super) fn hoist_common_code(&mut self, block: Block) -> Option<()> {
         let is_own =
             |way: Block| self.ed.single_predecessor(way).is_some() && !self.ed.is_address_taken(way) && way != block;

@@ -10,6 +10,9 @@ use super::{Cfg, require};
 const MAX_DEPTH: u32 = 4;
 
 impl Cfg<'_, '_> {
+    /// ```text
+    /// br i1 true, label %a, label %b   =>   br label %a
+    /// ```
     pub(super) fn fold_certain_branch(&mut self, block: Block) -> Option<()> {
         match self.ed.opcode(self.end(block)) {
             Opcode::Br => require(self.ed.fold_terminator(block)),
@@ -52,6 +55,11 @@ impl Cfg<'_, '_> {
     }
 
     /// Folds a branch that the branch just before it decides.
+    ///
+    /// ```text
+    ///    br i1 (%x < 4), label %b, label %out    =>      br i1 (%x < 4), label %b, label %out
+    /// b: br i1 (%x < 9), label %yes, label %no        b: br label %yes
+    /// ```
     pub(super) fn fold_implied_branch(&mut self, block: Block) -> Option<()> {
         let (condition, yes, no) = self.branch(block)?;
         let (known, taken, _) = self.branch(self.ed.single_predecessor(block).filter(|&from| from != block)?)?;

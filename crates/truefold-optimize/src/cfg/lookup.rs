@@ -8,7 +8,7 @@
 //! ```
 
 use smallvec::SmallVec;
-use truefold_ir::{Block, Const, Flags, Inst, Int, Intrinsic, Position, Predicate, Type, Value, fold};
+use truefold_ir::{Arch, Block, Const, Context, Flags, Inst, Int, Intrinsic, Position, Predicate, Type, Value, fold};
 
 use super::edges::Copies;
 use super::table::{Table, fits_register};
@@ -27,6 +27,11 @@ type Row = SmallVec<[Const; 4]>;
 /// Whether so many cases fill enough of a range for a table, of values or of jumps.
 fn is_dense(cases: usize, size: u64) -> bool {
     size <= cases as u64 * 10 / 4
+}
+
+/// Whether every processor of the target counts trailing zeros in an instruction or two.
+fn counts_zeros_at_once(ctx: &Context) -> bool {
+    matches!(ctx.triple().arch, Arch::X86_64 | Arch::AArch64 | Arch::Wasm32 | Arch::Wasm64)
 }
 
 /// The start and the size of the shorter of the signed and the unsigned range that holds some numbers.
@@ -150,6 +155,32 @@ impl Cfg<'_, '_> {
         let offset = if start.is_zero() { value } else { builder.sub(value, ctx.int(ty, start.clone())) };
         let args = [offset, offset, ctx.small_int(ty, (width - shift).into()).into()];
         dispatch.value = builder.intrinsic(Flags::NONE, Intrinsic::FSHL, &[ty], &args).into();
+        self.set_dispatch(block, &dispatch, block);
+        Some(())
+    }
+
+    /// Cases that are single bits become neighbours, if no other value can come.
+    ///
+    /// ```text
+    /// switch i32 %x, label %unreachable [1, 8, 32, 64]   =>   switch i32 (cttz %x) [0, 3, 5, 6]
+    /// ```
+    pub(super) fn switch_on_bit_number(&mut self, block: Block) -> Option<()> {
+        let (ctx, switch) = (self.ctx, self.end(block));
+        // Before tables are made, other passes still learn from the value itself.
+        require(self.settings.makes_tables && self.is_dead_end(self.ed.operand(switch, 1).as_block()?))?;
+        let (value, count) = (self.ed.operand(switch, 0), self.ed.cases(switch).len());
+        let ty = self.ed.ty(value);
+        require(count >= MIN_SPARSE_CASES && fits_register(ctx, ty.int_width()?.into()) && counts_zeros_at_once(ctx))?;
+        let numbers = self.ed.cases(switch).filter_map(|(case, _)| ctx.as_int(case));
+        require(numbers.clone().all(Int::is_power_of_two))?;
+        let (least, most) = (numbers.clone().map(Int::trailing_zeros).min()?, numbers.map(Int::trailing_zeros).max()?);
+        require(is_dense(count, (most - least + 1).into()))?;
+        let mut dispatch = self.dispatch(block)?;
+        for (case, _) in &mut dispatch.cases {
+            *case = ctx.small_int(ty, ctx.as_int(*case)?.trailing_zeros().into()).into();
+        }
+        let args = [value, ctx.bool(true).into()];
+        dispatch.value = self.ed.before(switch).intrinsic(Flags::NONE, Intrinsic::CTTZ, &[ty], &args).into();
         self.set_dispatch(block, &dispatch, block);
         Some(())
     }

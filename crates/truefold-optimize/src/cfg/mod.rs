@@ -2,6 +2,9 @@
 //!
 //! A fold returns `None` if it has changed nothing. It may leave blocks that nothing reaches, but keeps every phi in
 //! step with the edges into its block. None gives a loop a second entry.
+//!
+//! LLVM has the same folds in `SimplifyCFG.cpp`. Each looks at one block and its neighbours, and needs no dominator
+//! tree. What a distant branch decides is left to `instcombine` and `jump-threading`.
 
 mod blocks;
 mod branches;
@@ -27,7 +30,7 @@ mod worklist;
 use std::cell::OnceCell;
 
 use truefold_ir::entity::{EntitySet, SecondaryMap};
-use truefold_ir::{Block, Context, Editor, Inst, Opcode, reverse_postorder};
+use truefold_ir::{Block, Context, Editor, Inst, Opcode, require, reverse_postorder};
 use truefold_transform::Observer;
 
 pub(crate) use settings::Settings;
@@ -159,6 +162,7 @@ impl Cfg<'_, '_> {
                 .or_else(|| self.forward_switch_value(block))
                 .or_else(|| self.look_up_switch(block))
                 .or_else(|| self.pack_cases(block))
+                .or_else(|| self.switch_on_bit_number(block))
                 .or_else(|| self.hoist_common_code(block))
                 .or_else(|| self.merge_equal_arms(block)),
             Opcode::IndirectBr => self.trim_indirect_branch(block).or_else(|| self.branch_for_selected_target(block)),
@@ -174,10 +178,4 @@ impl Cfg<'_, '_> {
     fn end(&self, block: Block) -> Inst {
         self.ed.terminator(block).expect("a finished block")
     }
-}
-
-/// Lets a fold give up with `?` unless something holds.
-#[inline]
-fn require(holds: bool) -> Option<()> {
-    holds.then_some(())
 }

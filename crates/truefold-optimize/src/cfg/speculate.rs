@@ -20,6 +20,12 @@ const MAX_SIDE_INSTS: usize = 8;
 
 impl Cfg<'_, '_> {
     /// Turns the phis of a block that joins the two ways of one branch into selects.
+    ///
+    /// ```text
+    ///       br i1 %c, label %side, label %join            %y = add i32 %x, 1
+    /// side: %y = add i32 %x, 1                       =>   %v = select i1 %c, i32 %y, i32 %x
+    /// join: %v = phi i32 [%y, %side], [%x, %entry]
+    /// ```
     pub(super) fn select_for_phis(&mut self, block: Block) -> Option<()> {
         let first = self.ed.phis(block).next().filter(|_| self.settings.speculates)?;
         let &[_, left, _, right] = self.ed.operands(first) else { return None };
@@ -89,6 +95,12 @@ impl Cfg<'_, '_> {
     }
 
     /// Runs the one instruction of a block that a branch may skip on both ways.
+    ///
+    /// ```text
+    ///       store i32 %x, ptr %p                      store i32 %x, ptr %p
+    ///       br i1 %c, label %side, label %join   =>   %v = select i1 %c, i32 %y, i32 %x
+    /// side: store i32 %y, ptr %p                      store i32 %v, ptr %p
+    /// ```
     pub(super) fn speculate_side_block(&mut self, block: Block) -> Option<()> {
         let (branch, (condition, yes, no)) = (self.end(block), self.branch(block)?);
         let is_side = |&(side, join, _): &(Block, Block, usize)| {

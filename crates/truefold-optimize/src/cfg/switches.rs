@@ -100,6 +100,10 @@ impl Cfg<'_, '_> {
     }
 
     /// A `switch` or an `indirectbr` on a select of two constants is a branch.
+    ///
+    /// ```text
+    /// switch i32 (select %c, 1, 2), label %d [1: %a, 2: %b]   =>   br i1 %c, label %a, label %b
+    /// ```
     pub(super) fn branch_for_selected_target(&mut self, block: Block) -> Option<()> {
         let select = self.ed.defined_by(self.ed.operand(self.end(block), 0), Opcode::Select)?;
         let dispatch = self.dispatch(block);
@@ -121,6 +125,10 @@ impl Cfg<'_, '_> {
     }
 
     /// A switch on `scmp` or `ucmp` that tells only one outcome from the others is a compare.
+    ///
+    /// ```text
+    /// switch i8 (scmp %x, %y), label %no [-1: %yes]   =>   br i1 (icmp slt %x, %y), label %yes, label %no
+    /// ```
     pub(super) fn branch_for_three_way_compare(&mut self, block: Block) -> Option<()> {
         let call = self.ed.operand(self.end(block), 0).as_inst().filter(|&call| self.ed.has_one_use(call))?;
         let intrinsic = self.ed.intrinsic_of(call).filter(|&it| it == Intrinsic::SCMP || it == Intrinsic::UCMP)?;
@@ -140,6 +148,10 @@ impl Cfg<'_, '_> {
     }
 
     /// A switch whose cases are one run of values with one target is a compare.
+    ///
+    /// ```text
+    /// switch i32 %x, label %no [3: %a, 4: %a, 5: %a]   =>   br i1 (icmp ult (%x - 3), 3), label %a, label %no
+    /// ```
     pub(super) fn compare_for_range(&mut self, block: Block) -> Option<()> {
         require(self.settings.compares_ranges)?;
         let dispatch = self.dispatch(block)?;
@@ -158,6 +170,11 @@ impl Cfg<'_, '_> {
     }
 
     /// A switch that only picks one of two or three constants for a phi becomes selects.
+    ///
+    /// ```text
+    ///       switch i32 %x, label %other [1: %join, 2: %two]   =>   select (%x == 1), 7, (select (%x == 2), 8, 9)
+    /// join: phi i32 [7, %entry], [8, %two], [9, %other]
+    /// ```
     pub(super) fn select_for_switch(&mut self, block: Block) -> Option<()> {
         let switch = self.end(block);
         let (_, first) = self.ed.cases(switch).next().filter(|_| self.ed.cases(switch).len() <= MAX_SELECT_CASES)?;

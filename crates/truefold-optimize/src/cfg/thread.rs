@@ -10,6 +10,11 @@ use super::{Cfg, require};
 const MAX_COPIED: usize = 10;
 
 impl Cfg<'_, '_> {
+    /// ```text
+    /// a:    br label %join                          a:    br label %yes
+    /// join: %c = phi i1 [true, %a], [%d, %b]   =>   join: br i1 %d, label %yes, label %no
+    ///       br i1 %c, label %yes, label %no
+    /// ```
     pub(super) fn thread_known_edges(&mut self, block: Block) -> Option<()> {
         let (condition, yes, no) = self.branch(block)?;
         let phi = self.phi_of(block, condition).filter(|&phi| self.ed.has_one_use(phi));

@@ -1,5 +1,8 @@
 //! Paths that end in undefined behaviour are never taken.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use rustc_hash::FxHashSet;
 use truefold_analysis::memory::null_is_valid;
 use truefold_ir::{AttrKind, Block, Flags, Inst, Intrinsic, Opcode, Use, Value};
@@ -12,10 +15,16 @@ const MAX_SCAN: usize = 32;
 
 impl Cfg<'_, '_> {
     /// Ends each block where it cannot go on, and erases what is then out of reach.
+    ///
+    /// ```text
+    /// store i32 0, ptr null   =>   unreachable
+    /// ret void
+    /// ```
     pub(super) fn cut_dead_ends(&mut self) {
         let mut is_reached = vec![false; self.ed.block_count()];
-        let mut pending = vec![self.ed.entry()];
-        while let Some(block) = pending.pop() {
+        // The oldest block goes first, so that the walk mostly follows memory.
+        let mut pending = BinaryHeap::from([Reverse(self.ed.entry().index())]);
+        while let Some(block) = pending.pop().map(|Reverse(index)| Block::new(index)) {
             let impossible = self.ed.insts(block).find_map(|inst| self.first_impossible(inst));
             if let Some(first) = impossible {
                 self.ed.make_unreachable(first);
@@ -23,9 +32,8 @@ impl Cfg<'_, '_> {
             self.simplify_invoke(block);
             self.ed.fold_terminator(block);
             is_reached.resize(self.ed.block_count(), false);
-            pending.extend(
-                self.ed.successors(block).filter(|next| !std::mem::replace(&mut is_reached[next.index()], true)),
-            );
+            let is_new = |next: &Block| !std::mem::replace(&mut is_reached[next.index()], true);
+            pending.extend(self.ed.successors(block).filter(is_new).map(|next| Reverse(next.index())));
         }
         if self.ed.blocks().skip(1).any(|block| !is_reached[block.index()]) {
             self.ed.remove_unreachable_blocks();
@@ -118,6 +126,12 @@ impl Cfg<'_, '_> {
     }
 
     /// Removes the edges on which a phi takes a value that its block must not get.
+    ///
+    /// ```text
+    /// a:    br i1 %c, label %join, label %b          a:    br label %b
+    /// join: %p = phi ptr [null, %a], [%q, %b]   =>   join: load i32, ptr %q
+    ///       load i32, ptr %p
+    /// ```
     pub(super) fn cut_undefined_edges(&mut self, block: Block) -> Option<()> {
         let is_cuttable = |from| matches!(self.ed.opcode(self.end(from)), Opcode::Br | Opcode::Switch) && from != block;
         let bad_sources = |phi| {
@@ -160,6 +174,11 @@ impl Cfg<'_, '_> {
     }
 
     /// Erases what is sure to reach an `unreachable`, and then the edges to a block that holds nothing else.
+    ///
+    /// ```text
+    ///        br i1 %c, label %next, label %never   =>   call void @llvm.assume(i1 %c)
+    /// never: unreachable                                br label %next
+    /// ```
     pub(super) fn retreat_from_unreachable(&mut self, block: Block) -> Option<()> {
         let (end, before) = (self.end(block), self.ed.changes().len());
         while let Some(last) = { self.ed.insts_before(end).next() }

@@ -17,6 +17,12 @@ impl Cfg<'_, '_> {
         targets.next().zip(targets.next())
     }
 
+    /// Drops the edges that an `invoke` cannot take.
+    ///
+    /// ```text
+    /// invoke void @f() nounwind to label %next unwind label %pad   =>   call void @f()
+    ///                                                                   br label %next
+    /// ```
     pub(super) fn simplify_invoke(&mut self, block: Block) {
         let Some((normal, _)) = self.invoke_targets(block) else { return };
         let invoke = self.end(block);
@@ -68,6 +74,12 @@ impl Cfg<'_, '_> {
     }
 
     /// An exception that is only caught to be resumed need not be caught.
+    ///
+    /// ```text
+    ///      invoke void @f() to label %next unwind label %pad        call void @f()
+    /// pad: %e = landingpad { ptr, i32 } cleanup                =>   br label %next
+    ///      resume { ptr, i32 } %e
+    /// ```
     pub(super) fn drop_idle_landing_pads(&mut self, block: Block) -> Option<()> {
         let resumed = self.ed.operand(self.end(block), 0);
         let pads: Blocks = match self.phi_of(block, resumed) {

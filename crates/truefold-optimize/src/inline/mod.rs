@@ -6,6 +6,8 @@
 //!
 //! This file is the policy: which calls, in which order, and up to what size. It reads only the bodies that the
 //! schedule has [published](Callees), so recursion ends by itself. `copy` has the mechanics.
+//!
+//! Unlike LLVM's inliner, it never inlines within a cycle of the call graph, and reads no sample profile.
 
 mod attributes;
 mod coldness;
@@ -21,6 +23,7 @@ mod unwind;
 use truefold_ir::{AttrKind, Editor, Inst, Position};
 use truefold_transform::{Observer, Step};
 
+use crate::loops::shared::is_gpu;
 use crate::module::{Callees, Finished};
 use crate::{Level, Tuning};
 use coldness::Heat;
@@ -28,6 +31,8 @@ pub(crate) use profile::Profile;
 
 /// What is taken off the cost of a function's only call, since the function then goes.
 const ONLY_CALL_BONUS: i32 = 15_000;
+/// How much larger a callee may be on a GPU, where a call saves many registers to slow memory.
+const GPU_FACTOR: u32 = 11;
 /// How often in a row that bonus may move the same code up into a caller. A long chain would be copied at each link.
 const MAX_MOVES: u8 = 12;
 /// The instructions that a function may gain, besides ten for each of its own.
@@ -175,7 +180,8 @@ impl Inliner {
         // Straight code and vector code gain more from being inlined than their size suggests.
         let profile = callee.profile(ctx);
         let percent = if is_cold { 100 } else { 100 + 50 * u32::from(profile.order.len() == 1) + profile.vector_bonus };
-        self.tuning.threshold("inline", usual * percent / 100) as i32
+        let factor = if is_gpu(editor) { GPU_FACTOR } else { 1 };
+        self.tuning.threshold("inline", usual * factor * percent / 100) as i32
     }
 }
 

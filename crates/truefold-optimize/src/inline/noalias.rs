@@ -8,7 +8,7 @@
 
 use truefold_ir::{
     Attachments, AttrKind, AttrList, Block, Body, Builder, Context, Flags, Inst, Intrinsic, Md, MdKind, MemoryKind,
-    Opcode, Value,
+    Opcode, Value, require,
 };
 use truefold_transform::new_scope;
 
@@ -42,7 +42,7 @@ impl Origins {
             origins.count += usize::from(is_scoped);
         }
         let insts = || order.iter().flat_map(|&block| body.insts(block));
-        (origins.count > 0 && insts().any(|inst| body.may_write(ctx, inst))).then_some(())?;
+        require(origins.count > 0 && insts().any(|inst| body.may_write(ctx, inst)))?;
         let settles = |_| !insts().fold(false, |has_changed, inst| origins.update(ctx, body, inst) | has_changed);
         (0..MAX_ROUNDS).any(settles).then_some(origins)
     }

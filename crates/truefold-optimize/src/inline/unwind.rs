@@ -8,7 +8,7 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use truefold_ir::{Block, Detail, Editor, Inst, Opcode, Operation, Position, Value};
+use truefold_ir::{Block, Detail, Editor, Inst, Opcode, Operation, Position, Value, require};
 
 /// By landing pad, the phis that stand for its block's phis, and last for itself, in the code after it.
 pub(super) type PadBodies = FxHashMap<Inst, Vec<Inst>>;
@@ -27,7 +27,7 @@ pub(super) struct Handler {
 
 impl Handler {
     pub fn of(editor: &mut Editor<'_>, invoke: Inst, bodies: &mut PadBodies, has_resume: bool) -> Option<Self> {
-        (editor.opcode(invoke) == Opcode::Invoke).then_some(())?;
+        require(editor.opcode(invoke) == Opcode::Invoke)?;
         let block = editor.successors(editor.block_of(invoke)).next_back()?;
         let pad = editor.first_non_phi(block)?;
         if has_resume {

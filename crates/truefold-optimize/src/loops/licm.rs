@@ -7,18 +7,24 @@
 //!
 //! An instruction moves if it cannot trap, or if the first iteration is sure to reach it. One that reads memory moves
 //! only if nothing in the loop may write there. What the loop both reads and writes is left to [`super::promote`].
+//! Cheap code on a rare path of a large loop stays: its result would hold a register, or be spilled, for little gain.
 
 use smallvec::SmallVec;
 use truefold_analysis::memory::{Aliases, Region, is_speculatable};
-use truefold_ir::{Editor, Inst, MdKind, MemoryKind, Opcode, Position, Type};
+use truefold_ir::{Block, Editor, Inst, MdKind, MemoryKind, Opcode, Position, Type, require};
 
 use super::promote::promote;
 use super::shared::{Certain, Effects, LoopView, each_loop, is_note};
 
+/// A loop with no more blocks has registers to spare, and may yet become straight code.
+const FEW_BLOCKS: usize = 8;
+/// How many dominators of a block are asked how rarely it runs.
+const MAX_CLIMB: usize = 32;
+
 pub(super) fn run(editor: &mut Editor<'_>, may_speculate: bool) {
     let mut aliases = Aliases::default();
     each_loop(editor, |editor, view| {
-        (!view.hints(editor).has("llvm.licm.disable")).then_some(())?;
+        require(!view.hints(editor).has("llvm.licm.disable"))?;
         let mut motion = Motion { view, aliases: &mut aliases, effects: None, certain: None, may_speculate };
         motion.hoist(editor)?;
         // Promotion may make more invariant, such as the address behind a pointer that it was feared to overwrite.
@@ -49,11 +55,12 @@ impl Motion<'_> {
         let (view, mut entrance) = (self.view, None);
         // What could leave an inner loop has done so.
         for &block in view.blocks().iter().filter(|&&block| view.forest.innermost(block) == Some(view.this)) {
-            let mut next = editor.first_non_phi(block);
+            let (mut next, mut is_rare) = (editor.first_non_phi(block), None);
             while let Some(inst) = next {
                 next = editor.insts_after(inst).next();
                 if !editor.operands(inst).iter().all(|&operand| view.is_invariant(editor, operand))
                     || !is_movable(editor, inst)
+                    || is_cheap(editor, inst) && *is_rare.get_or_insert_with(|| self.is_rare(editor, block))
                 {
                     continue;
                 }
@@ -77,6 +84,20 @@ impl Motion<'_> {
         Some(())
     }
 
+    /// Whether a block of a large loop lies behind two branches, or a switch, that could each stay in the loop another way.
+    fn is_rare(&self, editor: &Editor<'_>, block: Block) -> bool {
+        let view = self.view;
+        let above = |&block: &Block| view.dominators.immediate(block).filter(|_| block != view.header);
+        let other_ways = |block: Block| {
+            let from = editor.single_predecessor(block).filter(|&from| view.forest.innermost(from) == Some(view.this));
+            from.map_or(0, |from| {
+                editor.successors(from).filter(|&to| to != block && view.contains(to)).take(2).count()
+            })
+        };
+        view.blocks().len() > FEW_BLOCKS
+            && std::iter::successors(Some(block), above).take(MAX_CLIMB).map(other_ways).sum::<usize>() >= 2
+    }
+
     /// Whether the loop may change memory that an instruction reads.
     fn may_vary(&mut self, editor: &Editor<'_>, inst: Inst) -> bool {
         let (ctx, tags) = (editor.ctx, editor.attachments(inst));
@@ -95,6 +116,12 @@ impl Motion<'_> {
         let (effects, aliases) = self.memory(editor);
         regions.into_iter().any(|region| effects.may_write(editor, aliases, region, &[]))
     }
+}
+
+/// Whether doing an instruction again costs about as much as fetching its result from the stack.
+fn is_cheap(editor: &Editor<'_>, inst: Inst) -> bool {
+    let opcode = editor.opcode(inst);
+    !opcode.is_int_division() && !opcode.is_float_binary() && opcode != Opcode::Call
 }
 
 /// Whether an instruction does nothing but compute its result, from its operands and perhaps from memory.

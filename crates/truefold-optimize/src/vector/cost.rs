@@ -12,6 +12,8 @@ use crate::loops::shared::LoopView;
 
 /// No value takes more registers than this, or they would run out.
 const MAX_REGISTERS: u32 = 4;
+/// A vector loop of more instructions spends little on its test, so more lanes would only make it larger.
+const LONG_BODY: u32 = 48;
 /// With so many lanes, a second loop with a quarter of them does most of the remainder.
 const LANES_FOR_EPILOGUE: u32 = 16;
 /// An iteration that adds to a float takes as long as this many instructions, however few it has.
@@ -56,7 +58,13 @@ pub(super) fn choose(
     if let Some(width) = wishes.width {
         return Ok(smallvec![max_lanes.min(width * wishes.interleaving.unwrap_or(1))]);
     }
-    let max_lanes = max_lanes.min(model.most_lanes(wishes.interleaving));
+    let mut max_lanes = max_lanes.min(model.most_lanes(wishes.interleaving));
+    while wishes.interleaving.is_none()
+        && max_lanes > model.most_lanes(Some(1)).max(2)
+        && model.vector(max_lanes) > LONG_BODY
+    {
+        max_lanes /= 2;
+    }
     let trips = exact.unwrap_or((at_most / 2).clamp(2, wishes.usual_trips.into())).min(1 << 20);
     let scalar = u64::from(model.scalar());
     let candidate = |lanes: u32| {

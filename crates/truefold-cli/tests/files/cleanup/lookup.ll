@@ -115,3 +115,49 @@ join:
   %r = phi i32 [ 17, %a ], [ 900, %b ], [ 0, %other ]
   ret i32 %r
 }
+
+; No other value can come, so the number of the one bit tells the cases apart.
+define void @single_bits(i32 %x) {
+entry:
+  switch i32 %x, label %never [ i32 1, label %a
+                                i32 8, label %b
+                                i32 32, label %c
+                                i32 64, label %d ]
+a:
+  call void @work(i32 1)
+  ret void
+b:
+  call void @work(i32 2)
+  ret void
+c:
+  call void @work(i32 3)
+  ret void
+d:
+  call void @work(i32 4)
+  ret void
+never:
+  unreachable
+}
+
+; 3 has as many trailing zeros as 1, and must still go to the default.
+define void @single_bits_and_others(i32 %x) {
+entry:
+  switch i32 %x, label %other [ i32 1, label %a
+                                i32 8, label %b
+                                i32 32, label %c
+                                i32 64, label %d ]
+a:
+  call void @work(i32 1)
+  ret void
+b:
+  call void @work(i32 2)
+  ret void
+c:
+  call void @work(i32 3)
+  ret void
+d:
+  call void @work(i32 4)
+  ret void
+other:
+  ret void
+}

@@ -142,3 +142,43 @@ exit:
 !0 = !{!1}
 !1 = distinct !{!1, !2}
 !2 = distinct !{!2}
+
+; The sum in %usual leaves the loop. The one behind the switch stays, and the dearer division leaves.
+define void @rare_paths(ptr %p, i32 %a, i32 %b) {
+entry:
+  br label %loop
+loop:
+  %code = load volatile i32, ptr %p
+  %usual = add i32 %a, 1
+  store volatile i32 %usual, ptr %p
+  switch i32 %code, label %latch [ i32 0, label %rare
+                                   i32 1, label %case1
+                                   i32 2, label %case2
+                                   i32 3, label %case3
+                                   i32 4, label %case4
+                                   i32 5, label %case5
+                                   i32 6, label %case6
+                                   i32 7, label %exit ]
+rare:
+  %sum = add i32 %a, %b
+  store volatile i32 %sum, ptr %p
+  %third = udiv i32 %a, 3
+  store volatile i32 %third, ptr %p
+  br label %latch
+case1:
+  br label %latch
+case2:
+  br label %latch
+case3:
+  br label %latch
+case4:
+  br label %latch
+case5:
+  br label %latch
+case6:
+  br label %latch
+latch:
+  br label %loop
+exit:
+  ret void
+}
