@@ -1,13 +1,14 @@
 //! Cutting a whole program into parts, so that a back end can compile them at the same time.
 //!
-//! Each part defines its share of the globals and declares the rest. A local global that another part uses becomes a
+//! Each part defines its share of the globals and declares those of the rest that it names. A local global that another part uses becomes a
 //! hidden external one, so the parts must all go into one executable or library.
 
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
-use truefold_analysis::References;
-use truefold_ir::{ConstKind, Global, GlobalData, GlobalKind, Linkage, Module, Visibility};
+use truefold_analysis::{Reference, References, references_of_constant};
+use truefold_ir::entity::EntitySet;
+use truefold_ir::{ConstKind, Global, GlobalData, GlobalKind, Inst, Linkage, Module, Visibility};
 
 use crate::linker::declaration_of;
 
@@ -39,12 +40,13 @@ pub fn for_each_part<E>(
     let references = References::new(module);
     let parts = assign(module, &references, count);
     expose_shared(module, &references, &parts);
+    let named = named_by_parts(module, &references, &parts);
     let (globals, asm) = (std::mem::take(&mut module.globals), std::mem::take(&mut module.asm));
     let definitions: Vec<GlobalData> = globals.iter().map(|&global| module.ctx.global(global).clone()).collect();
     let mut bodies = std::mem::take(&mut module.bodies);
-    for part in 0..=globals.iter().map(|global| parts[global.index()]).max().unwrap_or(0) {
+    for (part, named) in named.iter().enumerate() {
         module.globals.clear();
-        for (&global, data) in globals.iter().zip(&definitions) {
+        for (&global, data) in globals.iter().zip(&definitions).filter(|(global, _)| named.contains(**global)) {
             let is_own = parts[global.index()] == part || data.is_declaration();
             // A local one is only there for debug information to name.
             let dso_local = data.dso_local && !data.linkage.is_local();
@@ -57,6 +59,32 @@ pub fn for_each_part<E>(
         visit(module)?;
     }
     Ok(())
+}
+
+/// For each part, its own globals and those that its code, its data or any metadata names.
+fn named_by_parts(module: &Module, references: &References, parts: &[usize]) -> Vec<EntitySet<Global>> {
+    let ctx = &*module.ctx;
+    let globals_in = |constant| references_of_constant(ctx, constant).into_iter().map(|it| it.global);
+    let mut in_metadata = EntitySet::default();
+    ctx.addresses_in_metadata().flat_map(globals_in).for_each(|global| _ = in_metadata.insert(global));
+    let last = module.globals.iter().map(|global| parts[global.index()]).max().unwrap_or(0);
+    let mut named = vec![in_metadata; last + 1];
+    for (user, used) in uses(module, references) {
+        let globals = used.iter().map(|it| it.global).chain([user]);
+        globals.for_each(|global| _ = named[parts[user.index()]].insert(global));
+    }
+    for body in &module.bodies {
+        let records = (0..body.slot_count()).map(Inst::new).filter(|&item| body.is_record(item));
+        let constants = records.flat_map(|record| body.operands(record)).filter_map(|operand| operand.as_const());
+        constants.flat_map(globals_in).for_each(|global| _ = named[parts[body.function().index()]].insert(global));
+    }
+    named
+}
+
+/// Each global with what it uses. A function comes twice: for its body, and for the rest of it.
+fn uses<'r>(module: &Module, references: &'r References) -> impl Iterator<Item = (Global, &'r Vec<Reference>)> {
+    let bodies = module.bodies.iter().map(|body| body.function()).zip(&references.of_bodies);
+    bodies.chain(module.globals.iter().copied().zip(&references.of_globals))
 }
 
 /// By global, the number of its part.
@@ -96,10 +124,8 @@ fn assign(module: &Module, references: &References, count: usize) -> Vec<usize> 
 
 /// Makes sure that a part emits each global that another part uses, under a name that the linker sees.
 fn expose_shared(module: &mut Module, references: &References, parts: &[usize]) {
-    let users = module.bodies.iter().map(|body| body.function()).zip(&references.of_bodies);
-    let users = users.chain(module.globals.iter().copied().zip(&references.of_globals));
     let mut is_shared = vec![false; parts.len()];
-    for (user, used) in users {
+    for (user, used) in uses(module, references) {
         used.iter().for_each(|it| is_shared[it.global.index()] |= parts[it.global.index()] != parts[user.index()]);
     }
     references.in_metadata.iter().for_each(|global| is_shared[global.index()] = true);

@@ -14,17 +14,22 @@ impl Context {
         })
     }
 
+    /// The constants that name a global and are held by any metadata.
+    pub fn addresses_in_metadata(&self) -> impl Iterator<Item = Const> {
+        let constants = self.metadata.constants.iter().map(|(_, constant)| *constant);
+        constants.filter(|&constant| self.names_global(constant, |_| true))
+    }
+
     /// The constants that name a global and are items of a tuple, in no reliable order. Debug nodes hold theirs in
     /// fields, so these are the ones that mean something to the program.
     pub fn addresses_in_tuples(&self) -> Vec<Const> {
-        let is_address = |&constant: &Const| self.names_global(constant, |_| true);
-        if !self.metadata.constants.iter().any(|(_, constant)| is_address(constant)) {
+        if self.addresses_in_metadata().next().is_none() {
             return Vec::new();
         }
         let tuples = self.par_nodes().filter_map(|md| self.node_of(md, NodeKind::Tuple));
         tuples
             .flat_map_iter(|tuple| tuple.items().filter_map(|item| self.md_as_constant(item?)))
-            .filter(is_address)
+            .filter(|&constant| self.names_global(constant, |_| true))
             .collect()
     }
 
