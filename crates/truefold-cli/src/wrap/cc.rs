@@ -172,7 +172,7 @@ impl Wrapper {
         let left_out = switches.iter().filter(|it| it.1).map(|it| it.0.into()).collect();
         let optimized = self.jobs.take().install(|| {
             let mut module = Module::read(raw.stdout).map_err(|error| error.to_string())?;
-            super::optimize(&mut module, level, left_out)?;
+            super::optimize(&mut module, &format!("default<{level}>"), left_out)?;
             clang::encode(module, self.version).map_err(|error| error.to_string())
         })?;
 

@@ -72,7 +72,9 @@ impl Backend {
             if self.drops_debug_info {
                 module.strip_debug_info();
             }
-            super::optimize(&mut module, &self.level, Vec::new()).map(|()| module)
+            // As rustc would, this merges functions. Each crate has brought its own copies of generic ones.
+            let passes = format!("globaldce,mergefunc,default<{}>,mergefunc", self.level);
+            super::optimize(&mut module, &passes, Vec::new()).map(|()| module)
         })?;
         let size: usize = module.inspect(|f| f.insts().len()).into_iter().sum();
         let count = size.div_ceil(PART_INSTRUCTIONS).next_multiple_of(2).clamp(1, MAX_PARTS);

@@ -62,9 +62,9 @@ fn finish_with(command: &mut Command) -> Result<ExitCode, Failure> {
 }
 
 /// Runs the pipeline of a level such as `O2`, without some of its passes. The error says why the compiler must do it.
-fn optimize(module: &mut Module, level: &str, left_out: Vec<String>) -> Result<(), String> {
+fn optimize(module: &mut Module, passes: &str, left_out: Vec<String>) -> Result<(), String> {
     handover::by_contents(module).map_or(Ok(()), Err)?;
-    let mut pipeline = Pipeline::new(format!("default<{level}>"));
+    let mut pipeline = Pipeline::new(passes);
     pipeline.left_out = left_out;
     module.run(&pipeline).map_err(|error| error.to_string())?;
     if is_verbose() {

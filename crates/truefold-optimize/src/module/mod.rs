@@ -4,7 +4,9 @@ mod callees;
 mod constant_arguments;
 mod dead_arguments;
 mod dead_globals;
+mod likeness;
 mod linkage;
+mod twins;
 mod variables;
 
 use rayon::prelude::*;
@@ -30,6 +32,13 @@ pub struct ModuleEntry {
 
 /// Every module pass.
 pub const MODULE_PASSES: &[ModuleEntry] = &[
+    ModuleEntry {
+        name: "constmerge",
+        about: "Keeps one of the local constants that are alike, if their addresses do not matter.",
+        parameters: &[],
+        keeps_meanings: false,
+        run: |module, _| twins::run(module, false),
+    },
     ModuleEntry {
         name: "deadargelim",
         about: "Removes the arguments and results of internal functions that nothing uses.",
@@ -78,6 +87,13 @@ pub const MODULE_PASSES: &[ModuleEntry] = &[
         parameters: &["func-spec"],
         keeps_meanings: false,
         run: |module, _| constant_arguments::run(module),
+    },
+    ModuleEntry {
+        name: "mergefunc",
+        about: "Keeps one of the local functions and constants that are alike, if their addresses do not matter.",
+        parameters: &[],
+        keeps_meanings: false,
+        run: |module, _| twins::run(module, true),
     },
 ];
 
