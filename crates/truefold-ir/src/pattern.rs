@@ -14,7 +14,7 @@
 //! }
 //! ```
 
-use crate::{Comparison, ConstKind, Editor, Flags, Float, Int, Intrinsic, Opcode, Type, Value};
+use crate::{Comparison, ConstKind, Editor, Flags, Float, Int, Intrinsic, Opcode, Type, Value, require};
 
 /// A test of a value that captures a `T`.
 pub trait Pattern<'a, T>: Fn(&Editor<'a>, Value) -> Option<T> + Copy {}
@@ -43,7 +43,7 @@ pub fn any(_: &Editor<'_>, value: Value) -> Option<Value> {
 /// Exactly this value.
 #[inline]
 pub fn same<'a>(expected: Value) -> impl Pattern<'a, ()> {
-    move |_: &Editor<'a>, value| (value == expected).then_some(())
+    move |_: &Editor<'a>, value| require(value == expected)
 }
 
 /// An integer constant, or a vector with one in every lane.
@@ -76,7 +76,7 @@ pub fn float(editor: &Editor<'_>, value: Value) -> Option<Float> {
 /// An integer constant that passes a test. Some lanes may be poison.
 #[inline]
 pub fn int_where<'a>(test: impl Fn(&Int) -> bool + Copy) -> impl Pattern<'a, ()> {
-    move |editor: &Editor<'a>, value| test(int_or_poison(editor, value)?).then_some(())
+    move |editor: &Editor<'a>, value| require(test(int_or_poison(editor, value)?))
 }
 
 /// A value that has one use and matches.

@@ -1,7 +1,7 @@
 //! Evaluating an instruction whose operands are known, though not yet written, to be constants.
 
 use smallvec::SmallVec;
-use truefold_ir::{AttrKind, AttrList, Block, Body, Const, Context, Inst, Opcode, Value, fold};
+use truefold_ir::{AttrKind, AttrList, Block, Body, Const, Context, Inst, Opcode, Value, fold, require};
 
 /// The value of an instruction that has no effect, in a function with the attributes `function`, if `known` gives
 /// enough of its operands.
@@ -42,7 +42,7 @@ pub(crate) fn known_target(
     if let Some(target) = body.jump_target(end) {
         return Some(target);
     }
-    matches!(body.opcode(end), Opcode::Br | Opcode::Switch).then_some(())?;
+    require(matches!(body.opcode(end), Opcode::Br | Opcode::Switch))?;
     let tested = body.operand(end, 0);
     let constant = tested.as_const().or_else(|| known(tested))?;
     let is_zero = ctx.as_int(constant)?.is_zero();

@@ -1,6 +1,6 @@
 //! Roughly how much machine code an instruction becomes, for the passes that copy code.
 
-use truefold_ir::{Body, Context, Detail, Inst, Intrinsic, Opcode, Type};
+use truefold_ir::{Body, Context, Detail, Inst, Intrinsic, Opcode, Type, require};
 
 /// The cost of one plain instruction.
 pub(crate) const INSTRUCTION: i32 = 5;
@@ -25,7 +25,7 @@ pub(crate) fn cost_of(ctx: &Context, body: &Body, inst: Inst) -> i32 {
             let (Detail::Gep(source), mut scaled) = (op.detail, 0) else { return INSTRUCTION };
             let fits_an_address = |_, stride| {
                 scaled += 1;
-                (scaled == 1 && matches!(stride, 1 | 2 | 4 | 8)).then_some(())
+                require(scaled == 1 && matches!(stride, 1 | 2 | 4 | 8))
             };
             operands[1..].iter().all(|index| index.is_const())
                 || ctx.gep_offset(source, &operands[1..], fits_an_address).is_some()

@@ -30,6 +30,7 @@
 //! ```
 
 use crate::{Flags, Function, Opcode, Predicate, Value};
+use truefold_ir::require;
 
 /// A test of a value that captures a `T`. Any function of this shape is one, so you can write your own.
 pub trait Pattern<'f, T>: Fn(&Function<'f>, Value<'f>) -> Option<T> + Copy {}
@@ -52,7 +53,7 @@ pub fn int<'f>(f: &Function<'f>, value: Value<'f>) -> Option<i128> {
 
 /// Exactly this value.
 pub fn same(expected: Value<'_>) -> impl Pattern<'_, ()> {
-    move |_, value| (value == expected).then_some(())
+    move |_, value| require(value == expected)
 }
 
 /// An argument or a result that has one use and matches.

@@ -1,7 +1,7 @@
 //! What the branches before a loop and in it say, and the compares that this decides.
 
 use smallvec::SmallVec;
-use truefold_ir::{Block, Editor, Inst, Opcode, Predicate, Value};
+use truefold_ir::{Block, Editor, Inst, Opcode, Predicate, Value, require};
 
 use super::forms::width_of;
 use super::{Atom, Increment, Induction, Linear, View};
@@ -148,7 +148,7 @@ impl Induction {
             Predicate::Ne => Increment::of(editor, phi, next)?.step == 1,
             predicate => predicate.outcomes() == Predicate::LESS,
         };
-        (stays_below && test.left == next && is_fixed(test.right) && yes != no).then_some(())?;
+        require(stays_below && test.left == next && is_fixed(test.right) && yes != no)?;
         for view in test.views() {
             let (atom, last) =
                 (atoms[usize::from(view == View::Signed)], self.sum(editor, test.right, view)?.plus(-1)?);
@@ -184,7 +184,7 @@ impl Induction {
         let test = Test::of(editor, compare, true)?;
         let (left, right) =
             (self.sum(editor, test.left, View::Wrapping)?, self.sum(editor, test.right, View::Wrapping)?);
-        (left.step() != 0 || right.step() != 0).then_some(())?;
+        require(left.step() != 0 || right.step() != 0)?;
         let both = |view| Some((self.sum(editor, test.left, view)?, self.sum(editor, test.right, view)?));
         let operands: SmallVec<[(Linear, Linear); 2]> = test.views().filter_map(both).collect();
         let mut tests = Tests::new();

@@ -1,7 +1,7 @@
 //! The bytes that an access touches, and what their addresses alone say of two such sets.
 
 use smallvec::SmallVec;
-use truefold_ir::{Attachments, Detail, Editor, Flags, Inst, Intrinsic, Opcode, Value};
+use truefold_ir::{Attachments, Detail, Editor, Flags, Inst, Intrinsic, Opcode, Value, require};
 
 use super::pointer::{constant_offset, sole_object};
 
@@ -97,7 +97,7 @@ impl Location {
         }
         let (own_size, other_size) = sizes.filter(|_| self.object == other.object)?;
         let (own, theirs) = (Sum::of(editor, self)?, Sum::of(editor, other)?);
-        (own.root == theirs.root).then_some(())?;
+        require(own.root == theirs.root)?;
         let distance = i128::from(theirs.constant.wrapping_sub(own.constant));
         // `a[i]` and a field before `a`.
         if own.terms.is_empty()
@@ -134,7 +134,7 @@ struct Sum {
 impl Sum {
     fn of(editor: &Editor<'_>, location: &Location) -> Option<Self> {
         let ctx = editor.ctx;
-        (ctx.index_width(editor.ty(location.base)) == 64).then_some(())?;
+        require(ctx.index_width(editor.ty(location.base)) == 64)?;
         // The flags of the constant steps after the base are not at hand.
         let least = (location.offset == 0).then_some(0);
         let mut sum = Self { root: location.base, constant: location.offset, terms: SmallVec::new(), least };
@@ -169,6 +169,6 @@ impl Sum {
 fn plus_constant(editor: &Editor<'_>, index: Value) -> Option<(Value, i64)> {
     let inst = index.as_inst().filter(|_| editor.ty(index).int_width() == Some(64))?;
     let opcode = editor.opcode(inst);
-    (opcode == Opcode::Add || opcode == Opcode::Or && editor.flags(inst).contains(Flags::DISJOINT)).then_some(())?;
+    require(opcode == Opcode::Add || opcode == Opcode::Or && editor.flags(inst).contains(Flags::DISJOINT))?;
     Some((editor.operand(inst, 0), editor.ctx.as_int(editor.operand(inst, 1))?.to_i64()?))
 }

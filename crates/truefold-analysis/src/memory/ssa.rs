@@ -13,7 +13,7 @@
 use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
-use truefold_ir::{Block, Dominators, Editor, Inst, Opcode};
+use truefold_ir::{Block, Dominators, Editor, Inst, Opcode, require};
 
 use super::alias::{Aliases, across_rounds, is_never_written};
 use super::location::{Location, Region};
@@ -158,7 +158,7 @@ impl MemorySsa {
         let above = self.dominators.immediate(join)?;
         // An address that is computed later names other bytes, or none, up there.
         let home = location.base.as_inst().and_then(|inst| editor.parent(inst));
-        home.is_none_or(|home| self.dominators.dominates(home, above)).then_some(())?;
+        require(home.is_none_or(|home| self.dominators.dominates(home, above)))?;
         let (goal, mut location) = (self.at_end(above), *location);
         let mut pending: SmallVec<[MemoryState; 16]> = smallvec![MemoryState::Join(join)];
         let mut seen: SmallVec<[MemoryState; 32]> = SmallVec::new();
@@ -170,7 +170,7 @@ impl MemorySsa {
             match state {
                 MemoryState::Entry => return None,
                 MemoryState::After(write) => {
-                    (!self.may_write(editor, aliases, write, &location, budget)).then_some(())?;
+                    require(!self.may_write(editor, aliases, write, &location, budget))?;
                     pending.push(self.before[write.index()]);
                 }
                 MemoryState::Join(block) => {

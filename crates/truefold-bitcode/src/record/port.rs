@@ -2,7 +2,7 @@
 
 use std::hash::Hash;
 
-use truefold_ir::{AttrList, Context, Type};
+use truefold_ir::{AttrList, Context, Type, require};
 
 use super::{Numbered, Tables};
 use crate::Error;
@@ -62,7 +62,7 @@ pub trait Port<'a>: Sized {
 
     /// Passes a field that has only one valid value.
     fn fixed(&mut self, field: u64, what: &str) -> Result {
-        self.convert(&mut (), what, |()| Some(field), |found| (found == field).then_some(()))
+        self.convert(&mut (), what, |()| Some(field), |found| require(found == field))
     }
 
     #[inline(always)]

@@ -98,10 +98,10 @@ fn is_action(word: &OsStr) -> bool {
 
 /// The level of a job that makes optimized machine code.
 fn level_of(job: &[OsString]) -> Option<&'static str> {
-    (is_compiler(job)
-        && job.iter().any(|word| is_action(word))
-        && !job.iter().any(|word| starts_with(word, "-emit-llvm")))
-    .then_some(())?;
+    let makes_code = job.iter().any(|word| is_action(word)) && !job.iter().any(|word| starts_with(word, "-emit-llvm"));
+    if !is_compiler(job) || !makes_code {
+        return None;
+    }
     let levels = [
         ("-O", "O1"),
         ("-O1", "O1"),

@@ -116,6 +116,6 @@ impl Backend {
         let done = clang::feed(command.arg(format!("-{}", self.level)).arg("-o").arg(object), part)
             .map_err(|error| error.to_string())?;
         let complaint = || format!("{} failed: {}", self.clang.display(), String::from_utf8_lossy(&done.stderr).trim());
-        done.status.success().then_some(()).ok_or_else(complaint)
+        if done.status.success() { Ok(()) } else { Err(complaint()) }
     }
 }

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Consts, Folder};
 use crate::eval::{self, Reducer, Scalar};
-use crate::{AttrList, Const, Context, Flags, Float, Int, Intrinsic, Operation, Type};
+use crate::{AttrList, Const, Context, Flags, Float, Int, Intrinsic, Operation, Type, require};
 
 /// The value, of type `ty`, of a call to an intrinsic in a function with these attributes.
 pub fn call(ctx: &Context, function: AttrList, id: Intrinsic, ty: Type, args: &[Const]) -> Option<Const> {
@@ -42,7 +42,7 @@ impl Folder<'_> {
     /// A value for an `undef` argument that makes the result as plain as can be.
     fn stand_in(self, id: Intrinsic, args: &[Const], at: usize) -> Option<Scalar> {
         use Intrinsic as I;
-        self.ctx.is_undef_or_poison(args[at]).then_some(())?;
+        require(self.ctx.is_undef_or_poison(args[at]))?;
         let (ty, other) = (self.ty(args[at]), args.get(usize::from(at == 0)).and_then(|&other| self.scalar(other)));
         if let Some(format) = ty.float_format() {
             let plain = if id == I::CANONICALIZE { Float::zero(format) } else { Float::nan(format) };

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::{Attachments, Context, Md, MdKind, Type};
+use crate::{Attachments, Context, Md, MdKind, Type, require};
 
 /// A tag whose types nest more deeply than this says nothing.
 const MAX_NESTING: usize = 32;
@@ -23,7 +23,7 @@ impl Context {
 
     fn have_other_types(&self, first: Attachments, second: Attachments) -> Option<bool> {
         let (first, second) = (self.attachment(first, MdKind::TBAA)?, self.attachment(second, MdKind::TBAA)?);
-        (first != second).then_some(())?;
+        require(first != second)?;
         let (first, second) = (self.type_path(first)?, self.type_path(second)?);
         Some(first.last() == second.last() && !first.contains(&second[0]) && !second.contains(&first[0]))
     }

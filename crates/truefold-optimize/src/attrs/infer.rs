@@ -13,7 +13,7 @@ use std::ops::ControlFlow;
 use truefold_analysis::memory::{PointerUse, is_identified, is_never_written, sole_object, walk_uses};
 use truefold_ir::{
     AtomicOrdering, AttrKind, AttrList, AttrMask, CaptureParts, Captures, Detail, Editor, Inst, Intrinsic,
-    MemoryAccess, MemoryEffects, MemoryKind, Opcode, Place, Value,
+    MemoryAccess, MemoryEffects, MemoryKind, Opcode, Place, Value, require,
 };
 
 use truefold_analysis::evident::is_never_null;
@@ -212,13 +212,13 @@ fn describe_result(editor: &Editor<'_>, mut list: AttrList) -> Option<AttrList> 
     let mut results: Vec<Value> = returns.map(|ret| editor.operand(ret, 0)).collect();
     let (mut is_new, mut is_non_null, mut next) = (true, true, 0);
     while let Some(&result) = results.get(next) {
-        (results.len() <= MAX_RESULTS).then_some(())?;
+        require(results.len() <= MAX_RESULTS)?;
         next += 1;
         if let Some(join) = result.as_inst().filter(|&it| matches!(editor.opcode(it), Opcode::Phi | Opcode::Select)) {
             for &arm in editor.operands(join).iter().take(4 * MAX_RESULTS).filter(|&&it| editor.ty(it).is_ptr()) {
                 results.extend((!results.contains(&arm)).then_some(arm));
             }
-            (editor.operands(join).len() <= 4 * MAX_RESULTS).then_some(())?;
+            require(editor.operands(join).len() <= 4 * MAX_RESULTS)?;
             continue;
         }
         let stays_inside =

@@ -6,7 +6,7 @@
 
 use truefold_ir::{
     AllocKind, AttrKind, AttrList, Attribute, CallingConv, Captures, Context, Global, GlobalKind, MemoryAccess,
-    MemoryEffects, MemoryKind, Module, Place, Type,
+    MemoryEffects, MemoryKind, Module, Place, Type, require,
 };
 
 /// What a function does besides reading and writing through its arguments.
@@ -105,7 +105,7 @@ fn attributes(ctx: &Context, global: Global, users: &[Global]) -> Option<AttrLis
         && !own.has(AttrKind::NoBuiltin)
         && !own.has(AttrKind::OptNone)
         && users.iter().chain([&global]).all(|&user| ctx.policy(user).knows_library(name));
-    is_the_librarys.then_some(())?;
+    require(is_the_librarys)?;
 
     let mut list = function.attrs;
     let mut add = |place, attribute: Attribute| {

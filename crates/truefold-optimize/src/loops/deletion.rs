@@ -4,7 +4,7 @@
 //! there to hang, and stays.
 
 use smallvec::SmallVec;
-use truefold_ir::{Editor, Inst, Opcode, Value};
+use truefold_ir::{Editor, Inst, Opcode, Value, require};
 use truefold_transform::block_of_use;
 
 use super::shared::{LoopView, each_loop, is_note};
@@ -24,7 +24,7 @@ pub(super) fn is_idle(editor: &Editor<'_>, view: &LoopView) -> bool {
 }
 
 fn delete(editor: &mut Editor<'_>, view: &LoopView) -> Option<()> {
-    is_idle(editor, view).then_some(())?;
+    require(is_idle(editor, view))?;
     let [exit] = view.exit_blocks(editor)[..] else { return None };
     let only_value = |phi: Inst| {
         let mut values = editor.incoming(phi).filter(|&(_, from)| view.contains(from)).map(|(value, _)| value);
@@ -35,8 +35,7 @@ fn delete(editor: &mut Editor<'_>, view: &LoopView) -> Option<()> {
     let stays_inside = |inst| {
         editor.uses(inst).all(|used| editor.parent(used.user).is_some() && view.contains(block_of_use(editor, used)))
     };
-    (view.insts(editor).all(stays_inside) && view.blocks().iter().all(|&it| !editor.is_address_taken(it)))
-        .then_some(())?;
+    require(view.insts(editor).all(stays_inside) && view.blocks().iter().all(|&it| !editor.is_address_taken(it)))?;
     let ends = editor.policy().must_progress()
         || view.is_innermost(editor)
             && (view.hints(editor).has("mustprogress")

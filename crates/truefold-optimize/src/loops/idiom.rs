@@ -13,7 +13,7 @@ use truefold_analysis::induction::{Count, Induction};
 use truefold_analysis::memory::Aliases;
 use truefold_ir::{
     Align, AttrKind, AttrList, Attribute, ConstKind, Editor, Flags, Inst, Int, Intrinsic, MdKind, Opcode, Place,
-    Position, Type, Value,
+    Position, Type, Value, require,
 };
 
 use super::shared::{Effects, LoopView, Stream, each_loop, expand_count, expand_value};
@@ -40,7 +40,7 @@ pub(super) fn run(editor: &mut Editor<'_>) {
         let always = view.blocks().iter().filter(|&&block| view.dominators.dominates(block, latch));
         let transfers: Vec<Transfer> =
             always.flat_map(|&block| editor.insts(block)).filter_map(|inst| transfer(editor, view, inst)).collect();
-        (!transfers.is_empty() && view.exits(editor).all(|(from, _)| from == latch)).then_some(())?;
+        require(!transfers.is_empty() && view.exits(editor).all(|(from, _)| from == latch))?;
         let mut effects = Some(Effects::new(editor, view)).filter(|effects| !effects.may_stop)?;
         let mut induction = view.induction(editor)?;
         // One iteration is better off without a call.
@@ -129,10 +129,10 @@ impl Finder<'_> {
                 // Each byte must be read before it is overwritten, and by nothing but the copy.
                 let lead = stream.sum.minus(&target.sum)?.wrapped(target.ty.int_width()?).as_constant()?;
                 let is_alone = reader == writer || editor.has_one_use(reader);
-                (lead * target.step().signum() >= size && is_alone && stream.ty == target.ty).then_some(())?;
+                require(lead * target.step().signum() >= size && is_alone && stream.ty == target.ty)?;
                 (id, name, own[1]) = (Intrinsic::MEMMOVE, "memmove", reader);
             }
-            (!self.effects.may_write(editor, self.aliases, read, &own)).then_some(())?;
+            require(!self.effects.may_write(editor, self.aliases, read, &own))?;
             source = Some(stream);
         }
         if !editor.policy().may_call_library(name)

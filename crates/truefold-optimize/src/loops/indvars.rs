@@ -9,7 +9,7 @@
 use smallvec::SmallVec;
 use truefold_analysis::induction::{Induction, Linear, View};
 use truefold_analysis::memory::Aliases;
-use truefold_ir::{Block, Detail, Editor, Flags, Inst, Opcode, Position, Predicate, Type, Use, Value};
+use truefold_ir::{Block, Detail, Editor, Flags, Inst, Opcode, Position, Predicate, Type, Use, Value, require};
 
 use super::deletion::is_idle;
 use super::forward::forward_stores;
@@ -147,12 +147,12 @@ fn ends_exactly(editor: &Editor<'_>, view: &LoopView, induction: &mut Induction)
     let (compare, stays) = last_test(editor, view)?;
     let predicate = editor.op(compare).predicate().map(|it| if stays { it } else { it.inverse() })?;
     let (left, right): (Value, Value) = (editor.operand(compare, 0), editor.operand(compare, 1));
-    (!predicate.is_equality() && !predicate.holds_when_equal() && view.is_invariant(editor, right)).then_some(())?;
+    require(!predicate.is_equality() && !predicate.holds_when_equal() && view.is_invariant(editor, right))?;
     let (exact, rises) = (View::exact(predicate.is_signed()), predicate.outcomes() == Predicate::LESS);
-    (induction.sum(editor, left, View::Wrapping)?.step() == if rises { 1 } else { -1 }).then_some(())?;
+    require(induction.sum(editor, left, View::Wrapping)?.step() == if rises { 1 } else { -1 })?;
     let (first, bound): (Linear, Linear) =
         (induction.first(editor, left, exact)?, induction.sum(editor, right, exact)?);
-    (if rises { induction.is_ordered(&first, &bound) } else { induction.is_ordered(&bound, &first) }).then_some(())
+    require(if rises { induction.is_ordered(&first, &bound) } else { induction.is_ordered(&bound, &first) })
 }
 
 fn test_for_equality(editor: &mut Editor<'_>, view: &LoopView) {

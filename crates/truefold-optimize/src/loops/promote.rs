@@ -13,7 +13,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use truefold_analysis::memory::{Region, constant_offset, is_dereferenceable, underlying_object};
-use truefold_ir::{Access, Attachments, Block, Editor, Inst, MdKind, Opcode, Position, Type, Value};
+use truefold_ir::{Access, Attachments, Block, Editor, Inst, MdKind, Opcode, Position, Type, Value, require};
 use truefold_transform::SsaUpdater;
 
 use super::licm::Motion;
@@ -59,7 +59,7 @@ fn promote_place(editor: &mut Editor<'_>, motion: &mut Motion<'_>, accesses: &[I
     let address = region.address;
     if sure.is_none() {
         let may_load = motion.may_speculate && editor.policy().may_speculate_loads();
-        (may_load && is_dereferenceable(editor, address, region.size?, align)).then_some(())?;
+        require(may_load && is_dereferenceable(editor, address, region.size?, align))?;
     }
     let shared = |kind, md| accesses.iter().all(|&inst| ctx.attachment(editor.attachments(inst), kind) == Some(md));
     let is_tag = |kind| matches!(kind, MdKind::TBAA | MdKind::ALIAS_SCOPE | MdKind::NOALIAS);
@@ -86,7 +86,7 @@ fn promote_place(editor: &mut Editor<'_>, motion: &mut Motion<'_>, accesses: &[I
         && !effects.may_read(editor, aliases, Region { tags, ..region }, accesses)
         && !exits.is_empty()
         && exits.iter().all(|&exit| view.can_dedicate(editor, exit) && editor.first_insertion_point(exit).is_some());
-    (sinks || stores.len() < accesses.len()).then_some(())?;
+    require(sinks || stores.len() < accesses.len())?;
 
     let (entrance, access) = (view.make_entrance(editor)?, Access::plain(align));
     let first = editor.builder(Position::Before(entrance), None).load(ty, address, access);

@@ -9,7 +9,7 @@
 
 use smallvec::SmallVec;
 use truefold_analysis::memory::is_speculatable;
-use truefold_ir::{Block, Editor, Inst, Intrinsic, MdKind, Opcode, Position, Use};
+use truefold_ir::{Block, Editor, Inst, Intrinsic, MdKind, Opcode, Position, Use, require};
 use truefold_transform::{CloneMap, ScopeRenewal, block_of_use, clone_insts, move_loop_hints, split_edge};
 
 use super::shared::{LoopView, each_loop, fold_constants, size_of};
@@ -44,7 +44,7 @@ fn absorb_latch(editor: &mut Editor<'_>, view: &LoopView, latch: Block) -> Optio
             && editor.operand(inst, 0).as_inst().is_some_and(|old| !view.is_live_out(editor, old))
     };
     let is_own = view.forest.innermost(test) == Some(view.this) && !editor.is_address_taken(latch);
-    (is_own && steps.len() <= 1 && steps.iter().all(is_step)).then_some(())?;
+    require(is_own && steps.len() <= 1 && steps.iter().all(is_step))?;
     let branch = editor.terminator(test)?;
     for step in steps {
         editor.move_to(step, Position::Before(branch));

@@ -10,7 +10,7 @@
 //! on a GPU, where lanes that disagree would run both loops, nor to a loop with a convergent call.
 
 use smallvec::SmallVec;
-use truefold_ir::{Block, Editor, Inst, MdKind, Opcode, Position, Use, Value};
+use truefold_ir::{Block, Editor, Inst, MdKind, Opcode, Position, Use, Value, require};
 use truefold_transform::{CloneMap, split_predecessors};
 
 use super::shared::{Certain, LoopView, copy_loop, each_loop, is_gpu, is_note, is_real_call};
@@ -60,7 +60,7 @@ fn move_exits(editor: &mut Editor<'_>, view: &LoopView) -> bool {
 fn move_exit(editor: &mut Editor<'_>, view: &LoopView, block: Block) -> Option<Block> {
     let (condition, yes, no) = invariant_branch(editor, view, block)?;
     let (stay, exit) = if view.contains(yes) { (yes, no) } else { (no, yes) };
-    (!view.contains(exit)).then_some(())?;
+    require(!view.contains(exit))?;
     let guard = view.make_preheader(editor)?;
     view.close(editor, view.blocks())?;
     // If the loop is left this way, that is in its first iteration.
@@ -101,7 +101,7 @@ fn settle(editor: &mut Editor<'_>, condition: Value, truth: bool, is_within: imp
 }
 
 fn split_loop(editor: &mut Editor<'_>, view: &LoopView, max_size: u32) -> Option<()> {
-    (max_size > 0 && view.forest.is_innermost(view.this) && !is_gpu(editor)).then_some(())?;
+    require(max_size > 0 && view.forest.is_innermost(view.this) && !is_gpu(editor))?;
     let (block, (condition, ..)) =
         view.blocks().iter().find_map(|&it| Some((it, invariant_branch(editor, view, it)?)))?;
     view.size_within(editor, max_size)?;
@@ -120,7 +120,7 @@ fn split_loop(editor: &mut Editor<'_>, view: &LoopView, max_size: u32) -> Option
     // The program may never have branched on this condition, which may be poison or never set. An exit, which is
     // predicted well, is not worth a `freeze`: that would hide the condition from later passes.
     let stays = editor.successors(block).all(|to| view.contains(to));
-    (is_certain || stays && !editor.policy().tracks_uninitialized()).then_some(())?;
+    require(is_certain || stays && !editor.policy().tracks_uninitialized())?;
     let guard = view.make_preheader(editor)?;
     view.close(editor, view.blocks())?;
     let mut map = CloneMap::default();

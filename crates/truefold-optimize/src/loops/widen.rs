@@ -11,7 +11,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use truefold_analysis::induction::{Induction, View};
-use truefold_ir::{Editor, Flags, Inst, Opcode, Position, Type, Value};
+use truefold_ir::{Editor, Flags, Inst, Opcode, Position, Type, Value, require};
 
 use super::shared::{LoopView, is_gpu};
 
@@ -49,7 +49,7 @@ pub(super) fn widen(
 ) -> Option<()> {
     let is_narrow = |phi| editor.ty(phi).int_width().is_some_and(|width| width <= 32);
     // A GPU has to add 64 bits in two halves.
-    (editor.ctx.is_legal_int(64) && !is_gpu(editor) && editor.phis(view.header).any(is_narrow)).then_some(())?;
+    require(editor.ctx.is_legal_int(64) && !is_gpu(editor) && editor.phis(view.header).any(is_narrow))?;
     let (recipes, wide, variables) = Default::default();
     let mut widener = Widener { view, induction, recipes, wide, variables };
     let mut extensions = Vec::new();

@@ -13,7 +13,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use truefold_analysis::memory::{Aliases, Location, MemorySsa, Region, across_rounds};
-use truefold_ir::{AllocKind, AttrKind, Block, Dominators, Editor, Inst, Opcode, Value};
+use truefold_ir::{AllocKind, AttrKind, Block, Dominators, Editor, Inst, Opcode, Value, require};
 
 /// The accesses and blocks that are looked at after one write.
 pub(super) const BUDGET: u32 = 100;
@@ -110,8 +110,8 @@ fn erase_idle_stores(editor: &mut Editor<'_>, dominators: &Dominators, aliases: 
 fn freed_by(editor: &Editor<'_>, call: Inst) -> Option<Value> {
     let ctx = editor.ctx;
     let frees = |list| ctx.fn_attrs(list).alloc_kind() == AllocKind::FREE;
-    (editor.opcode(call).is_call() && editor.call_attrs(ctx, call).into_iter().any(frees)).then_some(())?;
-    (!editor.call_has(ctx, call, AttrKind::NoBuiltin)).then_some(())?;
+    require(editor.opcode(call).is_call() && editor.call_attrs(ctx, call).into_iter().any(frees))?;
+    require(!editor.call_has(ctx, call, AttrKind::NoBuiltin))?;
     (0..editor.arguments(call).len())
         .find(|&at| editor.param_has(ctx, call, at, AttrKind::AllocPtr))
         .map(|at| editor.arguments(call)[at])

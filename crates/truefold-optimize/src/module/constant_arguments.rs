@@ -11,7 +11,7 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use truefold_analysis::References;
-use truefold_ir::{AttrKind, Body, Const, Context, Global, Inst, Module, Opcode, Value};
+use truefold_ir::{AttrKind, Body, Const, Context, Global, Inst, Module, Opcode, Value, require};
 
 use super::edit_some;
 
@@ -131,7 +131,7 @@ fn result_of(ctx: &Context, body: &Body) -> Option<Const> {
     let attrs = ctx.fn_attrs(declared(ctx, body.function()));
     let is_opaque =
         [AttrKind::Naked, AttrKind::OptNone, AttrKind::PresplitCoroutine].into_iter().any(|kind| attrs.has(kind));
-    (ctx.has_exact_definition(body.function()) && !is_opaque).then_some(())?;
+    require(ctx.has_exact_definition(body.function()) && !is_opaque)?;
     let returns =
         body.blocks().filter_map(|block| body.terminator(block)).filter(|&end| body.opcode(end) == Opcode::Ret);
     let mut results = returns.map(|ret| body.operands(ret).first().copied());

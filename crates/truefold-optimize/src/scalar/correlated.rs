@@ -9,7 +9,7 @@
 //! `instcombine` asks the same analyses, and so does the rest: signed to unsigned, flags, selects and extremes.
 
 use truefold_analysis::Facts;
-use truefold_ir::{Block, Editor, Flags, Inst, Opcode, Predicate, Type, Value};
+use truefold_ir::{Block, Editor, Flags, Inst, Opcode, Predicate, Type, Value, require};
 
 pub(super) fn run(editor: &mut Editor<'_>) {
     let mut facts = Facts::new(editor);
@@ -48,7 +48,7 @@ fn common_value(editor: &Editor<'_>, phi: Inst) -> Option<Value> {
             Predicate::Ne => no,
             _ => return None,
         };
-        (taken == editor.block_of(phi) && editor.ctx.as_int(constant).is_some()).then_some(())
+        require(taken == editor.block_of(phi) && editor.ctx.as_int(constant).is_some())
     };
     let is_above = common.as_inst().is_none_or(|inst| editor.parent(inst) != editor.parent(phi));
     let agree = editor.incoming(phi).all(|(value, from)| value == common || is_equal(value, from).is_some());
@@ -59,7 +59,7 @@ fn common_value(editor: &Editor<'_>, phi: Inst) -> Option<Value> {
 fn narrow_division(editor: &mut Editor<'_>, facts: &mut Facts, division: Inst) -> Option<Value> {
     let ([dividend, divisor], op) = (*editor.operands(division).first_chunk()?, *editor.op(division));
     let mut fits = |value| facts.known(editor, value, division).is_some_and(|known| known.umax() <= u32::MAX.into());
-    (op.ty.int_width()? > 32 && fits(dividend) && fits(divisor)).then_some(())?;
+    require(op.ty.int_width()? > 32 && fits(dividend) && fits(divisor))?;
     let mut builder = editor.before(division);
     let [dividend, divisor] = [dividend, divisor].map(|value| builder.trunc(value, Type::I32));
     let narrow = builder.binary(op.opcode, op.flags & Flags::EXACT, dividend, divisor);

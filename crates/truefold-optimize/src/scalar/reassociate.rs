@@ -8,7 +8,7 @@
 //! `reassoc` and `nsz`.
 
 use smallvec::SmallVec;
-use truefold_ir::{Editor, Flags, Inst, LoopForest, Opcode, Value};
+use truefold_ir::{Editor, Flags, Inst, LoopForest, Opcode, Value, require};
 
 const MAX_LEAVES: usize = 16;
 const FLOAT_LICENCE: Flags = Flags::REASSOC.union(Flags::NSZ);
@@ -52,7 +52,7 @@ fn regroup(editor: &mut Editor<'_>, loops: &LoopForest, root: Inst) -> Option<()
     let pairs = links.iter().filter(|&&link| editor.operands(link).iter().all(|&operand| is_fixed(operand))).count();
     let fixed = leaves.iter().filter(|&&leaf| is_fixed(leaf)).count();
     let varying = leaves.iter().filter(|leaf| !leaf.is_const()).count() - fixed;
-    (next == links.len() && varying > 0 && fixed >= 2 && (pairs == 0 || fixed > 2 * pairs + 1)).then_some(())?;
+    require(next == links.len() && varying > 0 && fixed >= 2 && (pairs == 0 || fixed > 2 * pairs + 1))?;
     leaves.sort_by_key(|&leaf| (leaf.is_const(), !is_fixed(leaf)));
 
     let (opcode, shared) =

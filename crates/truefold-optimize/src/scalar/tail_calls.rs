@@ -13,7 +13,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use truefold_analysis::memory::{PointerUse, is_speculatable, walk_uses};
 use truefold_ir::{
-    AttrKind, Block, Call, Detail, Editor, Flags, Inst, Intrinsic, Opcode, Position, TailKind, Type, Value,
+    AttrKind, Block, Call, Detail, Editor, Flags, Inst, Intrinsic, Opcode, Position, TailKind, Type, Value, require,
 };
 
 /// A call of the function itself that only a `ret` follows, but for one operator on its result.
@@ -74,7 +74,7 @@ impl Frame {
                     editor.intrinsic_of(inst),
                     Some(I::FRAMEADDRESS | I::ADDRESSOFRETURNADDRESS | I::LOCALESCAPE | I::GCROOT)
                 );
-                (!shows_frame && !editor.call_has(ctx, inst, AttrKind::ReturnsTwice)).then_some(())?;
+                require(!shows_frame && !editor.call_has(ctx, inst, AttrKind::ReturnsTwice))?;
                 can_be_reused &= !editor.is_convergent(inst) && !editor.is_must_tail(inst);
             }
         }
@@ -119,7 +119,7 @@ fn as_recursion(editor: &Editor<'_>, call: Inst) -> Option<Recursion> {
     const MAX_AFTER: usize = 8;
     let (ctx, block) = (editor.ctx, editor.block_of(call));
     let conv = ctx.global(editor.function()).function()?.conv;
-    (editor.callee(ctx, call) == Some(editor.function()) && editor.op(call).call()?.conv == conv).then_some(())?;
+    require(editor.callee(ctx, call) == Some(editor.function()) && editor.op(call).call()?.conv == conv)?;
     let end = editor.terminator(block)?;
     let (exit, later) = match editor.jump_target(end) {
         Some(exit) => (exit, Some(editor.insts(exit).filter(|&it| editor.opcode(it) != Opcode::Phi))),
@@ -137,7 +137,7 @@ fn as_recursion(editor: &Editor<'_>, call: Inst) -> Option<Recursion> {
             && editor.single_user(call) == Some(inst)
             && editor.block_of(inst) == block
     };
-    (returned.is_none_or(|value| value.as_inst().is_some()) && accumulator.is_none_or(accumulates)).then_some(())?;
+    require(returned.is_none_or(|value| value.as_inst().is_some()) && accumulator.is_none_or(accumulates))?;
     let is_harmless = |inst: Inst| {
         [Some(end), Some(ret), accumulator].contains(&Some(inst))
             || editor.is_lifetime_marker(ctx, inst)

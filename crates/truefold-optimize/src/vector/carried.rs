@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 use truefold_analysis::induction::Induction;
-use truefold_ir::{Builder, Editor, Flags, Inst, Intrinsic, Opcode, Predicate, Type, Value, fold};
+use truefold_ir::{Builder, Editor, Flags, Inst, Intrinsic, Opcode, Predicate, Type, Value, fold, require};
 
 use crate::loops::shared::{LoopView, Stream};
 
@@ -108,7 +108,7 @@ impl Reduction {
             }
         }
         let is_member = |value: Value| value.as_inst().is_some_and(|inst| chain.contains(&inst));
-        (visited == chain.len() && is_member(next)).then_some(())?;
+        require(visited == chain.len() && is_member(next))?;
         let (mut operator, mut flags, mut may_skip) = (None, Flags::FAST, false);
         for &step in &chain[1..] {
             let operands = editor.arguments(step);
@@ -122,7 +122,7 @@ impl Reduction {
                 (Opcode::Select, [1, 2]) => may_skip = true,
                 (_, &[position]) => {
                     let own = operator_of(editor, view, step, position)?;
-                    (*operator.get_or_insert(own) == own).then_some(())?;
+                    require(*operator.get_or_insert(own) == own)?;
                     flags &= editor.flags(step);
                 }
                 _ => return None,

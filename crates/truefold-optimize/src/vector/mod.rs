@@ -63,7 +63,7 @@ struct Settings {
 fn run(editor: &mut Editor<'_>, observer: &mut Observer<'_>, settings: Settings) {
     let (mut aliases, mut machine) = (Aliases::default(), None);
     each_loop(editor, |editor, view| {
-        (view.forest.is_innermost(view.this) && !view.hints(editor).has("isvectorized")).then_some(())?;
+        truefold_ir::require(view.forest.is_innermost(view.this) && !view.hints(editor).has("isvectorized"))?;
         let machine = *machine.get_or_insert_with(|| Machine::of(editor));
         let outcome = machine.and_then(|machine| vectorize(editor, view, &mut aliases, machine, settings));
         observer.remark(|| match outcome {

@@ -2,7 +2,7 @@
 
 mod atomics;
 
-use truefold_ir::{Arch, CallingConv, Editor, Os};
+use truefold_ir::{Arch, CallingConv, Editor, Os, require};
 
 use super::{Family, Target, Targets};
 
@@ -27,7 +27,7 @@ pub struct Gpu<'a>(pub(crate) Target<'a>);
 impl<'a> Gpu<'a> {
     /// The processor that a function is for, if it is such a GPU and is known.
     pub fn of(editor: &Editor<'a>) -> Option<Self> {
-        (editor.ctx.triple().arch == Arch::AmdGcn).then_some(())?;
+        require(editor.ctx.triple().arch == Arch::AmdGcn)?;
         Targets::new(editor.ctx, 0).ok()?.of_function(editor).ok().map(Self)
     }
 

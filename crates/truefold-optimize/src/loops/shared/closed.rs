@@ -9,7 +9,7 @@
 
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
-use truefold_ir::{Block, Editor, Inst, Position, Type, Use};
+use truefold_ir::{Block, Editor, Inst, Position, Type, Use, require};
 use truefold_transform::{SsaUpdater, block_of_use};
 
 use super::LoopView;
@@ -23,7 +23,7 @@ impl LoopView {
         if open.is_empty() {
             return Some(());
         }
-        open.iter().all(|&inst| editor.ty(inst) != Type::TOKEN).then_some(())?;
+        require(open.iter().all(|&inst| editor.ty(inst) != Type::TOKEN))?;
         let gates = self.gates();
         open.into_iter().for_each(|inst| self.close_value(editor, inst, &gates));
         Some(())

@@ -1,7 +1,7 @@
 //! The simple form of a loop: a preheader, one latch, and exits that only the loop leads to.
 
 use smallvec::SmallVec;
-use truefold_ir::{Block, Editor, Inst};
+use truefold_ir::{Block, Editor, Inst, require};
 use truefold_transform::{can_split_edge, move_loop_hints, split_predecessors};
 
 use super::LoopView;
@@ -31,7 +31,7 @@ impl LoopView {
 
     /// Leads all back edges through one block. The view does not know that block, so this is its last use.
     pub fn merge_latches(&self, editor: &mut Editor<'_>) -> Option<()> {
-        self.latch(editor).is_none().then_some(())?;
+        require(self.latch(editor).is_none())?;
         let latches = self.predecessors(editor, self.header, true);
         let merged = split(editor, self.header, &latches, ".backedge")?;
         editor.move_block(merged, editor.next_block(*latches.last()?));

@@ -11,7 +11,7 @@ mod rewrite;
 mod whole;
 
 use truefold_analysis::memory::Aliases;
-use truefold_ir::{Arch, Editor, Inst, Opcode};
+use truefold_ir::{Arch, Editor, Inst, Opcode, require};
 
 use super::shared::{Hints, LoopView, each_loop, is_gpu, is_real_call};
 use crate::{Level, Tuning};
@@ -88,7 +88,7 @@ pub(super) fn run(editor: &mut Editor<'_>, settings: Settings) {
         if !is_forced && size <= room.peeled && has_odd_first_iteration(editor, view) && !view.is_convergent(editor) {
             return rewrite::peel(editor, view, 1);
         }
-        settings.is_late.then_some(())?;
+        require(settings.is_late)?;
         let limit = induction.as_ref().and_then(|it| it.only_limit()).filter(|it| view.latch(editor) == Some(it.from));
         // A loop for the remainder would part threads that ran a convergent call together.
         let limit = limit.filter(|_| !view.is_convergent(editor) && !hints.has("unroll.runtime.disable"));

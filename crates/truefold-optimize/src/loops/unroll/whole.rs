@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use truefold_analysis::induction::{Induction, View};
 use truefold_analysis::memory::{Aliases, object_size, underlying_object};
-use truefold_ir::{Block, Const, Editor, Inst, Opcode, Value, fold};
+use truefold_ir::{Block, Const, Editor, Inst, Opcode, Value, fold, require};
 
 use super::{MAX_FORCED_SIZE, Room};
 use crate::constants::{evaluate, known_target};
@@ -49,7 +49,7 @@ impl End {
             }
             let inst = value.as_inst().filter(|_| !view.is_invariant(editor, value) && slice.len() < MAX_SLICE)?;
             let is_carried = editor.opcode(inst) == Opcode::Phi && editor.parent(inst) == Some(view.header);
-            (editor.opcode(inst).is_pure() || is_carried && editor.incoming(inst).len() == 2).then_some(())?;
+            require(editor.opcode(inst).is_pure() || is_carried && editor.incoming(inst).len() == 2)?;
             slice.push(inst);
             pending.extend_from_slice(editor.operands(inst));
         }

@@ -1,7 +1,9 @@
 //! Reading bytes from where they were copied from.
 
 use truefold_analysis::memory::{Location, MemoryState, Region};
-use truefold_ir::{AttrKind, AttrSet, Call, Captures, Detail, Flags, Inst, Intrinsic, Place, TailKind, Type, Value};
+use truefold_ir::{
+    AttrKind, AttrSet, Call, Captures, Detail, Flags, Inst, Intrinsic, Place, TailKind, Type, Value, require,
+};
 
 use super::{BUDGET, Copies, Transfer, forget_neighbours, whole_alloca};
 
@@ -13,8 +15,7 @@ impl Copies<'_, '_> {
         else {
             return None;
         };
-        (!editor.is_erased(write) && !editor.is_volatile(write) && editor.intrinsic_of(write).is_some())
-            .then_some(())?;
+        require(!editor.is_erased(write) && !editor.is_volatile(write) && editor.intrinsic_of(write).is_some())?;
         Some((write, Location::new(editor, Region::written_by(editor, write)?).offset_of(location)?))
     }
 
@@ -69,7 +70,7 @@ impl Copies<'_, '_> {
                 return Some(());
             }
             let how = if are_apart(self, source) { Intrinsic::MEMCPY } else { Intrinsic::MEMMOVE };
-            (how == Intrinsic::MEMCPY || self.editor.policy().may_call_library("memmove")).then_some(())?;
+            require(how == Intrinsic::MEMCPY || self.editor.policy().may_call_library("memmove"))?;
             let step = ctx.small_int(ctx.index_type(self.editor.ty(earlier)), offset as i64).into();
             let from = if offset == 0 {
                 earlier
@@ -120,7 +121,7 @@ impl Copies<'_, '_> {
         let is_borrowed =
             has(AttrKind::NoAlias) && has(AttrKind::ReadOnly) && lists.iter().any(|it| it.captures() == Captures::NONE);
         let is_by_value = has(AttrKind::ByVal);
-        ((is_by_value || is_borrowed) && !editor.is_must_tail(call)).then_some(())?;
+        require((is_by_value || is_borrowed) && !editor.is_must_tail(call))?;
         let location = Location::new(editor, Region { size, ..Region::around(copy) });
         let (_, alloca) = whole_alloca(editor, &location)?;
         let (write, offset) = self.origin(call, &location)?;
@@ -128,7 +129,7 @@ impl Copies<'_, '_> {
             .filter(|it| offset == 0 && it.source_align(self.editor) >= alloca.align)?;
         let (source, original) = (self.unchanged_source(&earlier, 0, size, call)?, self.editor.arguments(write)[1]);
         let is_safe = is_by_value || !self.aliases.may_write_at(self.editor, call, &source);
-        (is_safe && self.editor.ty(original) == self.editor.ty(copy)).then_some(())?;
+        require(is_safe && self.editor.ty(original) == self.editor.ty(copy))?;
         let detail = *self.editor.op(call).call()?;
         let tail = if detail.tail == TailKind::Tail { TailKind::None } else { detail.tail };
         self.editor.set_op(call, self.editor.op(call).with_detail(Detail::Call(Call { tail, ..detail })));

@@ -12,7 +12,7 @@ use std::ops::ControlFlow;
 
 use smallvec::SmallVec;
 use truefold_analysis::memory::{Location, MemoryState, PointerUse, is_dereferenceable, walk_uses};
-use truefold_ir::{Align, AttrKind, Flags, Inst, Intrinsic, Position, Type};
+use truefold_ir::{Align, AttrKind, Flags, Inst, Intrinsic, Position, Type, require};
 
 use super::{BUDGET, Copies, Transfer, forget_neighbours, raise_align, static_alloca, whole_alloca};
 
@@ -30,11 +30,12 @@ impl Copies<'_, '_> {
         let needed = if local.is_some() { Align::ONE } else { shape.align };
         let fits = shape.align.at_offset(offset) == shape.align
             && is_dereferenceable(editor, editor.arguments(copy)[0], size, needed);
-        ((local.is_some() || is_result)
-            && fits
-            && goal.base != temporary.into()
-            && editor.ty(goal.base) == editor.ty(temporary))
-        .then_some(())?;
+        require(
+            (local.is_some() || is_result)
+                && fits
+                && goal.base != temporary.into()
+                && editor.ty(goal.base) == editor.ty(temporary),
+        )?;
 
         let (mut users, mut markers) = (SmallVec::<[Inst; 8]>::new(), SmallVec::<[Inst; 4]>::new());
         let is_before = |inst| editor.parent(inst) == editor.parent(copy) && editor.comes_before(inst, copy);
@@ -56,9 +57,10 @@ impl Copies<'_, '_> {
             .filter(|_| flow.is_continue())?;
         // In a loop, the temporary could bring bytes from the round before.
         let is_renewed = markers.iter().any(|&it| is_before(it) && editor.comes_before(it, first));
-        (is_renewed
-            || !editor.loops().has_irreducible_cycle() && editor.loops().innermost(editor.block_of(copy)).is_none())
-        .then_some(())?;
+        require(
+            is_renewed
+                || !editor.loops().has_irreducible_cycle() && editor.loops().innermost(editor.block_of(copy)).is_none(),
+        )?;
 
         let starts_goal = |inst| {
             editor.intrinsic_of(inst) == Some(Intrinsic::LIFETIME_START) && editor.arguments(inst)[0] == goal.base
@@ -98,7 +100,7 @@ impl Copies<'_, '_> {
                     aliases.may_read_at(editor, it, &other_parts) || aliases.may_write_at(editor, it, &other_parts)
                 })
         };
-        (is_fresh && late_start.is_none_or(|start| is_idle(start, &mut self.aliases))).then_some(())?;
+        require(is_fresh && late_start.is_none_or(|start| is_idle(start, &mut self.aliases)))?;
 
         let editor = &mut *self.editor;
         late_start.inspect(|&start| editor.move_to(start, Position::Before(first)));

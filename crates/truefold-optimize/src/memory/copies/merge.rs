@@ -13,7 +13,7 @@ use std::ops::ControlFlow;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use truefold_analysis::memory::{PointerUse, walk_uses};
-use truefold_ir::{AttrKind, Block, Editor, Inst, Opcode, Position};
+use truefold_ir::{AttrKind, Block, Editor, Inst, Opcode, Position, require};
 
 use super::{Transfer, forget_neighbours, raise_align, whole_alloca};
 
@@ -40,7 +40,7 @@ struct Liveness {
 
 pub(super) fn merge_allocas(editor: &mut Editor<'_>, transfer: Transfer) -> Option<()> {
     let (kept, dropped) = (whole_alloca(editor, &transfer.from)?, whole_alloca(editor, &transfer.to)?);
-    (kept.0 != dropped.0 && editor.ty(kept.0) == editor.ty(dropped.0)).then_some(())?;
+    require(kept.0 != dropped.0 && editor.ty(kept.0) == editor.ty(dropped.0))?;
     let (source, goal) = (Liveness::of(editor, kept.0, None)?, Liveness::of(editor, dropped.0, Some(transfer.call))?);
     let is_marker = |inst| editor.is_lifetime_marker(editor.ctx, inst);
     let disturbs = |writer: &Liveness, other: &Liveness| {
@@ -52,7 +52,7 @@ pub(super) fn merge_allocas(editor: &mut Editor<'_>, transfer: Transfer) -> Opti
     // The goal must never be read before the copy, where it would have been `undef`.
     let is_read_early = goal.is_live_at_entry
         || goal.touches.iter().any(|it| is_marker(it.inst) && goal.is_live_after(editor, it.inst));
-    (!is_read_early && !disturbs(&source, &goal) && !disturbs(&goal, &source)).then_some(())?;
+    require(!is_read_early && !disturbs(&source, &goal) && !disturbs(&goal, &source))?;
 
     for Touch { inst, .. } in source.touches.into_iter().chain(goal.touches) {
         if inst == transfer.call || editor.is_lifetime_marker(editor.ctx, inst) {
@@ -90,7 +90,7 @@ impl Liveness {
             touches.push(Touch { inst, reads, writes, ends });
             ControlFlow::Continue(())
         });
-        flow.is_continue().then_some(())?;
+        require(flow.is_continue())?;
         let mut liveness = Self { touches, live_out: FxHashSet::default(), is_live_at_entry: false };
         let blocks = liveness.touches.iter().map(|touch| editor.block_of(touch.inst));
         let mut pending: Vec<Block> =
@@ -101,7 +101,7 @@ impl Liveness {
                 if liveness.live_out.insert(from) && liveness.next_decider(editor, from, None).is_none() {
                     pending.push(from);
                 }
-                (liveness.live_out.len() <= MAX_BLOCKS).then_some(())?;
+                require(liveness.live_out.len() <= MAX_BLOCKS)?;
             }
         }
         Some(liveness)

@@ -8,7 +8,7 @@ mod in_place;
 mod merge;
 
 use truefold_analysis::memory::{Aliases, Location, MemorySsa, Region};
-use truefold_ir::{Align, Alloca, Detail, Editor, Inst, Intrinsic, MdKind, Value};
+use truefold_ir::{Align, Alloca, Detail, Editor, Inst, Intrinsic, MdKind, Value, require};
 
 /// The writes that are passed in search of where some bytes came from.
 const BUDGET: u32 = 64;
@@ -30,7 +30,7 @@ struct Transfer {
 impl Transfer {
     fn of(editor: &Editor<'_>, call: Inst) -> Option<Self> {
         let is_transfer = matches!(editor.intrinsic_of(call), Some(Intrinsic::MEMCPY | Intrinsic::MEMMOVE));
-        (is_transfer && !editor.is_erased(call) && !editor.is_volatile(call)).then_some(())?;
+        require(is_transfer && !editor.is_erased(call) && !editor.is_volatile(call))?;
         let [to, from] =
             [Region::written_by(editor, call)?, Region::read_by(editor, call)?].map(|it| Location::new(editor, it));
         Some(Self { call, to, from })

@@ -1,7 +1,7 @@
 //! Taking a load's value from an earlier access to the same bytes.
 
 use truefold_analysis::memory::{Location, Region};
-use truefold_ir::{Const, Context, Editor, Inst, Intrinsic, Opcode, Position, Type, Value, fold};
+use truefold_ir::{Const, Context, Editor, Inst, Intrinsic, Opcode, Position, Type, Value, fold, require};
 
 /// The most bytes that are taken from a `memset`.
 const MAX_FILLED: u64 = 64;
@@ -34,7 +34,7 @@ impl Source {
     /// since an integer has no provenance.
     pub fn of_write(editor: &Editor<'_>, write: Inst, location: &Location, ty: Type) -> Option<Self> {
         let ctx = editor.ctx;
-        (!editor.is_erased(write) && !editor.is_volatile(write)).then_some(())?;
+        require(!editor.is_erased(write) && !editor.is_volatile(write))?;
         let offset = Location::new(editor, Region::written_by(editor, write)?).offset_of(location)?;
         let read = |contents: Const, offset: u64| {
             let has_provenance = |part| ctx.scalar_type(ctx.const_type(part)).is_ptr() && !ctx.is_zero(part);

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use truefold_analysis::memory::{Location, MemoryState, across_rounds, constant_offset, sole_object};
-use truefold_ir::{Block, Editor, Flags, Inst, Opcode, Position, Value};
+use truefold_ir::{Block, Editor, Flags, Inst, Opcode, Position, Value, require};
 use truefold_transform::can_split_edge;
 
 use super::Loads;
@@ -62,7 +62,7 @@ impl Loads {
         // Beside `undef`, a phi could be folded to a value that exists on one edge only.
         let arms = || plan.joins.iter().flat_map(|join| &join.arms).map(|arm| arm.0);
         let is_vague = arms().any(|arm| matches!(arm, Arm::Found(source) if source.is_undef(editor)));
-        (!is_vague || !arms().any(|arm| matches!(arm, Arm::Missing))).then_some(())?;
+        require(!is_vague || !arms().any(|arm| matches!(arm, Arm::Missing)))?;
         Some(self.carry_out(editor, &plan, location))
     }
 
@@ -80,7 +80,7 @@ impl Loads {
         }
         let home = location.base.as_inst().map(|inst| editor.block_of(inst));
         let is_above = home.is_none_or(|home| self.dominators.dominates(home, block));
-        (is_above && plan.joins.len() < MAX_PHIS && editor.predecessors(block).nth(MAX_ARMS).is_none()).then_some(())?;
+        require(is_above && plan.joins.len() < MAX_PHIS && editor.predecessors(block).nth(MAX_ARMS).is_none())?;
         let (index, mut brings_value) = (plan.joins.len(), false);
         plan.joins.push(Join { block, place, arms: SmallVec::new() });
         for from in editor.predecessors(block) {
@@ -93,7 +93,7 @@ impl Loads {
             brings_value |= matches!(arm, Some(Arm::Found(_) | Arm::Joined(_)));
             if arm.is_none() {
                 plan.joins.truncate(planned);
-                (std::mem::take(&mut may_move) && self.may_load_on(editor, (from, block), location)).then_some(())?;
+                require(std::mem::take(&mut may_move) && self.may_load_on(editor, (from, block), location))?;
             }
             plan.joins[index].arms.push((arm.unwrap_or(Arm::Missing), from));
         }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use truefold_analysis::{Facts, Range, Relation};
-use truefold_ir::{Block, Comparison, Const, Detail, Editor, Inst, Opcode, Predicate, Value};
+use truefold_ir::{Block, Comparison, Const, Detail, Editor, Inst, Opcode, Predicate, Value, require};
 
 use crate::constants::{evaluate, known_target};
 use truefold_analysis::evident::is_never_null;
@@ -85,7 +85,7 @@ impl Edge<'_, '_> {
                 let compare = editor.defined_by(condition, Opcode::ICmp)?;
                 let [left, right] = [0, 1].map(|side| editor.operand(compare, side));
                 let (a, b) = (self.translate(left)?, self.translate(right)?);
-                (may_differ(left) && ![a, b].contains(&at.into()) && !(a.is_const() && b.is_const())).then_some(())?;
+                require(may_differ(left) && ![a, b].contains(&at.into()) && !(a.is_const() && b.is_const()))?;
                 facts.get_or_insert_with(|| Facts::new(editor)).compare(
                     editor,
                     editor.op(compare).predicate()?,
@@ -152,8 +152,7 @@ impl Edge<'_, '_> {
         };
         let by_switch = |(end, to): (Inst, Block)| {
             let is_on_value = editor.opcode(end) == Opcode::Switch && editor.operand(end, 0) == value;
-            (is_on_value && editor.operand(end, 1) != to.into() && editor.cases(end).len() <= super::MAX_EDGES)
-                .then_some(())?;
+            require(is_on_value && editor.operand(end, 1) != to.into() && editor.cases(end).len() <= super::MAX_EDGES)?;
             let mut cases = editor.cases(end).filter(|&(_, target)| target == to);
             cases.next().filter(|_| cases.next().is_none())?.0.as_const()
         };
@@ -166,7 +165,7 @@ impl Edge<'_, '_> {
 
     fn compare(self, predicate: Predicate, a: Value, b: Value) -> Option<Const> {
         let (editor, ctx) = (self.editor, self.editor.ctx);
-        (!editor.ty(a).is_vector()).then_some(())?;
+        require(!editor.ty(a).is_vector())?;
         if predicate.is_equality() && editor.ty(a).is_ptr() && ctx.is_zero(b) && is_never_null(editor, a) {
             return Some(ctx.bool(predicate == Predicate::Ne));
         }

@@ -12,7 +12,7 @@
 mod decide;
 
 use smallvec::SmallVec;
-use truefold_ir::{Arch, Block, Editor, Inst, Opcode, Position, Value};
+use truefold_ir::{Arch, Block, Editor, Inst, Opcode, Position, Value, require};
 use truefold_transform::{CloneMap, can_split_edge, clone_insts, repair_ssa, split_predecessors};
 
 use crate::size::{INSTRUCTION, cost_of};
@@ -81,9 +81,9 @@ fn thread_once(
     is_header: &impl Fn(Block) -> bool,
     fuel: &mut usize,
 ) -> Option<()> {
-    editor.jump_target(editor.terminator(block)?).is_none().then_some(())?;
+    require(editor.jump_target(editor.terminator(block)?).is_none())?;
     let mut sources: SmallVec<[Block; 8]> = editor.predecessors(block).take(MAX_EDGES + 1).collect();
-    (sources.len() <= MAX_EDGES).then_some(())?;
+    require(sources.len() <= MAX_EDGES)?;
     sources.sort_unstable_by_key(|from| from.index());
     sources.dedup();
     let targets: SmallVec<[Option<Block>; 8]> =
