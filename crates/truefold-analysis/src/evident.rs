@@ -1,6 +1,6 @@
 //! What a value's own definition shows, for the passes that run before any analysis is worth its cost.
 
-use truefold_ir::{AttrKind, ConstKind, Editor, Flags, Linkage, MdKind, Opcode, Value, ValueKind};
+use truefold_ir::{AttrKind, ConstKind, Editor, Flags, GlobalData, Linkage, MdKind, Opcode, Value, ValueKind};
 
 use crate::memory::null_is_valid;
 
@@ -35,9 +35,14 @@ pub fn is_never_null(editor: &Editor<'_>, pointer: Value) -> bool {
         let gep = editor.defined_by(pointer, Opcode::GetElementPtr)?;
         editor.flags(gep).contains(Flags::INBOUNDS).then(|| editor.operand(gep, 0))
     };
+    // The linker may give an absolute symbol any value, zero included.
+    let has_an_address = |global: &GlobalData| {
+        global.linkage != Linkage::ExternWeak
+            && global.metadata.iter().all(|&(kind, _)| kind != MdKind::ABSOLUTE_SYMBOL)
+    };
     let is_object = |base: Value| {
         editor.defined_by(base, Opcode::Alloca).is_some()
-            || ctx.as_global(base).is_some_and(|global| ctx.global(global).linkage != Linkage::ExternWeak)
+            || ctx.as_global(base).is_some_and(|global| has_an_address(ctx.global(global)))
             || is_marked(editor, base, AttrKind::NonNull, MdKind::NONNULL)
             || is_marked(editor, base, AttrKind::Dereferenceable, MdKind::DEREFERENCEABLE)
     };

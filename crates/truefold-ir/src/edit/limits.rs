@@ -16,11 +16,20 @@ impl Editor<'_> {
         self.opcode(inst).is_call() && self.call_has(self.ctx, inst, AttrKind::Convergent)
     }
 
+    /// Whether a phi may stand for an instruction at its uses. None can hold a token, and a lifetime marker must name
+    /// its `alloca` directly.
+    pub fn may_pass_through_phi(&self, inst: Inst) -> bool {
+        match self.opcode(inst) {
+            Opcode::Alloca => !self.users(inst).any(|user| self.is_lifetime_marker(self.ctx, user)),
+            _ => self.ty(inst) != Type::TOKEN,
+        }
+    }
+
     /// Whether a second copy of an instruction may be made in its function. A `landingpad` may, with its whole block.
     pub fn may_duplicate(&self, inst: Inst) -> bool {
         match self.opcode(inst) {
             Opcode::CallBr | Opcode::IndirectBr => false,
-            _ if self.ty(inst) == Type::TOKEN => false,
+            _ if !self.may_pass_through_phi(inst) => false,
             opcode if !opcode.is_call() => true,
             _ => {
                 use Intrinsic as I;

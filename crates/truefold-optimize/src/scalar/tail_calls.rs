@@ -134,6 +134,7 @@ fn as_recursion(editor: &Editor<'_>, call: Inst) -> Option<Recursion> {
     let accumulates = |inst: Inst| {
         editor.opcode(inst).is_commutative()
             && editor.opcode(inst).is_int_binary()
+            && editor.has_one_use(call)
             && editor.single_user(call) == Some(inst)
             && editor.block_of(inst) == block
     };

@@ -54,3 +54,14 @@ latch:
 exit:
   ret void
 }
+
+; The call may never return, so the branch on %stop, which may be poison, cannot move in front of it.
+define void @keeps_an_exit_after_an_effect(ptr %p, i1 %stop) {
+entry:
+  br label %loop
+loop:
+  call void %p()
+  br i1 %stop, label %exit, label %loop
+exit:
+  ret void
+}

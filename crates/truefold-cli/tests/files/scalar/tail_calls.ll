@@ -24,3 +24,16 @@ define void @frame_in_use() {
   call void @frame_in_use()
   ret void
 }
+
+; The result is used twice, so there is no other operand to accumulate.
+define i32 @doubles(i32 %n) {
+  %done = icmp eq i32 %n, 0
+  br i1 %done, label %base, label %step
+base:
+  ret i32 1
+step:
+  %m = sub i32 %n, 1
+  %r = call i32 @doubles(i32 %m)
+  %twice = add i32 %r, %r
+  ret i32 %twice
+}

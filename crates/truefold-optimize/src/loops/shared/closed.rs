@@ -9,13 +9,13 @@
 
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
-use truefold_ir::{Block, Editor, Inst, Position, Type, Use, require};
+use truefold_ir::{Block, Editor, Inst, Position, Use, require};
 use truefold_transform::{SsaUpdater, block_of_use};
 
 use super::LoopView;
 
 impl LoopView {
-    /// Closes the values of some of the loop's blocks. It fails on a token, which no phi can hold.
+    /// Closes the values of some of the loop's blocks. It fails on one that no phi may stand for, such as a token.
     pub fn close(&self, editor: &mut Editor<'_>, blocks: &[Block]) -> Option<()> {
         let is_open =
             |&inst: &Inst| editor.uses(inst).chain(editor.debug_uses(inst)).any(|used| self.is_outside(editor, used));
@@ -23,7 +23,7 @@ impl LoopView {
         if open.is_empty() {
             return Some(());
         }
-        require(open.iter().all(|&inst| editor.ty(inst) != Type::TOKEN))?;
+        require(open.iter().all(|&inst| editor.may_pass_through_phi(inst)))?;
         let gates = self.gates();
         open.into_iter().for_each(|inst| self.close_value(editor, inst, &gates));
         Some(())
