@@ -17,7 +17,7 @@ mod vector;
 pub use attrs::call_sites::publish_attributes;
 pub use entry::{Entry, Setup};
 pub use inline::Inliner;
-pub use module::{Callees, Finished, MODULE_PASSES, ModuleEntry, Shelf, is_discardable};
+pub use module::{Callees, Finished, FunctionStore, MODULE_PASSES, ModuleEntry, is_discardable};
 pub use tuning::{Level, Tuning};
 
 /// Every pass of this crate.

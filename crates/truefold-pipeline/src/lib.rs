@@ -131,7 +131,7 @@ impl Pipeline {
         self.stages.iter().try_for_each(|stage| match stage {
             Stage::Module(_) | Stage::Own(_) => Ok(()),
             Stage::Functions(stage) => {
-                Trip { stage, shelf: None, clock: None, after_pass: None, callees: Default::default() }
+                Trip { stage, store: None, clock: None, after_pass: None, callees: Default::default() }
                     .run(editor, observer)
             }
         })

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use truefold_analysis::{CallGraph, References, reversed};
 use truefold_ir::{AttrList, Body, Context, Editor, Global, Module};
-use truefold_optimize::{Shelf, is_discardable, publish_attributes};
+use truefold_optimize::{FunctionStore, is_discardable, publish_attributes};
 
 use crate::stage::{Driver, FunctionStage, Outcome};
 use crate::trip::{Clock, Trip};
@@ -97,10 +97,10 @@ impl<'a> Work<'a> {
         ((warnings, start.elapsed()), attrs)
     }
 
-    fn trip(self, shelf: Option<(&'a Shelf<'a>, u32)>) -> Trip<'a> {
+    fn trip(self, store: Option<(&'a FunctionStore<'a>, u32)>) -> Trip<'a> {
         Trip {
             stage: self.stage,
-            shelf,
+            store,
             clock: self.clock,
             after_pass: self.driver.after_pass,
             callees: Default::default(),
@@ -122,9 +122,9 @@ impl<'a> Work<'a> {
     }
 
     pub fn callees_first(self, plan: &Plan, bodies: Vec<Body>) -> (Results, Vec<Outcome>) {
-        let (graph, shelf) = (&plan.graph, Shelf::new(&plan.graph, &plan.references));
+        let (graph, store) = (&plan.graph, FunctionStore::new(&plan.graph, &plan.references));
         let functions: Vec<Global> = bodies.iter().map(Body::function).collect();
-        let scheduler = Scheduler::new(self, plan, &shelf, bodies);
+        let scheduler = Scheduler::new(self, plan, &store, bodies);
         if self.driver.is_serial {
             graph.order.iter().for_each(|&node| scheduler.finish(node));
         } else {
@@ -135,7 +135,7 @@ impl<'a> Work<'a> {
             scheduler.outcomes.into_iter().map(|it| it.into_inner().expect("the order has no cycle")).collect();
         let mut results = Results::default();
         for (node, function) in (0..).zip(functions) {
-            match shelf.replace(node, None).and_then(Arc::into_inner) {
+            match store.replace(node, None).and_then(Arc::into_inner) {
                 Some(finished) => {
                     let declared = self.ctx.global(function).function().map(|it| it.attrs);
                     results.attrs.extend((declared != Some(finished.attrs)).then_some((function, finished.attrs)));
@@ -151,7 +151,7 @@ impl<'a> Work<'a> {
 struct Scheduler<'a> {
     work: Work<'a>,
     graph: &'a CallGraph,
-    shelf: &'a Shelf<'a>,
+    store: &'a FunctionStore<'a>,
     /// The bodies that have not been begun.
     bodies: Vec<Mutex<Option<Body>>>,
     outcomes: Vec<OnceLock<Outcome>>,
@@ -166,7 +166,7 @@ struct Scheduler<'a> {
 }
 
 impl<'a> Scheduler<'a> {
-    fn new(work: Work<'a>, plan: &'a Plan, shelf: &'a Shelf<'a>, bodies: Vec<Body>) -> Self {
+    fn new(work: Work<'a>, plan: &'a Plan, store: &'a FunctionStore<'a>, bodies: Vec<Body>) -> Self {
         let (graph, waiters) = (&plan.graph, reversed(&plan.graph.waits_for));
         let mut urgencies = graph.sizes.clone();
         for node in graph.order.iter().rev().map(|&node| node as usize) {
@@ -177,7 +177,7 @@ impl<'a> Scheduler<'a> {
         Self {
             work,
             graph,
-            shelf,
+            store,
             outcomes: bodies.iter().map(|_| OnceLock::new()).collect(),
             bodies: bodies.into_iter().map(|body| Mutex::new(Some(body))).collect(),
             waiters,
@@ -204,18 +204,18 @@ impl<'a> Scheduler<'a> {
 
     fn finish(&self, node: u32) {
         let mut body = self.bodies[node as usize].lock().expect("no thread panics").take().expect("each is begun once");
-        let trip = self.work.trip(Some((self.shelf, node)));
+        let trip = self.work.trip(Some((self.store, node)));
         let (outcome, attrs) = self.work.visit(&trip, &mut body);
         self.outcomes[node as usize].get_or_init(|| outcome);
-        let callees = trip.callees.into_inner().unwrap_or_else(|| self.shelf.callees_of(node));
+        let callees = trip.callees.into_inner().unwrap_or_else(|| self.store.callees_of(node));
         let finished = callees.finish(self.work.ctx, body, attrs);
         finished.uses.iter().for_each(|&used| _ = self.holds[used as usize].fetch_add(1, Ordering::Relaxed));
-        self.shelf.replace(node, Some(Arc::new(finished)));
+        self.store.replace(node, Some(Arc::new(finished)));
 
         let mut released = [&self.graph.uses[node as usize][..], &[node]].concat();
         while let Some(used) = released.pop() {
             if self.holds[used as usize].fetch_sub(1, Ordering::AcqRel) == 1 {
-                released.extend(self.shelf.replace(used, None).iter().flat_map(|unused| &unused.uses));
+                released.extend(self.store.replace(used, None).iter().flat_map(|unused| &unused.uses));
             }
         }
     }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use truefold_ir::{AttrKind, Editor, Inst};
-use truefold_optimize::{Callees, Shelf};
+use truefold_optimize::{Callees, FunctionStore};
 use truefold_transform::Observer;
 
 use crate::PipelineError;
@@ -45,7 +45,7 @@ impl Clock {
 /// The passes of a stage, and what they may see of other functions while they work on one.
 pub struct Trip<'a> {
     pub(crate) stage: &'a FunctionStage,
-    pub(crate) shelf: Option<(&'a Shelf<'a>, u32)>,
+    pub(crate) store: Option<(&'a FunctionStore<'a>, u32)>,
     pub(crate) clock: Option<&'a Clock>,
     pub(crate) after_pass: Option<&'a AfterPass<'a>>,
     /// What the first run came to see.
@@ -55,7 +55,7 @@ pub struct Trip<'a> {
 impl Trip<'_> {
     /// Takes the function through the passes. It may be run again on a copy, and then does the same.
     pub fn run(&self, editor: &mut Editor<'_>, observer: &mut Observer<'_>) -> Result<(), PipelineError> {
-        let mut callees = self.shelf.map(|(shelf, node)| shelf.callees_of(node));
+        let mut callees = self.store.map(|(store, node)| store.callees_of(node));
         // For each kind of pass, the length of the log when it last ended.
         let mut last_runs = vec![None; self.stage.passes.len()];
         for round in 0..=self.stage.repeats {

@@ -1,5 +1,10 @@
 //! Copying instructions and blocks within a function. Threading, rotation, unswitching and unrolling are policies on
 //! top of this.
+//!
+//! ```text
+//! %y = add i32 %x, 1        %y.1 = add i32 7, 1          ; with 7 standing for %x
+//! %z = mul i32 %y, %y  =>   %z.1 = mul i32 %y.1, %y.1
+//! ```
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;

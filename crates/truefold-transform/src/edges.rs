@@ -14,6 +14,11 @@ pub fn can_split_edge(editor: &Editor<'_>, from: Block, to: Block) -> bool {
 }
 
 /// Leads the edges from one block to another through a new block, if [`can_split_edge`].
+///
+/// ```text
+/// from: br i1 %c, label %to, label %other   =>   from:     br i1 %c, label %to.split, label %other
+///                                                to.split: br label %to
+/// ```
 pub fn split_edge(editor: &mut Editor<'_>, from: Block, to: Block) -> Block {
     let middle = split_predecessors(editor, to, &[from], ".split");
     editor.move_block(middle, editor.next_block(from).filter(|&next| next != middle).or(Some(middle)));

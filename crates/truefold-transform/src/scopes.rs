@@ -2,6 +2,11 @@
 //!
 //! `!noalias` holds within one run of the code that declares the scope. A copy is another run, so its accesses may
 //! well overlap those of the original.
+//!
+//! ```text
+//! call void @llvm.experimental.noalias.scope.decl(metadata !1)        ...scope.decl(metadata !2)
+//! load i32, ptr %p, !alias.scope !1                              =>   load i32, ptr %p, !alias.scope !2
+//! ```
 
 use rustc_hash::FxHashMap;
 use truefold_ir::metadata::{NodeBuf, NodeKind};

@@ -9,7 +9,7 @@ use super::{Assumption, Atom, Induction, Linear, View};
 /// How many instructions deep a sum looks.
 const MAX_DEPTH: u32 = 12;
 
-/// What one round of a loop adds to a phi.
+/// What one iteration of a loop adds to a phi.
 #[derive(Clone, Copy, Debug)]
 pub struct Increment {
     /// The constant that is added.

@@ -1,4 +1,5 @@
-//! Induction variables: the integers and addresses of one loop as sums, and the iteration in which it ends.
+//! Induction variables: the integers and addresses of one loop as linear expressions, called *sums* here, and the
+//! iteration in which it ends. This does the job of LLVM's scalar evolution.
 //!
 //! ```text
 //! loop: %i    = phi i32 [ 1, %entry ], [ %next, %loop ]      1 + k

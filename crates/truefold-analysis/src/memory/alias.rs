@@ -1,4 +1,14 @@
-//! Whether two accesses may overlap, from the objects and offsets of their addresses, and from their metadata.
+//! Alias analysis: whether two accesses may overlap, from the objects and offsets of their addresses, and from their
+//! metadata.
+//!
+//! ```text
+//! %local = alloca [2 x i32]
+//! %second = getelementptr i32, ptr %local, i64 1
+//! store i32 0, ptr %local         ; apart from %second by its offset, and from any argument by its object
+//! call void @unknown()            ; touches neither, since the address of %local does not escape
+//! ```
+//!
+//! It looks at one function, and follows a pointer through a bounded number of steps.
 
 use rustc_hash::FxHashMap;
 use truefold_ir::{
@@ -151,8 +161,8 @@ pub fn is_never_written(editor: &Editor<'_>, object: Value) -> bool {
     }
 }
 
-/// The metadata of an access, less what holds only within one round of a loop.
-pub fn across_rounds(editor: &Editor<'_>, tags: Attachments) -> Attachments {
+/// The metadata of an access, less what holds only within one iteration of a loop.
+pub fn across_iterations(editor: &Editor<'_>, tags: Attachments) -> Attachments {
     editor.ctx.filter_attachments(tags, |kind, _| !matches!(kind, MdKind::ALIAS_SCOPE | MdKind::NOALIAS))
 }
 

@@ -1,4 +1,4 @@
-//! Following a pointer forwards, to all that is done with it.
+//! Escape analysis, or capture tracking: following a pointer forwards, to all that is done with it.
 
 use std::ops::ControlFlow;
 

@@ -88,7 +88,7 @@ impl Location {
     }
 
     /// Whether two locations overlap, if their addresses settle that. A value that both use is taken to be the same
-    /// in both, so they must not come from different rounds of a loop that defines it.
+    /// in both, so they must not come from different iterations of a loop that defines it.
     pub(super) fn overlaps(&self, editor: &Editor<'_>, other: &Self) -> Option<bool> {
         let sizes = self.size.zip(other.size).map(|(own, theirs)| (i128::from(own), i128::from(theirs)));
         if self.base == other.base {

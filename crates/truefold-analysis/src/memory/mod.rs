@@ -7,7 +7,7 @@ mod pointer;
 mod safety;
 mod ssa;
 
-pub use alias::{Aliases, across_rounds, is_identified, is_never_written};
+pub use alias::{Aliases, across_iterations, is_identified, is_never_written};
 pub use escape::{PointerUse, walk_uses};
 pub use location::{Location, Region};
 pub use pointer::{constant_offset, object_align, object_size, sole_object, underlying_object};

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use smallvec::{SmallVec, smallvec};
 use truefold_ir::{Block, Dominators, Editor, Inst, Opcode, require};
 
-use super::alias::{Aliases, across_rounds, is_never_written};
+use super::alias::{Aliases, across_iterations, is_never_written};
 use super::location::{Location, Region};
 
 /// The contents of all memory at some point.
@@ -177,7 +177,7 @@ impl MemorySsa {
                     for from in editor.predecessors(block).filter(|&from| self.dominators.is_reachable(from)) {
                         *budget = budget.checked_sub(1)?;
                         if self.dominators.dominates(block, from) || editor.loops().has_irreducible_cycle() {
-                            location.tags = across_rounds(editor, location.tags);
+                            location.tags = across_iterations(editor, location.tags);
                         }
                         pending.push(self.at_end(from));
                     }

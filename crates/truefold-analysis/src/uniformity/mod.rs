@@ -2,6 +2,12 @@
 //!
 //! Divergence spreads in three ways: from an operand to its users; from a branch to the phis where its ways meet; and
 //! from a branch that leaves a loop to the later users of the loop's values, since lanes leave at different times.
+//!
+//! ```text
+//! %id = call i32 @llvm.amdgcn.workitem.id.x()          ; divergent at its source
+//!       br (icmp eq %id, 0), label %a, label %b
+//! join: %x = phi i32 [ 1, %a ], [ 2, %b ]              ; divergent, though both arms are uniform
+//! ```
 
 mod graph;
 

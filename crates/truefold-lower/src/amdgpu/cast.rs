@@ -1,4 +1,9 @@
 //! Casts between flat addresses and local or scratch ones. Their null pointers differ, so a cast tests for null.
+//!
+//! ```text
+//! %local = alloca i32, addrspace(5)
+//! addrspacecast ptr addrspace(5) %local to ptr   =>   call ptr @llvm.amdgcn.addrspacecast.nonnull(%local)
+//! ```
 
 use smallvec::{SmallVec, smallvec};
 use truefold_analysis::memory::underlying_object;

@@ -1,4 +1,11 @@
 //! Integer division and remainder, which the hardware lacks.
+//!
+//! ```text
+//! %q = udiv i32 %x, %y   =>   %r = call float @llvm.amdgcn.rcp.f32(float (uitofp %y))
+//!                             ; an estimate of the quotient from %x and %r, and then corrections
+//! ```
+//!
+//! Division by a constant, and of operands with more than 32 significant bits, is left to the back end.
 
 use truefold_analysis::Known;
 use truefold_ir::{Builder, Editor, Flags, Inst, Intrinsic, Opcode, Predicate, Type, Value};
@@ -80,7 +87,7 @@ impl Division {
             && bits < width
             && known[0].smin() == -1 << (bits - 1)
             && known[1].contains(known[1].mask());
-        let pair = pair.map(|operand| function.pinned(b, operand, at));
+        let pair = pair.map(|operand| function.freeze_if_undef(b, operand, at));
         let words = pair.map(|operand| b.resize(operand, Type::I32, self.signed));
         if bits <= EXACT_BITS && dividend_bits <= DIVIDEND_BITS + u32::from(self.signed) {
             let mad = if function.gpu.has_mad() { MAD } else { Intrinsic::FMA };

@@ -1,4 +1,10 @@
 //! `fdiv` where an error of an ulp or more is allowed. The back end does the correctly rounded kind, and `afn`.
+//!
+//! ```text
+//! fdiv float %x, %y, !fpmath !{float 2.5}   =>   call float @llvm.amdgcn.fdiv.fast(float %x, float %y)
+//! ```
+//!
+//! That form is for a function that flushes denormals. In any other, `frexp` scales the operands first.
 
 use truefold_ir::{Builder, Editor, Flags, Inst, Intrinsic, Type, Value};
 

@@ -1,6 +1,11 @@
 //! OpenCL's `fract`: `min(x - floor(x), c)`, where `c` is the last number below 1.
 //!
 //! The instruction gives a NaN for a NaN or an infinity, and `minnum` gives `c`. So both must be ruled out.
+//!
+//! ```text
+//! %d = fsub float %x, (floor %x)
+//! call nnan float @llvm.minnum.f32(float %d, float c)   =>   call nnan float @llvm.amdgcn.fract.f32(float %x)
+//! ```
 
 use truefold_ir::pattern::{any, compare, float, intrinsic, same, select};
 use truefold_ir::{Editor, Flags, Float, FpClass, Inst, Intrinsic, Opcode, Predicate, Type, Value};

@@ -1,4 +1,8 @@
 //! Small loads from constant memory. The scalar unit loads only whole words, and an aligned word is all there or not at all.
+//!
+//! ```text
+//! load i8, ptr addrspace(4) %p, align 4   =>   trunc (load i32, ptr addrspace(4) %p, align 4) to i8
+//! ```
 
 use truefold_ir::{Access, Align, Context, Editor, Inst, Md, MdKind, Type, Value};
 

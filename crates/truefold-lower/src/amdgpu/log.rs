@@ -1,4 +1,8 @@
 //! Logarithms of `half`s, computed in `half` where the allowed error permits. Otherwise the back end uses `float`.
+//!
+//! ```text
+//! call half @llvm.log.f16(half %x), !fpmath !{float 2.0}   =>   fmul half (log2 %x), ln(2)
+//! ```
 
 use std::f64::consts::{LN_2, LOG10_2};
 

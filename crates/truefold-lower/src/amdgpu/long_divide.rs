@@ -1,4 +1,11 @@
 //! Division of up to 64 bits as a loop that finds one bit of the quotient at a time.
+//!
+//! ```text
+//! %q = udiv i64 %x, %y   =>   loop: ; shift, compare and subtract
+//!                             end:  %q = phi i64 ...
+//! ```
+//!
+//! It runs only with the option `expand-div64`.
 
 use truefold_ir::{Builder, Editor, Flags, Inst, Intrinsic, Position, Predicate, Type, Value};
 

@@ -1,4 +1,9 @@
 //! Counting the lanes below one's own gives the lane's number. In a work group of known shape, a register has it already.
+//!
+//! ```text
+//! call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)   =>   call i32 @llvm.amdgcn.workitem.id.x()
+//!                                                      ; for a wave of 32, in rows of 32 work items
+//! ```
 
 use truefold_ir::pattern::{int_where, intrinsic};
 use truefold_ir::{AttrList, Attribute, Editor, Flags, Inst, Int, Intrinsic, Place, Value};

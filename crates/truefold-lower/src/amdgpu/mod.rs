@@ -1,4 +1,12 @@
 //! `amdgpu-codegenprepare`: rewrites what AMD's GPUs do badly, or not at all, into what they do well.
+//!
+//! ```text
+//! %q = fdiv float 1.0, %x, !fpmath !{float 1.0}   =>   %q = call float @llvm.amdgcn.rcp.f32(float %x)
+//!                                                      ; in a function that flushes denormals
+//! ```
+//!
+//! Each file has one rewrite, and [`transforms`] says which are tried on an instruction. A float operation is rewritten
+//! only within the error that its `!fpmath` allows; correctly rounded ones are left to the back end.
 
 mod cast;
 mod divergence;
@@ -150,7 +158,7 @@ impl Function<'_> {
     }
 
     /// A value that a sequence can use more than once. Each use of `undef` could see another number.
-    fn pinned(&mut self, b: &mut Builder<'_, '_>, value: Value, at: Inst) -> Value {
+    fn freeze_if_undef(&mut self, b: &mut Builder<'_, '_>, value: Value, at: Inst) -> Value {
         if self.facts(b.editor).is_not_undef(b.editor, value, at) { value } else { b.freeze(value) }
     }
 

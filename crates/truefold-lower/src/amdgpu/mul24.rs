@@ -1,4 +1,8 @@
 //! Multiplication of 24-bit operands, which the vector unit does four times as fast as that of whole words.
+//!
+//! ```text
+//! mul i32 %x, %y   =>   call i32 @llvm.amdgcn.mul.u24(i32 %x, i32 %y)      ; if both are below 2^24
+//! ```
 
 use truefold_ir::{Editor, Flags, Inst, Intrinsic, Type, Value};
 

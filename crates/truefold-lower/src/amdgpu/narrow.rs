@@ -1,4 +1,8 @@
 //! Wide sums and products whose results fit in fewer registers.
+//!
+//! ```text
+//! add i64 %x, %y   =>   zext (add i32 (trunc %x), (trunc %y)) to i64      ; if the sum is below 2^32
+//! ```
 
 use truefold_ir::{Editor, Flags, Inst, Opcode, Type, Value};
 

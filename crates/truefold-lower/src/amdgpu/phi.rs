@@ -1,4 +1,10 @@
 //! Large phis of vectors, split into registers. The back end copies a whole phi as a unit, unused lanes included.
+//!
+//! ```text
+//! %v = phi <2 x i32> [ %x, %a ], [ %y, %b ]   =>   %v0 = phi i32 [ %x0, %a ], [ %y0, %b ]
+//!                                                  %v1 = phi i32 [ %x1, %a ], [ %y1, %b ]
+//!                                                  ; and two `insertelement`s make %v
+//! ```
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use truefold_ir::{Block, Builder, Editor, Flags, Inst, Intrinsic, Opcode, Position, Type, Value};

@@ -1,4 +1,11 @@
 //! `1 / sqrt(x)` and `-1 / sqrt(x)` as one operation.
+//!
+//! ```text
+//! %s = call contract float @llvm.sqrt.f32(float %x)
+//! fdiv contract float 1.0, %s                         =>   call float @llvm.amdgcn.rsq.f32(float %x)
+//! ```
+//!
+//! For `float`, `!fpmath` must allow an ulp, and an `x` that may be denormal is scaled first.
 
 use truefold_ir::{
     Builder, DenormalKind, Editor, Flags, FloatFormat, FpClass, Inst, Intrinsic, Predicate, Type, Value,
@@ -42,7 +49,7 @@ impl Root {
         }
         let ctx = b.ctx();
         let (constant, sign) = (|value| number(ctx, Type::FLOAT, value), if negative { -1.0 } else { 1.0 });
-        let x = function.pinned(b, x, self.division);
+        let x = function.freeze_if_undef(b, x, self.division);
         let tiny = is_tiny(b, flags, x);
         let factor = b.fast_select(flags, tiny, constant(4096.0 * 4096.0), constant(1.0));
         let scaled = b.fmul(flags, x, factor);
@@ -62,7 +69,7 @@ impl Root {
         negative: bool,
     ) -> Value {
         let [one, half, three_eighths] = [1.0, 0.5, 0.375].map(|value| number(b.ctx(), Type::DOUBLE, value).into());
-        let (radicand, x) = (x, function.pinned(b, x, self.division));
+        let (radicand, x) = (x, function.freeze_if_undef(b, x, self.division));
         let estimate = call(b, flags, Intrinsic::AMDGCN_RSQ, &[x]);
         // The estimate stands in for a zero or an infinity, whose product with it would be a NaN.
         let x = self

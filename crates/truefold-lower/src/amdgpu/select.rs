@@ -1,4 +1,8 @@
 //! An operator on a constant and a select of constants. Folding it early can spare a whole division.
+//!
+//! ```text
+//! udiv i32 100, (select i1 %c, i32 5, i32 20)   =>   select i1 %c, i32 20, i32 5
+//! ```
 
 use truefold_ir::{Const, ConstKind, DenormalMode, Editor, Flags, Inst, Opcode, Value, fold};
 

@@ -1,4 +1,10 @@
 //! Square roots of `float`s where an error of an ulp or more is allowed.
+//!
+//! ```text
+//! call float @llvm.sqrt.f32(float %x), !fpmath !{float 1.0}   =>   call float @llvm.amdgcn.sqrt.f32(float %x)
+//! ```
+//!
+//! The instruction flushes denormals. If `x` may be one, it is scaled first, and then 2 ulps must be allowed.
 
 use truefold_ir::{Builder, Editor, Flags, Inst, Intrinsic, Predicate, Type, Value};
 
@@ -22,7 +28,7 @@ fn expand(function: &mut Function<'_>, editor: &mut Editor<'_>, inst: Inst) -> O
     }
     (ulps >= 2.0).then(|| {
         let b = &mut editor.before(inst);
-        let radicand = function.pinned(b, radicand, inst);
+        let radicand = function.freeze_if_undef(b, radicand, inst);
         lanes::map(b, radicand, scaled_root)
     })
 }

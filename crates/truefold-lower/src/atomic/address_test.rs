@@ -1,4 +1,10 @@
 //! AMDGPU's flat atomics, sent different ways by the memory that the address turns out to be in.
+//!
+//! ```text
+//! atomicrmw add ptr %p, i64 %x   =>           br (llvm.amdgcn.is.private %p), label %private, label %global
+//!                                     private: ; a load, an add and a store in address space 5
+//!                                     global:  atomicrmw add ptr %p, i64 %x
+//! ```
 
 use truefold_ir::{Builder, Editor, Flags, Inst, Intrinsic, MdKind, Position, Type, Value};
 

@@ -1,4 +1,8 @@
 //! Floats, vectors and pointers as integers.
+//!
+//! ```text
+//! load atomic float, ptr %p acquire   =>   bitcast (load atomic i32, ptr %p acquire) to float
+//! ```
 
 use truefold_ir::{Builder, Editor, Inst, Type, Value};
 

@@ -1,4 +1,8 @@
 //! Atomics as calls of the `__atomic_*` functions.
+//!
+//! ```text
+//! atomicrmw add ptr %p, i64 %x seq_cst   =>   call i64 @__atomic_fetch_add_8(ptr %p, i64 %x, i32 5)
+//! ```
 
 use smallvec::SmallVec;
 use truefold_ir::{

@@ -1,4 +1,11 @@
 //! `cmpxchg` as load-linked and store-conditional.
+//!
+//! ```text
+//! cmpxchg ptr %p, i32 %expected, i32 %new   =>   start: %old = load-linked %p
+//!                                                       br (icmp eq %old, %expected), label %try, label %end
+//!                                                try:   %status = store-conditional %new, %p
+//!                                                       br (icmp eq %status, 0), label %end, label %start
+//! ```
 
 use truefold_ir::{
     AtomicOrdering, AttrKind, AttrList, Attribute, Block, Builder, Editor, Flags, Inst, Intrinsic, Opcode, Place,

@@ -1,4 +1,12 @@
 //! Loops that retry until a store succeeds.
+//!
+//! ```text
+//! %old = atomicrmw add ptr %p, i32 %x   =>   loop: %old = load-linked %p
+//!                                                  %status = store-conditional (add %old, %x), %p
+//!                                                  br (icmp ne %status, 0), label %loop, label %end
+//! ```
+//!
+//! The [parent module](super) shows the other kind, around `cmpxchg`.
 
 use truefold_ir::{Access, Block, Builder, Position, Predicate, Type, Value};
 

@@ -1,6 +1,15 @@
-//! `lower-atomic` and `atomic-expand`.
+//! `lower-atomic` turns every atomic into plain code, for programs with one thread. `atomic-expand` rewrites those that
+//! the target has no instruction for, and leaves the others alone.
 //!
-//! A target answers the questions of [`Atomics`] about one access, and the other files here carry out its answers.
+//! ```text
+//! %old = atomicrmw nand ptr %p, i32 %x seq_cst   =>   loop: %old = phi i32 [ %guess, %entry ], [ %found, %loop ]
+//!                                                           %new = xor (and %old, %x), -1
+//!                                                           %found, %ok = cmpxchg ptr %p, i32 %old, i32 %new
+//!                                                           br i1 %ok, label %end, label %loop
+//! ```
+//!
+//! A target answers the questions of [`Atomics`] about one access, and the other files here carry out its answers. An
+//! atomic that needs a library call is an error on a target that has no library.
 
 mod access;
 mod address_test;

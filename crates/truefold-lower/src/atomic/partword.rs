@@ -1,4 +1,9 @@
 //! Atomics on part of a word, done on the whole word.
+//!
+//! ```text
+//! %old = atomicrmw or ptr %p, i8 %x   =>   %word = atomicrmw or ptr %aligned, i32 (shl (zext %x), %shift)
+//!                                          %old = trunc (lshr %word, %shift) to i8
+//! ```
 
 use truefold_ir::{
     Access, Align, AtomicOp, Builder, Flags, Inst, Int, Intrinsic, Opcode, Position, Predicate, Type, Value,

@@ -1,4 +1,9 @@
 //! Atomics as plain code.
+//!
+//! ```text
+//! %old = atomicrmw add ptr %p, i32 %x seq_cst   =>   %old = load i32, ptr %p
+//!                                                    store i32 (add %old, %x), ptr %p
+//! ```
 
 use truefold_ir::{Builder, Editor, Predicate, Value};
 

@@ -22,7 +22,7 @@ const ACCESS: AttrMask =
     AttrMask::of(&[AttrKind::ReadNone, AttrKind::ReadOnly, AttrKind::WriteOnly, AttrKind::Writable]);
 
 /// The inferred attributes that `new` has and `old` has not.
-fn news(ctx: &Context, old: AttrList, new: AttrList) -> impl Iterator<Item = (Place, &Attribute)> {
+fn new_attributes(ctx: &Context, old: AttrList, new: AttrList) -> impl Iterator<Item = (Place, &Attribute)> {
     let all = ctx.attr_sets(new).flat_map(|(place, set)| ctx.attrs(set).iter().map(move |it| (place, it)));
     all.filter(move |&(place, attribute)| {
         let before = ctx.attrs(ctx.attr_set_at(old, place));
@@ -48,7 +48,8 @@ pub(crate) fn annotate(editor: &mut Editor<'_>, latest: impl Fn(Global) -> Optio
                 || kind == AttrKind::Memory && ctx.attr_kinds(list).contains(AttrKind::Writable);
             if attrs.has(kind) || clashes { list } else { ctx.with_attr(list, place, attribute.clone()) }
         };
-        let annotate = || latest(callee).map_or(own, |latest| news(ctx, declared(ctx, callee), latest).fold(own, add));
+        let annotate =
+            || latest(callee).map_or(own, |latest| new_attributes(ctx, declared(ctx, callee), latest).fold(own, add));
         // A bundle may do more than the callee does.
         if is_plain {
             editor.set_call_attrs(call, *annotated.entry((own, callee)).or_insert_with(annotate));
@@ -69,7 +70,7 @@ pub fn publish_attributes(module: &mut Module, changed: &FxHashMap<Global, AttrL
                 }
                 _ => list,
             };
-            let without = || news(ctx, declared(ctx, callee), new).fold(call.attrs, remove);
+            let without = || new_attributes(ctx, declared(ctx, callee), new).fold(call.attrs, remove);
             let attrs = *stripped.entry((call.attrs, callee)).or_insert_with(without);
             body.op_mut(inst).detail = Detail::Call(Call { attrs, ..call });
         }

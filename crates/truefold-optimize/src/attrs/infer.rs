@@ -7,6 +7,7 @@
 //! ```
 //!
 //! A call of the function itself is taken to keep the promises. One of another function in the same recursion is not.
+//! Nothing is inferred from a definition that the linker may exchange for another.
 
 use std::ops::ControlFlow;
 

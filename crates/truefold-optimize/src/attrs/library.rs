@@ -3,6 +3,8 @@
 //! ```text
 //! declare i64 @strlen(ptr)   =>   declare i64 @strlen(ptr readonly captures(none)) nounwind willreturn memory(argmem: read)
 //! ```
+//!
+//! A declaration with another prototype is left alone, and so is a name for which any function has `no-builtin`.
 
 use truefold_ir::{
     AllocKind, AttrKind, AttrList, Attribute, CallingConv, Captures, Context, Global, GlobalKind, MemoryAccess,

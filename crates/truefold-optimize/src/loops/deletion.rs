@@ -1,7 +1,15 @@
 //! `loop-deletion`: removes a loop that has no effect, gives no value, and is known to end.
 //!
-//! A loop ends if one of its tests has a count, or if it or its function is marked `mustprogress`. Any other may be
-//! there to hang, and stays.
+//! ```text
+//! entry: br label %loop                                  entry: br label %exit
+//! loop:  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+//!        %next = add i32 %i, 1                      =>
+//!        %done = icmp eq i32 %next, %n
+//!        br i1 %done, label %exit, label %loop
+//! ```
+//!
+//! A loop ends if one of its exits has a trip count, or if it or its function is marked `mustprogress`. Any other may
+//! be there to hang, and stays. So does a loop with several exit blocks, or with an atomic or volatile load.
 
 use smallvec::SmallVec;
 use truefold_ir::{Editor, Inst, Opcode, Value, require};
@@ -14,7 +22,7 @@ pub(super) fn run(editor: &mut Editor<'_>) {
 }
 
 /// Whether the loop does nothing but compute values.
-pub(super) fn is_idle(editor: &Editor<'_>, view: &LoopView) -> bool {
+pub(super) fn has_no_effect(editor: &Editor<'_>, view: &LoopView) -> bool {
     view.insts(editor).all(|inst| match editor.opcode(inst) {
         Opcode::Br | Opcode::Switch => true,
         // To wait for another thread is to make progress.
@@ -24,7 +32,7 @@ pub(super) fn is_idle(editor: &Editor<'_>, view: &LoopView) -> bool {
 }
 
 fn delete(editor: &mut Editor<'_>, view: &LoopView) -> Option<()> {
-    require(is_idle(editor, view))?;
+    require(has_no_effect(editor, view))?;
     let [exit] = view.exit_blocks(editor)[..] else { return None };
     let only_value = |phi: Inst| {
         let mut values = editor.incoming(phi).filter(|&(_, from)| view.contains(from)).map(|(value, _)| value);

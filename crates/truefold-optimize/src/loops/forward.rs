@@ -1,43 +1,46 @@
-//! The part of `indvars` that hands a stored value to the load of the next iteration.
+//! The part of `indvars` that forwards a store to the load of the next iteration, as LLVM's `loop-load-elim` does.
 //!
 //! ```text
-//! for (i = 1; i < n; i++)               last = a[0];
-//!     a[i] = a[i - 1] + b[i];      =>   for (i = 1; i < n; i++) a[i] = last = last + b[i];
+//!                                                   entry: %first = load i32, ptr %a
+//! loop: %last = load i32, ptr %a.i                  loop:  %last = phi i32 [ %first, %entry ], [ %sum, %loop ]
+//!       %sum = add i32 %last, %x               =>          %sum = add i32 %last, %x
+//!       store i32 %sum, ptr %a.i.plus.1                    store i32 %sum, ptr %a.i.plus.1
 //! ```
 //!
 //! Such a loop is as slow as its chain from one iteration to the next, and a trip through memory is most of that.
+//! Every iteration of an innermost loop must make both accesses, and nothing else in it may write the array.
 
 use smallvec::SmallVec;
 use truefold_analysis::induction::Induction;
 use truefold_analysis::memory::Aliases;
 use truefold_ir::{Editor, Inst, Opcode, Position};
 
-use super::shared::{Certain, Effects, LoopView, Stream, expand_value};
+use super::shared::{Certain, Effects, LoopView, Recurrence, expand_value};
 
 /// How many loads, and how many stores, are compared.
 const MAX_ACCESSES: usize = 16;
 
-/// The loads that it replaces are left in `spent`.
+/// The loads that it replaces are left in `maybe_dead`.
 pub(super) fn forward_stores(
     editor: &mut Editor<'_>,
     view: &LoopView,
     induction: &mut Induction,
     aliases: &mut Aliases,
-    spent: &mut Vec<Inst>,
+    maybe_dead: &mut Vec<Inst>,
 ) -> Option<()> {
     let latch = view.latch(editor).filter(|_| view.forest.is_innermost(view.this))?;
-    let mut streams = |opcode: Opcode| -> SmallVec<[(Inst, Stream); 2]> {
+    let mut recurrences = |opcode: Opcode| -> SmallVec<[(Inst, Recurrence); 2]> {
         let is_plain =
             |&inst: &Inst| editor.opcode(inst) == opcode && editor.op(inst).access().is_some_and(|it| it.is_plain());
         let always = view.blocks().iter().filter(|&&block| view.dominators.dominates(block, latch));
         let accesses = always.flat_map(|&block| editor.insts(block)).filter(is_plain).take(MAX_ACCESSES);
-        let stream = |inst| Some((inst, Stream::of(editor, view, induction, editor.address(inst)?)?));
-        accesses.filter_map(stream).filter(|it| it.1.step() != 0).collect()
+        let recurrence = |inst| Some((inst, Recurrence::of(editor, view, induction, editor.address(inst)?)?));
+        accesses.filter_map(recurrence).filter(|it| it.1.step() != 0).collect()
     };
-    let stores = Some(streams(Opcode::Store)).filter(|stores| !stores.is_empty())?;
-    for (load, read) in streams(Opcode::Load) {
+    let stores = Some(recurrences(Opcode::Store)).filter(|stores| !stores.is_empty())?;
+    for (load, read) in recurrences(Opcode::Load) {
         let (ty, step) = (editor.ty(load), read.step());
-        let is_ahead = |(store, written): &&(Inst, Stream)| {
+        let is_ahead = |(store, written): &&(Inst, Recurrence)| {
             let lead = written
                 .sum
                 .minus(&read.sum)
@@ -60,7 +63,7 @@ pub(super) fn forward_stores(
             let phi = editor.builder(Position::Start(view.header), None).phi(ty, &arms);
             editor.take_name(phi, load);
             editor.replace_uses(load, phi);
-            spent.push(load);
+            maybe_dead.push(load);
         }
     }
     Some(())

@@ -1,12 +1,15 @@
 //! `loop-idiom`: replaces the stores of a loop that fills or copies an array by one call.
 //!
 //! ```text
-//! for (i = 0; i < n; i++) a[i] = 0;        =>   memset(a, 0, n * sizeof *a);
-//! for (i = 0; i < n; i++) a[i] = b[i];     =>   memcpy(a, b, n * sizeof *a);
-//! for (i = 0; i < n; i++) a[i] = a[i + 1]; =>   memmove(a, a + 1, n * sizeof *a);
+//!                                                        entry: %bytes = mul i64 %n, 4
+//! loop: %at = getelementptr i32, ptr %a, i64 %i     =>          call void @llvm.memset(ptr %a, i8 0, i64 %bytes)
+//!       store i32 0, ptr %at       ; %n iterations       loop:  ; left for `loop-deletion`
 //! ```
 //!
-//! The loop must have one exit with a count, and be unable to stop on the way. Nothing else in it may touch the array.
+//! In the same way `a[i] = b[i]` becomes a `memcpy`, and `a[i] = a[i + 1]` a `memmove`.
+//!
+//! The loop must have one exit with a trip count, and be unable to stop on the way. Nothing else in it may touch the
+//! array, and the function must be allowed to call the C library.
 
 use smallvec::SmallVec;
 use truefold_analysis::induction::{Count, Induction};
@@ -16,7 +19,7 @@ use truefold_ir::{
     Position, Type, Value, require,
 };
 
-use super::shared::{Effects, LoopView, Stream, each_loop, expand_count, expand_value};
+use super::shared::{Effects, LoopView, Recurrence, each_loop, expand_count, expand_value};
 
 /// Bytes that one instruction sets, perhaps with a load before it.
 struct Transfer {
@@ -115,25 +118,25 @@ struct Finder<'f> {
 impl Finder<'_> {
     fn replace(&mut self, editor: &mut Editor<'_>, transfer: &Transfer) -> Option<()> {
         let (ctx, writer, size) = (editor.ctx, transfer.writer, i128::from(transfer.size));
-        let target =
-            Stream::of(editor, self.view, self.induction, transfer.target.0).filter(|it| it.step().abs() == size)?;
+        let target = Recurrence::of(editor, self.view, self.induction, transfer.target.0)
+            .filter(|it| it.step().abs() == size)?;
         let written = target.region(editor.attachments(writer))?;
         let (mut id, mut name, mut source, mut own) = (Intrinsic::MEMSET, "memset", None, [writer; 2]);
         if let Source::Memory(reader, (address, _)) = transfer.source {
-            let stream =
-                Stream::of(editor, self.view, self.induction, address).filter(|it| it.step() == target.step())?;
-            let read = stream.region(editor.attachments(reader))?;
+            let recurrence =
+                Recurrence::of(editor, self.view, self.induction, address).filter(|it| it.step() == target.step())?;
+            let read = recurrence.region(editor.attachments(reader))?;
             let lasting = |region| self.effects.lasting(editor, region);
             (id, name) = (Intrinsic::MEMCPY, "memcpy");
             if self.aliases.may_overlap(editor, lasting(read), lasting(written)) {
                 // Each byte must be read before it is overwritten, and by nothing but the copy.
-                let lead = stream.sum.minus(&target.sum)?.wrapped(target.ty.int_width()?).as_constant()?;
+                let lead = recurrence.sum.minus(&target.sum)?.wrapped(target.ty.int_width()?).as_constant()?;
                 let is_alone = reader == writer || editor.has_one_use(reader);
-                require(lead * target.step().signum() >= size && is_alone && stream.ty == target.ty)?;
+                require(lead * target.step().signum() >= size && is_alone && recurrence.ty == target.ty)?;
                 (id, name, own[1]) = (Intrinsic::MEMMOVE, "memmove", reader);
             }
             require(!self.effects.may_write(editor, self.aliases, read, &own))?;
-            source = Some(stream);
+            source = Some(recurrence);
         }
         if !editor.policy().may_call_library(name)
             || self.effects.may_write(editor, self.aliases, written, &own)
@@ -149,7 +152,7 @@ impl Finder<'_> {
         let to = expand_value(&mut builder, &target, lowest);
         let from = match (transfer.source, &source) {
             (Source::Byte(byte), _) => byte,
-            (_, stream) => expand_value(&mut builder, stream.as_ref()?, lowest),
+            (_, recurrence) => expand_value(&mut builder, recurrence.as_ref()?, lowest),
         };
         let trips = expand_count(&mut builder, &self.count, 1, target.ty);
         let length = builder.mul(trips, ctx.small_int(target.ty, transfer.size as i64));

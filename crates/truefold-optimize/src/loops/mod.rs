@@ -122,7 +122,7 @@ pub(crate) const PASSES: &[Entry] = &[
         about: "Takes branches whose conditions do not change out of loops.",
         parameters: &["nontrivial", "trivial"],
         build: |setup| {
-            let (tuning, moves_exits) = (setup.tuning, setup.parameters.is_on("trivial", true));
+            let (tuning, trivial) = (setup.tuning, setup.parameters.is_on("trivial", true));
             let copies = setup.parameters.is_on("nontrivial", true);
             pass(move |editor, _| {
                 let usual = match tuning.level_of(editor) {
@@ -130,7 +130,7 @@ pub(crate) const PASSES: &[Entry] = &[
                     Level::O3 if copies => 100,
                     _ => 0,
                 };
-                unswitch::run(editor, moves_exits, tuning.threshold("unswitch", usual));
+                unswitch::run(editor, trivial, tuning.threshold("unswitch", usual));
             })
         },
     },

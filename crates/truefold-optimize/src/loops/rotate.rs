@@ -1,7 +1,14 @@
-//! `loop-rotate`: moves the test at the top of a loop to its bottom, and leaves a copy in front as a guard.
+//! `loop-rotate`: moves the test at the top of a loop to its bottom, and leaves a copy in front as a guard. That is,
+//! `while (i < n) body` becomes `if (i < n) do body while (i < n)`.
 //!
 //! ```text
-//! while (i < n) { body }   =>   if (i < n) do { body } while (i < n);
+//! entry: br label %head                               entry: %any = icmp slt i32 0, %n
+//!                                                            br i1 %any, label %body, label %exit
+//! head:  %i = phi [ 0, %entry ], [ %next, %body ]     body:  %i = phi [ 0, %entry ], [ %next, %head ]
+//!        %more = icmp slt i32 %i, %n             =>          %next = add i32 %i, 1
+//!        br i1 %more, label %body, label %exit               br label %head
+//! body:  %next = add i32 %i, 1                        head:  %more = icmp slt i32 %next, %n
+//!        br label %head                                      br i1 %more, label %body, label %exit
 //! ```
 //!
 //! An iteration then takes one branch less, and the body is sure to run once the loop is entered, which the other
@@ -17,24 +24,30 @@ use super::shared::{LoopView, each_loop, fold_constants, size_of};
 pub(super) fn run(editor: &mut Editor<'_>, max_header_size: u32) {
     each_loop(editor, |editor, view| {
         let (latch, is_alone) = (view.latch(editor), view.blocks().len() == 2);
-        let absorb = |editor: &mut Editor<'_>| absorb_latch(editor, view, latch?);
+        let fold = |editor: &mut Editor<'_>| fold_latch(editor, view, latch?);
         // Where the header is all of the work, the test is at the bottom already.
-        (if is_alone { absorb(editor) } else { None })
+        (if is_alone { fold(editor) } else { None })
             .or_else(|| rotate(editor, view, max_header_size))
-            .or_else(|| absorb(editor))
+            .or_else(|| fold(editor))
     });
 }
 
 /// Where a block's branch stays in the loop, and where it leaves for.
-fn ways_of(editor: &Editor<'_>, view: &LoopView, block: Block) -> Option<(Block, Block)> {
+fn stay_and_exit(editor: &Editor<'_>, view: &LoopView, block: Block) -> Option<(Block, Block)> {
     let (_, yes, no) = editor.conditional_branch(editor.terminator(block)?)?;
     (view.contains(yes) != view.contains(no)).then_some(if view.contains(yes) { (yes, no) } else { (no, yes) })
 }
 
 /// Moves a latch that only takes one step to above the test before it, which so becomes the latch.
-fn absorb_latch(editor: &mut Editor<'_>, view: &LoopView, latch: Block) -> Option<()> {
+///
+/// ```text
+/// test:  br i1 %c, label %latch, label %exit        test: %next = add i32 %i, 1
+/// latch: %next = add i32 %i, 1                 =>         br i1 %c, label %head, label %exit
+///        br label %head
+/// ```
+fn fold_latch(editor: &mut Editor<'_>, view: &LoopView, latch: Block) -> Option<()> {
     let (jump, test) = (editor.terminator(latch)?, editor.single_predecessor(latch)?);
-    editor.jump_target(jump).and(ways_of(editor, view, test))?;
+    editor.jump_target(jump).and(stay_and_exit(editor, view, test))?;
     let steps: SmallVec<[Inst; 2]> = editor.insts(latch).take_while(|&inst| inst != jump).take(2).collect();
     let is_step = |&inst: &Inst| {
         matches!(editor.opcode(inst), Opcode::Add | Opcode::Sub | Opcode::GetElementPtr)
@@ -59,7 +72,7 @@ fn absorb_latch(editor: &mut Editor<'_>, view: &LoopView, latch: Block) -> Optio
 
 fn rotate(editor: &mut Editor<'_>, view: &LoopView, max_header_size: u32) -> Option<()> {
     let header = view.header;
-    let (mut body, exit) = ways_of(editor, view, header).filter(|&(body, _)| body != header)?;
+    let (mut body, exit) = stay_and_exit(editor, view, header).filter(|&(body, _)| body != header)?;
     // A latch that leaves only to fail, as a bounds check does, is not the loop's own test.
     let fails = |block| editor.terminator(block).is_some_and(|end| editor.opcode(end) == Opcode::Unreachable);
     let last_exit = view.latch(editor).and_then(|latch| editor.successors(latch).find(|&to| !view.contains(to)));

@@ -1,13 +1,23 @@
 //! `simple-loop-unswitch`: takes a branch whose condition does not change out of a loop.
 //!
-//! A branch that leaves the loop before any effect simply moves in front of it:
+//! In *trivial* unswitching, a branch that leaves the loop before any effect simply moves in front of it:
 //!
 //! ```text
-//! do { if (c) break; body } while (more)   =>   if (!c) do { body } while (more)
+//! entry: br label %loop                           entry: br i1 %c, label %exit, label %loop
+//! loop:  br i1 %c, label %exit, label %body  =>   loop:  br label %body
 //! ```
 //!
-//! For any other branch, a small innermost loop is copied, and the condition chooses between the two. That is never done
-//! on a GPU, where lanes that disagree would run both loops, nor to a loop with a convergent call.
+//! In *nontrivial* unswitching, a small innermost loop is copied, and the condition chooses between the two:
+//!
+//! ```text
+//! entry: br label %loop                           entry:  %f = freeze i1 %c
+//!                                                         br i1 %f, label %loop.1, label %loop
+//! loop:  br i1 %c, label %a, label %b        =>   loop.1: br label %a.1
+//!                                                 loop:   br label %b
+//! ```
+//!
+//! A loop is never copied on a GPU, where lanes that disagree would run both loops, nor if it has a call. A `switch`
+//! stays where it is.
 
 use smallvec::SmallVec;
 use truefold_ir::{Block, Editor, Inst, MdKind, Opcode, Position, Use, Value, require};
@@ -19,14 +29,14 @@ use super::shared::{Certain, LoopView, copy_loop, each_loop, is_gpu, is_note, is
 const MAX_BLOCKS: usize = 32;
 
 /// `max_size` is that of the largest loop that may be copied.
-pub(super) fn run(editor: &mut Editor<'_>, moves_exits: bool, max_size: u32) {
+pub(super) fn run(editor: &mut Editor<'_>, trivial: bool, max_size: u32) {
     each_loop(editor, |editor, view| {
-        if moves_exits && move_exits(editor, view) {
+        if trivial && unswitch_trivial(editor, view) {
             // The blocks that the loop has may have changed.
             view.comes_again = max_size > 0;
             return Some(());
         }
-        split_loop(editor, view, max_size)
+        unswitch_nontrivial(editor, view, max_size)
     });
 }
 
@@ -36,17 +46,18 @@ fn invariant_branch(editor: &Editor<'_>, view: &LoopView, block: Block) -> Optio
 }
 
 /// Follows the only way from the header while it has no effect. Returns whether it moved a branch.
-fn move_exits(editor: &mut Editor<'_>, view: &LoopView) -> bool {
+fn unswitch_trivial(editor: &mut Editor<'_>, view: &LoopView) -> bool {
     let (mut block, mut has_moved) = (view.header, false);
     for _ in 0..MAX_BLOCKS {
         let Some(end) = editor.terminator(block) else { break };
         let jump = editor.jump_target(end);
-        let is_quiet =
+        let has_no_effect =
             |inst| is_note(editor, inst) || !editor.has_side_effects(editor.ctx, inst) && !editor.is_convergent(inst);
-        if jump.is_none() && invariant_branch(editor, view, block).is_none() || !editor.insts(block).all(is_quiet) {
+        if jump.is_none() && invariant_branch(editor, view, block).is_none() || !editor.insts(block).all(has_no_effect)
+        {
             break;
         }
-        let Some(next) = jump.or_else(|| move_exit(editor, view, block)) else { break };
+        let Some(next) = jump.or_else(|| hoist_exit(editor, view, block)) else { break };
         has_moved |= jump.is_none();
         if next == view.header || !view.contains(next) {
             break;
@@ -57,7 +68,7 @@ fn move_exits(editor: &mut Editor<'_>, view: &LoopView) -> bool {
 }
 
 /// Moves a block's branch in front of the loop. Returns the block that it now always goes to.
-fn move_exit(editor: &mut Editor<'_>, view: &LoopView, block: Block) -> Option<Block> {
+fn hoist_exit(editor: &mut Editor<'_>, view: &LoopView, block: Block) -> Option<Block> {
     let (condition, yes, no) = invariant_branch(editor, view, block)?;
     let (stay, exit) = if view.contains(yes) { (yes, no) } else { (no, yes) };
     require(!view.contains(exit))?;
@@ -77,7 +88,7 @@ fn move_exit(editor: &mut Editor<'_>, view: &LoopView, block: Block) -> Option<B
     branch_like(editor, guard, editor.terminator(block)?, condition, ways);
     arms.into_iter().for_each(|(phi, value)| editor.add_incoming(phi, value, guard));
     editor.jump_instead(block, stay);
-    settle(editor, condition, stay == yes, |block| view.contains(block));
+    replace_condition(editor, condition, stay == yes, |block| view.contains(block));
     Some(stay)
 }
 
@@ -92,7 +103,7 @@ fn branch_like(editor: &mut Editor<'_>, block: Block, model: Inst, condition: Va
 }
 
 /// Puts a condition's value in its place in some blocks.
-fn settle(editor: &mut Editor<'_>, condition: Value, truth: bool, is_within: impl Fn(Block) -> bool) {
+fn replace_condition(editor: &mut Editor<'_>, condition: Value, truth: bool, is_within: impl Fn(Block) -> bool) {
     // A condition that thousands of loops test must not cost each of them all its uses.
     let uses = editor.uses(condition).take(64).filter(|used| editor.parent(used.user).is_some_and(&is_within));
     for Use { user, position } in uses.collect::<SmallVec<[Use; 4]>>() {
@@ -100,7 +111,7 @@ fn settle(editor: &mut Editor<'_>, condition: Value, truth: bool, is_within: imp
     }
 }
 
-fn split_loop(editor: &mut Editor<'_>, view: &LoopView, max_size: u32) -> Option<()> {
+fn unswitch_nontrivial(editor: &mut Editor<'_>, view: &LoopView, max_size: u32) -> Option<()> {
     require(max_size > 0 && view.forest.is_innermost(view.this) && !is_gpu(editor))?;
     let (block, (condition, ..)) =
         view.blocks().iter().find_map(|&it| Some((it, invariant_branch(editor, view, it)?)))?;
@@ -130,7 +141,7 @@ fn split_loop(editor: &mut Editor<'_>, view: &LoopView, max_size: u32) -> Option
     branch_like(editor, guard, model, tested, [map.block(view.header), view.header]);
     // The copy's phis took the condition for true on entry, which it is.
     editor.set_operand(model, 0, editor.ctx.bool(false));
-    settle(editor, condition, false, |block| view.contains(block));
+    replace_condition(editor, condition, false, |block| view.contains(block));
     for &block in view.blocks() {
         editor.fold_terminator(block);
         editor.fold_terminator(map.block(block));

@@ -7,6 +7,8 @@
 //! ```
 //!
 //! An extension moves up through each operator that is known not to wrap, until it meets invariants and phis.
+//!
+//! It widens to 64 bits only, and not on a GPU.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -45,7 +47,7 @@ pub(super) fn widen(
     editor: &mut Editor<'_>,
     view: &LoopView,
     induction: &mut Induction,
-    spent: &mut Vec<Inst>,
+    maybe_dead: &mut Vec<Inst>,
 ) -> Option<()> {
     let is_narrow = |phi| editor.ty(phi).int_width().is_some_and(|width| width <= 32);
     // A GPU has to add 64 bits in two halves.
@@ -69,7 +71,7 @@ pub(super) fn widen(
     for (extension, key) in extensions {
         let wide = widener.build(editor, key, entrance);
         editor.replace_uses(extension, wide);
-        spent.push(extension);
+        maybe_dead.push(extension);
     }
     for (compare, signed) in compares {
         // A compare alone is no reason for a wide variable.
@@ -78,7 +80,7 @@ pub(super) fn widen(
             let operands = keys.map(|key| widener.build(editor, key, entrance));
             editor.set_operands(compare, &operands);
             editor.set_flags(compare, Flags::NONE);
-            spent.extend(keys.iter().filter_map(|key| key.0.as_inst()));
+            maybe_dead.extend(keys.iter().filter_map(|key| key.0.as_inst()));
         }
     }
     for (narrow, wide) in std::mem::take(&mut widener.variables) {
@@ -90,7 +92,7 @@ pub(super) fn widen(
             let ty = editor.ty(narrow);
             let low = editor.builder(Position::Before(at), None).trunc(wide, ty);
             editor.replace_uses(narrow, low);
-            spent.extend([narrow].into_iter().chain(low.as_inst()));
+            maybe_dead.extend([narrow].into_iter().chain(low.as_inst()));
         }
     }
     Some(())

@@ -1,18 +1,20 @@
-//! `dse`: erases writes that nothing reads.
+//! `dse`: dead store elimination, which erases writes that nothing reads.
 //!
 //! ```text
 //! store i32 1, ptr %p
-//! br i1 %c, ...            ; each path writes %p again, or ends its life, before any reads it
+//! store i32 2, ptr %p   =>   store i32 2, ptr %p
 //! ```
 //!
-//! It also erases a store of what the memory holds already. It follows each write for a bounded number of accesses,
-//! and does not shorten one that is dead only in part.
+//! A write is dead if each path from it kills it before any reads it: by writing the same bytes, freeing them, or
+//! ending their lifetime. The pass also erases a store of what the memory holds already.
+//!
+//! It follows each write for a bounded number of accesses, and does not shorten one that is dead only in part.
 
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
-use truefold_analysis::memory::{Aliases, Location, MemorySsa, Region, across_rounds};
+use truefold_analysis::memory::{Aliases, Location, MemorySsa, Region, across_iterations};
 use truefold_ir::{AllocKind, AttrKind, Block, Dominators, Editor, Inst, Opcode, Value, require};
 
 /// The accesses and blocks that are looked at after one write.
@@ -36,10 +38,10 @@ struct Search<'s, 'a> {
 
 /// What an event does to the bytes in question.
 #[derive(PartialEq)]
-enum Fate {
-    Seen,
-    Gone,
-    Open,
+enum Effect {
+    Reads,
+    Kills,
+    Neither,
 }
 
 pub(super) fn run(editor: &mut Editor<'_>, budget: u32) {
@@ -47,10 +49,10 @@ pub(super) fn run(editor: &mut Editor<'_>, budget: u32) {
     if editor.policy().has_asynchronous_exceptions() {
         return;
     }
-    erase_idle_stores(editor, &dominators, &mut aliases);
+    erase_noop_stores(editor, &dominators, &mut aliases);
     let (mut events, mut spans) = (Vec::new(), vec![0..0; editor.block_count()]);
-    // By base, how many instructions may end what was written there.
-    let mut enders: FxHashMap<Value, u32> = FxHashMap::default();
+    // By base, how many instructions may kill what was written there.
+    let mut killers: FxHashMap<Value, u32> = FxHashMap::default();
     for &block in dominators.reverse_postorder() {
         let start = events.len();
         for inst in editor.insts(block).filter(|&inst| !editor.opcode(inst).is_pure()) {
@@ -61,7 +63,7 @@ pub(super) fn run(editor: &mut Editor<'_>, budget: u32) {
                 written
                     .map(|it| it.base)
                     .or_else(|| freed_by(editor, inst))
-                    .inspect(|&it| *enders.entry(it).or_default() += 1);
+                    .inspect(|&it| *killers.entry(it).or_default() += 1);
                 events.push(Event { inst, written, read });
             }
         }
@@ -69,10 +71,11 @@ pub(super) fn run(editor: &mut Editor<'_>, budget: u32) {
     }
     let mut search = Search { editor, dominators: &dominators, events: &events, spans: &spans, aliases: &mut aliases };
     let mut is_dead = |&index: &usize| {
-        let may_end = |location: &Location| enders[&location.base] > 1 || dies_at_return(editor, location.object);
-        events[index].written.filter(may_end).is_some_and(|location| search.is_dead(index, location, budget))
+        let may_be_killed =
+            |location: &Location| killers[&location.base] > 1 || dies_at_return(editor, location.object);
+        events[index].written.filter(may_be_killed).is_some_and(|location| search.is_dead(index, location, budget))
     };
-    // A write that ends another is, if dead, ended in its turn. Only a local's writes can end each other in a circle.
+    // A write that kills another is, if dead, killed in its turn. Only a local's writes can kill each other in a cycle.
     let dead: Vec<Inst> = (0..events.len()).filter(&mut is_dead).map(|index| events[index].inst).collect();
     for write in dead {
         editor.erase(write);
@@ -80,11 +83,13 @@ pub(super) fn run(editor: &mut Editor<'_>, budget: u32) {
     }
 }
 
+/// Erases the stores of what was just loaded from the same address.
+///
 /// ```text
 /// %x = load i32, ptr %p
 /// store i32 %x, ptr %p     =>   (nothing, if no write lies between)
 /// ```
-fn erase_idle_stores(editor: &mut Editor<'_>, dominators: &Dominators, aliases: &mut Aliases) {
+fn erase_noop_stores(editor: &mut Editor<'_>, dominators: &Dominators, aliases: &mut Aliases) {
     let is_plain = |inst| editor.op(inst).access().is_some_and(|access| access.is_plain());
     let with_load = |store: Inst| {
         let load = editor.defined_by(
@@ -133,13 +138,13 @@ impl Search<'_, '_> {
     fn is_dead(&mut self, index: usize, mut location: Location, mut budget: u32) -> bool {
         let (editor, start) = (self.editor, self.editor.block_of(self.events[index].inst));
         for event in &self.events[index + 1..self.spans[start.index()].end] {
-            match fate(editor, self.aliases, event, &location, &mut budget) {
-                Fate::Open => event.written.inspect(|later| trim(&mut location, later)),
-                fate => return fate == Fate::Gone,
+            match effect(editor, self.aliases, event, &location, &mut budget) {
+                Effect::Neither => event.written.inspect(|later| trim(&mut location, later)),
+                effect => return effect == Effect::Kills,
             };
         }
         let is_local = is_local(editor, location.object);
-        location.tags = across_rounds(editor, location.tags);
+        location.tags = across_iterations(editor, location.tags);
         // Where its address is computed anew, or not at all, the write may have gone anywhere in its object.
         let whole = Location { base: location.object, offset: 0, size: None, ..location };
         let is_fixed_in = |pointer: Value, block: Block| {
@@ -167,9 +172,10 @@ impl Search<'_, '_> {
                     seen.push((to, is_exact));
                     let (events, bytes) =
                         (&self.events[self.spans[to.index()].clone()], if is_exact { &location } else { &whole });
-                    let mut fates = events.iter().map(|event| fate(editor, self.aliases, event, bytes, &mut budget));
-                    match fates.find(|fate| *fate != Fate::Open) {
-                        Some(Fate::Seen) => return false,
+                    let mut effects =
+                        events.iter().map(|event| effect(editor, self.aliases, event, bytes, &mut budget));
+                    match effects.find(|effect| *effect != Effect::Neither) {
+                        Some(Effect::Reads) => return false,
                         Some(_) => {}
                         None => pending.push((to, is_exact)),
                     }
@@ -180,31 +186,31 @@ impl Search<'_, '_> {
     }
 }
 
-fn fate(editor: &Editor<'_>, aliases: &mut Aliases, event: &Event, location: &Location, budget: &mut u32) -> Fate {
+fn effect(editor: &Editor<'_>, aliases: &mut Aliases, event: &Event, location: &Location, budget: &mut u32) -> Effect {
     let (ctx, inst) = (editor.ctx, event.inst);
     if *budget == 0 {
-        return Fate::Seen;
+        return Effect::Reads;
     }
     *budget -= 1;
     if editor.is_lifetime_marker(ctx, inst) {
-        return if editor.arguments(inst)[0] == location.object { Fate::Gone } else { Fate::Open };
+        return if editor.arguments(inst)[0] == location.object { Effect::Kills } else { Effect::Neither };
     } else if event.read.is_some_and(|read| aliases.may_alias(editor, &read, location)) {
-        return Fate::Seen;
+        return Effect::Reads;
     } else if event.read.is_some() || event.written.is_some() {
         return if event.written.is_some_and(|later| later.offset_of(location).is_some()) {
-            Fate::Gone
+            Effect::Kills
         } else {
-            Fate::Open
+            Effect::Neither
         };
     } else if freed_by(editor, inst) == Some(location.object) {
-        return Fate::Gone;
+        return Effect::Kills;
     }
     let leaves = !editor.will_return(ctx, inst)
         || editor.may_throw(ctx, inst) && !is_argument_with(editor, location.object, AttrKind::DeadOnUnwind);
     if leaves && !is_local(editor, location.object) || aliases.may_read_at(editor, inst, location) {
-        Fate::Seen
+        Effect::Reads
     } else {
-        Fate::Open
+        Effect::Neither
     }
 }
 

@@ -34,13 +34,13 @@ impl Finished {
 }
 
 /// The functions of a module, as far as they are finished and still wanted.
-pub struct Shelf<'a> {
+pub struct FunctionStore<'a> {
     graph: &'a CallGraph,
     references: &'a References,
     places: Vec<RwLock<Option<Arc<Finished>>>>,
 }
 
-impl<'a> Shelf<'a> {
+impl<'a> FunctionStore<'a> {
     /// An empty place for each function.
     pub fn new(graph: &'a CallGraph, references: &'a References) -> Self {
         Self { graph, references, places: graph.order.iter().map(|_| RwLock::default()).collect() }
@@ -48,7 +48,7 @@ impl<'a> Shelf<'a> {
 
     /// What the task for one function may see.
     pub fn callees_of(&self, node: u32) -> Callees<'_> {
-        Callees { shelf: self, node, visible: self.graph.waits_for[node as usize].iter().copied().collect(), moves: 0 }
+        Callees { store: self, node, visible: self.graph.waits_for[node as usize].iter().copied().collect(), moves: 0 }
     }
 
     /// Puts a function in its place, or empties that. Returns what was there.
@@ -57,9 +57,9 @@ impl<'a> Shelf<'a> {
     }
 }
 
-/// One task's view of the [`Shelf`].
+/// One task's view of the [`FunctionStore`].
 pub struct Callees<'a> {
-    shelf: &'a Shelf<'a>,
+    store: &'a FunctionStore<'a>,
     node: u32,
     visible: FxHashSet<u32>,
     moves: u8,
@@ -67,17 +67,17 @@ pub struct Callees<'a> {
 
 impl Callees<'_> {
     pub(crate) fn finished(&self, function: Global) -> Option<Arc<Finished>> {
-        let node = self.shelf.graph.node(function).filter(|node| self.visible.contains(node))?;
-        self.shelf.places[node as usize].read().unwrap_or_else(PoisonError::into_inner).clone()
+        let node = self.store.graph.node(function).filter(|node| self.visible.contains(node))?;
+        self.store.places[node as usize].read().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     /// Whether the module began with one call of a function and no other use, here or elsewhere.
     pub(crate) fn has_one_call(&self, ctx: &Context, function: Global) -> bool {
-        self.shelf.references.are_all_calls_known(ctx, function) && self.shelf.references.usage(function).calls == 1
+        self.store.references.are_all_calls_known(ctx, function) && self.store.references.usage(function).calls == 1
     }
 
     pub(crate) fn is_caller_recursive(&self) -> bool {
-        self.shelf.graph.is_recursive[self.node as usize]
+        self.store.graph.is_recursive[self.node as usize]
     }
 
     pub(crate) fn note_inlined(&mut self, callee: &Finished, moves: bool) {
@@ -94,7 +94,7 @@ impl Callees<'_> {
 
     /// Makes the task's own result.
     pub fn finish(self, ctx: &Context, body: Body, attrs: AttrList) -> Finished {
-        let used = references_of_body(ctx, &body).into_iter().filter_map(|it| self.shelf.graph.node(it.global));
+        let used = references_of_body(ctx, &body).into_iter().filter_map(|it| self.store.graph.node(it.global));
         let uses: Vec<u32> = used.collect();
         let seen = uses.iter().copied().filter(|node| self.visible.contains(node)).collect();
         Finished { body, attrs, uses, seen, moves: self.moves, profile: OnceLock::new() }

@@ -7,6 +7,9 @@
 //!
 //! An argument that a function only hands on counts as whatever that function gets. A function that always returns
 //! one constant gives it to its callers. What then folds is left to the function passes.
+//!
+//! Arguments cross only into an internal function whose address is not taken. It tracks no ranges, and makes no
+//! specialized copies of functions.
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;

@@ -6,6 +6,8 @@
 //! ```
 //!
 //! An argument that is only handed on to such arguments is not used either.
+//!
+//! A function keeps its signature if its address is taken, it is variadic, or it makes or takes a `musttail` call.
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -22,7 +24,7 @@ use super::edit_some;
 type Part = (Global, Option<usize>);
 
 /// Attributes that tie a function to its signature.
-const RIGID: AttrMask = {
+const FIXES_SIGNATURE: AttrMask = {
     use AttrKind::*;
     AttrMask::of(&[
         Naked,
@@ -48,11 +50,11 @@ struct Needs {
     /// If the first is live, so is the second.
     implied: Vec<(Part, Part)>,
     /// The functions whose signatures must stay.
-    rigid: Vec<Global>,
+    fixed: Vec<Global>,
 }
 
 /// What a function keeps.
-struct Shape {
+struct NewSignature {
     signature: Type,
     keeps: Vec<bool>,
     keeps_result: bool,
@@ -60,13 +62,13 @@ struct Shape {
 
 pub(super) fn run(module: &mut Module) -> bool {
     let (ctx, references) = (&*module.ctx, References::new(module));
-    let is_flexible = |function: Global| {
+    let may_change = |function: Global| {
         let data = ctx.global(function);
         references.are_all_calls_known(ctx, function)
             && !ctx.signature(data.ty).is_variadic()
             && data.metadata.iter().all(|(kind, _)| *kind != MdKind::CALLBACK)
     };
-    let needs: Vec<Needs> = module.bodies.par_iter().map(|body| needs_of(ctx, body, &is_flexible)).collect();
+    let needs: Vec<Needs> = module.bodies.par_iter().map(|body| needs_of(ctx, body, &may_change)).collect();
     let mut implied: FxHashMap<Part, Vec<Part>> = FxHashMap::default();
     needs.iter().flat_map(|it| &it.implied).for_each(|&(cause, effect)| implied.entry(cause).or_default().push(effect));
     let all_parts = |&function: &Global| {
@@ -76,7 +78,7 @@ pub(super) fn run(module: &mut Module) -> bool {
             .map(move |part| (function, part))
     };
     let mut pending: Vec<Part> =
-        needs.iter().flat_map(|it| it.rigid.iter().flat_map(all_parts).chain(it.live.iter().copied())).collect();
+        needs.iter().flat_map(|it| it.fixed.iter().flat_map(all_parts).chain(it.live.iter().copied())).collect();
     let mut live = FxHashSet::default();
     while let Some(part) = pending.pop() {
         live.insert(part);
@@ -90,10 +92,10 @@ pub(super) fn run(module: &mut Module) -> bool {
         let keeps_result = old.result() == Type::VOID || live.contains(&(function, None));
         let params: Vec<Type> = kept(&keeps, old.params()).collect();
         let signature = ctx.function_type(if keeps_result { old.result() } else { Type::VOID }, &params, false);
-        (signature != ctx.global(function).ty).then_some((function, Shape { signature, keeps, keeps_result }))
+        (signature != ctx.global(function).ty).then_some((function, NewSignature { signature, keeps, keeps_result }))
     };
-    let shapes: FxHashMap<Global, Shape> =
-        module.bodies.iter().map(Body::function).filter(|&it| is_flexible(it)).filter_map(shape_of).collect();
+    let shapes: FxHashMap<Global, NewSignature> =
+        module.bodies.iter().map(Body::function).filter(|&it| may_change(it)).filter_map(shape_of).collect();
     let is_affected = |(body, used): (&Body, &Vec<truefold_analysis::Reference>)| {
         shapes.get(&body.function()).is_some_and(|it| !it.keeps_result)
             || used.iter().any(|it| shapes.contains_key(&it.global))
@@ -114,23 +116,25 @@ fn kept<'a, T: Copy>(keeps: &'a [bool], all: &'a [T]) -> impl Iterator<Item = T>
     all.iter().zip(keeps).filter(|(_, keeps)| **keeps).map(|(&item, _)| item)
 }
 
-fn needs_of(ctx: &Context, body: &Body, is_flexible: &impl Fn(Global) -> bool) -> Needs {
+fn needs_of(ctx: &Context, body: &Body, may_change: &impl Fn(Global) -> bool) -> Needs {
     let (function, mut needs) = (body.function(), Needs::default());
     let own = ctx.global(function).function().map(|it| it.attrs).unwrap_or_default();
-    let mut is_rigid = !(ctx.attr_kinds(own) & RIGID).is_empty();
-    let flexible_callee = |inst| body.callee(ctx, inst).filter(|&callee| is_flexible(callee));
-    let (mut is_live, has_parts) = (vec![false; body.slot_count()], is_flexible(function));
+    let mut is_fixed = !(ctx.attr_kinds(own) & FIXES_SIGNATURE).is_empty();
+    let changeable_callee = |inst| body.callee(ctx, inst).filter(|&callee| may_change(callee));
+    let (mut is_live, has_parts) = (vec![false; body.slot_count()], may_change(function));
     let part_of = |value: Value| match value.as_arg() {
         Some(position) => has_parts.then_some((function, Some(position))),
-        None => Some((flexible_callee(value.as_inst()?)?, None)),
+        None => Some((changeable_callee(value.as_inst()?)?, None)),
     };
     for inst in body.all_insts() {
-        let callee = flexible_callee(inst);
-        is_rigid |= body.is_must_tail(inst);
+        let callee = changeable_callee(inst);
+        is_fixed |= body.is_must_tail(inst);
         if let Some((callee, call)) = callee.zip(body.op(inst).call())
-            && (body.is_must_tail(inst) || call.bundles.is_some() || !(ctx.attr_kinds(call.attrs) & RIGID).is_empty())
+            && (body.is_must_tail(inst)
+                || call.bundles.is_some()
+                || !(ctx.attr_kinds(call.attrs) & FIXES_SIGNATURE).is_empty())
         {
-            needs.rigid.push(callee);
+            needs.fixed.push(callee);
         }
         for (position, &operand) in body.operands(inst).iter().enumerate() {
             let Some((part, slot)) = part_of(operand).zip(operand.slot()) else { continue };
@@ -143,18 +147,18 @@ fn needs_of(ctx: &Context, body: &Body, is_flexible: &impl Fn(Global) -> bool) -
             }
         }
     }
-    needs.rigid.extend((is_rigid && has_parts).then_some(function));
+    needs.fixed.extend((is_fixed && has_parts).then_some(function));
     needs
 }
 
-fn reshape_attrs(ctx: &Context, list: AttrList, shape: &Shape) -> AttrList {
+fn reshape_attrs(ctx: &Context, list: AttrList, shape: &NewSignature) -> AttrList {
     let at = |place| ctx.attr_set_at(list, place);
     let params: Vec<AttrSet> = kept(&shape.keeps, ctx.param_attr_sets(list)).collect();
     let result = if shape.keeps_result { at(truefold_ir::Place::Result) } else { AttrSet::EMPTY };
     ctx.attr_list(at(truefold_ir::Place::Function), result, &params)
 }
 
-fn rewrite(editor: &mut Editor<'_>, shapes: &FxHashMap<Global, Shape>) {
+fn rewrite(editor: &mut Editor<'_>, shapes: &FxHashMap<Global, NewSignature>) {
     let ctx = editor.ctx;
     let loses_result = shapes.get(&editor.function()).is_some_and(|shape| !shape.keeps_result);
     for inst in editor.all_insts().collect::<Vec<Inst>>() {
@@ -181,7 +185,7 @@ fn rewrite(editor: &mut Editor<'_>, shapes: &FxHashMap<Global, Shape>) {
     }
 }
 
-fn redeclare(ctx: &mut Context, global: Global, shape: &Shape) {
+fn redeclare(ctx: &mut Context, global: Global, shape: &NewSignature) {
     let attrs = ctx.global(global).function().map(|it| reshape_attrs(ctx, it.attrs, shape)).unwrap_or_default();
     let data = ctx.global_mut(global);
     data.ty = shape.signature;

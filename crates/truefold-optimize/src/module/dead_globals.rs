@@ -1,5 +1,11 @@
 //! `globaldce`: removes the functions, variables and declarations that nothing reaches.
 //!
+//! ```text
+//! @table = internal constant ptr @helper
+//! define internal void @helper() { ... }
+//! define i32 @main() { ret i32 0 }         =>   define i32 @main() { ret i32 0 }
+//! ```
+//!
 //! What other modules may use is kept, and so is all that it refers to. `llvm.used` is such a global. The members of a
 //! comdat stay or go together.
 

@@ -5,6 +5,8 @@ use truefold_analysis::references_of_constant;
 use truefold_ir::{DllStorage, Function, Global, GlobalKind, Linkage, Module, Visibility};
 use truefold_transform::Parameters;
 
+/// `elim-avail-extern`: drops the definitions that were only there to be inlined.
+///
 /// ```text
 /// define available_externally void @f() { ... }   =>   declare void @f()
 /// ```
@@ -38,6 +40,8 @@ pub(super) fn drop_available_externally(module: &mut Module) -> bool {
     has_changed
 }
 
+/// `internalize`: hides definitions from other modules, so that the other passes know all their uses.
+///
 /// ```text
 /// define void @f() { ... }   =>   define internal void @f() { ... }
 /// ```

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use truefold_ir::{Editor, Module};
 use truefold_transform::Parameters;
 
-pub use callees::{Callees, Finished, Shelf};
+pub use callees::{Callees, Finished, FunctionStore};
 pub use dead_globals::is_discardable;
 
 /// A row of the table of module passes.

@@ -13,17 +13,17 @@ use truefold_ir::{ConstKind, Editor, Inst, Int, Intrinsic, Value};
 use super::sccp;
 
 pub(super) fn run(editor: &mut Editor<'_>) {
-    let is_question =
+    let is_query =
         |&inst: &Inst| matches!(editor.intrinsic_of(inst), Some(Intrinsic::IS_CONSTANT | Intrinsic::OBJECTSIZE));
-    let questions: Vec<Inst> = editor.all_insts().filter(is_question).collect();
-    questions.iter().for_each(|&question| editor.replace(question, answer(editor, question)));
-    if !questions.is_empty() {
+    let queries: Vec<Inst> = editor.all_insts().filter(is_query).collect();
+    queries.iter().for_each(|&query| editor.replace(query, answer(editor, query)));
+    if !queries.is_empty() {
         sccp::run(editor);
     }
 }
 
-fn answer(editor: &Editor<'_>, question: Inst) -> Value {
-    let (ctx, args, ty) = (editor.ctx, editor.arguments(question), editor.ty(question));
+fn answer(editor: &Editor<'_>, query: Inst) -> Value {
+    let (ctx, args, ty) = (editor.ctx, editor.arguments(query), editor.ty(query));
     let Some(&wants_least) = args.get(1) else {
         use ConstKind::{Aggregate, Bytes, Float, Int, Poison, Undef, Zero};
         let is_symbolic =

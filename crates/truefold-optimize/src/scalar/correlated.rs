@@ -1,12 +1,13 @@
 //! `correlated-propagation`: uses what branches and ranges say of a value where it is used.
 //!
 //! ```text
-//! br (icmp ult %x, 8), ...;  icmp ult %x, 10      =>   true
-//! br (icmp eq %x, 0), %join, %b;  phi [0, %a], [%x, %b]   =>   %x
-//! udiv i64 %x, %y, both below 2^32                =>   zext (udiv i32 (trunc %x), (trunc %y))
+//!       %small = icmp ult i32 %x, 8
+//!       br i1 %small, label %then, label %else
+//! then: %c = icmp ult i32 %x, 10                  =>   true
 //! ```
 //!
-//! `instcombine` asks the same analyses, and so does the rest: signed to unsigned, flags, selects and extremes.
+//! It decides compares, folds phis and narrows unsigned divisions. `instcombine` asks the same analyses, and so does
+//! the rest of what LLVM's pass does: signed to unsigned, flags, selects, minima and maxima.
 
 use truefold_analysis::Facts;
 use truefold_ir::{Block, Editor, Flags, Inst, Opcode, Predicate, Type, Value, require};
@@ -36,6 +37,12 @@ fn decided(editor: &Editor<'_>, facts: &mut Facts, compare: Inst) -> Option<Valu
 }
 
 /// The one integer that a phi takes, if its other arms are the constants which that equals on their edges.
+///
+/// ```text
+/// a:    %zero = icmp eq i32 %x, 0
+///       br i1 %zero, label %join, label %b
+/// join: %y = phi i32 [ 0, %a ], [ %x, %b ]   =>   %x
+/// ```
 fn common_value(editor: &Editor<'_>, phi: Inst) -> Option<Value> {
     let (common, _) = editor.incoming(phi).find(|(value, _)| !value.is_const()).filter(|_| editor.ty(phi).is_int())?;
     let is_equal = |constant: Value, from: Block| {
@@ -56,6 +63,10 @@ fn common_value(editor: &Editor<'_>, phi: Inst) -> Option<Value> {
 }
 
 /// A division of 64 bits takes many processors several times as long as one of 32.
+///
+/// ```text
+/// udiv i64 %x, %y   =>   zext (udiv i32 (trunc %x), (trunc %y))      ; if both are below 2^32
+/// ```
 fn narrow_division(editor: &mut Editor<'_>, facts: &mut Facts, division: Inst) -> Option<Value> {
     let ([dividend, divisor], op) = (*editor.operands(division).first_chunk()?, *editor.op(division));
     let mut fits = |value| facts.known(editor, value, division).is_some_and(|known| known.umax() <= u32::MAX.into());

@@ -1,4 +1,12 @@
 //! `dce`: erases the instructions whose results and effects nobody needs.
+//!
+//! ```text
+//! %a = add i32 %x, 1
+//! %b = mul i32 %a, %a   =>   ret i32 %x
+//! ret i32 %x
+//! ```
+//!
+//! Instructions that use each other in a cycle stay; `adce` erases those.
 
 use truefold_ir::{Editor, Inst};
 

@@ -4,6 +4,9 @@
 //! %e = call i1 @llvm.expect.i1(i1 %c, i1 true)
 //! br i1 %e, label %a, label %b                   =>   br i1 %c, label %a, label %b, !prof !{2000, 1}
 //! ```
+//!
+//! The call always goes. It leaves no weights if the expected value is no constant, or the branch is more than a few
+//! casts and compares away.
 
 use smallvec::SmallVec;
 use truefold_ir::{Block, Const, Editor, Inst, Intrinsic, Opcode, Value};

@@ -6,7 +6,7 @@
 //!                                                 high: br (icmp eq %x, 5), label %b, label %other
 //! ```
 //!
-//! Neighbouring cases with one target are tested as a range.
+//! Neighbouring cases with one target are tested as a range. It makes no jump tables, and drops branch weights.
 
 use rustc_hash::FxHashMap;
 use truefold_ir::{Block, Editor, Inst, Int, Opcode, Position, Predicate, Value};

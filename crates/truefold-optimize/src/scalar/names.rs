@@ -3,6 +3,8 @@
 //! ```text
 //! %3 = add i32 %0, 1   =>   %i = add i32 %arg, 1
 //! ```
+//!
+//! A value that has a name keeps it.
 
 use truefold_ir::{Editor, Value};
 

@@ -7,6 +7,8 @@
 //!
 //! Each block is taken never to run, and each value to be one constant, until something shows otherwise. So it finds
 //! what holds only because it held a round earlier. `undef` counts as no constant.
+//!
+//! It tracks no ranges, and nothing in memory but constants.
 
 use rustc_hash::FxHashSet;
 use truefold_ir::{Block, Const, Editor, Inst, Opcode, Value};

@@ -6,6 +6,10 @@
 //! ret i32 %s                        body:  %s = add i32 %total, %n
 //!                                          br label %again
 //! ```
+//!
+//! Only a `ret` may follow the recursive call, or one `add`, `mul`, `and`, `or` or `xor` of its result with another
+//! value, which becomes an accumulator. A call that may reach the caller's allocas is left alone, and so is a function
+//! that is variadic or calls `setjmp`.
 
 use std::ops::ControlFlow;
 

@@ -7,7 +7,7 @@ use truefold_ir::{Align, Attachments, Editor, Inst, MdKind, Opcode, Type};
 
 use super::machine::Machine;
 use super::{Refusal, require};
-use crate::loops::shared::{Effects, LoopView, Stream};
+use crate::loops::shared::{Effects, LoopView, Recurrence};
 
 /// Each pair of accesses is compared.
 const MAX_ACCESSES: usize = 64;
@@ -22,7 +22,7 @@ pub(super) struct Access {
     pub align: Align,
     /// The metadata that holds across iterations.
     pub tags: Attachments,
-    pub address: Stream,
+    pub address: Recurrence,
     /// Whether only some iterations do it.
     pub is_conditional: bool,
     pub shape: Shape,
@@ -78,7 +78,7 @@ pub(super) fn find(
         let is_store = editor.opcode(inst) == Opcode::Store;
         let ty = if is_store { editor.ty(editor.operand(inst, 0)) } else { editor.ty(inst) };
         require(ty != Type::I1 && super::plan::is_lane_type(ty), "it loads or stores a type that has no vectors")?;
-        let address = Stream::of(editor, view, induction, pointer).filter(|_| editor.ty(pointer) == Type::PTR);
+        let address = Recurrence::of(editor, view, induction, pointer).filter(|_| editor.ty(pointer) == Type::PTR);
         let address =
             address.filter(|it| it.step().abs() < 1 << 32).ok_or("an address does not advance by a constant")?;
         let is_tag = |kind, _| matches!(kind, MdKind::TBAA | MdKind::ALIAS_SCOPE | MdKind::NOALIAS);

@@ -1,4 +1,12 @@
 //! One vector loop. Branches within the scalar loop become masks, and its phis selects.
+//!
+//! This is known as if-conversion:
+//!
+//! ```text
+//!       br i1 %c, label %then, label %join
+//! then: %y = add i32 %x, 1                          %ys = add <4 x i32> %xs, splat (i32 1)
+//! join: %z = phi [ %y, %then ], [ %x, %head ]  =>   %zs = select <4 x i1> %cs, <4 x i32> %ys, <4 x i32> %xs
+//! ```
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -11,7 +19,7 @@ use super::accesses::{Access, Shape};
 use super::carried::{Carried, Kind, splat};
 use super::plan::{Plan, condition_of};
 use super::skeleton::{advance, block_of};
-use crate::loops::shared::{LoopView, Stream, expand_value};
+use crate::loops::shared::{LoopView, Recurrence, expand_value};
 
 /// How far the loop has got.
 #[derive(Clone)]
@@ -166,12 +174,14 @@ impl<'w, 'e, 'a> Writer<'w, 'e, 'a> {
         let (Carried { phi, next, kind }, ctx, lanes) = (&self.plan.carried[position], self.builder.ctx(), self.lanes);
         let (lane, kept) = (self.plan.widths.lane_type(self.builder.editor, *phi), before.values[position]);
         let first = match kind {
-            Kind::Counter(stream) => {
-                let number = Stream { base: None, ..stream.clone() };
+            Kind::Counter(recurrence) => {
+                let number = Recurrence { base: None, ..recurrence.clone() };
                 let first = self.in_preheader(|builder| expand_value(builder, &number, Some(before.done)));
-                let step = ctx.small_int(Type::I64, stream.step() as i64).into();
-                let numbers = self.counter(first, step, if lane.is_ptr() { stream.ty } else { lane });
-                return stream.base.map_or(numbers, |base| self.builder.gep(Flags::NONE, Type::I8, base, &[numbers]));
+                let step = ctx.small_int(Type::I64, recurrence.step() as i64).into();
+                let numbers = self.counter(first, step, if lane.is_ptr() { recurrence.ty } else { lane });
+                return recurrence
+                    .base
+                    .map_or(numbers, |base| self.builder.gep(Flags::NONE, Type::I8, base, &[numbers]));
             }
             &Kind::Stride(step) => {
                 let first = self.in_preheader(|builder| advance(builder, start, step, before.done));
@@ -276,9 +286,9 @@ impl<'w, 'e, 'a> Writer<'w, 'e, 'a> {
     /// The address in the first lane, plus some bytes.
     fn address(&mut self, access: &Access, bytes: i128) -> Value {
         let ctx = self.builder.ctx();
-        let mut stream = access.address.clone();
-        stream.offset.constant += bytes;
-        let first = self.in_preheader(|builder| expand_value(builder, &stream, None));
+        let mut recurrence = access.address.clone();
+        recurrence.offset.constant += bytes;
+        let first = self.in_preheader(|builder| expand_value(builder, &recurrence, None));
         let offset = self.builder.mul(self.index, ctx.small_int(Type::I64, access.step() as i64));
         self.builder.gep(Flags::NONE, Type::I8, first, &[offset])
     }

@@ -1,10 +1,19 @@
 //! The values that one iteration hands to the next, and how each is kept in lanes.
+//!
+//! They are inductions, reductions and first-order recurrences. For a reduction:
+//!
+//! ```text
+//! loop: %sum = phi i32 [ %a, %entry ], [ %new, %loop ]       loop: %sums = phi [ 0, ... ], [ %news, ... ]
+//!       %new = add i32 %sum, %x                         =>         %news = add <4 x i32> %sums, %xs
+//!                                                            done: %all = call i32 @llvm.vector.reduce.add(%news)
+//!                                                                  %new = add i32 %all, %a
+//! ```
 
 use smallvec::{SmallVec, smallvec};
 use truefold_analysis::induction::Induction;
 use truefold_ir::{Builder, Editor, Flags, Inst, Intrinsic, Opcode, Predicate, Type, Value, fold, require};
 
-use crate::loops::shared::{LoopView, Stream};
+use crate::loops::shared::{LoopView, Recurrence};
 
 /// A phi of the header.
 pub(super) struct Carried {
@@ -16,12 +25,12 @@ pub(super) struct Carried {
 
 pub(super) enum Kind {
     /// It advances by a constant.
-    Counter(Stream),
+    Counter(Recurrence),
     /// It is an integer that advances by this invariant.
     Stride(Value),
     /// Each lane gathers its own share, and the lanes are combined after the loop.
     Reduction(Reduction),
-    /// It is what the iteration before computed: the lanes of that value, moved up by one.
+    /// A first-order recurrence: what the iteration before computed, so the lanes of that value, moved up by one.
     Previous,
 }
 
@@ -52,7 +61,7 @@ impl Carried {
                 .find(|&it| view.is_invariant(editor, it))
                 .filter(|_| operands.contains(&phi.into()))
         };
-        let kind = (Stream::of(editor, view, induction, phi.into()).map(Kind::Counter))
+        let kind = (Recurrence::of(editor, view, induction, phi.into()).map(Kind::Counter))
             .or_else(|| stride().map(Kind::Stride))
             .or_else(|| Reduction::of(editor, view, phi, next).map(Kind::Reduction));
         Some(Self { phi, next, kind: kind.unwrap_or(Kind::Previous) })

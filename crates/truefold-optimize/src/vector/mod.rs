@@ -1,14 +1,18 @@
 //! `loop-vectorize`: makes an innermost loop do several iterations at once, in the lanes of vectors.
 //!
 //! ```text
-//! for (i = 0; i < n; i++)          if (n >= 8 && no overlap)
-//!     a[i] += b[i];           =>       for (i = 0; i + 8 <= n; i += 8) a[i:8] += b[i:8];
-//!                                  for (; i < n; i++) a[i] += b[i];
+//! loop: %x = load i32, ptr %at                vector.body: %xs = load <8 x i32>, ptr %at
+//!       %y = add i32 %x, 1                                 %ys = add <8 x i32> %xs, splat (i32 1)
+//!       store i32 %y, ptr %at            =>                store <8 x i32> %ys, ptr %at
+//!       %next = add i64 %i, 1                              %index.next = add i64 %index, 8
+//!                                             loop:        ; as before, for the remainder
 //! ```
 //!
-//! [`plan`] finds out whether that is allowed, [`cost`] how many lanes pay, and [`skeleton`] and [`body`] write the new
-//! loop. The old one stays for the remainder. A vector may be wider than a register: the back end splits it, which
-//! interleaves the loop.
+//! [`plan`] finds out whether that is legal, [`cost`] how many lanes pay, and [`skeleton`] and [`body`] write the new
+//! loop. A vector may be wider than a register: the back end splits it, which interleaves the loop.
+//!
+//! It stops at a loop whose trip count is not known when it starts, and at calls, `switch`es, volatile or atomic
+//! accesses, and addresses that do not advance by a constant. Each refusal is a remark that `truefold explain` shows.
 
 mod accesses;
 mod body;

@@ -12,7 +12,7 @@ use super::dependences::Dependences;
 use super::machine::Machine;
 use super::widths::Widths;
 use super::{Refusal, require};
-use crate::loops::shared::{LoopView, Stream, is_note, is_real_call};
+use crate::loops::shared::{LoopView, Recurrence, is_note, is_real_call};
 
 const MAX_INSTS: usize = 500;
 
@@ -33,7 +33,7 @@ pub(super) struct Plan {
     pub assumptions: Vec<Assumption>,
     /// The values that are used after the loop and have a formula. If the scalar loop may be skipped, all others are
     /// the results of reductions.
-    pub formulas: Vec<(Inst, Stream)>,
+    pub formulas: Vec<(Inst, Recurrence)>,
     /// The instructions that need vectors, and the blocks that need masks, each after all that it depends on.
     pub schedule: Vec<Value>,
     pub widths: Widths,
@@ -51,7 +51,7 @@ impl Plan {
         machine: Machine,
     ) -> Result<Self, Refusal> {
         let latch = view.latch(editor).ok_or("it has several back edges")?;
-        screen(editor, view, machine)?;
+        check_instructions(editor, view, machine)?;
         let mut induction = view.induction(editor);
         induction.iter_mut().for_each(|induction| induction.assume_no_wrapping(editor));
         let induction = induction.filter(Induction::is_counted);
@@ -67,8 +67,8 @@ impl Plan {
         let mut formulas = Vec::new();
         let is_result = |inst: Inst| carried.iter().any(|it| it.reduction().is_some() && it.next == inst.into());
         for inst in view.insts(editor).filter(|&inst| view.is_live_out(editor, inst) && !is_result(inst)) {
-            match Stream::of(editor, view, &mut induction, inst.into()) {
-                Some(stream) => formulas.push((inst, stream)),
+            match Recurrence::of(editor, view, &mut induction, inst.into()) {
+                Some(recurrence) => formulas.push((inst, recurrence)),
                 None => leaves_last = true,
             }
         }
@@ -117,8 +117,8 @@ impl Plan {
     }
 }
 
-/// Turns down most loops at a glance.
-fn screen(editor: &Editor<'_>, view: &LoopView, machine: Machine) -> Result<(), Refusal> {
+/// Turns down a loop with an instruction that has no vector form. That is most loops, and needs no analysis.
+fn check_instructions(editor: &Editor<'_>, view: &LoopView, machine: Machine) -> Result<(), Refusal> {
     for (position, inst) in view.insts(editor).enumerate() {
         require(position < MAX_INSTS, "it is too large")?;
         match editor.opcode(inst) {

@@ -1,11 +1,13 @@
-//! Loop-closed SSA form: after a loop, only the phis of its exits use its values. Whoever then adds a way around the
-//! loop, or a copy of it, has only to give those phis an arm.
+//! `lcssa`, loop-closed SSA form: after a loop, only the phis of its exits use its values. Whoever then adds a way
+//! around the loop, or a copy of it, has only to give those phis an arm.
 //!
 //! ```text
 //! loop: %x = ...          loop: %x = ...
 //! exit: use %x       =>   exit: %y = phi [%x, %loop]
 //!                               use %y
 //! ```
+//!
+//! A loop stays open if a token leaves it, or an `alloca` that has lifetime markers.
 
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -24,45 +26,46 @@ impl LoopView {
             return Some(());
         }
         require(open.iter().all(|&inst| editor.may_pass_through_phi(inst)))?;
-        let gates = self.gates();
-        open.into_iter().for_each(|inst| self.close_value(editor, inst, &gates));
+        let dominated_exits = self.dominated_exits();
+        open.into_iter().for_each(|inst| self.close_value(editor, inst, &dominated_exits));
         Some(())
     }
 
     /// The blocks outside whose immediate dominator is inside, in preorder. All that one of them dominates sees the
     /// values that it sees, so no search has to come from further away.
-    fn gates(&self) -> SmallVec<[Block; 4]> {
-        let (tree, mut gates) = (&self.dominators, SmallVec::<[Block; 4]>::new());
+    fn dominated_exits(&self) -> SmallVec<[Block; 4]> {
+        let (tree, mut dominated_exits) = (&self.dominators, SmallVec::<[Block; 4]>::new());
         for &block in self.blocks() {
             let mut rest = tree.subtree(block);
             rest.start += 1;
             while let Some(&child) = tree.preorder()[rest.clone()].first() {
                 // Another loop may have got a way around its header since the tree was made.
-                gates.extend((!self.contains(child) && self.forest.headed_by(child).is_none()).then_some(child));
+                dominated_exits
+                    .extend((!self.contains(child) && self.forest.headed_by(child).is_none()).then_some(child));
                 rest.start = tree.subtree(child).end;
             }
         }
-        gates.sort_unstable_by_key(|&gate| tree.subtree(gate).start);
-        gates
+        dominated_exits.sort_unstable_by_key(|&top| tree.subtree(top).start);
+        dominated_exits
     }
 
     fn is_outside(&self, editor: &Editor<'_>, used: Use) -> bool {
         editor.parent(used.user).is_some() && !self.contains(block_of_use(editor, used))
     }
 
-    fn close_value(&self, editor: &mut Editor<'_>, inst: Inst, gates: &[Block]) {
+    fn close_value(&self, editor: &mut Editor<'_>, inst: Inst, dominated_exits: &[Block]) {
         let tree = &self.dominators;
-        let gate_of = |block: Block| {
-            let before = gates.partition_point(|&gate| tree.subtree(gate).start <= tree.subtree(block).start);
-            let last = gates[..before].last().copied();
-            last.filter(|&gate| tree.is_reachable(block) && tree.dominates(gate, block)).unwrap_or(block)
+        let exit_above = |block: Block| {
+            let before = dominated_exits.partition_point(|&top| tree.subtree(top).start <= tree.subtree(block).start);
+            let last = dominated_exits[..before].last().copied();
+            last.filter(|&top| tree.is_reachable(block) && tree.dominates(top, block)).unwrap_or(block)
         };
         let uses: SmallVec<[Use; 4]> = editor.uses(inst).filter(|&used| self.is_outside(editor, used)).collect();
         // The exits that the uses can be reached from.
         let (mut exits, mut seen) = (SmallVec::<[Block; 2]>::new(), FxHashSet::default());
         let mut pending: Vec<Block> = uses.iter().map(|&used| block_of_use(editor, used)).collect();
         while let Some(block) = pending.pop() {
-            let block = gate_of(block);
+            let block = exit_above(block);
             if seen.insert(block) {
                 exits.extend(editor.predecessors(block).any(|from| self.contains(from)).then_some(block));
                 pending.extend(editor.predecessors(block).filter(|&from| !self.contains(from)));
@@ -76,7 +79,7 @@ impl LoopView {
             updater.define(exit, phi.into());
             phis.push((exit, phi));
         }
-        let mut value_in = |editor: &mut Editor<'_>, block| updater.value_at_end(editor, gate_of(block));
+        let mut value_in = |editor: &mut Editor<'_>, block| updater.value_at_end(editor, exit_above(block));
         for &(exit, phi) in &phis {
             for from in editor.predecessors(exit).collect::<SmallVec<[Block; 4]>>() {
                 let value = if self.contains(from) { inst.into() } else { value_in(editor, from) };
@@ -93,7 +96,7 @@ impl LoopView {
             editor.set_operand(
                 user,
                 position,
-                updater.known_at_end(gate_of(editor.block_of(user))).unwrap_or(editor.ctx.poison(ty).into()),
+                updater.known_at_end(exit_above(editor.block_of(user))).unwrap_or(editor.ctx.poison(ty).into()),
             );
         }
     }

@@ -13,6 +13,8 @@ const QUERIES: usize = 1000;
 const QUERIES_PER_ACCESS: usize = 8;
 
 /// The instructions that the first iteration reaches whenever the loop is entered.
+///
+/// LLVM calls these "guaranteed to execute".
 pub(crate) struct Certain {
     blocks: SmallVec<[Block; 4]>,
     /// The first instruction that the next may not follow.

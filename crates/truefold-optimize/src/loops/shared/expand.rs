@@ -1,4 +1,4 @@
-//! From sums and counts back to instructions.
+//! From linear expressions and trip counts back to instructions, as LLVM's `SCEVExpander` does.
 
 use truefold_analysis::induction::{Atom, Count, Induction, Linear, View};
 use truefold_analysis::memory::Region;
@@ -66,9 +66,9 @@ pub(crate) fn expand_count(builder: &mut Builder<'_, '_>, count: &Count, plus: u
     add(builder, value, plus)
 }
 
-/// An integer or an address that each iteration moves by a constant.
+/// An integer or an address that each iteration moves by a constant: an affine recurrence, `{start,+,step}`.
 #[derive(Clone)]
-pub(crate) struct Stream {
+pub(crate) struct Recurrence {
     /// The lowest bits of the value.
     pub sum: Linear,
     /// For an address, the invariant pointer that it is derived from.
@@ -79,7 +79,7 @@ pub(crate) struct Stream {
     pub ty: Type,
 }
 
-impl Stream {
+impl Recurrence {
     pub fn of(editor: &Editor<'_>, view: &LoopView, induction: &mut Induction, value: Value) -> Option<Self> {
         let (sum, ty) = (induction.sum(editor, value, View::Wrapping)?, editor.ty(value));
         if ty.is_int() {
@@ -108,17 +108,17 @@ impl Stream {
     }
 }
 
-/// The value of a stream in some iteration, or else in the first.
-pub(crate) fn expand_value(builder: &mut Builder<'_, '_>, stream: &Stream, iteration: Option<Value>) -> Value {
-    let mut offset = expand(builder, &stream.offset, stream.ty);
-    if let Some(iteration) = iteration.filter(|_| stream.step() != 0) {
-        let mut moved = builder.resize(iteration, stream.ty, false);
-        if stream.step() != 1 {
-            moved = builder.mul(moved, constant(builder, stream.ty, stream.step()));
+/// The value of a recurrence in some iteration, or else in the first.
+pub(crate) fn expand_value(builder: &mut Builder<'_, '_>, recurrence: &Recurrence, iteration: Option<Value>) -> Value {
+    let mut offset = expand(builder, &recurrence.offset, recurrence.ty);
+    if let Some(iteration) = iteration.filter(|_| recurrence.step() != 0) {
+        let mut moved = builder.resize(iteration, recurrence.ty, false);
+        if recurrence.step() != 1 {
+            moved = builder.mul(moved, constant(builder, recurrence.ty, recurrence.step()));
         }
         offset = if builder.ctx().is_zero(offset) { moved } else { builder.add(moved, offset) };
     }
-    match stream.base {
+    match recurrence.base {
         Some(base) if builder.ctx().is_zero(offset) => base,
         Some(base) => builder.gep(Flags::NONE, Type::I8, base, &[offset]),
         None => offset,

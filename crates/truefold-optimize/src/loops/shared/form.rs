@@ -1,4 +1,13 @@
-//! The simple form of a loop: a preheader, one latch, and exits that only the loop leads to.
+//! `loop-simplify`: gives a loop a preheader, one latch, and dedicated exits, which only the loop leads to.
+//!
+//! ```text
+//! entry: br i1 %c, label %loop, label %exit        entry:          br i1 %c, label %loop.preheader, label %exit
+//!                                                  loop.preheader: br label %loop
+//! loop:  br i1 %d, label %loop, label %exit   =>   loop:           br i1 %d, label %loop, label %exit.loopexit
+//!                                                  exit.loopexit:  br label %exit
+//! ```
+//!
+//! Other passes ask for the part that they need. An edge that unwinds or goes to a computed address is not split.
 
 use smallvec::SmallVec;
 use truefold_ir::{Block, Editor, Inst, require};

@@ -11,7 +11,7 @@ mod walk;
 
 pub(crate) use copy::{copy_iteration, copy_loop, fold_constants};
 pub(crate) use effects::{Certain, Effects};
-pub(crate) use expand::{Stream, expand, expand_count, expand_value};
+pub(crate) use expand::{Recurrence, expand, expand_count, expand_value};
 pub(crate) use hints::Hints;
 pub(crate) use size::{is_gpu, is_note, is_real_call, size_of};
 pub(crate) use walk::{LoopView, each_loop};

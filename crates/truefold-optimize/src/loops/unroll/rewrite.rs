@@ -48,6 +48,12 @@ fn copy_first(editor: &mut Editor<'_>, view: &LoopView, count: u64) -> Option<Ve
     Some(copies)
 }
 
+/// Puts the first iterations in front of the loop, and folds what is constant in them.
+///
+/// ```text
+/// loop: %first = phi i1 [ true, %entry ], [ false, %loop ]        peeled: call void @f(i1 true)
+///       call void @f(i1 %first)                              =>   loop:   call void @f(i1 false)
+/// ```
 pub(super) fn peel(editor: &mut Editor<'_>, view: &LoopView, count: u64) -> Option<()> {
     let copies = copy_first(editor, view, count)?;
     editor.fold_trivial_phis(view.header);
@@ -76,6 +82,11 @@ fn stay(editor: &mut Editor<'_>, block: Block, exit: Block) {
 }
 
 /// Puts more iterations on the back edge, each with its own tests.
+///
+/// ```text
+/// loop: body; br i1 %c, label %loop, label %exit   =>   loop:   body; br i1 %c, label %loop.1, label %exit
+///                                                       loop.1: body; br i1 %c.1, label %loop, label %exit
+/// ```
 pub(super) fn unroll_with_tests(editor: &mut Editor<'_>, view: &LoopView, factor: u64) -> Option<()> {
     let (latch, hints) = (view.latch(editor)?, view.hints(editor));
     view.close(editor, view.blocks())?;

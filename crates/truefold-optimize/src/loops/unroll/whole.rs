@@ -6,7 +6,7 @@ use truefold_analysis::induction::{Induction, View};
 use truefold_analysis::memory::{Aliases, object_size, underlying_object};
 use truefold_ir::{Block, Const, Editor, Inst, Opcode, Value, fold, require};
 
-use super::{MAX_FORCED_SIZE, Room};
+use super::{MAX_FORCED_SIZE, SizeLimits};
 use crate::constants::{evaluate, known_target};
 use crate::loops::shared::{LoopView, is_gpu, is_real_call, size_of};
 
@@ -87,7 +87,7 @@ pub(super) struct Estimate {
     /// Whether the counter indexes a small local array.
     has_array: bool,
     /// Whether it indexes any memory.
-    has_stream: bool,
+    indexes_memory: bool,
     /// Whether the loop has a call, or an exit without a count.
     is_irregular: bool,
 }
@@ -137,7 +137,7 @@ impl Estimate {
                 // On a GPU, an index that an outer loop's counter has a share in is worth it too.
                 estimate.has_array |=
                     is_small && (places.contains(&address) || is_gpu(editor)) && aliases.is_private(editor, object);
-                estimate.has_stream = true;
+                estimate.indexes_memory = true;
             }
             constants.extend(folds.then_some(Value::from(inst)));
             let size = u64::from(size_of(editor, inst));
@@ -150,16 +150,17 @@ impl Estimate {
         estimate
     }
 
-    /// Whether the copies fit the room. A hint sets none.
-    pub fn fits(&self, editor: &Editor<'_>, view: &LoopView, room: Option<&Room>, is_late: bool) -> bool {
-        let suits_vectors = self.trips >= MIN_VECTOR_TRIPS && self.has_stream && !self.is_irregular && !is_gpu(editor);
-        let allowed = match room {
+    /// Whether the copies fit the limits. A loop with a hint has none.
+    pub fn fits(&self, editor: &Editor<'_>, view: &LoopView, limits: Option<&SizeLimits>, is_late: bool) -> bool {
+        let suits_vectors =
+            self.trips >= MIN_VECTOR_TRIPS && self.indexes_memory && !self.is_irregular && !is_gpu(editor);
+        let allowed = match limits {
             None => MAX_FORCED_SIZE,
-            Some(room) if self.has_array => room.whole_with_array.into(),
+            Some(limits) if self.has_array => limits.whole_with_array.into(),
             Some(_) if !view.forest.is_innermost(view.this) || suits_vectors && !is_late => 0,
             // Beside a call, the test and the step are nothing.
-            Some(room) if self.is_irregular => (room.whole / 2).into(),
-            Some(room) => room.whole.into(),
+            Some(limits) if self.is_irregular => (limits.whole / 2).into(),
+            Some(limits) => limits.whole.into(),
         }
         .max(self.size);
         // Even what folds has to be copied first.

@@ -5,7 +5,7 @@ use truefold_ir::{
     AttrKind, AttrSet, Call, Captures, Detail, Flags, Inst, Intrinsic, Place, TailKind, Type, Value, require,
 };
 
-use super::{BUDGET, Copies, Transfer, forget_neighbours, whole_alloca};
+use super::{BUDGET, Copies, Transfer, drop_alias_metadata, whole_alloca};
 
 impl Copies<'_, '_> {
     /// The write that all of a location last came from before an instruction, and where in that write it starts.
@@ -41,6 +41,8 @@ impl Copies<'_, '_> {
             .then_some(source)
     }
 
+    /// Makes a copy read what an earlier copy read, or repeat an earlier `memset`.
+    ///
     /// ```text
     /// memcpy(%b, %a); memcpy(%c, %b)     =>   memcpy(%b, %a); memcpy(%c, %a)
     /// memset(%b, 0); memcpy(%c, %b)      =>   memset(%b, 0); memset(%c, 0)
@@ -83,7 +85,7 @@ impl Copies<'_, '_> {
                 ctx.with_attr(attrs, Place::Param(1), first.source_align(self.editor).at_offset(offset)),
             );
         }
-        forget_neighbours(self.editor, call);
+        drop_alias_metadata(self.editor, call);
         Some(())
     }
 
@@ -103,6 +105,8 @@ impl Copies<'_, '_> {
         (1..).zip(arguments).for_each(|(position, argument)| editor.set_operand(call, position, argument));
     }
 
+    /// Passes the original to a call in place of a copy of it.
+    ///
     /// ```text
     /// memcpy(%copy, %a); call @f(ptr byval(%T) %copy)   =>   memcpy(%copy, %a); call @f(ptr byval(%T) %a)
     /// ```
@@ -134,7 +138,7 @@ impl Copies<'_, '_> {
         let tail = if detail.tail == TailKind::Tail { TailKind::None } else { detail.tail };
         self.editor.set_op(call, self.editor.op(call).with_detail(Detail::Call(Call { tail, ..detail })));
         self.editor.set_operand(call, 1 + position, original);
-        forget_neighbours(self.editor, call);
+        drop_alias_metadata(self.editor, call);
         Some(())
     }
 }

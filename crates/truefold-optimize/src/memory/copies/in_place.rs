@@ -1,4 +1,4 @@
-//! Building a value where it is going.
+//! Building a value where it is going, which LLVM calls the call slot optimization.
 //!
 //! ```text
 //! call void @make(ptr sret(%T) %temporary)
@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use truefold_analysis::memory::{Location, MemoryState, PointerUse, is_dereferenceable, walk_uses};
 use truefold_ir::{Align, AttrKind, Flags, Inst, Intrinsic, Position, Type, require};
 
-use super::{BUDGET, Copies, Transfer, forget_neighbours, raise_align, static_alloca, whole_alloca};
+use super::{BUDGET, Copies, Transfer, drop_alias_metadata, raise_align, static_alloca, whole_alloca};
 
 /// The most instructions from the first use of the temporary to the copy.
 const MAX_SPAN: usize = 64;
@@ -23,9 +23,10 @@ impl Copies<'_, '_> {
     pub(super) fn build_in_place(&mut self, transfer: Transfer) -> Option<()> {
         let (editor, ctx, copy) = (&*self.editor, self.editor.ctx, transfer.call);
         let (temporary, shape) = whole_alloca(editor, &transfer.from)?;
-        let goal = Location { tags: Default::default(), ..transfer.to };
-        let (local, size, offset) = (static_alloca(editor, goal.base), goal.size?, u64::try_from(goal.offset).ok()?);
-        let own = goal.base.as_arg().map(|position| ctx.param_attrs(editor.function_attrs(), position));
+        let destination = Location { tags: Default::default(), ..transfer.to };
+        let (local, size, offset) =
+            (static_alloca(editor, destination.base), destination.size?, u64::try_from(destination.offset).ok()?);
+        let own = destination.base.as_arg().map(|position| ctx.param_attrs(editor.function_attrs(), position));
         let is_result = own.is_some_and(|attrs| attrs.has(AttrKind::StructRet) && attrs.has(AttrKind::NoAlias));
         let needed = if local.is_some() { Align::ONE } else { shape.align };
         let fits = shape.align.at_offset(offset) == shape.align
@@ -33,8 +34,8 @@ impl Copies<'_, '_> {
         require(
             (local.is_some() || is_result)
                 && fits
-                && goal.base != temporary.into()
-                && editor.ty(goal.base) == editor.ty(temporary),
+                && destination.base != temporary.into()
+                && editor.ty(destination.base) == editor.ty(temporary),
         )?;
 
         let (mut users, mut markers) = (SmallVec::<[Inst; 8]>::new(), SmallVec::<[Inst; 4]>::new());
@@ -62,8 +63,9 @@ impl Copies<'_, '_> {
                 || !editor.loops().has_irreducible_cycle() && editor.loops().innermost(editor.block_of(copy)).is_none(),
         )?;
 
-        let starts_goal = |inst| {
-            editor.intrinsic_of(inst) == Some(Intrinsic::LIFETIME_START) && editor.arguments(inst)[0] == goal.base
+        let starts_destination = |inst| {
+            editor.intrinsic_of(inst) == Some(Intrinsic::LIFETIME_START)
+                && editor.arguments(inst)[0] == destination.base
         };
         let mut late_start = None;
         for (distance, inst) in
@@ -72,13 +74,13 @@ impl Copies<'_, '_> {
             let may_be_seen = is_result
                 && !own.is_some_and(|attrs| attrs.has(AttrKind::DeadOnUnwind) && attrs.has(AttrKind::Writable))
                 && !editor.always_continues(ctx, inst);
-            if starts_goal(inst) && late_start.is_none() {
+            if starts_destination(inst) && late_start.is_none() {
                 late_start = Some(inst);
             } else if distance == MAX_SPAN
                 || may_be_seen
                 || markers.contains(&inst)
-                || self.aliases.may_read_at(editor, inst, &goal)
-                || self.aliases.may_write_at(editor, inst, &goal)
+                || self.aliases.may_read_at(editor, inst, &destination)
+                || self.aliases.may_write_at(editor, inst, &destination)
             {
                 return None;
             }
@@ -86,13 +88,13 @@ impl Copies<'_, '_> {
         // What is never written in the temporary is `undef`, and must be so in the destination.
         let span = (self.memory.before(first)?, MemoryState::Entry);
         let is_fresh = late_start.is_some()
-            || match self.memory.clobber(editor, &mut self.aliases, span, &goal, &mut { BUDGET }) {
-                MemoryState::After(write) => starts_goal(write),
+            || match self.memory.clobber(editor, &mut self.aliases, span, &destination, &mut { BUDGET }) {
+                MemoryState::After(write) => starts_destination(write),
                 state => state == MemoryState::Entry,
             };
         // Moving the start of its life would cut short an earlier life of its other parts.
-        let is_whole = whole_alloca(editor, &goal).is_some();
-        let other_parts = Location { size: None, ..goal };
+        let is_whole = whole_alloca(editor, &destination).is_some();
+        let other_parts = Location { size: None, ..destination };
         let is_idle = |start: Inst, aliases: &mut truefold_analysis::memory::Aliases| {
             let mut earlier = std::iter::once(first).chain(editor.insts_after(first)).take_while(|&it| it != start);
             is_whole
@@ -110,13 +112,13 @@ impl Copies<'_, '_> {
             editor.move_to(local.0, at);
             at = Position::After(local.0);
         }
-        let step = ctx.small_int(ctx.index_type(editor.ty(goal.base)), goal.offset).into();
+        let step = ctx.small_int(ctx.index_type(editor.ty(destination.base)), destination.offset).into();
         let place = if offset == 0 {
-            goal.base
+            destination.base
         } else {
-            editor.builder(at, None).gep(Flags::INBOUNDS | Flags::NUSW, Type::I8, goal.base, &[step])
+            editor.builder(at, None).gep(Flags::INBOUNDS | Flags::NUSW, Type::I8, destination.base, &[step])
         };
-        users.into_iter().for_each(|user| forget_neighbours(editor, user));
+        users.into_iter().for_each(|user| drop_alias_metadata(editor, user));
         markers.into_iter().chain([copy]).for_each(|inst| editor.erase(inst));
         editor.replace_uses(temporary, place);
         editor.erase(temporary);

@@ -1,7 +1,14 @@
 //! `memcpyopt`: does without the temporaries that values are copied through.
 //!
-//! `forward` makes a reader go to where the bytes came from, after which `dse` may erase the copy. `in_place` builds
-//! a value where it is going, and `merge` makes one alloca of two. Neighbouring stores are not made into a `memset`.
+//! ```text
+//! call void @llvm.memcpy(ptr %tmp, ptr %a, i64 16)        call void @llvm.memcpy(ptr %tmp, ptr %a, i64 16)
+//! call void @llvm.memcpy(ptr %b, ptr %tmp, i64 16)   =>   call void @llvm.memcpy(ptr %b, ptr %a, i64 16)
+//! ```
+//!
+//! [`forward`] makes a reader go to where the bytes came from, after which `dse` may erase the first copy. [`in_place`]
+//! builds a value where it is going, and [`merge`] makes one alloca of two.
+//!
+//! Volatile copies stay, and neighbouring stores are not made into a `memset`.
 
 mod forward;
 mod in_place;
@@ -88,7 +95,7 @@ fn raise_align(editor: &mut Editor<'_>, (inst, alloca): (Inst, Alloca), align: A
 }
 
 /// Drops what an access says of the memory around it, now that it goes to other memory.
-fn forget_neighbours(editor: &mut Editor<'_>, access: Inst) {
+fn drop_alias_metadata(editor: &mut Editor<'_>, access: Inst) {
     use MdKind as K;
     let stays = |kind, _| {
         !matches!(

@@ -1,11 +1,17 @@
-//! Putting a load on an edge.
+//! Putting a load on the one edge that lacks its value: partial redundancy elimination (PRE) of loads.
+//!
+//! ```text
+//! a:    br i1 %c, label %join, label %b        a:     br i1 %c, label %split, label %b
+//!                                         =>   split: %early = load i32, ptr %p
+//! join: %v = load i32, ptr %p                  join:  %v = phi i32 [ %early, %split ], ...
+//! ```
 //!
 //! An edge that needs a block of its own gets it only after the walk, which relies on the dominators. Until then the
 //! load's value is an opaque stand-in, since a load before the branch would tell the analyses that its address is good.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use truefold_analysis::memory::{Location, across_rounds};
+use truefold_analysis::memory::{Location, across_iterations};
 use truefold_ir::{Attachments, Block, Editor, Flags, Inst, MdKind, Opcode, Operation, Position, Type, Value};
 use truefold_transform::split_edge;
 
@@ -24,7 +30,7 @@ pub(super) fn load_on(
     load: Inst,
     edge: (Block, Block),
     location: &Location,
-    promised: &mut Vec<EdgeLoad>,
+    deferred: &mut Vec<EdgeLoad>,
 ) -> Value {
     let (ctx, end, op) = (editor.ctx, editor.terminator(edge.0).expect("a finished block"), *editor.op(load));
     let (at, place, first_new) = (Position::Before(end), editor.location(load), editor.slot_count());
@@ -37,8 +43,9 @@ pub(super) fn load_on(
         if location.offset == 0 { base } else { editor.builder(at, place).gep(Flags::NONE, Type::I8, base, &[offset]) }
     });
     // The load may leave the loop of its access group, and the declarations of its scopes.
-    let tags =
-        ctx.filter_attachments(across_rounds(editor, editor.attachments(load)), |kind, _| kind != MdKind::ACCESS_GROUP);
+    let tags = ctx.filter_attachments(across_iterations(editor, editor.attachments(load)), |kind, _| {
+        kind != MdKind::ACCESS_GROUP
+    });
     if editor.jump_target(end).is_some() {
         return editor.insert_like(at, op, &[address], place, tags).into();
     }
@@ -46,14 +53,14 @@ pub(super) fn load_on(
     let address = (first_new..editor.slot_count()).map(Inst::new).collect();
     let unknown = [ctx.poison(op.ty).into()];
     let stand_in = editor.insert_like(at, Operation::new(Opcode::Freeze, op.ty), &unknown, place, Attachments::NONE);
-    promised.push(EdgeLoad { edge, op, tags, address, stand_in });
+    deferred.push(EdgeLoad { edge, op, tags, address, stand_in });
     stand_in.into()
 }
 
 /// Splits the edges, and makes their loads.
-pub(super) fn deliver(editor: &mut Editor<'_>, promised: Vec<EdgeLoad>) {
+pub(super) fn insert_deferred(editor: &mut Editor<'_>, deferred: Vec<EdgeLoad>) {
     let mut middles = FxHashMap::default();
-    for EdgeLoad { edge, op, tags, address, stand_in } in promised {
+    for EdgeLoad { edge, op, tags, address, stand_in } in deferred {
         let middle = *middles.entry(edge).or_insert_with(|| split_edge(editor, edge.0, edge.1));
         let (at, holder) =
             (Position::Before(editor.terminator(middle).expect("a finished block")), address[address.len() - 1]);

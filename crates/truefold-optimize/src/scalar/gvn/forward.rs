@@ -1,4 +1,9 @@
 //! Taking a load's value from an earlier access to the same bytes.
+//!
+//! ```text
+//! store i32 %x, ptr %p
+//! %low = load i8, ptr %p   =>   %low = trunc i32 %x to i8      ; on a little-endian target
+//! ```
 
 use truefold_analysis::memory::{Location, Region};
 use truefold_ir::{Const, Context, Editor, Inst, Intrinsic, Opcode, Position, Type, Value, fold, require};
@@ -8,7 +13,7 @@ const MAX_FILLED: u64 = 64;
 
 /// Where the value of a load can be had.
 #[derive(Clone, Copy)]
-pub(super) enum Source {
+pub(super) enum AvailableValue {
     Load(Inst),
     /// The value of a store, from this byte on.
     Store(Inst, u64),
@@ -29,7 +34,7 @@ pub(super) fn is_same_load(ctx: &Context, have: Type, want: Type) -> bool {
         || is_whole_number(ctx, have) && is_whole_number(ctx, want) && ctx.store_size(have) == ctx.store_size(want)
 }
 
-impl Source {
+impl AvailableValue {
     /// What a write leaves at a location, as a value of type `ty`. Pointers and integers do not stand for each other,
     /// since an integer has no provenance.
     pub fn of_write(editor: &Editor<'_>, write: Inst, location: &Location, ty: Type) -> Option<Self> {
@@ -75,18 +80,21 @@ impl Source {
         let (value, offset) = match self {
             Self::Constant(constant) => return constant.into(),
             Self::Store(store, offset) => (editor.operand(store, 0), offset),
-            Self::Load(twin) if editor.ty(twin) == ty => {
-                editor.stand_in(twin, load);
-                (twin.into(), 0)
+            Self::Load(earlier) if editor.ty(earlier) == ty => {
+                editor.stand_in(earlier, load);
+                (earlier.into(), 0)
             }
-            Self::Load(twin) => {
+            Self::Load(earlier) => {
                 let says_nothing_of_value = |kind, _| {
                     use truefold_ir::MdKind as K;
                     matches!(kind, K::TBAA | K::ALIAS_SCOPE | K::NOALIAS | K::ACCESS_GROUP)
                 };
-                editor.set_attachments(twin, ctx.filter_attachments(editor.attachments(twin), says_nothing_of_value));
-                editor.stand_in(twin, load);
-                (twin.into(), 0)
+                editor.set_attachments(
+                    earlier,
+                    ctx.filter_attachments(editor.attachments(earlier), says_nothing_of_value),
+                );
+                editor.stand_in(earlier, load);
+                (earlier.into(), 0)
             }
         };
         let (have, mut builder) = (editor.ty(value), editor.builder(at, location));

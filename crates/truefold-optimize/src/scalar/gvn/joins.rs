@@ -1,13 +1,19 @@
 //! Loads whose value comes by several paths. A plan is made first, and nothing changes unless all of it works out.
+//!
+//! ```text
+//! a:    store i32 %x, ptr %p
+//! b:    store i32 %y, ptr %p
+//! join: %v = load i32, ptr %p   =>   join: %v = phi i32 [ %x, %a ], [ %y, %b ]
+//! ```
 
 use smallvec::SmallVec;
-use truefold_analysis::memory::{Location, MemoryState, across_rounds, constant_offset, sole_object};
+use truefold_analysis::memory::{Location, MemoryState, across_iterations, constant_offset, sole_object};
 use truefold_ir::{Block, Editor, Flags, Inst, Opcode, Position, Value, require};
 use truefold_transform::can_split_edge;
 
 use super::Loads;
 use super::edges::{load_on, on_edge, translated_gep};
-use super::forward::Source;
+use super::forward::AvailableValue;
 
 /// The most phis that may replace one load, and the most arms that each may have.
 const MAX_PHIS: usize = 6;
@@ -17,7 +23,7 @@ const MAX_USERS: usize = 16;
 
 #[derive(Clone, Copy)]
 enum Arm {
-    Found(Source),
+    Found(AvailableValue),
     /// The phi at this place in the plan.
     Joined(usize),
     /// The load must be made on this edge.
@@ -56,14 +62,14 @@ impl Loads {
             MemoryState::Join(block) => block,
             _ => return None,
         };
-        let may_move = self.moves_loads && block == own && self.barred != Some(own);
+        let may_move = self.moves_loads && block == own && self.barrier_in != Some(own);
         let mut plan = Plan { load, joins: Vec::new(), budget };
         self.plan_join(editor, &mut plan, block, location, may_move)?;
         // Beside `undef`, a phi could be folded to a value that exists on one edge only.
         let arms = || plan.joins.iter().flat_map(|join| &join.arms).map(|arm| arm.0);
-        let is_vague = arms().any(|arm| matches!(arm, Arm::Found(source) if source.is_undef(editor)));
-        require(!is_vague || !arms().any(|arm| matches!(arm, Arm::Missing)))?;
-        Some(self.carry_out(editor, &plan, location))
+        let has_undef = arms().any(|arm| matches!(arm, Arm::Found(source) if source.is_undef(editor)));
+        require(!has_undef || !arms().any(|arm| matches!(arm, Arm::Missing)))?;
+        Some(self.apply(editor, &plan, location))
     }
 
     fn plan_join(
@@ -109,7 +115,7 @@ impl Loads {
     ) -> Option<Arm> {
         plan.budget = plan.budget.checked_sub(1)?;
         let (base, skipped) = constant_offset(editor, self.existing_base(editor, (from, to), location.base)?);
-        let (offset, tags) = (location.offset.checked_add(skipped)?, across_rounds(editor, location.tags));
+        let (offset, tags) = (location.offset.checked_add(skipped)?, across_iterations(editor, location.tags));
         // The object is the one at hand on this edge.
         let location = Location { base, offset, object: sole_object(editor, base), tags, ..*location };
         let (start, kind) = ((from, self.memory.at_end(from)), (editor.ty(plan.load), false));
@@ -145,7 +151,7 @@ impl Loads {
                 || translated_gep(editor, (from, to), location.base).is_some())
     }
 
-    fn carry_out(&mut self, editor: &mut Editor<'_>, plan: &Plan, location: &Location) -> Value {
+    fn apply(&mut self, editor: &mut Editor<'_>, plan: &Plan, location: &Location) -> Value {
         let (ty, place) = (editor.ty(plan.load), editor.location(plan.load));
         let phis: SmallVec<[Inst; MAX_PHIS]> =
             plan.joins.iter().map(|join| editor.builder(Position::Start(join.block), place).phi(ty, &[])).collect();
@@ -155,7 +161,7 @@ impl Loads {
                 let value = editor.incoming_from(phi, from).unwrap_or_else(|| match arm {
                     Arm::Found(source) => source.materialize(editor, plan.load, Position::Before(end)),
                     Arm::Joined(index) => phis[index].into(),
-                    Arm::Missing => load_on(editor, plan.load, (from, join.block), location, &mut self.promised),
+                    Arm::Missing => load_on(editor, plan.load, (from, join.block), location, &mut self.deferred),
                     Arm::Dead => editor.ctx.poison(ty).into(),
                 });
                 editor.add_incoming(phi, value, from);

@@ -24,12 +24,12 @@ use truefold_ir::{Block, Dominators, Editor, Inst, MdKind, Opcode, Position, Typ
 
 use super::cse::{self, Subject};
 use edges::EdgeLoad;
-use forward::Source;
+use forward::AvailableValue;
 
 /// The writes and edges that the search for one load may pass.
 pub(super) const BUDGET: u32 = 120;
 /// How many of the latest loads of an address are tried.
-const MAX_TWINS: usize = 8;
+const MAX_EARLIER_LOADS: usize = 8;
 
 struct Gvn<'e, 'a> {
     combiner: Combiner<'e, 'a>,
@@ -46,9 +46,9 @@ struct Loads {
     /// Whether a load may be moved onto the one path that lacks its value.
     moves_loads: bool,
     /// The block being walked, if something in it so far may keep the next instruction from running.
-    barred: Option<Block>,
+    barrier_in: Option<Block>,
     /// The loads that belong on edges which are yet to be split.
-    promised: Vec<EdgeLoad>,
+    deferred: Vec<EdgeLoad>,
 }
 
 pub(super) fn run(combiner: Combiner<'_, '_>, moves_loads: bool, budget: u32) {
@@ -62,12 +62,12 @@ pub(super) fn run(combiner: Combiner<'_, '_>, moves_loads: bool, budget: u32) {
         moves_loads: moves_loads
             && editor.policy().may_speculate_loads()
             && !editor.policy().has_asynchronous_exceptions(),
-        barred: None,
-        promised: Vec::new(),
+        barrier_in: None,
+        deferred: Vec::new(),
     };
     let mut gvn = Gvn { combiner, loads };
     cse::run(&mut gvn);
-    edges::deliver(gvn.combiner.ed, gvn.loads.promised);
+    edges::insert_deferred(gvn.combiner.ed, gvn.loads.deferred);
 }
 
 impl<'a> Subject<'a> for Gvn<'_, 'a> {
@@ -85,7 +85,7 @@ impl Loads {
         let opcode = editor.opcode(inst);
         if opcode != Opcode::Load || !editor.op(inst).access()?.is_plain() || !editor.is_used(inst) {
             if !opcode.is_pure() && !editor.always_continues(editor.ctx, inst) {
-                self.barred = editor.parent(inst);
+                self.barrier_in = editor.parent(inst);
             }
             return None;
         }
@@ -109,22 +109,22 @@ impl Loads {
         location: &Location,
         (ty, is_invariant): (Type, bool),
         budget: &mut u32,
-    ) -> Result<Source, MemoryState> {
-        let is_usable = |&twin: &Inst| {
-            editor.parent(twin).is_some_and(|home| self.dominators.dominates(home, block))
-                && forward::is_same_load(editor.ctx, editor.ty(twin), ty)
+    ) -> Result<AvailableValue, MemoryState> {
+        let is_usable = |&earlier: &Inst| {
+            editor.parent(earlier).is_some_and(|home| self.dominators.dominates(home, block))
+                && forward::is_same_load(editor.ctx, editor.ty(earlier), ty)
         };
-        let twins = self.seen.get(&(location.base, location.offset)).into_iter().flatten();
-        let twin = twins.copied().rev().take(MAX_TWINS).find(is_usable);
-        let limit = twin.and_then(|twin| self.memory.before(twin)).unwrap_or(MemoryState::Entry);
+        let candidates = self.seen.get(&(location.base, location.offset)).into_iter().flatten();
+        let earlier = candidates.copied().rev().take(MAX_EARLIER_LOADS).find(is_usable);
+        let limit = earlier.and_then(|earlier| self.memory.before(earlier)).unwrap_or(MemoryState::Entry);
         let reached = if is_invariant {
             limit
         } else {
             self.memory.clobber(editor, &mut self.aliases, (state, limit), location, budget)
         };
-        match (twin, reached) {
-            (Some(twin), _) if reached == limit => Ok(Source::Load(twin)),
-            (_, MemoryState::After(write)) => Source::of_write(editor, write, location, ty).ok_or(reached),
+        match (earlier, reached) {
+            (Some(earlier), _) if reached == limit => Ok(AvailableValue::Load(earlier)),
+            (_, MemoryState::After(write)) => AvailableValue::of_write(editor, write, location, ty).ok_or(reached),
             _ => Err(reached),
         }
     }
