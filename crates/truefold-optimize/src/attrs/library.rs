@@ -3,10 +3,12 @@
 //! ```text
 //! declare i64 @strlen(ptr)   =>   declare i64 @strlen(ptr readonly captures(none)) nounwind willreturn memory(argmem: read)
 //! ```
+//!
+//! A declaration with another prototype is left alone, and so is a name for which any function has `no-builtin`.
 
 use truefold_ir::{
     AllocKind, AttrKind, AttrList, Attribute, CallingConv, Captures, Context, Global, GlobalKind, MemoryAccess,
-    MemoryEffects, MemoryKind, Module, Place, Type,
+    MemoryEffects, MemoryKind, Module, Place, Type, require,
 };
 
 /// What a function does besides reading and writing through its arguments.
@@ -105,7 +107,7 @@ fn attributes(ctx: &Context, global: Global, users: &[Global]) -> Option<AttrLis
         && !own.has(AttrKind::NoBuiltin)
         && !own.has(AttrKind::OptNone)
         && users.iter().chain([&global]).all(|&user| ctx.policy(user).knows_library(name));
-    is_the_librarys.then_some(())?;
+    require(is_the_librarys)?;
 
     let mut list = function.attrs;
     let mut add = |place, attribute: Attribute| {

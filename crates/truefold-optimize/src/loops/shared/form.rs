@@ -1,7 +1,16 @@
-//! The simple form of a loop: a preheader, one latch, and exits that only the loop leads to.
+//! `loop-simplify`: gives a loop a preheader, one latch, and dedicated exits, which only the loop leads to.
+//!
+//! ```text
+//! entry: br i1 %c, label %loop, label %exit        entry:          br i1 %c, label %loop.preheader, label %exit
+//!                                                  loop.preheader: br label %loop
+//! loop:  br i1 %d, label %loop, label %exit   =>   loop:           br i1 %d, label %loop, label %exit.loopexit
+//!                                                  exit.loopexit:  br label %exit
+//! ```
+//!
+//! Other passes ask for the part that they need. An edge that unwinds or goes to a computed address is not split.
 
 use smallvec::SmallVec;
-use truefold_ir::{Block, Editor, Inst};
+use truefold_ir::{Block, Editor, Inst, require};
 use truefold_transform::{can_split_edge, move_loop_hints, split_predecessors};
 
 use super::LoopView;
@@ -31,7 +40,7 @@ impl LoopView {
 
     /// Leads all back edges through one block. The view does not know that block, so this is its last use.
     pub fn merge_latches(&self, editor: &mut Editor<'_>) -> Option<()> {
-        self.latch(editor).is_none().then_some(())?;
+        require(self.latch(editor).is_none())?;
         let latches = self.predecessors(editor, self.header, true);
         let merged = split(editor, self.header, &latches, ".backedge")?;
         editor.move_block(merged, editor.next_block(*latches.last()?));

@@ -1,9 +1,11 @@
 //! Reading bytes from where they were copied from.
 
 use truefold_analysis::memory::{Location, MemoryState, Region};
-use truefold_ir::{AttrKind, AttrSet, Call, Captures, Detail, Flags, Inst, Intrinsic, Place, TailKind, Type, Value};
+use truefold_ir::{
+    AttrKind, AttrSet, Call, Captures, Detail, Flags, Inst, Intrinsic, Place, TailKind, Type, Value, require,
+};
 
-use super::{BUDGET, Copies, Transfer, forget_neighbours, whole_alloca};
+use super::{BUDGET, Copies, Transfer, drop_alias_metadata, whole_alloca};
 
 impl Copies<'_, '_> {
     /// The write that all of a location last came from before an instruction, and where in that write it starts.
@@ -13,8 +15,7 @@ impl Copies<'_, '_> {
         else {
             return None;
         };
-        (!editor.is_erased(write) && !editor.is_volatile(write) && editor.intrinsic_of(write).is_some())
-            .then_some(())?;
+        require(!editor.is_erased(write) && !editor.is_volatile(write) && editor.intrinsic_of(write).is_some())?;
         Some((write, Location::new(editor, Region::written_by(editor, write)?).offset_of(location)?))
     }
 
@@ -40,6 +41,8 @@ impl Copies<'_, '_> {
             .then_some(source)
     }
 
+    /// Makes a copy read what an earlier copy read, or repeat an earlier `memset`.
+    ///
     /// ```text
     /// memcpy(%b, %a); memcpy(%c, %b)     =>   memcpy(%b, %a); memcpy(%c, %a)
     /// memset(%b, 0); memcpy(%c, %b)      =>   memset(%b, 0); memset(%c, 0)
@@ -69,7 +72,7 @@ impl Copies<'_, '_> {
                 return Some(());
             }
             let how = if are_apart(self, source) { Intrinsic::MEMCPY } else { Intrinsic::MEMMOVE };
-            (how == Intrinsic::MEMCPY || self.editor.policy().may_call_library("memmove")).then_some(())?;
+            require(how == Intrinsic::MEMCPY || self.editor.policy().may_call_library("memmove"))?;
             let step = ctx.small_int(ctx.index_type(self.editor.ty(earlier)), offset as i64).into();
             let from = if offset == 0 {
                 earlier
@@ -82,7 +85,7 @@ impl Copies<'_, '_> {
                 ctx.with_attr(attrs, Place::Param(1), first.source_align(self.editor).at_offset(offset)),
             );
         }
-        forget_neighbours(self.editor, call);
+        drop_alias_metadata(self.editor, call);
         Some(())
     }
 
@@ -102,6 +105,8 @@ impl Copies<'_, '_> {
         (1..).zip(arguments).for_each(|(position, argument)| editor.set_operand(call, position, argument));
     }
 
+    /// Passes the original to a call in place of a copy of it.
+    ///
     /// ```text
     /// memcpy(%copy, %a); call @f(ptr byval(%T) %copy)   =>   memcpy(%copy, %a); call @f(ptr byval(%T) %a)
     /// ```
@@ -120,7 +125,7 @@ impl Copies<'_, '_> {
         let is_borrowed =
             has(AttrKind::NoAlias) && has(AttrKind::ReadOnly) && lists.iter().any(|it| it.captures() == Captures::NONE);
         let is_by_value = has(AttrKind::ByVal);
-        ((is_by_value || is_borrowed) && !editor.is_must_tail(call)).then_some(())?;
+        require((is_by_value || is_borrowed) && !editor.is_must_tail(call))?;
         let location = Location::new(editor, Region { size, ..Region::around(copy) });
         let (_, alloca) = whole_alloca(editor, &location)?;
         let (write, offset) = self.origin(call, &location)?;
@@ -128,12 +133,12 @@ impl Copies<'_, '_> {
             .filter(|it| offset == 0 && it.source_align(self.editor) >= alloca.align)?;
         let (source, original) = (self.unchanged_source(&earlier, 0, size, call)?, self.editor.arguments(write)[1]);
         let is_safe = is_by_value || !self.aliases.may_write_at(self.editor, call, &source);
-        (is_safe && self.editor.ty(original) == self.editor.ty(copy)).then_some(())?;
+        require(is_safe && self.editor.ty(original) == self.editor.ty(copy))?;
         let detail = *self.editor.op(call).call()?;
         let tail = if detail.tail == TailKind::Tail { TailKind::None } else { detail.tail };
         self.editor.set_op(call, self.editor.op(call).with_detail(Detail::Call(Call { tail, ..detail })));
         self.editor.set_operand(call, 1 + position, original);
-        forget_neighbours(self.editor, call);
+        drop_alias_metadata(self.editor, call);
         Some(())
     }
 }
