@@ -34,12 +34,17 @@ impl Machine {
         };
         let lacks = |names: &[&str]| names.iter().any(|name| feature(name) == Some(false));
         let is_soft = feature("soft-float") == Some(true) || attribute("use-soft-float") == b"true";
+        let may_stream = ["aarch64_pstate_sm_enabled", "aarch64_pstate_sm_compatible", "aarch64_pstate_sm_body"]
+            .into_iter()
+            .any(|key| ctx.fn_attrs(editor.function_attrs()).string(ctx, key).is_some());
         match ctx.triple().arch {
             _ if is_soft || ctx.index_width(truefold_ir::Type::PTR) != 64 => None,
             Arch::X86_64 if lacks(&["sse", "sse2"]) => None,
             Arch::X86_64 if has("avx2", AVX2_CPUS) && !lacks(&["avx"]) => Some(Self::Avx2),
             Arch::X86_64 if has("sse4.1", SSE4_CPUS) || feature("avx") == Some(true) => Some(Self::Sse4),
             Arch::X86_64 => Some(Self::Sse2),
+            // SME's streaming mode has no NEON.
+            Arch::AArch64 if may_stream => None,
             Arch::AArch64 if !lacks(&["neon", "fp-armv8"]) && feature("strict-align") != Some(true) => Some(Self::Neon),
             _ => None,
         }
