@@ -35,7 +35,7 @@ pub(super) fn tokens(text: &str) -> Checked<'_, Vec<Token<'_>>> {
     while let Some(first) = rest.chars().next() {
         let run = |test: fn(char) -> bool| rest.find(|c| !test(c)).unwrap_or(rest.len());
         let (kind, len) = match first {
-            '/' if rest.starts_with("//") => (TokenKind::Doc, run(|c| c != '\n')),
+            '/' if rest.starts_with("//") => (TokenKind::Doc, run(|c| c != '\n' && c != '\r')),
             '0'..='9' => (TokenKind::Number, run(|c| is_word(c) || c == '.')),
             _ if is_word(first) => (TokenKind::Name, run(is_word)),
             _ => (TokenKind::Symbol, symbol_len(rest)?),
@@ -62,5 +62,18 @@ fn symbol_len(rest: &str) -> Checked<'_, usize> {
     match rest[symbol.len()..].strip_prefix(['u', 's']) {
         Some(after) if !after.starts_with(is_word) => Ok(symbol.len() + 1),
         _ => Err(Fault::new(rest, format!("say whether this is unsigned or signed: `{symbol}u` or `{symbol}s`"))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_comment_ends_at_any_kind_of_line_end() {
+        for end in ["\n", "\r\n", "\r"] {
+            let text = format!("// a remark{end}rule");
+            assert_eq!(tokens(&text).ok().map(|tokens| tokens[0].text), Some("rule"));
+        }
     }
 }
