@@ -42,7 +42,7 @@ const O2: &str = "
         lower-constant-intrinsics,
         loop-rotate, loop-vectorize, instcombine<only-changed>,
         simplifycfg<switch-range-to-icmp;switch-to-arithmetic;switch-to-lookup;forward-switch-cond;no-keep-loops;hoist-common-insts;sink-common-insts>,
-        loop-unroll, sroa, instcombine<only-changed>, licm,
+        loop-unroll, sroa, slp-vectorizer, instcombine<only-changed>, licm,
         tailcallelim, simplifycfg<switch-range-to-icmp>)";
 
 /// The level and the pipeline that `default<NAME>` stands for.

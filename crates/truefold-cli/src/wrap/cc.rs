@@ -168,7 +168,11 @@ impl Wrapper {
         }
 
         let lacks = |flag: &str| !flags.iter().any(|word| word == flag);
-        let switches = [("loop-vectorize", lacks("-vectorize-loops")), ("loop-unroll", !lacks("-fno-unroll-loops"))];
+        let switches = [
+            ("loop-vectorize", lacks("-vectorize-loops")),
+            ("slp-vectorizer", lacks("-vectorize-slp")),
+            ("loop-unroll", !lacks("-fno-unroll-loops")),
+        ];
         let left_out = switches.iter().filter(|it| it.1).map(|it| it.0.into()).collect();
         let optimized = self.jobs.take().install(|| {
             let mut module = Module::read(raw.stdout).map_err(|error| error.to_string())?;

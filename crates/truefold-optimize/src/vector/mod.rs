@@ -22,6 +22,7 @@ mod dependences;
 mod machine;
 mod plan;
 mod skeleton;
+mod slp;
 mod widths;
 
 use truefold_analysis::memory::Aliases;
@@ -36,19 +37,30 @@ use cost::Wishes;
 use machine::Machine;
 use plan::Plan;
 
-pub(crate) const PASSES: &[Entry] = &[Entry {
-    name: "loop-vectorize",
-    about: "Makes innermost loops do several iterations at once, with vectors.",
-    parameters: &["interleave-forced-only", "vectorize-forced-only"],
-    build: |setup| {
-        let settings = Settings {
-            tuning: setup.tuning,
-            only_if_asked: setup.parameters.is_on("vectorize-forced-only", false),
-            interleaves: !setup.parameters.is_on("interleave-forced-only", false),
-        };
-        pass(move |editor, observer| run(editor, observer, settings))
+pub(crate) const PASSES: &[Entry] = &[
+    Entry {
+        name: "loop-vectorize",
+        about: "Makes innermost loops do several iterations at once, with vectors.",
+        parameters: &["interleave-forced-only", "vectorize-forced-only"],
+        build: |setup| {
+            let settings = Settings {
+                tuning: setup.tuning,
+                only_if_asked: setup.parameters.is_on("vectorize-forced-only", false),
+                interleaves: !setup.parameters.is_on("interleave-forced-only", false),
+            };
+            pass(move |editor, observer| run(editor, observer, settings))
+        },
     },
-}];
+    Entry {
+        name: "slp-vectorizer",
+        about: "Makes one operation on vectors of like operations that stand side by side.",
+        parameters: &[],
+        build: |setup| {
+            let tuning = setup.tuning;
+            pass(move |editor, _| slp::run(editor, tuning))
+        },
+    },
+];
 
 /// Why a loop stays as it is: the end of a sentence.
 type Refusal = &'static str;
