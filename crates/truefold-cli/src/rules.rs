@@ -4,13 +4,13 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use truefold::check::Rule;
-use truefold::passes::procedures;
+use truefold::passes::{llvm_names, procedures};
 
 use crate::{Failure, output};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// List only the folds whose name, sentence, text or standing has all these words
+    /// List only the folds whose name, sentence, text, standing or name in LLVM has all these words
     words: Vec<String>,
     /// Print each rule in full
     #[arg(long)]
@@ -29,10 +29,15 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
             false => format!("{} ({}, {standing}): {}", rule.name(), rule.file(), rule.about()),
         })
     });
-    let procedures = procedures().filter(|step| is_wanted(&[step.name, step.about, "procedure"]));
     let comment = if args.text { "// " } else { "" };
-    let lines: Vec<_> =
-        of_rules.chain(procedures.map(|step| format!("{comment}{} (procedure): {}", step.name, step.about))).collect();
+    let of_procedures = procedures().filter_map(|step| {
+        let kind = match llvm_names(step.name) {
+            [] => "procedure".into(),
+            names => format!("procedure, as {}", names.join(", ")),
+        };
+        is_wanted(&[step.name, step.about, &kind]).then(|| format!("{comment}{} ({kind}): {}", step.name, step.about))
+    });
+    let lines: Vec<_> = of_rules.chain(of_procedures).collect();
     if lines.is_empty() {
         output::warn("no rule or procedure has those words");
         return Ok(ExitCode::FAILURE);

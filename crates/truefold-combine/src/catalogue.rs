@@ -22,6 +22,11 @@ pub fn procedure_names() -> impl Iterator<Item = Step<'static>> {
     procedures::all().map(Procedure::step)
 }
 
+/// The names of the functions in LLVM that do the job of a procedure.
+pub fn llvm_names(procedure: &str) -> &'static [&'static str] {
+    procedures::all().find(|other| other.name == procedure).map_or(&[], |procedure| procedure.llvm)
+}
+
 /// Rules and procedures, ready to run.
 pub struct Catalogue {
     pub(super) rules: Table,

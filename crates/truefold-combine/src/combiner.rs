@@ -12,7 +12,8 @@ use super::procedure::Run;
 use super::procedures::{Scopes, StringEnds};
 use super::worklist::Worklist;
 use super::{Catalogue, Procedure, Rewrite, Stage};
-use truefold_transform::{Observer, Step};
+use crate::procedures::traps_or_converts;
+use truefold_transform::{Observer, Step, require};
 
 /// After this many rewrites in a row of one instruction, besides one for each operand, folds are going in circles.
 const MAX_AGE: u32 = 500;
@@ -262,7 +263,7 @@ impl<'e, 'a> Combiner<'e, 'a> {
             // Only unreachable code can be its own value.
             let value = if value == inst.into() { self.ctx.poison(self.ed.ty(inst)).into() } else { value };
             let only_knows_value = matches!(fold, Fold::Procedure(procedure) if procedure.stage == Stage::Simplify);
-            if !only_knows_value || self.ed.is_removable(self.ctx, inst) {
+            if !only_knows_value || self.ed.is_removable(self.ctx, inst) || traps_or_converts(self.ed, inst) {
                 self.ed.replace(inst, value);
             } else {
                 self.ed.replace_uses(inst, value);
@@ -334,7 +335,7 @@ impl<'e, 'a> Combiner<'e, 'a> {
         if operands.iter().all(|operand| operand.is_const()) {
             return super::procedures::constants::folded(self.ed, &op, operands).map(Value::from);
         }
-        (operands.len() <= 3).then_some(())?;
+        require(operands.len() <= 3)?;
         let probe = self.ed.probe(op, operands);
         if let Some((_, value)) = self.apply_rule(probe, at, Goal::Simplify) {
             return Some(value);

@@ -13,7 +13,7 @@ mod worklist;
 
 use truefold_ir::Editor;
 
-pub use catalogue::{Catalogue, RULE_SOURCES, procedure_names};
+pub use catalogue::{Catalogue, RULE_SOURCES, llvm_names, procedure_names};
 pub use combiner::{Combiner, Goal};
 pub use engine::Referee;
 use procedure::{On, Operands, Procedure, Rewrite, Stage};

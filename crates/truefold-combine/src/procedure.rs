@@ -5,10 +5,12 @@ use truefold_ir::{Editor, Inst, Intrinsic, Opcode, Type, Value};
 use super::Combiner;
 use truefold_transform::Step;
 
-/// A named fold. One that returns `None` has changed nothing.
+/// A named fold. One that returns `None` has changed nothing. Each opens with a comment that shows IR before and after it.
 pub(super) struct Procedure {
     pub name: &'static str,
     pub about: &'static str,
+    /// The functions or classes of LLVM that do the same job, for those who know the fold by them.
+    pub llvm: &'static [&'static str],
     pub on: On,
     pub stage: Stage,
     pub run: Run,

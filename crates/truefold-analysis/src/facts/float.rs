@@ -124,6 +124,10 @@ impl Facts {
                 Intrinsic::MAXIMUM => arg(0).max(arg(1), false),
                 Intrinsic::MINNUM | Intrinsic::MINIMUMNUM => arg(0).min(arg(1), true),
                 Intrinsic::MAXNUM | Intrinsic::MAXIMUMNUM => arg(0).max(arg(1), true),
+                Intrinsic::VECTOR_REDUCE_FMINIMUM => arg(0) | arg(0).min(arg(0), false),
+                Intrinsic::VECTOR_REDUCE_FMAXIMUM => arg(0) | arg(0).max(arg(0), false),
+                Intrinsic::VECTOR_REDUCE_FMIN => arg(0) | arg(0).min(arg(0), true),
+                Intrinsic::VECTOR_REDUCE_FMAX => arg(0) | arg(0).max(arg(0), true),
                 Intrinsic::POWI
                     if arg(0).never(FpClass::NEGATIVE) || editor.ctx.as_int(args[1]).is_some_and(|n| !n.bit(0)) =>
                 {

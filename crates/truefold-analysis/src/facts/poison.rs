@@ -81,6 +81,12 @@ fn is_arithmetic(id: Intrinsic) -> bool {
             | I::COS
             | I::POW
             | I::POWI
+            | I::ARITHMETIC_FENCE
+            | I::LRINT
+            | I::LLRINT
+            | I::LROUND
+            | I::LLROUND
+            | I::FREXP
             | I::EXP
             | I::EXP2
             | I::EXP10

@@ -11,6 +11,7 @@ use truefold_analysis::Facts;
 use truefold_ir::eval::Outcome;
 use truefold_ir::{Context, Editor, Flags, Inst, Opcode, Type, Value};
 use truefold_rules::{Classes, Form, Id, Judge, Kind, Node, Operator, Word};
+use truefold_transform::require;
 
 use super::{Catalogue, Combiner, Goal};
 pub(super) use own::OwnRules;
@@ -127,7 +128,7 @@ impl<'m, 'a> Match<'m, 'a> {
             let ty = ctx.scalar_type(if pair { ctx.member_type(full, 0)? } else { full });
             // Types are numbered in the order of the nodes.
             match types.get(usize::from(node.ty)) {
-                Some(&earlier) => (earlier == ty).then_some(())?,
+                Some(&earlier) => require(earlier == ty)?,
                 None => types.push(form.types[types.len()].admits(ty).then_some(ty)?),
             }
             if node.is_constant && full.is_vector() {

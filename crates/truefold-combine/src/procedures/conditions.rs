@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 use truefold_ir::{Block, Inst, Opcode, Position, Predicate};
+use truefold_transform::require;
 
 use crate::{Combiner, On, Procedure, Rewrite, Stage};
 
@@ -10,15 +11,19 @@ const MAX_PREDECESSORS: usize = 16;
 
 pub(super) const PROCEDURES: &[Procedure] = &[
     Procedure {
+        // select %c, %x, %y, where the ways of `br %c, %a, %b` meet  =>  phi [%x, %a], [%y, %b]
         name: "select_to_phi",
         about: "A select on the condition of the branch that led to its block is a phi.",
+        llvm: &["foldSelectToPhi"],
         on: On::Opcodes(&[Opcode::Select]),
         stage: Stage::Combine,
         run: select_to_phi,
     },
     Procedure {
+        // select (icmp sgt %x, -1), %a, %b  =>  select (icmp slt %x, 0), %b, %a
         name: "select_on_sign",
         about: "A select between two variables asks whether a value is negative, not whether it is not.",
+        llvm: &["foldSelectInstWithICmp"],
         on: On::Opcodes(&[Opcode::Select]),
         stage: Stage::Combine,
         run: select_on_sign,
@@ -32,10 +37,11 @@ fn select_to_phi(cx: &mut Combiner<'_, '_>, select: Inst) -> Option<Rewrite> {
     let homes = [yes, no].map(|arm| arm.as_inst().and_then(|inst| cx.ed.parent(inst)));
     let (block, arms) = [cx.ed.parent(select)].into_iter().chain(homes).flatten().find_map(|block| {
         let tree = cx.facts.dominators(cx.ed);
-        (then != otherwise
-            && tree.immediate(block) == Some(fork)
-            && cx.ed.predecessors(block).nth(MAX_PREDECESSORS).is_none())
-        .then_some(())?;
+        require(
+            then != otherwise
+                && tree.immediate(block) == Some(fork)
+                && cx.ed.predecessors(block).nth(MAX_PREDECESSORS).is_none(),
+        )?;
         let arm = |from: Block| {
             let is_through = |to: Block| (from, block) == (fork, to) || tree.edge_dominates(cx.ed, (fork, to), from);
             let value = if is_through(then) { yes } else { is_through(otherwise).then_some(no)? };
@@ -57,8 +63,9 @@ fn select_on_sign(cx: &mut Combiner<'_, '_>, select: Inst) -> Option<Rewrite> {
     let &[condition, yes, no] = ed.operands(select) else { return None };
     let test = condition.as_inst().filter(|&test| ed.op(test).predicate() == Some(Predicate::Sgt))?;
     let value = ed.operand(test, 0);
-    (ctx.as_int(ed.operand(test, 1))?.is_all_ones() && ed.has_one_use(test) && !yes.is_const() && !no.is_const())
-        .then_some(())?;
+    require(
+        ctx.as_int(ed.operand(test, 1))?.is_all_ones() && ed.has_one_use(test) && !yes.is_const() && !no.is_const(),
+    )?;
     let zero = ctx.zero(ed.ty(value));
     let is_negative = ed.before(select).icmp(Predicate::Slt, value, zero);
     ed.set_operand(select, 0, is_negative);

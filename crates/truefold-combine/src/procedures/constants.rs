@@ -2,23 +2,44 @@
 
 use smallvec::SmallVec;
 use truefold_ir::{AttrKind, Const, Editor, Inst, Opcode, Operation, Value, fold};
+use truefold_transform::require;
 
 use crate::{Combiner, On, Operands, Procedure, Rewrite, Stage};
 
 pub(super) const PROCEDURES: &[Procedure] = &[
     Procedure {
+        // add 2, 3  =>  5
         name: "fold_constants",
         about: "An operation on constants is a constant.",
+        llvm: &["ConstantFoldInstruction"],
         on: On::Over(Operands::ONLY_CONSTANTS, &On::Opcodes(Opcode::PURE)),
         stage: Stage::Simplify,
         run: fold_constants,
     },
     Procedure {
+        // llvm.umax(2, 3)  =>  3
         name: "fold_constant_call",
         about: "An intrinsic of constants is a constant.",
+        llvm: &["ConstantFoldCall"],
         on: On::Over(Operands::ONLY_CONSTANTS, &On::Opcodes(&[Opcode::Call])),
         stage: Stage::Simplify,
         run: fold_constants,
+    },
+    Procedure {
+        // udiv %v, <3, undef>  =>  poison
+        name: "divide_by_bad_lane",
+        about: "A division by a vector that may have a lane of zero is undefined.",
+        llvm: &["simplifyDivRem"],
+        on: On::Over(Operands::VECTOR, &On::Opcodes(&[Opcode::UDiv, Opcode::SDiv, Opcode::URem, Opcode::SRem])),
+        stage: Stage::Combine,
+        run: |cx, division| {
+            let (ctx, divisor) = (cx.ctx, cx.ed.operand(division, 1).as_const()?);
+            let is_bad = |&lane: &Const| ctx.is_zero(lane) || ctx.is_undef_or_poison(lane);
+            require(
+                matches!(ctx.const_kind(divisor), truefold_ir::ConstKind::Aggregate(lanes) if lanes.iter().any(is_bad)),
+            )?;
+            Some(ctx.poison(cx.ed.ty(division)).into())
+        },
     },
 ];
 
@@ -29,7 +50,7 @@ fn fold_constants(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
 /// The value of a pure operation or of a call, if its operands are constants.
 #[inline]
 pub(crate) fn folded(ed: &Editor<'_>, op: &Operation, operands: &[Value]) -> Option<Const> {
-    operands.iter().all(|operand| operand.is_const()).then_some(())?;
+    require(operands.iter().all(|operand| operand.is_const()))?;
     let ctx = ed.ctx;
     let constants = |operands: &[Value]| -> SmallVec<[Const; 4]> {
         operands.iter().filter_map(|operand| Some(fold::constant(ctx, operand.as_const()?))).collect()

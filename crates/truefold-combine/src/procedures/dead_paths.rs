@@ -9,8 +9,10 @@ use crate::{Combiner, On, Procedure, Rewrite, Stage};
 const MANY_EDGES: usize = 32;
 
 pub(super) const PROCEDURES: &[Procedure] = &[Procedure {
+    // phi [%x, %a], [%y, %b], after `br true, %a, %b`  =>  phi [%x, %a], [poison, %b]
     name: "branch_on_constant",
     about: "What lies behind an edge that is never taken is emptied, and phis take poison from it.",
+    llvm: &["handlePotentiallyDeadSuccessors"],
     on: On::Opcodes(&[Opcode::Br, Opcode::Switch]),
     stage: Stage::Normalize,
     run: branch_on_constant,

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 use truefold_analysis::can_create_poison;
 use truefold_ir::{Const, Inst, Opcode, Position, Use, Value};
+use truefold_transform::require;
 
 use crate::{Combiner, On, Procedure, Rewrite, Stage};
 
@@ -11,8 +12,10 @@ const MAX_USES: usize = 256;
 
 pub(super) const PROCEDURES: &[Procedure] = &[
     Procedure {
+        // freeze %x, where %x is `noundef`  =>  %x
         name: "freeze_of_defined",
         about: "A value that is neither `undef` nor poison needs no `freeze`.",
+        llvm: &["simplifyFreezeInst"],
         on: On::Opcodes(&[Opcode::Freeze]),
         stage: Stage::Simplify,
         run: |cx, freeze| {
@@ -21,8 +24,10 @@ pub(super) const PROCEDURES: &[Procedure] = &[
         },
     },
     Procedure {
+        // freeze (add nsw %x, 1)  =>  add (freeze %x), 1
         name: "move_freeze",
         about: "A `freeze` picks a constant, goes to the one operand that needs it, or serves a value's other uses too.",
+        llvm: &["pushFreezeToPreventPoisonFromPropagating", "freezeOtherUses"],
         on: On::Opcodes(&[Opcode::Freeze]),
         stage: Stage::Combine,
         run: |cx, freeze| {
@@ -35,7 +40,7 @@ fn pick_constant(cx: &mut Combiner<'_, '_>, freeze: Inst) -> Option<Rewrite> {
     let (ed, ctx, ty) = (&*cx.ed, cx.ctx, cx.ed.ty(freeze));
     let constant = ed.operand(freeze, 0).as_const()?;
     // A shuffle of a frozen `undef` tells a back end that its lanes do not matter.
-    ed.users(freeze).all(|user| ed.opcode(user) != Opcode::ShuffleVector).then_some(())?;
+    require(ed.users(freeze).all(|user| ed.opcode(user) != Opcode::ShuffleVector))?;
     let wish = |Use { user, position }| match ed.opcode(user) {
         Opcode::Or => ctx.small_int(ty, -1),
         Opcode::Select if position == 0 && ed.operand(user, 1).is_const() => ctx.small_int(ty, -1),
@@ -52,7 +57,7 @@ fn pick_constant(cx: &mut Combiner<'_, '_>, freeze: Inst) -> Option<Rewrite> {
     }
     let lanes = ctx.const_operands(constant);
     let defined = || lanes.iter().copied().filter(|&lane| !ctx.is_undef_or_poison(lane));
-    (ty.is_vector() && !lanes.is_empty() && defined().all(|lane| ctx.is_well_defined(lane))).then_some(())?;
+    require(ty.is_vector() && !lanes.is_empty() && defined().all(|lane| ctx.is_well_defined(lane)))?;
     let filler =
         defined().next().filter(|&first| defined().all(|lane| lane == first)).unwrap_or(ctx.zero(ctx.scalar_type(ty)));
     let filled: SmallVec<[Const; 8]> =
@@ -63,10 +68,11 @@ fn pick_constant(cx: &mut Combiner<'_, '_>, freeze: Inst) -> Option<Rewrite> {
 fn push_to_operand(cx: &mut Combiner<'_, '_>, freeze: Inst) -> Option<Rewrite> {
     let inst = cx.ed.operand(freeze, 0).as_inst().filter(|&inst| cx.ed.has_one_use(inst))?;
     let is_phi = cx.ed.opcode(inst) == Opcode::Phi;
-    (is_phi
-        || (cx.ed.opcode(inst).is_pure() || cx.ed.intrinsic_of(inst).is_some())
-            && !can_create_poison(cx.ed, inst, false))
-    .then_some(())?;
+    require(
+        is_phi
+            || (cx.ed.opcode(inst).is_pure() || cx.ed.intrinsic_of(inst).is_some())
+                && !can_create_poison(cx.ed, inst, false),
+    )?;
     let mut doubtful: Option<(Value, Inst)> = None;
     for position in (0..cx.ed.operands(inst).len()).step_by(if is_phi { 2 } else { 1 }) {
         let operand = cx.ed.operand(inst, position);
@@ -84,7 +90,7 @@ fn push_to_operand(cx: &mut Combiner<'_, '_>, freeze: Inst) -> Option<Rewrite> {
         let is_safe_edge = operand != at.into()
             && cx.ed.jump_target(at).is_some()
             && !cx.facts.dominators(cx.ed).dominates(block, from);
-        (!is_phi || is_safe_edge).then_some(())?;
+        require(!is_phi || is_safe_edge)?;
         let frozen = cx.ed.before(at).freeze(operand);
         if frozen.as_inst().is_some() {
             cx.ed.derive_name(frozen, operand, ".fr");
@@ -103,7 +109,7 @@ fn push_to_operand(cx: &mut Combiner<'_, '_>, freeze: Inst) -> Option<Rewrite> {
 /// Every use of a value may as well see it frozen, and then they all agree.
 fn share(cx: &mut Combiner<'_, '_>, freeze: Inst) -> Option<Rewrite> {
     let value = cx.ed.operand(freeze, 0);
-    (!value.is_const() && !cx.ed.has_one_use(value) && cx.ed.uses(value).nth(MAX_USES).is_none()).then_some(())?;
+    require(!value.is_const() && !cx.ed.has_one_use(value) && cx.ed.uses(value).nth(MAX_USES).is_none())?;
     let ed = &*cx.ed;
     let place = match value.as_inst() {
         None => {

@@ -19,12 +19,14 @@ mod reassociate;
 mod recurrence;
 mod sink_not;
 mod substitute;
+mod targets;
 mod through_phi;
 mod through_select;
 mod vector;
 
 pub(super) use flow::scopes::Scopes;
 pub(super) use library::StringEnds;
+pub(super) use targets::traps_or_converts;
 
 use super::Procedure;
 
@@ -77,6 +79,7 @@ const TOPICS: &[&[Procedure]] = &[
     recurrence::PROCEDURES,
     intrinsics::PROCEDURES,
     library::PROCEDURES,
+    targets::PROCEDURES,
     amdgpu::PROCEDURES,
     // One topic a line.
 ];

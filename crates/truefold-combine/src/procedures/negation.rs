@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 use truefold_ir::Opcode::{self, *};
 use truefold_ir::pattern::{any, binary, either, int, int_or_poison, neg, not, one_use, unary};
 use truefold_ir::{Dominators, Editor, Flags, Inst, Intrinsic, Operation, Value};
+use truefold_transform::require;
 
 use crate::{Combiner, On, Procedure, Rewrite, Stage, inversion};
 
@@ -13,8 +14,10 @@ const MAX_DEPTH: u32 = 6;
 const MAX_ARMS: usize = 64;
 
 pub(super) const PROCEDURES: &[Procedure] = &[Procedure {
+    // sub %x, (select %c, 1, (sub 0, %y))  =>  add (select %c, -1, %y), %x
     name: "sink_negation",
     about: "What is subtracted, or multiplied by a negative power of two, is negated if that costs nothing.",
+    llvm: &["Negator"],
     on: On::Opcodes(&[Sub, Mul]),
     stage: Stage::Combine,
     run: sink_negation,
@@ -25,7 +28,7 @@ fn sink_negation(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
     let nsw = op.flags.contains(Flags::NSW);
     if op.opcode == Mul {
         let factor = cx.ctx.as_int(right).map(|factor| -factor).filter(|f| f.is_power_of_two() && !f.is_negative())?;
-        cx.ed.has_one_use(left).then_some(())?;
+        require(cx.ed.has_one_use(left))?;
         let plan = Negator::new(cx, true).plan(left, false, MAX_DEPTH)?;
         let negated = plan.build(cx.ed);
         return Some(cx.ed.before(inst).mul(negated, cx.ctx.int(op.ty, factor)).into());
@@ -34,7 +37,7 @@ fn sink_negation(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
     // `select(c, x, -x)` is on its way to being an absolute value.
     let picks_sign = |user| cx.ed.opcode(user) == Select && cx.ed.operands(user)[1..].contains(&right);
     let is_half_of_abs = is_negation && cx.ed.users(inst).take(8).any(picks_sign);
-    (!is_half_of_abs).then_some(())?;
+    require(!is_half_of_abs)?;
     let negated = Negator::new(cx, is_negation).plan(right, is_negation && nsw, MAX_DEPTH)?.build(cx.ed);
     Some(if is_negation { negated } else { cx.ed.before(inst).add(negated, left) }.into())
 }
@@ -90,7 +93,7 @@ impl<'e, 'a> Negator<'e, 'a> {
         }
         if let Some(constant) = value.as_const() {
             let (ty, zero) = (ed.ty(value), ctx.zero(ed.ty(value)));
-            inversion::is_plain(ed, value).then_some(())?;
+            require(inversion::is_plain(ed, value))?;
             return Some(Plan::Value(
                 truefold_ir::fold::operation(ctx, &Operation::new(Sub, ty), &[zero, constant])?.into(),
             ));
@@ -99,9 +102,9 @@ impl<'e, 'a> Negator<'e, 'a> {
             return Some(Plan::Value(negated));
         }
         let (inst, is_single) = (value.as_inst()?, ed.has_one_use(value));
-        (is_single || self.spare).then_some(())?;
+        require(is_single || self.spare)?;
         self.at_once(inst, nsw, is_single).or_else(|| {
-            (is_single && depth > 0).then_some(())?;
+            require(is_single && depth > 0)?;
             self.by_shifts(inst).or_else(|| self.by_operands(inst, nsw, depth - 1))
         })
     }
@@ -161,7 +164,7 @@ impl<'e, 'a> Negator<'e, 'a> {
         };
         let top = |value| ed.ctx.lane_width(ed.ty(value)).map(|width| width - 1);
         if let Some((x, by)) = ed.matches(inst, unary(ZExt, binary(LShr, any, int))) {
-            (self.spare && by.to_u64() == Some(top(x)?.into())).then_some(())?;
+            require(self.spare && by.to_u64() == Some(top(x)?.into()))?;
             return Some(self.new_like(inst, SExt, Flags::NONE, [shift(AShr, Plan::Value(x), x, top(x)?)]));
         }
         let field = binary(LShr, any, int);

@@ -20,15 +20,19 @@ const CHECKED: [Intrinsic; 6] = {
 
 pub(super) const PROCEDURES: &[Procedure] = &[
     Procedure {
+        // llvm.usub.with.overflow(%x, %x)  =>  { 0, false }
         name: "constant_overflow_pair",
         about: "A checked operation on one value twice, on `undef`, or a product with zero, is constant.",
+        llvm: &["simplifyBinaryIntrinsic"],
         on: On::Intrinsics(&CHECKED),
         stage: Stage::Simplify,
         run: constant_pair,
     },
     Procedure {
+        // llvm.uadd.with.overflow((lshr %x, 1), 1)  =>  { (add nuw (lshr %x, 1), 1), false }
         name: "known_overflow",
         about: "A checked operation that always or never overflows is the plain one.",
+        llvm: &["OptimizeOverflowCheck", "foldIntrinsicWithOverflowCommon"],
         on: On::Intrinsics(&CHECKED),
         stage: Stage::Combine,
         run: |cx, call| known_overflow(cx, call).or_else(|| combine_constants(cx, call)),

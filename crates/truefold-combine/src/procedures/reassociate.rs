@@ -2,6 +2,7 @@
 
 use truefold_ir::Opcode::{self, *};
 use truefold_ir::{Flags, Inst, Operation, Value};
+use truefold_transform::require;
 
 use crate::{Combiner, On, Operands, Procedure, Rewrite, Stage, inversion};
 
@@ -9,29 +10,37 @@ const REORDERS: Flags = Flags::REASSOC.union(Flags::NSZ);
 
 pub(super) const PROCEDURES: &[Procedure] = &[
     Procedure {
+        // xor (xor %x, %y), %y  =>  %x
         name: "regroup_to_value",
         about: "Regrouped, a chain of one operator, or of sums and differences, is a value that exists.",
+        llvm: &["simplifyAssociativeBinOp"],
         on: On::Opcodes(&[Add, Sub, Mul, And, Or, Xor]),
         stage: Stage::Simplify,
         run: regroup_to_value,
     },
     Procedure {
+        // add (add %x, (not %y)), %y  =>  add %x, -1
         name: "reassociate",
         about: "Two operands of a chain of one operator are brought together if they simplify.",
+        llvm: &["SimplifyAssociativeOrCommutative"],
         on: On::Opcodes(&[Add, Mul, And, Or, Xor, FAdd, FMul]),
         stage: Stage::Combine,
         run: reassociate,
     },
     Procedure {
+        // and (or %x, (not %y)), %y  =>  and %x, %y
         name: "distribute",
         about: "An operator distributes over another, or a common factor comes out, if parts then simplify.",
+        llvm: &["foldUsingDistributiveLaws", "tryFactorization"],
         on: On::Opcodes(&[Add, Sub, Mul, And, Or, Xor]),
         stage: Stage::Combine,
         run: |cx, inst| factor(cx, inst).or_else(|| expand(cx, inst)),
     },
     Procedure {
+        // add (sub <1, undef>, %v), <2, 3>  =>  sub <3, undef>, %v
         name: "gather_constants",
         about: "The constants of a sum and a difference combine, also where lanes of them are `undef`.",
+        llvm: &[],
         on: On::Over(Operands::VECTOR, &On::Opcodes(&[Add, Sub])),
         stage: Stage::Combine,
         run: gather_constants,
@@ -107,8 +116,8 @@ fn reassociate(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
     let op = *cx.ed.op(inst);
     groupings(cx, inst).find_map(|(inner, [kept, near, far])| {
         let shared = op.flags & cx.ed.flags(inner);
-        (!op.opcode.is_float_binary() || shared.contains(REORDERS)).then_some(())?;
-        are_related(cx, near, far).then_some(())?;
+        require(!op.opcode.is_float_binary() || shared.contains(REORDERS))?;
+        require(are_related(cx, near, far))?;
         let joined = cx.simplify_operation(op.with_flags(shared & Flags::FAST), &[near, far], inst)?;
         let flags = shared & (Flags::FAST | Flags::NUW.when(op.opcode == Add));
         Some(cx.ed.before(inst).binary(op.opcode, flags, kept, joined).into())
@@ -124,7 +133,7 @@ fn distributes(outer: Opcode, inner: Opcode) -> bool {
 fn factor(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
     let (opcode, [a, b]) = (cx.ed.opcode(inst), [0, 1].map(|position| cx.ed.operand(inst, position)));
     let inner = cx.ed.opcode(a.as_inst()?);
-    distributes(inner, opcode).then_some(())?;
+    require(distributes(inner, opcode))?;
     let ([w, x], [y, z]) = (cx.operands_of(a, inner)?, cx.operands_of(b, inner)?);
     let ways = [(w, x, y, z), (w, x, z, y), (x, w, y, z), (x, w, z, y)];
     let (common, left, _, right) = ways.into_iter().find(|way| way.0 == way.2)?;
@@ -139,7 +148,7 @@ fn expand(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
         let inner = cx.ed.opcode(compound.as_inst()?);
         // Each half would be free to take an `undef` for something else.
         let has_undef = || z.as_const().is_some_and(|z| cx.ctx.any_part(z, |part| cx.ctx.is_undef(part)));
-        (distributes(opcode, inner) && !has_undef()).then_some(())?;
+        require(distributes(opcode, inner) && !has_undef())?;
         let [x, y] = cx.operands_of(compound, inner)?;
         let halves = [x, y].map(|half| simplify_related(cx, opcode, half, z, inst));
         let identity = Value::from(cx.ctx.small_int(cx.ed.ty(z), if inner == And { -1 } else { 0 }));
@@ -154,13 +163,13 @@ fn expand(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
 }
 
 fn gather_constants(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
-    cx.ed.ty(inst).is_vector().then_some(())?;
+    require(cx.ed.ty(inst).is_vector())?;
     let (opcode, [a, b]) = (cx.ed.opcode(inst), [0, 1].map(|position| cx.ed.operand(inst, position)));
     let (first, second, subtracted) = match opcode {
         Add => cx.operands_of(a, Sub).map(|[constant, x]| (constant, b, x))?,
         _ => cx.operands_of(b, Add).map(|[x, constant]| (a, constant, x))?,
     };
-    (inversion::is_plain(cx.ed, first) && inversion::is_plain(cx.ed, second)).then_some(())?;
+    require(inversion::is_plain(cx.ed, first) && inversion::is_plain(cx.ed, second))?;
     let mut build = cx.ed.before(inst);
     let constant = build.binary(opcode, Flags::NONE, first, second);
     Some(build.sub(constant, subtracted).into())

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 use truefold_ir::pattern::{any, not};
 use truefold_ir::{Detail, Editor, Inst, Opcode, Type, Use, Value};
+use truefold_transform::require;
 
 use crate::inversion::{self, logic_of};
 use crate::{Combiner, On, Operands, Procedure, Rewrite, Stage};
@@ -12,15 +13,19 @@ const MAX_USERS: usize = 64;
 
 pub(super) const PROCEDURES: &[Procedure] = &[
     Procedure {
+        // not (icmp ult %x, %y)  =>  icmp uge %x, %y
         name: "sink_not",
         about: "A `not` goes into an expression whose inverse costs nothing.",
+        llvm: &["foldNot", "getFreelyInverted"],
         on: On::Opcodes(&[Opcode::Xor]),
         stage: Stage::Combine,
         run: sink_not,
     },
     Procedure {
+        // br (and (not %c), (icmp eq %x, %y)), %a, %b  =>  br (or %c, (icmp ne %x, %y)), %b, %a
         name: "invert_logic",
         about: "Logic with a `not` in it is inverted whole, if its users and its other operand can take that.",
+        llvm: &["sinkNotIntoOtherHandOfLogicalOp", "sinkNotIntoLogicalOp"],
         on: On::Over(Operands::made_by(&[Opcode::Xor]), &On::Opcodes(&[Opcode::And, Opcode::Or, Opcode::Select])),
         stage: Stage::Combine,
         run: |cx, inst| {
@@ -70,8 +75,8 @@ impl Combiner<'_, '_> {
             operand.as_inst().is_some_and(|it| ed.opcode(it).is_compare())
                 && ed.users(operand).enumerate().all(is_branch)
         };
-        ((is_own[0] || only_branches(a)) && (is_own[1] || only_branches(b))).then_some(())?;
-        users_can_invert(ed, inst.into()).then_some(())?;
+        require((is_own[0] || only_branches(a)) && (is_own[1] || only_branches(b)))?;
+        require(users_can_invert(ed, inst.into()))?;
         let [a, b] = [(a, is_own[0]), (b, is_own[1])].map(|(operand, is_own)| match operand.as_inst() {
             Some(compare) if !is_own => {
                 self.invert_compare_for(compare, Some(inst));

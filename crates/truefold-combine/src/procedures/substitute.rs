@@ -5,6 +5,7 @@ use truefold_analysis::can_create_poison;
 use truefold_analysis::memory::is_speculatable;
 use truefold_ir::pattern::{any, binary, compare, int_where, unary};
 use truefold_ir::{Flags, Inst, Int, Opcode, Predicate, Value};
+use truefold_transform::require;
 
 use super::through_select::{LANEWISE, LANEWISE_INTRINSICS};
 use crate::{Combiner, On, Procedure, Rewrite, Stage};
@@ -14,36 +15,46 @@ const MAX_DEPTH: u32 = 3;
 
 pub(super) const PROCEDURES: &[Procedure] = &[
     Procedure {
+        // select (icmp eq %x, 0), %y, (or %x, %y)  =>  or %x, %y
         name: "arms_agree_when_equal",
         about: "A select on an equality is its other arm, if that gives the same where the equality holds.",
+        llvm: &["simplifyWithOpReplaced"],
         on: On::Opcodes(&[Opcode::Select]),
         stage: Stage::Simplify,
         run: |cx, select| arms_agree(cx, select, false),
     },
     Procedure {
+        // select (icmp eq i8 %x, 127), -128, (add nsw %x, 1)  =>  add %x, 1
         name: "arms_agree_without_flags",
         about: "A select on an equality is its other arm less its flags, if that gives the same where it holds.",
+        llvm: &["foldSelectValueEquivalence"],
         on: On::Opcodes(&[Opcode::Select]),
         stage: Stage::Normalize,
         run: |cx, select| arms_agree(cx, select, true),
     },
     Procedure {
+        // select (icmp eq %x, 3), (add %x, 1), %y  =>  select (icmp eq %x, 3), 4, %y
         name: "simplify_equal_arm",
         about: "The arm that is taken where a value equals another is simplified with that knowledge.",
+        llvm: &["foldSelectValueEquivalence"],
         on: On::Opcodes(&[Opcode::Select]),
         stage: Stage::Combine,
         run: simplify_equal_arm,
     },
     Procedure {
+        // and (xor (and %x, %y), %z), %x  =>  and (xor %y, %z), %x
         name: "logic_knows_operand",
         about: "In `x & f(x)` and `x | f(x)`, only the bits of `x` that do not decide reach the logic in `f`.",
+        llvm: &["simplifyAndOrWithOpReplaced"],
         on: On::Opcodes(&[Opcode::And, Opcode::Or]),
         stage: Stage::Combine,
         run: logic_knows_operand,
     },
     Procedure {
+        // and (icmp eq %x, 0), (icmp ult %y, %x)  =>  false
         name: "logic_with_equality",
         about: "Beside an equality, a condition is settled if it is constant where the equality holds.",
+        llvm: &["simplifyAndOrWithICmpEq"],
         on: On::Opcodes(&[Opcode::And, Opcode::Or]),
         stage: Stage::Simplify,
         run: logic_with_equality,
@@ -58,19 +69,21 @@ type Equalities = SmallVec<[(Value, Value); 2]>;
 fn equalities(cx: &Combiner<'_, '_>, condition: Value) -> Option<(bool, SmallVec<[Equalities; 3]>)> {
     let (ed, ctx) = (&*cx.ed, cx.ctx);
     let (how, a, b) = ed.matches(condition, compare(any, any))?;
+    let has_one_spelling =
+        |number| ctx.as_float(number).is_some_and(|x| !x.is_zero() && !x.is_nan() && !x.is_denormal());
     let holds_at = match how.predicate {
         Predicate::Eq => true,
         Predicate::Ne => false,
-        // Only a number that is no zero has one spelling.
-        Predicate::FOeq | Predicate::FUne
-            if ctx.as_float(b).is_some_and(|x| !x.is_zero() && !x.is_nan() && !x.is_denormal()) =>
+        Predicate::FUeq | Predicate::FOne
+            if ed.flags(condition.as_inst()?).contains(Flags::NNAN) && has_one_spelling(b) =>
         {
-            how.predicate == Predicate::FOeq
+            how.predicate == Predicate::FUeq
         }
+        Predicate::FOeq | Predicate::FUne if has_one_spelling(b) => how.predicate == Predicate::FOeq,
         _ => return None,
     };
     // Equal addresses may belong to different objects.
-    (!ctx.scalar_type(ed.ty(a)).is_ptr() || ctx.is_zero(b)).then_some(())?;
+    require(!ctx.scalar_type(ed.ty(a)).is_ptr() || ctx.is_zero(b))?;
     let is_usable = |value: Value| value.as_const().is_none_or(|constant| ctx.is_well_defined(constant));
     let ways = [(a, b), (b, a)].into_iter().filter(|&(old, new)| !old.is_const() && is_usable(new));
     let mut ways: SmallVec<[Equalities; 3]> = ways.map(|pair| [pair][..].into()).collect();
@@ -104,8 +117,9 @@ impl Substitution<'_> {
             *operand = self.apply(cx, *operand, depth - 1).unwrap_or(*operand);
         }
         let has_undef = |constant| cx.ctx.any_part(constant, |part| cx.ctx.is_undef(part));
-        (operands[..] != *cx.ed.operands(inst) && !operands.iter().filter_map(|it| it.as_const()).any(has_undef))
-            .then_some(())?;
+        require(
+            operands[..] != *cx.ed.operands(inst) && !operands.iter().filter_map(|it| it.as_const()).any(has_undef),
+        )?;
         let op = *cx.ed.op(inst);
         let Some(flagged) = &mut self.exact else {
             return cx.simplify_operation(op, &operands, self.at).filter(|&simpler| simpler != value);
@@ -182,7 +196,7 @@ fn arms_agree(cx: &mut Combiner<'_, '_>, select: Inst, may_drop_flags: bool) -> 
     let &[condition, yes, no] = cx.ed.operands(select) else { return None };
     let (holds_at, ways) = equalities(cx, condition)?;
     let (equal, other) = if holds_at { (yes, no) } else { (no, yes) };
-    other.as_inst().map(drop).or((!other.is_const() || equal.as_inst().is_some()).then_some(()))?;
+    other.as_inst().map(drop).or(require(!other.is_const() || equal.as_inst().is_some()))?;
     let flagged = ways.iter().find_map(|pairs| {
         let mut exact = Substitution { pairs, at: select, exact: Some(SmallVec::new()) };
         let there = exact.apply(cx, other, MAX_DEPTH).unwrap_or(other);
@@ -207,10 +221,10 @@ fn simplify_equal_arm(cx: &mut Combiner<'_, '_>, select: Inst) -> Option<Rewrite
     let (holds_at, ways) = equalities(cx, condition)?;
     let position = if holds_at { 1 } else { 2 };
     let arm = cx.ed.operand(select, position);
-    (!arm.is_const()).then_some(())?;
+    require(!arm.is_const())?;
     ways.iter().find_map(|pairs| {
         let &[(old, new)] = &pairs[..] else { return None };
-        (arm != old || new.is_const()).then_some(())?;
+        require(arm != old || new.is_const())?;
         let simpler = Substitution { pairs, at: select, exact: None }.apply(cx, arm, MAX_DEPTH);
         if let Some(simpler) = simpler
             .filter(|simpler| (simpler.is_const() || new.is_const()) && cx.facts.is_not_undef(cx.ed, new, select))
@@ -243,7 +257,7 @@ fn logic_with_equality(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite>
     [(a, b), (b, a)].into_iter().find_map(|(test, other)| {
         let (holds_at, ways) = equalities(cx, test)?;
         // Only where the test does not decide can the other condition be refined at will.
-        (holds_at == is_and).then_some(())?;
+        require(holds_at == is_and)?;
         let there =
             ways.iter().find_map(|pairs| Substitution { pairs, at: inst, exact: None }.apply(cx, other, MAX_DEPTH))?;
         Some(if cx.ctx.as_int(there)?.is_zero() == is_and { there } else { test }.into())
@@ -254,7 +268,7 @@ fn logic_knows_operand(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite>
     let op = *cx.ed.op(inst);
     (0..2).find_map(|position| {
         let (logic, known) = (cx.ed.operand(inst, position), cx.ed.operand(inst, 1 - position));
-        (!known.is_const() && logic != known && reaches(cx, logic, known, MAX_DEPTH)).then_some(())?;
+        require(!known.is_const() && logic != known && reaches(cx, logic, known, MAX_DEPTH))?;
         let passing = cx.ctx.small_int(op.ty, if op.opcode == Opcode::And { -1 } else { 0 }).into();
         let simpler = rebuild(cx, logic, (known, passing), false, inst, MAX_DEPTH)?;
         Some(cx.ed.before(inst).binary(op.opcode, Flags::NONE, simpler, known).into())

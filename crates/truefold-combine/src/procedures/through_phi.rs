@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 use truefold_analysis::memory::is_speculatable;
 use truefold_ir::{Block, Inst, Intrinsic, Opcode, Position, Type, Value};
+use truefold_transform::require;
 
 use super::through_select::{LANEWISE, LANEWISE_INTRINSICS};
 use crate::{Combiner, On, Operands, Procedure, Rewrite, Stage, widths};
@@ -12,15 +13,19 @@ const MAX_SHARED_ARMS: usize = 64;
 
 pub(super) const PROCEDURES: &[Procedure] = &[
     Procedure {
+        // and (phi [%x, %a], [-1, %b]), %x  =>  %x
         name: "same_on_all_arms",
         about: "An operation that gives one value for every arm of a phi is that value.",
+        llvm: &["threadBinOpOverPHI", "threadCmpOverPHI"],
         on: On::Over(Operands::PHI, &On::Opcodes(LANEWISE)),
         stage: Stage::Simplify,
         run: same_on_all_arms,
     },
     Procedure {
+        // add (phi [1, %a], [2, %b]), 10  =>  phi [11, %a], [12, %b]
         name: "fold_into_phi",
         about: "An operation goes into the arms of a phi if all but one of them then simplify.",
+        llvm: &["foldOpIntoPhi", "foldBinopWithPhiOperands"],
         on: On::Over(Operands::PHI, &On::Both(LANEWISE, LANEWISE_INTRINSICS)),
         stage: Stage::Combine,
         run: |cx, inst| {
@@ -29,8 +34,10 @@ pub(super) const PROCEDURES: &[Procedure] = &[
         },
     },
     Procedure {
+        // select (phi [true, %a], [false, %b]), %x, %y  =>  phi [%x, %a], [%y, %b]
         name: "fold_select_into_phi",
         about: "A select on a phi goes into its arms if all but one of them then simplify.",
+        llvm: &["foldOpIntoPhi"],
         on: On::Over(Operands::PHI, &On::Opcodes(&[Opcode::Select])),
         stage: Stage::Combine,
         run: |cx, select| {
@@ -86,7 +93,7 @@ impl Combiner<'_, '_> {
     fn simplify_on_arm(&mut self, inst: Inst, phi: Inst, arm: usize) -> Option<Value> {
         let (op, operands) = (*self.ed.op(inst), self.operands_on_arm(inst, phi, arm)?);
         let end = self.ed.terminator(self.ed.operand(phi, 2 * arm + 1).as_block()?)?;
-        (!operands.contains(&end.into()) && !self.is_dead_block(self.ed.block_of(end))).then_some(())?;
+        require(!operands.contains(&end.into()) && !self.is_dead_block(self.ed.block_of(end)))?;
         self.simplify_operation(op, &operands, end)
     }
 
@@ -94,8 +101,8 @@ impl Combiner<'_, '_> {
     pub(crate) fn fold_into_phi(&mut self, inst: Inst, phi: Inst) -> Option<Rewrite> {
         let (op, block) = (*self.ed.op(inst), self.ed.block_of(phi));
         let is_twin = |user: Inst| *self.ed.op(user) == op && self.ed.operands(user) == self.ed.operands(inst);
-        self.ed.users(phi).all(is_twin).then_some(())?;
-        self.is_known_on_entry(&SmallVec::<[Value; 4]>::from_slice(self.ed.operands(inst)), block).then_some(())?;
+        require(self.ed.users(phi).all(is_twin))?;
+        require(self.is_known_on_entry(&SmallVec::<[Value; 4]>::from_slice(self.ed.operands(inst)), block))?;
         let mut arms: SmallVec<[(Value, Block); 4]> = self.ed.incoming(phi).collect();
         let (mut copied, mut is_paid) = (SmallVec::<[usize; 2]>::new(), false);
         for (arm, (value, from)) in arms.iter_mut().enumerate() {
@@ -138,8 +145,7 @@ impl Combiner<'_, '_> {
     fn truth_on_edge(&mut self, inst: Inst, phi: Inst, value: Value, from: Block) -> Option<Value> {
         let op = *self.ed.op(inst);
         let (condition, yes, no) = self.ed.conditional_branch(self.ed.terminator(from)?)?;
-        (op.opcode == Opcode::ICmp && op.ty.is_int() && yes != no && self.ed.operand(inst, 1).is_const())
-            .then_some(())?;
+        require(op.opcode == Opcode::ICmp && op.ty.is_int() && yes != no && self.ed.operand(inst, 1).is_const())?;
         let probe = self.ed.probe(op, &[value, self.ed.operand(inst, 1)]);
         let truth = self.facts.implies(self.ed, condition, Some(yes) == self.ed.parent(phi), probe.into())?;
         Some(self.ctx.bool(truth).into())
@@ -159,12 +165,12 @@ fn same_on_all_arms(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
     let block = cx.ed.block_of(phi);
     // Arithmetic with a constant tells its operands apart, or else the analyses know its value.
     let is_arithmetic = cx.ed.opcode(inst).is_int_binary() && cx.ed.operand(inst, 1).is_const();
-    (!is_arithmetic).then_some(())?;
-    cx.is_known_on_entry(&SmallVec::<[Value; 4]>::from_slice(cx.ed.operands(inst)), block).then_some(())?;
+    require(!is_arithmetic)?;
+    require(cx.is_known_on_entry(&SmallVec::<[Value; 4]>::from_slice(cx.ed.operands(inst)), block))?;
     let mut common = None;
     for arm in 0..cx.ed.operands(phi).len() / 2 {
         let value = cx.simplify_on_arm(inst, phi, arm)?;
-        (*common.get_or_insert(value) == value).then_some(())?;
+        require(*common.get_or_insert(value) == value)?;
     }
     // A value of the block itself would be that of the round before.
     let common = common.filter(|value| value.as_inst().is_none_or(|inst| cx.ed.parent(inst) != Some(block)))?;

@@ -2,8 +2,9 @@
 
 use smallvec::SmallVec;
 use truefold_analysis::memory::is_speculatable;
-use truefold_ir::pattern::{any, compare};
-use truefold_ir::{Inst, Intrinsic, Opcode, Predicate, Type, Value};
+use truefold_ir::pattern::{any, compare, not};
+use truefold_ir::{Editor, Inst, Intrinsic, Opcode, Predicate, Type, Value};
+use truefold_transform::require;
 
 use crate::{Combiner, On, Operands, Procedure, Rewrite, Stage};
 
@@ -88,18 +89,31 @@ pub(super) const LANEWISE_INTRINSICS: &[Intrinsic] = {
 
 pub(super) const PROCEDURES: &[Procedure] = &[
     Procedure {
+        // and (select %c, %x, -1), %x  =>  %x
         name: "same_on_both_arms",
         about: "An operation that gives one value for both arms of a select is that value.",
+        llvm: &["threadBinOpOverSelect"],
         on: On::Over(Operands::SELECT, &On::Opcodes(LANEWISE)),
         stage: Stage::Simplify,
         run: same_on_both_arms,
     },
     Procedure {
+        // add (select %c, 1, %x), 10  =>  select %c, 11, (add %x, 10)
         name: "fold_into_select",
         about: "An operation goes into the arms of a select if one of them then simplifies.",
+        llvm: &["FoldOpIntoSelect", "SimplifySelectsFeedingBinaryOp"],
         on: On::Over(Operands::SELECT, &On::Both(LANEWISE, LANEWISE_INTRINSICS)),
         stage: Stage::Combine,
         run: fold_into_select,
+    },
+    Procedure {
+        // llvm.frexp(select %c, 1.0, %x)  =>  select %c, { 0.5, 1 }, (llvm.frexp(%x))
+        name: "split_chosen_float",
+        about: "`llvm.frexp` goes into the arms of a select if one of them is a constant.",
+        llvm: &["foldFrexpOfSelect"],
+        on: On::Over(Operands::SELECT, &On::Intrinsics(&[Intrinsic::FREXP])),
+        stage: Stage::Combine,
+        run: |cx, call| cx.ed.has_one_use(call).then(|| fold_into_select(cx, call))?,
     },
 ];
 
@@ -110,6 +124,10 @@ type Values = SmallVec<[Value; 4]>;
 fn selects(cx: &Combiner<'_, '_>, inst: Inst) -> impl Iterator<Item = Inst> + use<> {
     let mut found = cx.ed.operands(inst).iter().filter_map(|&operand| cx.ed.defined_by(operand, Opcode::Select));
     [found.next(), found.next()].into_iter().flatten()
+}
+
+fn is_or_negates(ed: &Editor<'_>, value: Value, condition: Value) -> bool {
+    value == condition || ed.matches(value, not(any)) == Some(condition)
 }
 
 /// An instruction's operands where a condition has a truth value.
@@ -127,8 +145,9 @@ fn operands_when(cx: &Combiner<'_, '_>, inst: Inst, condition: Value, truth: boo
                 no
             }
         }
-        Some((op @ (Opcode::ZExt | Opcode::SExt), &[of])) if of == condition => {
-            ctx.small_int(ed.ty(operand), i64::from(truth) * if op == Opcode::ZExt { 1 } else { -1 }).into()
+        Some((op @ (Opcode::ZExt | Opcode::SExt), &[of])) if is_or_negates(ed, of, condition) => {
+            let is_set = truth == (of == condition);
+            ctx.small_int(ed.ty(operand), i64::from(is_set) * if op == Opcode::ZExt { 1 } else { -1 }).into()
         }
         _ => equality.filter(|&(_, value, _)| value == operand).map_or(operand, |(.., constant)| constant),
     };
@@ -139,7 +158,7 @@ fn operands_when(cx: &Combiner<'_, '_>, inst: Inst, condition: Value, truth: boo
 fn on_arm(cx: &mut Combiner<'_, '_>, inst: Inst, select: Inst, truth: bool) -> Option<(Values, Option<Value>)> {
     let (op, condition) = (*cx.ed.op(inst), cx.ed.operand(select, 0));
     let shape = cx.ed.ty(condition);
-    (!shape.is_vector() || cx.ctx.with_scalar_type(op.ty, Type::I1) == shape).then_some(())?;
+    require(!shape.is_vector() || cx.ctx.with_scalar_type(op.ty, Type::I1) == shape)?;
     let operands = operands_when(cx, inst, condition, truth);
     let value = cx.simplify_operation(op, &operands, inst);
     Some((operands, value))
@@ -174,20 +193,21 @@ fn fold_into_select(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
         let is_boolean = cx.ctx.scalar_type(cx.ed.ty(select)) == Type::I1;
         let has_constant_arms = cx.ed.operands(select)[1..].iter().all(|arm| arm.is_const());
         let pays_alone = is_unary && has_constant_arms && (op.opcode.is_int_division() || op.opcode.is_compare());
-        (is_single || is_pair || pays_alone).then_some(())?;
-        (!(is_unary && (is_boolean || keeps_its_type(cx, inst, select) || picks_compared_float(cx, select))))
-            .then_some(())?;
+        require(is_single || is_pair || pays_alone)?;
+        require(!(is_unary && (is_boolean || keeps_its_type(cx, inst, select) || picks_compared_float(cx, select))))?;
         let arms = [on_arm(cx, inst, select, true)?, on_arm(cx, inst, select, false)?];
         let may_copy = (is_unary && is_single || is_pair && all_single) && is_speculatable(cx.ed, inst);
         let simplified = arms.iter().filter(|(_, value)| value.is_some()).count();
         let extends_condition = || {
             cx.ed.operands(inst).iter().any(|&v| {
-                v.as_inst().is_some_and(|cast| cx.ed.opcode(cast).is_cast() && cx.ed.operand(cast, 0) == condition)
+                v.as_inst().is_some_and(|cast| {
+                    cx.ed.opcode(cast).is_cast() && is_or_negates(cx.ed, cx.ed.operand(cast, 0), condition)
+                })
             })
         };
         let may_copy =
             may_copy || is_single && op.opcode.is_int_binary() && !op.opcode.is_int_division() && extends_condition();
-        (simplified == 2 || simplified == 1 && may_copy).then_some(())?;
+        require(simplified == 2 || simplified == 1 && may_copy)?;
         let [yes, no] = arms.map(|(operands, value)| {
             value.unwrap_or_else(|| {
                 let copy = cx.ed.before(inst).insert(op, &operands);

@@ -11,6 +11,8 @@ pub struct ModuleFlags {
     pub semantic_interposition: bool,
     /// `NumRegisterParameters`: the library takes its first arguments in registers.
     pub register_parameters: bool,
+    /// `wchar_size`: the bytes of a `wchar_t`.
+    pub wchar_size: Option<u8>,
 }
 
 impl Context {
@@ -33,6 +35,10 @@ impl Module {
                 Some(b"eh-asynch") => flags.asynchronous_exceptions |= is_on,
                 Some(b"SemanticInterposition") => flags.semantic_interposition |= is_on,
                 Some(b"NumRegisterParameters") => flags.register_parameters |= is_on,
+                Some(b"wchar_size") => {
+                    let size = ctx.md_scalar_int(flag.item(2)).map(|size| size.clamped(u8::MAX.into()) as u8);
+                    flags.wchar_size = size.filter(|size| matches!(size, 2 | 4));
+                }
                 _ => {}
             }
         }

@@ -142,6 +142,11 @@ pub fn procedures() -> impl Iterator<Item = Step<'static>> {
     truefold_pipeline::procedure_names()
 }
 
+/// The functions in LLVM that do the job of one of the [`procedures`], where they are known.
+pub fn llvm_names(procedure: &str) -> &'static [&'static str] {
+    truefold_pipeline::llvm_names(procedure)
+}
+
 /// How far long work has come.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 #[non_exhaustive]

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 use truefold_ir::{Editor, Inst, Intrinsic, Opcode, Type, Value};
 use truefold_lower::Gpu;
+use truefold_transform::require;
 
 use super::super::vector::scalar_at;
 use super::{Arguments, call_like, first_lanes, name_of, number};
@@ -63,7 +64,7 @@ pub(in super::super) fn trim_load(ed: &mut Editor<'_>, call: Inst, demanded: u12
             wanted.map(|(_, lane)| lane).collect()
         }
     };
-    (1..count as usize).contains(&kept.len()).then_some(())?;
+    require((1..count as usize).contains(&kept.len()))?;
     if let Some((offset, bytes)) = skipped {
         args[offset] = ed.before(call).add(args[offset], ctx.small_int(Type::I32, bytes as i64));
     }
@@ -111,7 +112,7 @@ fn without_default_argument(ed: &Editor<'_>, call: Inst, name: &str) -> Option<(
 /// A formatted store fills in the components that it is not given.
 fn without_default_components(ed: &mut Editor<'_>, call: Inst, name: &str) -> Option<(Intrinsic, Arguments)> {
     let is_image = name.starts_with("image.store.");
-    (is_image || name.ends_with("buffer.store.format") || name.ends_with("tbuffer.store")).then_some(())?;
+    require(is_image || name.ends_with("buffer.store.format") || name.ends_with("tbuffer.store"))?;
     let (ctx, mut args) = (ed.ctx, Arguments::from_slice(ed.arguments(call)));
     let (data, count) = (args[0], ctx.fixed_lanes(ed.ty(args[0]))?);
     let mask = if is_image { number(ed, args[1])? & 0xf } else { 0xf };

@@ -15,22 +15,28 @@ const CALLS: On = On::Opcodes(&[Opcode::Call]);
 
 pub(super) const PROCEDURES: &[Procedure] = &[
     Procedure {
+        // llvm.amdgcn.rcp(4.0)  =>  0.25
         name: "amdgpu_arithmetic",
         about: "AMDGPU's arithmetic on special operands is a constant, or an operation that every target has.",
+        llvm: &["instCombineIntrinsic"],
         on: CALLS,
         stage: Stage::Combine,
         run: |cx, call| numbers::simplify(cx, call, name_of(cx.ed, call)?),
     },
     Procedure {
+        // llvm.amdgcn.readfirstlane(7)  =>  7
         name: "amdgpu_wave",
         about: "What all lanes of a wave agree on needs no reading from one of them, and its size is known.",
+        llvm: &["instCombineIntrinsic"],
         on: CALLS,
         stage: Stage::Combine,
         run: |cx, call| waves::simplify(cx, call, name_of(cx.ed, call)?),
     },
     Procedure {
+        // llvm.amdgcn.image.sample.l(.., lod 0.0, ..)  =>  llvm.amdgcn.image.sample.lz(..)
         name: "amdgpu_access",
         about: "An access to an image or a buffer leaves out the arguments and components that are the default.",
+        llvm: &["simplifyAMDGCNImageIntrinsic", "simplifyAMDGCNMemoryIntrinsicDemanded"],
         on: CALLS,
         stage: Stage::Combine,
         run: |cx, call| access::simplify(cx.ed, call, name_of(cx.ed, call)?).map(|()| Rewrite::Done),

@@ -3,6 +3,7 @@
 use truefold_ir::pattern::{any, intrinsic, one_use, unary};
 use truefold_ir::{DenormalMode, Flags, Float, FloatFormat, FpClass, Inst, Intrinsic, Opcode, Type, Value};
 use truefold_lower::Gpu;
+use truefold_transform::require;
 
 use super::{Arguments, call_again, call_like, first_lanes, number};
 use crate::{Combiner, Rewrite};
@@ -82,7 +83,7 @@ fn product(cx: &mut Combiner<'_, '_>, call: Inst, [x, y]: [Value; 2], addend: Op
     let ignores_sign = cx.ed.flags(call).contains(Flags::NSZ) || addend.is_some_and(|it| never(it, zeros));
     let has_same_zero = ignores_sign || never(x, FpClass::NEGATIVE) && never(y, FpClass::NEGATIVE);
     let mut is_ordinary = |factor, other| never(factor, zeros) || has_same_zero && never(other, special);
-    (is_ordinary(x, y) && is_ordinary(y, x)).then_some(())?;
+    require(is_ordinary(x, y) && is_ordinary(y, x))?;
     Some(match addend {
         Some(addend) => cx.ed.before(call).intrinsic(call, Intrinsic::FMA, &[ty], &[x, y, addend]).into(),
         None => cx.ed.before(call).fmul(call, x, y),
@@ -106,7 +107,7 @@ fn median(cx: &mut Combiner<'_, '_>, call: Inst, mut args: [Value; 3]) -> Option
         return call_again(cx, call, ty, &args).map(Value::from);
     }
     let keeps_denormals = ctx.denormal_mode(cx.ed.function_attrs(), FloatFormat::Half) == DenormalMode::IEEE;
-    (ty == Type::FLOAT && keeps_denormals && !args.iter().all(|arg| arg.is_const())).then_some(())?;
+    require(ty == Type::FLOAT && keeps_denormals && !args.iter().all(|arg| arg.is_const()))?;
     let narrow = |&arg: &Value| match ctx.as_float(arg).map(|wide| (wide, wide.convert(FloatFormat::Half).0)) {
         Some((wide, half)) => {
             (!wide.is_nan() && half.to_f64() == wide.to_f64()).then(|| ctx.float(Type::HALF, half).into())
@@ -114,7 +115,7 @@ fn median(cx: &mut Combiner<'_, '_>, call: Inst, mut args: [Value; 3]) -> Option
         None => cx.ed.matches(arg, one_use(unary(Opcode::FPExt, any))).filter(|&it| cx.ed.ty(it) == Type::HALF),
     };
     let halves: Arguments = args.iter().map(narrow).collect::<Option<_>>()?;
-    Gpu::of(cx.ed)?.has_half_median().then_some(())?;
+    require(Gpu::of(cx.ed)?.has_half_median())?;
     let median = call_again(cx, call, Type::HALF, &halves)?;
     Some(cx.ed.before(call).cast(Opcode::FPExt, Flags::NONE, median, ty))
 }

@@ -3,6 +3,7 @@
 use truefold_ir::pattern::{any, binary, int};
 use truefold_ir::{AttrKind, Detail, Editor, Flags, Inst, Opcode, Operation, Position, Predicate, Type, Value, fold};
 use truefold_lower::Gpu;
+use truefold_transform::require;
 
 use super::{Arguments, call_again, name_of, number};
 use crate::{Combiner, Rewrite};
@@ -34,7 +35,7 @@ pub(super) fn simplify(cx: &mut Combiner<'_, '_>, call: Inst, name: &str) -> Opt
 /// A compare across the wave has its constant last, and no votes if it is false of two constants.
 fn compare(cx: &mut Combiner<'_, '_>, call: Inst, [left, right]: [Value; 2], code: u32) -> Option<Rewrite> {
     let (ctx, predicate) = (cx.ctx, Predicate::from_code(code.into())?);
-    (predicate.is_int() == cx.ed.ty(left).is_int()).then_some(())?;
+    require(predicate.is_int() == cx.ed.ty(left).is_int())?;
     let (left, ty) = (left.as_const()?, cx.ed.ty(call));
     let Some(right) = right.as_const() else {
         cx.ed.swap_operands(call, 1, 2);
@@ -63,7 +64,7 @@ fn is_uniform(ed: &Editor<'_>, value: Value, user: Inst) -> bool {
 fn wrap_lane(ed: &mut Editor<'_>, call: Inst) -> Option<Rewrite> {
     let lane = ed.arguments(call)[1];
     let masked = ed.matches(lane, binary(Opcode::And, any, int));
-    (lane.is_const() || masked.is_some()).then_some(())?;
+    require(lane.is_const() || masked.is_some())?;
     let last = Gpu::of(ed)?.wave_size().unwrap_or(64) - 1;
     let simpler = match masked {
         Some((inner, mask)) => (mask.low_word() as u32 & last == last).then_some(inner)?,

@@ -5,14 +5,17 @@
 
 use truefold_analysis::{Known, low_mask};
 use truefold_ir::{Flags, Inst, Intrinsic, Opcode, Predicate, Value};
+use truefold_transform::require;
 
 use super::undemanded::{Use, bypass, cheaper};
 use super::{bits_of, constant, shift_amount};
 use crate::{Combiner, On, Procedure, Rewrite, Stage};
 
 pub(in super::super) const PROCEDURES: &[Procedure] = &[Procedure {
+    // trunc (or %x, 256) to i8  =>  trunc %x to i8
     name: "demanded_bits",
     about: "What only gives bits that nothing depends on is left out, and constants lose such bits.",
+    llvm: &["SimplifyDemandedBits", "SimplifyDemandedUseBits", "ShrinkDemandedConstant"],
     on: On::Both(
         {
             use Opcode::*;
@@ -28,7 +31,7 @@ pub(in super::super) const PROCEDURES: &[Procedure] = &[Procedure {
 const MAX_STEPS: u32 = 32;
 
 fn demanded_bits(cx: &mut Combiner<'_, '_>, root: Inst) -> Option<Rewrite> {
-    (cx.ed.opcode(root) != Opcode::ICmp || !cx.ed.op(root).predicate()?.is_equality()).then_some(())?;
+    require(cx.ed.opcode(root) != Opcode::ICmp || !cx.ed.op(root).predicate()?.is_equality())?;
     let all = low_mask(cx.ctx.lane_width(cx.ed.ty(root)).filter(|&width| width <= Known::MAX_WIDTH)?);
     Walk { cx, root, steps: MAX_STEPS }.operands(root, all)?;
     cx.worklist.push(root);
@@ -90,7 +93,7 @@ impl Walk<'_, '_, '_> {
         if let Some(operand) = bypass(self.cx, used) {
             return Some(operand);
         }
-        self.cx.ed.has_one_use(value).then_some(())?;
+        require(self.cx.ed.has_one_use(value))?;
         if self.operands(inst, mask).is_some() {
             self.cx.ed.replace_debug_uses(value, self.cx.ctx.poison(self.cx.ed.ty(value)).into());
             return Some(value);

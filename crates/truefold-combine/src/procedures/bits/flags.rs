@@ -8,36 +8,46 @@ use crate::{Combiner, On, Procedure, Rewrite, Stage};
 
 pub(in super::super) const PROCEDURES: &[Procedure] = &[
     Procedure {
+        // add i32 (zext i8 %x), 1  =>  add nuw nsw i32 (zext i8 %x), 1
         name: "infer_no_wrap",
         about: "Arithmetic that cannot overflow is `nsw` or `nuw`.",
+        llvm: &["willNotOverflowSignedAdd", "willNotOverflowUnsignedAdd", "setShiftFlags"],
         on: On::Opcodes(&[Opcode::Add, Opcode::Sub, Opcode::Mul, Opcode::Shl]),
         stage: Stage::Finish,
         run: infer_no_wrap,
     },
     Procedure {
+        // lshr (and %x, -8), 2  =>  lshr exact (and %x, -8), 2
         name: "infer_exact",
         about: "A right shift that drops only zeros is `exact`.",
+        llvm: &["setShiftFlags"],
         on: On::Opcodes(&[Opcode::LShr, Opcode::AShr]),
         stage: Stage::Finish,
         run: infer_exact,
     },
     Procedure {
+        // or (shl %x, 1), 1  =>  or disjoint (shl %x, 1), 1
         name: "infer_disjoint",
         about: "An `or` whose operands share no bit is `disjoint`.",
+        llvm: &["haveNoCommonBitsSet"],
         on: On::Opcodes(&[Opcode::Or]),
         stage: Stage::Finish,
         run: infer_disjoint,
     },
     Procedure {
+        // zext (lshr %x, 1)  =>  zext nneg (lshr %x, 1)
         name: "infer_cast_flags",
         about: "A `trunc` that loses nothing is `nsw` or `nuw`, and a cast of what is not negative is `nneg`.",
+        llvm: &["visitTrunc", "visitZExt", "visitUIToFP"],
         on: On::Opcodes(&[Opcode::Trunc, Opcode::ZExt, Opcode::UIToFP]),
         stage: Stage::Finish,
         run: infer_cast_flags,
     },
     Procedure {
+        // call i32 @llvm.ctpop(%x)  =>  call range(i32 0, 33) i32 @llvm.ctpop(%x)
         name: "infer_count_range",
         about: "A count of bits states the range that it lies in.",
+        llvm: &["foldCttzCtlz", "foldCtpop"],
         on: On::Intrinsics(&[Intrinsic::CTLZ, Intrinsic::CTTZ, Intrinsic::CTPOP]),
         stage: Stage::Finish,
         run: infer_count_range,

@@ -1,14 +1,17 @@
 //! Values that the analyses know exactly.
 
 use truefold_ir::{Inst, Opcode, Value};
+use truefold_transform::require;
 
 use super::constant;
 use crate::{Combiner, Goal, On, Operands, Procedure, Rewrite, Stage};
 
 pub(in super::super) const PROCEDURES: &[Procedure] = &[
     Procedure {
+        // and (shl %x, 4), 15  =>  0
         name: "known_value",
         about: "An integer of which every bit is known is a constant.",
+        llvm: &["computeKnownBits"],
         on: On::Over(
             Operands::GIVES_INTEGERS,
             &On::Opcodes({
@@ -23,8 +26,10 @@ pub(in super::super) const PROCEDURES: &[Procedure] = &[
         run: known_value,
     },
     Procedure {
+        // ret %x, behind a branch on %x == 7  =>  ret 7
         name: "known_result",
         about: "A returned integer that the conditions on the way have settled is a constant.",
+        llvm: &[],
         on: On::Opcodes(&[Opcode::Ret]),
         stage: Stage::Combine,
         run: known_result,
@@ -39,7 +44,7 @@ fn known_constant(cx: &mut Combiner<'_, '_>, value: Value, at: Inst) -> Option<V
 }
 
 fn known_value(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
-    (cx.goal != Goal::Glance).then_some(())?;
+    require(cx.goal != Goal::Glance)?;
     known_constant(cx, inst.into(), inst).map(Rewrite::Replace)
 }
 

@@ -2,13 +2,16 @@
 
 use truefold_analysis::{Known, low_mask};
 use truefold_ir::{Editor, Flags, Inst, Intrinsic, Opcode, Type, Value};
+use truefold_transform::require;
 
 use super::{constant, shift_amount};
 use crate::{Combiner, On, Procedure, Rewrite, Stage};
 
 pub(in super::super) const PROCEDURES: &[Procedure] = &[Procedure {
+    // or (shl i16 %x, 8), (lshr i16 %x, 8)  =>  llvm.bswap(%x)
     name: "recognize_reversal",
     about: "Shifts and masks that put the bytes or the bits of one value in reverse order are one intrinsic.",
+    llvm: &["matchBSwapOrBitReverse", "recognizeBSwapOrBitReverseIdiom"],
     on: On::Both(&[Opcode::Or], &[Intrinsic::FSHL, Intrinsic::FSHR, Intrinsic::BSWAP]),
     stage: Stage::Combine,
     run: recognize_reversal,
@@ -60,17 +63,17 @@ fn swapped(width: u32, bit: u32) -> u32 {
 fn recognize_reversal(cx: &mut Combiner<'_, '_>, root: Inst) -> Option<Rewrite> {
     let (ed, ty) = (&*cx.ed, cx.ed.ty(root));
     let full = ed.ctx.lane_width(ty).filter(|&width| (2..=Known::MAX_WIDTH).contains(&width))?;
-    ed.arguments(root).iter().take(2).all(|&arg| !arg.is_const()).then_some(())?;
+    require(ed.arguments(root).iter().take(2).all(|&arg| !arg.is_const()))?;
     let origin_of = |bit| origin(ed, root.into(), bit, &mut { MAX_STEPS });
     // The highest bit that is not zero tells the width of the reversal.
     let (top, first) = (0..full).rev().map(|bit| (bit, origin_of(bit))).find(|(_, origin)| *origin != Some(None))?;
     let ((source, place), width) = (first??, top + 1);
     let swaps = place == 7 && width % 16 == 0 && ed.intrinsic_of(root) != Some(Intrinsic::BSWAP);
-    (swaps || place == 0).then_some(())?;
+    require(swaps || place == 0)?;
     let mut kept = 0;
     for bit in 0..width {
         if let Some(found) = origin_of(bit)? {
-            (found == (source, if swaps { swapped(width, bit) } else { top - bit })).then_some(())?;
+            require(found == (source, if swaps { swapped(width, bit) } else { top - bit }))?;
             kept |= 1 << bit;
         }
     }

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 use truefold_ir::{ConstKind, Flags, Inst, Int, Intrinsic, Opcode, Operation, Type, Value};
+use truefold_transform::require;
 
 use super::shift_amount;
 use crate::widths::worth_resizing;
@@ -9,15 +10,19 @@ use crate::{Combiner, On, Procedure, Rewrite, Stage};
 
 pub(in super::super) const PROCEDURES: &[Procedure] = &[
     Procedure {
+        // trunc (add (zext i8 %x), (zext i8 %y)) to i8  =>  add i8 %x, %y
         name: "narrow_expression",
         about: "An expression of which only the low bits are kept is computed in a narrower type.",
+        llvm: &["canEvaluateTruncated", "EvaluateInDifferentType"],
         on: On::Opcodes(&[Opcode::Trunc]),
         stage: Stage::Normalize,
         run: narrow_expression,
     },
     Procedure {
+        // zext (add (trunc i32 %x to i8), 1) to i32  =>  and (add i32 %x, 1), 255
         name: "widen_expression",
         about: "An expression of casts that is then extended is computed in the wider type.",
+        llvm: &["canEvaluateZExtd", "canEvaluateSExtd", "EvaluateInDifferentType"],
         on: On::Opcodes(&[Opcode::ZExt, Opcode::SExt]),
         stage: Stage::Normalize,
         run: widen_expression,
@@ -42,7 +47,7 @@ fn narrow_expression(cx: &mut Combiner<'_, '_>, trunc: Inst) -> Option<Rewrite> 
     let source = expression_under(cx, trunc)?;
     let (ctx, from, to) = (cx.ctx, cx.ed.ty(source), cx.ed.ty(trunc));
     let narrowed = |cx: &mut Combiner<'_, '_>, to: Type| {
-        (to.is_vector() || worth_resizing(ctx, from, to)).then_some(())?;
+        require(to.is_vector() || worth_resizing(ctx, from, to))?;
         let mut tree = Tree::new(cx, trunc, to)?;
         tree.accept(source.into(), Some(trunc))?;
         tree.is_closed().then(|| tree.rebuild(source.into()))
@@ -60,7 +65,7 @@ fn widen_expression(cx: &mut Combiner<'_, '_>, extension: Inst) -> Option<Rewrit
     let source = expression_under(cx, extension)?;
     let (ctx, from, to) = (cx.ctx, cx.ed.ty(source), cx.ed.ty(extension));
     let (narrow, wide) = from.int_width().zip(to.int_width()).filter(|_| worth_resizing(ctx, from, to))?;
-    cx.ed.single_user(extension).is_none_or(|user| cx.ed.opcode(user) != Opcode::Trunc).then_some(())?;
+    require(cx.ed.single_user(extension).is_none_or(|user| cx.ed.opcode(user) != Opcode::Trunc))?;
     let mut tree = Tree::new(cx, extension, to)?;
     let stale = tree.accept(source.into(), Some(extension))?;
     let result = tree.is_closed().then(|| tree.rebuild(source.into()))?;
@@ -150,9 +155,9 @@ impl<'c, 'e, 'a> Tree<'c, 'e, 'a> {
         let (opcode, width, dropped) = (self.cx.ed.opcode(inst), self.new_width, self.old_width - self.new_width);
         if let Opcode::FPToUI | Opcode::FPToSI = opcode {
             let format = self.cx.ctx.scalar_type(self.cx.ed.ty(self.cx.ed.operand(inst, 0))).float_format()?;
-            return (width as i32 > format.max_exponent() + i32::from(opcode == Opcode::FPToSI)).then_some(());
+            return require(width as i32 > format.max_exponent() + i32::from(opcode == Opcode::FPToSI));
         }
-        (opcode.is_int_binary() && !matches!(opcode, Opcode::SDiv | Opcode::SRem)).then_some(())?;
+        require(opcode.is_int_binary() && !matches!(opcode, Opcode::SDiv | Opcode::SRem))?;
         self.accept_alike(inst, 0..2, at)?;
         let (ed, facts) = (&*self.cx.ed, &mut self.cx.facts);
         // A division can trap, so only what holds where it stands may be used.
@@ -176,7 +181,7 @@ impl<'c, 'e, 'a> Tree<'c, 'e, 'a> {
                 }
             }
         };
-        fits.then_some(())
+        require(fits)
     }
 
     fn accept_widened(&mut self, inst: Inst, goal: Opcode, at: Option<Inst>) -> Option<u32> {
@@ -187,7 +192,7 @@ impl<'c, 'e, 'a> Tree<'c, 'e, 'a> {
         match opcode {
             Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::And | Opcode::Or | Opcode::Xor => {
                 let stale = self.accept(x, at)?;
-                (self.accept(y, at)? == 0).then_some(())?;
+                require(self.accept(y, at)? == 0)?;
                 let mut is_clear =
                     || Some(self.cx.facts.known(self.cx.ed, y, at.unwrap_or(inst))?.leading_zeros() >= stale);
                 (stale == 0 || opcode.is_bitwise() && is_clear()?).then_some(if opcode == Opcode::And {

@@ -1,13 +1,16 @@
 //! Moving a shift by a constant into an expression whose leaves take it for free.
 
 use truefold_ir::{ConstKind, Flags, Inst, Int, Opcode, Value};
+use truefold_transform::require;
 
 use super::shift_amount;
 use crate::{Combiner, On, Procedure, Rewrite, Stage};
 
 pub(in super::super) const PROCEDURES: &[Procedure] = &[Procedure {
+    // lshr (or (lshr %x, 4), 256), 4  =>  or (lshr %x, 8), 16
     name: "shift_expression",
     about: "Logic on shifts and constants is shifted by changing those.",
+    llvm: &["canEvaluateShifted", "getShiftedValue"],
     on: On::Opcodes(&[Opcode::Shl, Opcode::LShr]),
     stage: Stage::Combine,
     run: shift_expression,
@@ -48,10 +51,11 @@ impl Shifter<'_, '_, '_> {
         self.steps = self.steps.checked_sub(1)?;
         let ctx = self.cx.ctx;
         let Some(inst) = value.as_inst() else {
-            return (!ctx.any_part(value.as_const()?, |part| matches!(ctx.const_kind(part), ConstKind::Expr(_))))
-                .then_some(());
+            return require(
+                !ctx.any_part(value.as_const()?, |part| matches!(ctx.const_kind(part), ConstKind::Expr(_))),
+            );
         };
-        self.cx.ed.has_one_use(inst).then_some(())?;
+        require(self.cx.ed.has_one_use(inst))?;
         if let Some(mut positions) = self.branches(inst) {
             return positions.try_for_each(|position| self.accept(self.cx.ed.operand(inst, position)));
         }
@@ -71,7 +75,7 @@ impl Shifter<'_, '_, '_> {
             }
             _ => false,
         };
-        absorbs.then_some(())
+        require(absorbs)
     }
 
     /// The shifted value of an accepted one, which may be changed in place.

@@ -3,6 +3,7 @@
 use truefold_analysis::{Known, low_mask};
 use truefold_ir::pattern::{any, binary, intrinsic, not, one_use, same, unary};
 use truefold_ir::{Flags, Inst, Intrinsic, Opcode, Type, Value};
+use truefold_transform::require;
 
 use super::demanded::with_lower_bits;
 use super::{bits_of, constant, shift_amount};
@@ -71,13 +72,12 @@ pub(super) fn cheaper(cx: &mut Combiner<'_, '_>, used: Use) -> Option<Value> {
         (Opcode::Shl, &[x, y]) => cheaper_left_shift(cx, used, x, shift_amount(cx.ed, y)?),
         (Opcode::LShr, &[x, y]) => cheaper_right_shift(cx, used, x, shift_amount(cx.ed, y)?),
         (Opcode::AShr, &[x, y]) => {
-            (mask == 1 || mask <= all >> shift_amount(cx.ed, y)?).then_some(())?;
+            require(mask == 1 || mask <= all >> shift_amount(cx.ed, y)?)?;
             let flags = cx.ed.flags(inst);
             Some(cx.ed.before(inst).binary(Opcode::LShr, flags, x, y))
         }
         (Opcode::SExt, &[x]) => {
-            (mask <= low_mask(cx.ctx.lane_width(cx.ed.ty(x))?) || cx.facts.is_non_negative(cx.ed, x, at))
-                .then_some(())?;
+            require(mask <= low_mask(cx.ctx.lane_width(cx.ed.ty(x))?) || cx.facts.is_non_negative(cx.ed, x, at))?;
             Some(cx.ed.before(inst).zext(x, ty))
         }
         (Opcode::Trunc, &[wide]) => {
@@ -167,14 +167,14 @@ fn cheaper_left_shift(
     let inner = x.as_inst().filter(|&inner| matches!(cx.ed.opcode(inner), Opcode::LShr | Opcode::AShr))?;
     let (opcode, value, amount) = (cx.ed.opcode(inner), cx.ed.operand(inner, 0), cx.ed.operand(inner, 1));
     if let Some(bits) = bits_of(cx.ed, value).filter(|_| opcode == Opcode::LShr) {
-        (left <= mask.trailing_zeros() && bits <= all >> left).then_some(())?;
+        require(left <= mask.trailing_zeros() && bits <= all >> left)?;
         let moved = constant(cx.ed, cx.ed.ty(inst), bits << left);
         return Some(cx.ed.before(inst).lshr(moved, amount));
     }
     // Shifting right and then left is one shift, but for the low bits that it clears.
     let right = shift_amount(cx.ed, amount)?;
-    (mask & low_mask(left) & !low_mask(left.saturating_sub(right)) == 0).then_some(())?;
-    (left == right || cx.ed.has_one_use(x)).then_some(())?;
+    require(mask & low_mask(left) & !low_mask(left.saturating_sub(right)) == 0)?;
+    require(left == right || cx.ed.has_one_use(x))?;
     Some(match left.checked_sub(right) {
         Some(by) => shift(cx, inst, Opcode::Shl, cx.ed.flags(inst), value, by),
         None => shift(cx, inst, opcode, cx.ed.flags(inner), value, right - left),

@@ -2,6 +2,7 @@
 
 use truefold_ir::pattern::{any, compare, int, one_use, unary};
 use truefold_ir::{Flags, Float, FloatFormat, FpClass, Inst, Intrinsic, Opcode, Predicate, Type, Value};
+use truefold_transform::require;
 
 use crate::{Combiner, Rewrite, inversion, widths};
 
@@ -13,12 +14,12 @@ pub(super) fn compare_packed_lanes(cx: &mut Combiner<'_, '_>, inst: Inst) -> Opt
     if let (Opcode::ShuffleVector, &[from, _, mask]) = (cx.ed.opcode(source), cx.ed.operands(source)) {
         let (repeated, lane) = (bound.trunc(lane_width), cx.ed.matches(mask, int)?.clamped(u32::MAX));
         let repeats = (1..lanes).all(|lane| bound.lshr(lane * lane_width).trunc(lane_width) == repeated);
-        (repeats && lane < ctx.fixed_lanes(cx.ed.ty(from))?).then_some(())?;
+        require(repeats && lane < ctx.fixed_lanes(cx.ed.ty(from))?)?;
         let mut build = cx.ed.before(inst);
         let lane = build.extract_element(from, ctx.small_int(Type::I64, lane.into()));
         return Some(build.icmp(how.predicate, lane, ctx.int(ctx.scalar_type(ty), repeated)).into());
     }
-    how.predicate.is_equality().then_some(())?;
+    require(how.predicate.is_equality())?;
     let sides: [Value; 2] = match (cx.ed.opcode(source), cx.ed.operands(source)) {
         _ if bound.is_all_ones() => {
             inversion::gain(cx.ed, vector)?;

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 use truefold_analysis::{Range, Relation};
 use truefold_ir::pattern::{any, compare, int, same};
 use truefold_ir::{Block, Detail, Inst, Opcode, Position, Predicate, Type, Value, fold};
+use truefold_transform::require;
 
 use crate::inversion::is_plain;
 use crate::procedures::sink_not::users_can_invert;
@@ -15,7 +16,7 @@ const MAX_ARMS: usize = 256;
 pub(super) fn known_compare(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
     let (how, left, right) = cx.ed.matches(inst, compare(any, any))?;
     // The rules make more of these.
-    (!cx.ctx.is_undef_or_poison(left) && !cx.ctx.is_undef_or_poison(right)).then_some(())?;
+    require(!cx.ctx.is_undef_or_poison(left) && !cx.ctx.is_undef_or_poison(right))?;
     let truth = cx.facts.relation_to_fold(cx.ed, how, left, right, inst).decides(how.predicate.into())?;
     Some(cx.ctx.small_int(cx.ed.ty(inst), truth.into()).into())
 }
@@ -24,18 +25,18 @@ pub(super) fn canonical_predicate(cx: &mut Combiner<'_, '_>, inst: Inst) -> Opti
     let predicate = cx.ed.op(inst).predicate()?;
     // An order with a number becomes strict by a change of the number.
     let is_loose_order = predicate != predicate.strict() && !is_plain(cx.ed, cx.ed.operand(inst, 1));
-    ((predicate == Predicate::Ne || is_loose_order) && users_can_invert(cx.ed, inst.into())).then_some(())?;
+    require((predicate == Predicate::Ne || is_loose_order) && users_can_invert(cx.ed, inst.into()))?;
     cx.invert_compare(inst);
     Some(Rewrite::Done)
 }
 
 pub(super) fn branch_on_equality(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
     let (ed, &[value, bound]) = (&*cx.ed, cx.ed.operands(inst)) else { return None };
-    (ed.op(inst).predicate() == Some(Predicate::Ne) && bound.is_const() && !value.is_const()).then_some(())?;
+    require(ed.op(inst).predicate() == Some(Predicate::Ne) && bound.is_const() && !value.is_const())?;
     // A compare of anything else is too likely to fold in another way.
     let is_opaque = |made| matches!(ed.opcode(made), Opcode::Load | Opcode::Call | Opcode::Phi);
-    (value.as_inst().is_none_or(is_opaque) && ed.ty(value) != Type::I1).then_some(())?;
-    (ed.opcode(ed.single_user(inst)?) == Opcode::Br && ed.debug_uses(inst).next().is_none()).then_some(())?;
+    require(value.as_inst().is_none_or(is_opaque) && ed.ty(value) != Type::I1)?;
+    require(ed.opcode(ed.single_user(inst)?) == Opcode::Br && ed.debug_uses(inst).next().is_none())?;
     cx.invert_compare(inst);
     Some(Rewrite::Done)
 }
@@ -61,7 +62,7 @@ pub(super) fn last_value_left(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<R
         Opcode::Br => tests_sign,
         opcode => opcode == Opcode::Select && cx.ed.operands(user)[1..].contains(&value),
     };
-    (!cx.ed.users(inst).any(wants_order)).then_some(())?;
+    require(!cx.ed.users(inst).any(wants_order))?;
     let only = cx.ctx.int(cx.ed.ty(value), only);
     Some(cx.ed.before(inst).icmp(predicate, value, only).into())
 }
@@ -80,7 +81,7 @@ pub(super) fn exchange_succeeded(cx: &mut Combiner<'_, '_>, inst: Inst) -> Optio
 
 pub(super) fn compare_phi_of_constants(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
     let (phi, bound) = (cx.ed.defined_by(cx.ed.operand(inst, 0), Opcode::Phi)?, cx.ed.operand(inst, 1).as_const()?);
-    (cx.ed.operands(phi).len() <= 2 * MAX_ARMS).then_some(())?;
+    require(cx.ed.operands(phi).len() <= 2 * MAX_ARMS)?;
     let op = *cx.ed.op(inst);
     let outcome =
         |(value, from): (Value, Block)| Some((fold::operation(cx.ctx, &op, &[value.as_const()?, bound])?.into(), from));

@@ -2,12 +2,13 @@
 
 use truefold_ir::pattern::{any, binary, compare, int, logical, one_use, unary};
 use truefold_ir::{Editor, Inst, Int, Opcode, Operation, Predicate, Type, Value};
+use truefold_transform::require;
 
 use crate::{Combiner, Goal, Rewrite};
 
 /// `and` or `or`, whichever way it is spelled, with its operands.
 fn junction(ed: &Editor<'_>, inst: Inst) -> Option<(Opcode, Value, Value)> {
-    (ed.ctx.scalar_type(ed.ty(inst)) == Type::I1).then_some(())?;
+    require(ed.ctx.scalar_type(ed.ty(inst)) == Type::I1)?;
     [Opcode::And, Opcode::Or].into_iter().find_map(|join| ed.matches(inst, logical(join)).map(|(a, b)| (join, a, b)))
 }
 
@@ -96,7 +97,7 @@ pub(super) fn equal_in_adjacent_parts(cx: &mut Combiner<'_, '_>, inst: Inst) -> 
     let predicate = if join == Opcode::And { Predicate::Eq } else { Predicate::Ne };
     let (a, b) = (part(cx.ed, left, predicate)?, part(cx.ed, right, predicate)?);
     let [x, y] = a.values;
-    ((b.values == [x, y] || b.values == [y, x]) && (a.end == b.start || b.end == a.start)).then_some(())?;
+    require((b.values == [x, y] || b.values == [y, x]) && (a.end == b.start || b.end == a.start))?;
     let (start, end, ty) = (a.start.min(b.start), a.end.max(b.end), cx.ed.ty(x));
     let (amount, narrow) = (cx.ctx.small_int(ty, start.into()), cx.ctx.with_scalar_type(ty, Type::int(end - start)));
     let mut build = cx.ed.before(inst);

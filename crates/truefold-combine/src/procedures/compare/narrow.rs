@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 use truefold_ir::pattern::{any, binary, compare, int, one_use, unary, whole};
 use truefold_ir::{Editor, Flags, Inst, Int, Intrinsic, Opcode, Predicate, Type, Value};
+use truefold_transform::require;
 
 use crate::{Combiner, Rewrite, widths};
 
@@ -15,7 +16,7 @@ pub(super) fn compare_low_part(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<
     let (ty, width) = (cx.ed.ty(value), bound.width());
     let amount = Some(amount.clamped(width)).filter(|amount| (1..width).contains(amount))?;
     let narrow = Type::int(width - amount);
-    widths::worth_resizing(cx.ctx, cx.ctx.scalar_type(ty), narrow).then_some(())?;
+    require(widths::worth_resizing(cx.ctx, cx.ctx.scalar_type(ty), narrow))?;
     // A bound between two multiples is the lower of them, with an order that includes it or not.
     let predicate = match how.predicate {
         predicate if bound.trailing_zeros() >= amount => predicate,
@@ -35,10 +36,9 @@ pub(super) fn wide_sum_check(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Re
     let (how, (biased, ((sum, (a, b)), bias)), bound) = cx.ed.matches(inst, compare(biased, int))?;
     let (width, narrow) = (bias.width(), bias.trailing_zeros() + 1);
     let is_check = how.predicate == Predicate::Ugt && bias.is_power_of_two() && matches!(narrow, 8 | 16 | 32);
-    (is_check && narrow < width && *bound == Int::low_bits(width, narrow) && !cx.ed.ty(sum).is_vector())
-        .then_some(())?;
+    require(is_check && narrow < width && *bound == Int::low_bits(width, narrow) && !cx.ed.ty(sum).is_vector())?;
     let sum = sum.as_inst()?;
-    [a, b].iter().all(|&term| cx.facts.sign_bits(cx.ed, term, sum) > width - narrow).then_some(())?;
+    require([a, b].iter().all(|&term| cx.facts.sign_bits(cx.ed, term, sum) > width - narrow))?;
     let others = low_bit_users(cx.ed, sum, biased.as_inst()?, narrow)?;
     Some(check_narrowly(cx.ed, Intrinsic::SADD_WITH_OVERFLOW, sum, [a, b], Type::int(narrow), &others).into())
 }
@@ -53,7 +53,7 @@ pub(super) fn wide_product_check(cx: &mut Combiner<'_, '_>, inst: Inst) -> Optio
         predicate => predicate == Predicate::Ult && *bound == Int::one_bit(bound.width(), narrow),
     };
     let is_exact = widths[0] + widths[1] <= bound.width() || cx.ed.flags(product).contains(Flags::NUW);
-    (is_check && is_exact).then_some(())?;
+    require(is_check && is_exact)?;
     let others = low_bit_users(cx.ed, product, inst, narrow)?;
     let overflowed = check_narrowly(cx.ed, Intrinsic::UMUL_WITH_OVERFLOW, product, [a, b], Type::int(narrow), &others);
     Some(if how.predicate == Predicate::Ugt { overflowed } else { cx.ed.before(inst).not(overflowed) }.into())

@@ -2,6 +2,7 @@
 
 use truefold_ir::pattern::{any, int, select};
 use truefold_ir::{Editor, Inst, Intrinsic, Opcode, Operation, Value};
+use truefold_transform::require;
 
 use crate::{Combiner, Goal, Rewrite};
 
@@ -61,7 +62,7 @@ pub(super) fn compare_each_arm(cx: &mut Combiner<'_, '_>, compare: Inst) -> Opti
             [None, None] => split.operands.into_iter().any(|operands| tests_three_way(cx.ed, operands)),
             _ => true,
         };
-        is_worth_it.then_some(())?;
+        require(is_worth_it)?;
         let (op, weights) = (*cx.ed.op(compare), cx.ed.attachments(split.select));
         let mut build = cx.ed.before(compare);
         let [yes, no] = [0, 1].map(|arm| outcomes[arm].unwrap_or_else(|| build.build(op, &split.operands[arm])));
@@ -82,8 +83,7 @@ fn tests_three_way(ed: &Editor<'_>, [left, right]: [Value; 2]) -> bool {
 pub(super) fn choose_before_comparing(cx: &mut Combiner<'_, '_>, compare: Inst) -> Option<Rewrite> {
     let user = cx.ed.single_user(compare).filter(|&user| cx.ed.opcode(user) == Opcode::Select)?;
     let (subject, is_order) = (cx.ed.operand(compare, 0), !cx.ed.op(compare).predicate()?.is_equality());
-    (is_order && cx.ed.operands(user)[1..].contains(&subject) && cx.ed.parent(user) == cx.ed.parent(compare))
-        .then_some(())?;
+    require(is_order && cx.ed.operands(user)[1..].contains(&subject) && cx.ed.parent(user) == cx.ed.parent(compare))?;
     let (_, value) = cx.apply_rule(user, user, Goal::Combine)?;
     cx.ed.replace(user, value);
     Some(Rewrite::Done)

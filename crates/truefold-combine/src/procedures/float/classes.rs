@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use truefold_ir::pattern::{any, binary, compare, int, intrinsic, unary};
 use truefold_ir::{DenormalKind, Flags, Float, FloatFormat, FpClass, Inst, Intrinsic, Opcode, Predicate, Type, Value};
+use truefold_transform::require;
 
 use super::compare::{accepting, combine, fcmp, logic};
 use crate::{Combiner, Rewrite};
@@ -33,7 +34,7 @@ pub(super) fn is_least_normal(number: Float) -> bool {
 /// The classes for which a compare with `bound` holds, if it splits none of them.
 fn classes_passing(predicate: Predicate, bound: Float, denormals: DenormalKind) -> Option<FpClass> {
     let (format, unordered) = (bound.format(), if predicate.holds(None) { FpClass::NAN } else { FpClass::empty() });
-    (format != FloatFormat::X86Fp80 || bound.is_zero() || bound.is_infinite()).then_some(())?;
+    require(format != FloatFormat::X86Fp80 || bound.is_zero() || bound.is_infinite())?;
     let (zero, least) = (Float::zero(format), Float::smallest_normal(format));
     let tiny = [Float::smallest(format), least.next_down()];
     NUMBERS.into_iter().try_fold(unordered, |passing, class| {
@@ -157,8 +158,7 @@ pub(super) fn of_exponent(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewri
         cx.ed.matches(inst, compare(masked, int)).filter(|(how, ..)| how.predicate.is_equality())?;
     let format = cx.format_of(value).filter(|&format| format != FloatFormat::X86Fp80)?;
     let may_use_floats = cx.ed.policy().may_use_floats();
-    (may_use_floats && *mask == Float::infinity(format).to_int_bits() && (bits == mask || bits.is_zero()))
-        .then_some(())?;
+    require(may_use_floats && *mask == Float::infinity(format).to_int_bits() && (bits == mask || bits.is_zero()))?;
     let classes = if bits.is_zero() { FpClass::ZERO | FpClass::SUBNORMAL } else { FpClass::INF | FpClass::NAN };
     Some(build_test(cx, inst, value, if how.predicate == Predicate::Eq { classes } else { !classes }))
 }

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use truefold_ir::pattern::{any, compare, float, intrinsic, logical, unary};
 use truefold_ir::{DenormalKind, Flags, Float, Inst, Int, Intrinsic, Opcode, Predicate, Rounding, Value};
+use truefold_transform::require;
 
 use crate::procedures::sink_not::users_can_invert;
 use crate::{Combiner, Rewrite};
@@ -28,7 +29,7 @@ pub(super) fn accepting(cx: &mut Combiner<'_, '_>, at: Inst, outcomes: u8, flags
 
 pub(super) fn known(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
     let (_, predicate, [a, b]) = fcmp(cx, inst.into())?;
-    (!cx.ctx.is_undef_or_poison(a) && !cx.ctx.is_undef_or_poison(b)).then_some(())?;
+    require(!cx.ctx.is_undef_or_poison(a) && !cx.ctx.is_undef_or_poison(b))?;
     let mut possible = cx.facts.float_outcomes(cx.ed, cx.ed.flags(inst), a, b, inst);
     possible &= if a == b { Predicate::EQUAL | Predicate::UNORDERED } else { by_bound(cx, a, b).unwrap_or(ALL) };
     let truth = [true, false]
@@ -61,7 +62,7 @@ pub(super) fn canonical_predicate(cx: &mut Combiner<'_, '_>, inst: Inst) -> Opti
     let (_, predicate, _) = fcmp(cx, inst.into())?;
     let is_branched_on = cx.ed.single_user(inst).is_some_and(|user| cx.ed.opcode(user) == Opcode::Br);
     let is_awkward = matches!(predicate, Predicate::FOne | Predicate::FOle | Predicate::FOge);
-    (is_awkward && is_branched_on && users_can_invert(cx.ed, inst.into())).then_some(())?;
+    require(is_awkward && is_branched_on && users_can_invert(cx.ed, inst.into()))?;
     cx.invert_compare(inst);
     Some(Rewrite::Done)
 }
@@ -72,7 +73,7 @@ pub(super) fn logic(cx: &Combiner<'_, '_>, inst: Inst) -> Option<(Opcode, [Value
     let &[a, b, ..] = cx.ed.operands(inst) else { return None };
     let is_float_test =
         |test: Inst| cx.ed.opcode(test) == Opcode::FCmp || cx.ed.intrinsic_of(test) == Some(Intrinsic::IS_FPCLASS);
-    is_float_test(a.as_inst()?).then_some(())?;
+    require(is_float_test(a.as_inst()?))?;
     if cx.ed.opcode(inst) == Opcode::Xor {
         return Some((Opcode::Xor, [a, b]));
     }
@@ -109,10 +110,10 @@ pub(super) fn settled(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> 
     [(a, b), (b, a)].into_iter().find_map(|(test, other)| {
         let ((_, asks, of), (_, predicate, operands)) = (fcmp(cx, test)?, fcmp(cx, other)?);
         let subject = tested_for_nan(cx, asks, of)?;
-        operands.iter().any(|&operand| without_sign(cx, operand) == subject).then_some(())?;
+        require(operands.iter().any(|&operand| without_sign(cx, operand) == subject))?;
         // Only the case of a NaN is open, where the other compare's outcome is known.
         let is_and = opcode == Opcode::And;
-        (is_and != predicate.holds(None)).then_some(())?;
+        require(is_and != predicate.holds(None))?;
         Some(
             if asks.holds(None) == is_and { cx.ctx.small_int(cx.ed.ty(inst), (!is_and).into()).into() } else { other }
                 .into(),
@@ -133,7 +134,7 @@ pub(super) fn join(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
     [(first, second), (second, first)].into_iter().find_map(|((_, asks, of), (_, predicate, operands))| {
         let is_number = cx.ctx.as_float(operands[1]).is_some_and(|constant| !constant.is_nan());
         let is_bare = operands[0].as_inst().is_none_or(|sign| operands[0] == of[0] || cx.ed.flags(sign).is_empty());
-        (is_number && is_bare && without_sign(cx, operands[0]) == tested_for_nan(cx, asks, of)?).then_some(())?;
+        require(is_number && is_bare && without_sign(cx, operands[0]) == tested_for_nan(cx, asks, of)?)?;
         Some(accepting(cx, inst, combine(opcode, asks.outcomes(), predicate.outcomes()), flags, operands).into())
     })
 }
@@ -157,7 +158,7 @@ pub(super) fn of_integer(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrit
     match (least.compare(bound)?, most.compare(bound)?) {
         (Ordering::Greater, _) => return constant(Predicate::GREATER),
         (_, Ordering::Less) => return constant(Predicate::LESS),
-        _ => (!bound.is_denormal() && (width <= format.precision() || is_below_rounding)).then_some(())?,
+        _ => require(!bound.is_denormal() && (width <= format.precision() || is_below_rounding))?,
     }
     let floor = bound.round_to_integral(Rounding::TowardNegative);
     if floor.compare(bound) == Some(Ordering::Less) {
@@ -177,13 +178,13 @@ pub(super) fn of_extension(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewr
     if !is_exact && !bound.is_nan() {
         // Nothing narrow equals the bound, which settles a compare that takes less and greater alike.
         let apart = outcomes & (Predicate::LESS | Predicate::GREATER);
-        (apart != Predicate::LESS && apart != Predicate::GREATER).then_some(())?;
+        require(apart != Predicate::LESS && apart != Predicate::GREATER)?;
         let outcomes = outcomes & !Predicate::EQUAL | if apart != 0 { Predicate::EQUAL } else { 0 };
         return Some(
             accepting(cx, inst, outcomes, cx.ed.flags(inst), [value, cx.ctx.zero(cx.ed.ty(value)).into()]).into(),
         );
     }
-    (!narrow.is_denormal() && cx.denormal_mode(narrow.format()) == cx.denormal_mode(bound.format())).then_some(())?;
+    require(!narrow.is_denormal() && cx.denormal_mode(narrow.format()) == cx.denormal_mode(bound.format()))?;
     Some(accepting(cx, inst, outcomes, cx.ed.flags(inst), [value, cx.ctx.float(cx.ed.ty(value), narrow).into()]).into())
 }
 
@@ -192,7 +193,7 @@ pub(super) fn of_flushed(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrit
     let (how, [value], bound) = cx.ed.matches(inst, compare(intrinsic(Intrinsic::FABS), float))?;
     let (format, outcomes) = (cx.format_of(value)?, how.predicate.outcomes());
     let flushes = matches!(cx.denormal_mode(format).input, DenormalKind::PreserveSign | DenormalKind::PositiveZero);
-    (flushes && super::classes::is_least_normal(bound)).then_some(())?;
+    require(flushes && super::classes::is_least_normal(bound))?;
     let ordered = match outcomes & !Predicate::UNORDERED {
         Predicate::LESS => Predicate::EQUAL,
         rest => (rest == Predicate::GREATER | Predicate::EQUAL).then_some(Predicate::LESS | Predicate::GREATER)?,

@@ -4,6 +4,7 @@
 
 use smallvec::SmallVec;
 use truefold_ir::{Const, Context, Flags, Float, Inst, Intrinsic, Opcode, Operation, Predicate, Rounding, Type, Value};
+use truefold_transform::require;
 
 use crate::{Combiner, Rewrite};
 
@@ -116,7 +117,7 @@ pub(super) fn simplify(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite>
 fn of_constants(ctx: &Context, plain: Plain, environment: &Environment, ty: Type, operands: &[Value]) -> Option<Const> {
     let lane = |ty: Type, numbers: Option<SmallVec<[Float; 3]>>| {
         let numbers = numbers?;
-        (!environment.is_strict || !raises(plain, &numbers)).then_some(())?;
+        require(!environment.is_strict || !raises(plain, &numbers))?;
         if let Some(predicate) = environment.predicate {
             return Some(ctx.small_int(ty, predicate.holds(numbers[0].compare(numbers[1])).into()));
         }

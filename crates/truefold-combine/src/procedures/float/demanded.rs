@@ -1,7 +1,8 @@
 //! Leaving out what can only give classes of floats that would be poison.
 
-use truefold_ir::pattern::{any, compare, unary};
-use truefold_ir::{Editor, Flags, Float, FpClass, Inst, Intrinsic, Opcode, Operation, Predicate, Value};
+use truefold_ir::pattern::{any, binary, compare, unary};
+use truefold_ir::{Attrs, Editor, Flags, Float, FpClass, Inst, Intrinsic, Opcode, Operation, Predicate, Use, Value};
+use truefold_transform::require;
 
 use super::classes::{mirrored, of_either_sign};
 use crate::{Combiner, Rewrite};
@@ -45,7 +46,7 @@ fn narrow_operand(cx: &mut Combiner<'_, '_>, user: Inst, position: usize, demand
 /// The constant, or the arm of a select, that a value is wherever it is in the `demanded` classes.
 fn stand_in(cx: &mut Combiner<'_, '_>, value: Value, demanded: FpClass, at: Inst) -> Option<Value> {
     let (ty, format) = (cx.ed.ty(value), cx.format_of(value)?);
-    (!cx.ctx.is_undef_or_poison(value)).then_some(())?;
+    require(!cx.ctx.is_undef_or_poison(value))?;
     let number = match cx.facts.fp_classes(cx.ed, value, at).possible() & demanded {
         classes if classes.is_empty() => return Some(cx.ctx.poison(ty).into()),
         FpClass::POS_ZERO => Float::zero(format),
@@ -74,16 +75,31 @@ fn settle_sign(cx: &mut Combiner<'_, '_>, call: Inst, demanded: FpClass) -> bool
     true
 }
 
-/// Whether an instruction does the same for a NaN of either sign, and if so, whether for a zero too.
-fn ignores_sign(ed: &Editor<'_>, user: Inst) -> Option<bool> {
+/// Whether a use does the same for a NaN of either sign, and whether it does for a zero.
+fn ignored_signs(ed: &Editor<'_>, Use { user, position }: Use) -> [bool; 2] {
     use Intrinsic as I;
+    let flags = ed.flags(user);
+    let rules_out_nans = |attrs: &Attrs| attrs.no_fp_class().contains(FpClass::NAN);
     match (ed.opcode(user), ed.intrinsic_of(user)) {
-        (Opcode::FCmp | Opcode::FPToSI | Opcode::FPToUI, _) => Some(true),
-        (Opcode::FPExt | Opcode::FPTrunc, _) => Some(false),
-        (opcode, _) if opcode.is_float_binary() => Some(false),
-        (_, Some(I::CANONICALIZE | I::SQRT | I::FMA | I::FMULADD | I::POW | I::POWI | I::LDEXP)) => Some(false),
-        (_, Some(I::MINNUM | I::MAXNUM | I::MINIMUM | I::MAXIMUM | I::MINIMUMNUM | I::MAXIMUMNUM)) => Some(false),
-        _ => None,
+        (Opcode::FCmp | Opcode::FPToSI | Opcode::FPToUI, _) | (_, Some(I::FPTOSI_SAT | I::FPTOUI_SAT | I::FABS)) => {
+            [true; 2]
+        }
+        (_, Some(I::COPYSIGN)) => [position == 1; 2],
+        (_, Some(I::IS_FPCLASS)) => {
+            let classes =
+                ed.ctx.as_int(ed.operand(user, 2)).map(|mask| FpClass::from_bits_truncate(mask.low_word() as u16));
+            [true, classes.is_some_and(|it| it.contains(FpClass::ZERO) || !it.intersects(FpClass::ZERO))]
+        }
+        (Opcode::FAdd | Opcode::FSub | Opcode::FMul, _) => [true, flags.contains(Flags::NSZ)],
+        (Opcode::FDiv | Opcode::FRem | Opcode::FPExt | Opcode::FPTrunc, _)
+        | (_, Some(I::CANONICALIZE | I::SQRT | I::FMA | I::FMULADD | I::POW | I::POWI | I::LDEXP))
+        | (_, Some(I::MINNUM | I::MAXNUM | I::MINIMUM | I::MAXIMUM | I::MINIMUMNUM | I::MAXIMUMNUM)) => [true, false],
+        (Opcode::Ret, _) => [rules_out_nans(ed.ctx.result_attrs(ed.function_attrs())), false],
+        (opcode, _) if opcode.is_call() && (1..=ed.arguments(user).len()).contains(&position) => {
+            let lists = ed.call_attrs(ed.ctx, user);
+            [lists.into_iter().any(|list| rules_out_nans(ed.ctx.param_attrs(list, position - 1))), false]
+        }
+        _ => [false; 2],
     }
 }
 
@@ -91,15 +107,22 @@ pub(super) fn magnitude_for_user(cx: &mut Combiner<'_, '_>, select: Inst) -> Opt
     let (ed, ctx) = (&mut *cx.ed, cx.ctx);
     let &[condition, yes, no] = ed.operands(select) else { return None };
     let (how, x, zero) = ed.matches(condition, compare(any, any))?;
-    let negates = |arm| ed.matches(arm, unary(Opcode::FNeg, any)) == Some(x);
-    (ctx.as_float(zero)?.is_zero() && (no == x && negates(yes) || yes == x && negates(no))).then_some(())?;
+    let is_subtracted =
+        |arm| ed.matches(arm, binary(Opcode::FSub, any, any)).is_some_and(|(a, b)| ctx.is_zero(a) && b == x);
+    let opposite = if no == x { yes } else { (yes == x).then_some(no)? };
+    require(ctx.as_float(zero)?.is_zero())?;
+    require(ed.matches(opposite, unary(Opcode::FNeg, any)) == Some(x) || is_subtracted(opposite))?;
     let outcomes = how.predicate.outcomes();
-    let [if_less, if_greater] = [Predicate::LESS, Predicate::GREATER].map(|outcome| outcomes & outcome != 0);
-    let (flags, ty, user) = (ed.flags(select), ed.ty(select), ed.single_user(select)?);
-    let may_lose_zero = ignores_sign(ed, user)? || flags.contains(Flags::NSZ);
-    (if_less != if_greater && may_lose_zero && cx.keeps_denormals).then_some(())?;
+    let [if_less, if_equal, if_greater] =
+        [Predicate::LESS, Predicate::EQUAL, Predicate::GREATER].map(|it| outcomes & it != 0);
+    let (flags, ty, is_magnitude) = (ed.flags(select), ed.ty(select), if_less == (no == x));
+    let [of_nan, of_zero] = ignored_signs(ed, ed.uses(select).next().filter(|_| ed.has_one_use(select))?);
+    // 0.0 less either zero is 0.0.
+    let is_exact_at_zero = is_magnitude && is_subtracted(opposite) && if_equal == if_less;
+    require(if_less != if_greater && of_nan && cx.keeps_denormals)?;
+    require(of_zero || is_exact_at_zero || flags.contains(Flags::NSZ))?;
     let mut build = ed.before(select);
     let magnitude = Value::from(build.intrinsic(flags, Intrinsic::FABS, &[ty], &[x]));
     let negation = Operation::new(Opcode::FNeg, ty).with_flags(flags);
-    Some(if if_less == (no == x) { magnitude } else { build.build(negation, &[magnitude]) }.into())
+    Some(if is_magnitude { magnitude } else { build.build(negation, &[magnitude]) }.into())
 }

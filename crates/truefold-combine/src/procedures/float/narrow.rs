@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 use truefold_ir::pattern::{any, unary};
 use truefold_ir::{Const, DenormalMode, Flags, FloatFormat, Inst, Opcode, Type, Value};
+use truefold_transform::require;
 
 use crate::{Combiner, Rewrite};
 
@@ -54,12 +55,13 @@ pub(super) fn narrow(cx: &mut Combiner<'_, '_>, cast: Inst) -> Option<Rewrite> {
         let opcode = if own.width() < narrow.width() { Opcode::FPExt } else { Opcode::FPTrunc };
         return (own.width() != narrow.width()).then(|| cx.ed.before(cast).cast(opcode, Flags::NONE, value, to).into());
     }
-    (cx.ed.has_one_use(inst) && [narrow, wide].iter().all(|&format| cx.denormal_mode(format) == DenormalMode::IEEE))
-        .then_some(())?;
+    require(
+        cx.ed.has_one_use(inst) && [narrow, wide].iter().all(|&format| cx.denormal_mode(format) == DenormalMode::IEEE),
+    )?;
     if let (Opcode::Select, &[condition, yes, no]) = (op.opcode, cx.ed.operands(inst)) {
         let is_widened =
             |arm| cx.ed.matches(arm, unary(Opcode::FPExt, any)).is_some_and(|source| cx.ed.ty(source) == to);
-        (is_widened(yes) || is_widened(no)).then_some(())?;
+        require(is_widened(yes) || is_widened(no))?;
         let [yes, no] = [yes, no].map(|arm| {
             if is_narrow(cx, arm, narrow) {
                 narrowed(cx, arm, to, cast)
@@ -76,8 +78,7 @@ pub(super) fn narrow(cx: &mut Combiner<'_, '_>, cast: Inst) -> Option<Rewrite> {
         opcode => (opcode == Opcode::FRem).then_some(0)?,
     };
     let [a, b] = [0, 1].map(|position| cx.ed.operand(inst, position));
-    (wide.precision() >= needed && fits(narrow, wide) && is_narrow(cx, a, narrow) && is_narrow(cx, b, narrow))
-        .then_some(())?;
+    require(wide.precision() >= needed && fits(narrow, wide) && is_narrow(cx, a, narrow) && is_narrow(cx, b, narrow))?;
     let [a, b] = [a, b].map(|operand| narrowed(cx, operand, to, cast));
     // A result that is finite when wide may not be when narrow.
     let flags = op.flags - Flags::NINF.when(!cx.ed.flags(cast).contains(Flags::NINF));

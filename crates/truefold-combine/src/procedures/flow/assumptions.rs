@@ -2,6 +2,7 @@
 
 use truefold_ir::pattern::{any, logical, not};
 use truefold_ir::{Flags, Inst, Intrinsic, MdKind, Opcode, Predicate};
+use truefold_transform::require;
 
 use crate::{Combiner, On, Procedure, Rewrite, Stage};
 
@@ -9,8 +10,10 @@ use crate::{Combiner, On, Procedure, Rewrite, Stage};
 const MAX_DISTANCE: usize = 16;
 
 pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[Procedure {
+    // llvm.assume(and %a, %b)  =>  llvm.assume(%a); llvm.assume(%b)
     name: "simpler_assumption",
     about: "An assumption is split into its parts, goes if it is known, and is metadata if it is about a load.",
+    llvm: &[],
     on: On::Intrinsics(&[Intrinsic::ASSUME]),
     stage: Stage::Combine,
     run: simpler_assumption,
@@ -20,7 +23,7 @@ fn simpler_assumption(cx: &mut Combiner<'_, '_>, assume: Inst) -> Option<Rewrite
     let (ed, ctx) = (&mut *cx.ed, cx.ctx);
     let condition = ed.operand(assume, 1);
     if ed.bundles(ctx, assume).next().is_some() {
-        (ctx.as_int(condition)?.is_one() && says_nothing_new(ed, assume)).then_some(())?;
+        require(ctx.as_int(condition)?.is_one() && says_nothing_new(ed, assume))?;
         ed.erase(assume);
         return Some(Rewrite::Done);
     }
@@ -47,7 +50,7 @@ fn simpler_assumption(cx: &mut Combiner<'_, '_>, assume: Inst) -> Option<Rewrite
     } else {
         let repeats =
             |other| cx.ed.intrinsic_of(other) == Some(Intrinsic::ASSUME) && cx.ed.operand(other, 1) == condition;
-        cx.ed.insts_before(assume).take(MAX_DISTANCE).any(repeats).then_some(())?;
+        require(cx.ed.insts_before(assume).take(MAX_DISTANCE).any(repeats))?;
     }
     cx.ed.erase(assume);
     Some(Rewrite::Done)
@@ -70,7 +73,7 @@ fn non_null_load(cx: &Combiner<'_, '_>, assume: Inst) -> Option<Inst> {
     let ed = &*cx.ed;
     let compare = ed.defined_by(ed.operand(assume, 1), Opcode::ICmp)?;
     let load = ed.defined_by(ed.operand(compare, 0), Opcode::Load).filter(|&load| ed.ty(load).is_ptr())?;
-    (ed.op(compare).predicate() == Some(Predicate::Ne) && cx.ctx.is_zero(ed.operand(compare, 1))).then_some(())?;
+    require(ed.op(compare).predicate() == Some(Predicate::Ne) && cx.ctx.is_zero(ed.operand(compare, 1)))?;
     ed.insts_before(assume)
         .take(MAX_DISTANCE)
         .take_while(|&inst| ed.always_continues(cx.ctx, inst))

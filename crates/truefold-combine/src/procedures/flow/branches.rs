@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 use truefold_ir::pattern::{any, logical, not, one_use};
 use truefold_ir::{Detail, Editor, Flags, Inst, Int, Opcode, Predicate, Type, Use, Value};
+use truefold_transform::require;
 
 use crate::{Combiner, On, Procedure, Rewrite, Stage, widths};
 
@@ -11,29 +12,37 @@ const MAX_USES: usize = 64;
 
 pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[
     Procedure {
+        // br (not %c), %a, %b  =>  br %c, %b, %a
         name: "canonical_branch",
         about: "A branch exchanges its ways rather than test a negation, and tests nothing if they are one.",
+        llvm: &["visitBranchInst"],
         on: On::Opcodes(&[Opcode::Br]),
         stage: Stage::Combine,
         run: canonical_branch,
     },
     Procedure {
+        // zext %c, in the first way of `br %c`  =>  zext true
         name: "condition_behind_branch",
         about: "Behind a branch, its condition is a constant.",
+        llvm: &["visitBranchInst"],
         on: On::Opcodes(&[Opcode::Br]),
         stage: Stage::Combine,
         run: condition_behind_branch,
     },
     Procedure {
+        // switch (add %x, 1) [5, %a]  =>  switch %x [4, %a]
         name: "switch_on_operand",
         about: "A switch on an operation that can be undone is on its operand, with other cases.",
+        llvm: &["visitSwitchInst"],
         on: On::Opcodes(&[Opcode::Switch]),
         stage: Stage::Combine,
         run: switch_on_operand,
     },
     Procedure {
+        // switch (and i32 %x, 255) [5, %a]  =>  switch (trunc %x to i8) [5, %a]
         name: "narrow_switch",
         about: "A switch leaves out the high bits on which its value and all its cases agree.",
+        llvm: &["visitSwitchInst"],
         on: On::Opcodes(&[Opcode::Switch]),
         stage: Stage::Combine,
         run: narrow_switch,
@@ -71,7 +80,7 @@ fn canonical_branch(cx: &mut Combiner<'_, '_>, branch: Inst) -> Option<Rewrite> 
 
 fn condition_behind_branch(cx: &mut Combiner<'_, '_>, branch: Inst) -> Option<Rewrite> {
     let (condition, yes, no) = cx.ed.conditional_branch(branch)?;
-    (!condition.is_const() && !cx.ed.has_one_use(condition) && yes != no).then_some(())?;
+    require(!condition.is_const() && !cx.ed.has_one_use(condition) && yes != no)?;
     let (ed, from) = (&*cx.ed, cx.ed.block_of(branch));
     let dominators = cx.facts.dominators(ed);
     let truth_at = |used @ Use { user, position }: Use| {
@@ -127,7 +136,7 @@ fn switch_on_operand(cx: &mut Combiner<'_, '_>, switch: Inst) -> Option<Rewrite>
         (Opcode::Shl, Some(amount)) => {
             let (width, flags) = (amount.width(), ed.flags(inst));
             let amount = Some(amount.clamped(width)).filter(|&amount| amount < width)?;
-            case_values(ed, switch).all(|case| case.trailing_zeros() >= amount).then_some(())?;
+            require(case_values(ed, switch).all(|case| case.trailing_zeros() >= amount))?;
             let value = if flags.is_empty() {
                 let mask = ed.has_one_use(inst).then(|| ctx.int(ed.ty(inst), Int::low_bits(width, width - amount)))?;
                 ed.before(switch).and(first, mask)
@@ -144,7 +153,7 @@ fn switch_on_operand(cx: &mut Combiner<'_, '_>, switch: Inst) -> Option<Rewrite>
         (opcode @ (Opcode::ZExt | Opcode::SExt), _) => {
             let width = ed.ty(first).int_width()?;
             let needed = |case: &Int| if opcode == Opcode::ZExt { case.active_bits() } else { case.significant_bits() };
-            case_values(ed, switch).all(|case| needed(case) <= width).then_some(())?;
+            require(case_values(ed, switch).all(|case| needed(case) <= width))?;
             retest(ed, switch, first, |case| case.trunc(width))
         }
         _ => None,
@@ -155,12 +164,12 @@ fn narrow_switch(cx: &mut Combiner<'_, '_>, switch: Inst) -> Option<Rewrite> {
     let value = Some(cx.ed.operand(switch, 0)).filter(|value| !value.is_const())?;
     let known = cx.facts.known(cx.ed, value, switch)?;
     let own = (known.leading_zeros(), known.int(known.ones()).leading_ones());
-    (own != (0, 0)).then_some(())?;
+    require(own != (0, 0))?;
     let agree =
         |(zeros, ones): (u32, u32), case: &Int| (zeros.min(case.leading_zeros()), ones.min(case.leading_ones()));
     let (zeros, ones) = case_values(cx.ed, switch).fold(own, agree);
     let width = Some(known.width() - zeros.max(ones)).filter(|width| (1..known.width()).contains(width))?;
-    widths::worth_resizing(cx.ctx, cx.ed.ty(value), Type::int(width)).then_some(())?;
+    require(widths::worth_resizing(cx.ctx, cx.ed.ty(value), Type::int(width)))?;
     let narrow = cx.ed.before(switch).named("trunc").trunc(value, Type::int(width));
     retest(cx.ed, switch, narrow, |case| case.trunc(width))
 }

@@ -4,6 +4,7 @@ use truefold_analysis::memory::null_is_valid;
 use truefold_ir::{
     Align, AttrKind, AttrList, Attribute, ConstKind, Context, Editor, Inst, Intrinsic, Opcode, Place, Value,
 };
+use truefold_transform::require;
 
 use crate::procedures::memory::drop_null_choice;
 use crate::procedures::memory::pointers::allocated_bytes;
@@ -14,34 +15,42 @@ const CALLS: On = On::Opcodes(&[Opcode::Call, Opcode::Invoke, Opcode::CallBr]);
 
 pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[
     Procedure {
+        // %r = call @f(returned %x); ret %r  =>  call @f(returned %x); ret %x
         name: "returned_argument",
         about: "The result of a call is the argument that is marked `returned`.",
+        llvm: &["visitCallBase"],
         on: CALLS,
         stage: Stage::Combine,
         run: returned_argument,
     },
     Procedure {
+        // ret nonnull (select %c, %p, null)  =>  ret %p
         name: "returned_is_not_null",
         about: "A function whose result is `nonnull` does not return the null arm of a select.",
+        llvm: &["simplifyNonNullOperand"],
         on: On::Opcodes(&[Opcode::Ret]),
         stage: Stage::Combine,
         run: |cx, ret| {
             let attrs = cx.ctx.result_attrs(cx.ed.function_attrs());
             let is_accessed = attrs.has(AttrKind::Dereferenceable);
-            (is_accessed || attrs.has(AttrKind::NonNull)).then_some(())?;
+            require(is_accessed || attrs.has(AttrKind::NonNull))?;
             drop_null_choice(cx.ed, ret, 0, is_accessed).map(|()| Rewrite::Done)
         },
     },
     Procedure {
+        // call null()  =>  store i1 true, ptr poison
         name: "impossible_call",
         about: "A call of null or of `undef` is never reached.",
+        llvm: &["visitCallBase"],
         on: On::FUNCTION_CALLS,
         stage: Stage::Combine,
         run: impossible_call,
     },
     Procedure {
+        // call ptr @llvm.threadlocal.address(@g)  =>  call align 8 ptr @llvm.threadlocal.address(@g)
         name: "align_thread_local",
         about: "Each thread's copy of a variable is as aligned as the variable.",
+        llvm: &[],
         on: On::Intrinsics(&[Intrinsic::THREADLOCAL_ADDRESS]),
         stage: Stage::Combine,
         run: |cx, call| {
@@ -52,32 +61,47 @@ pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[
         },
     },
     Procedure {
+        // call @f(ptr %alloca)  =>  call @f(ptr nonnull %alloca)
         name: "infer_call_attributes",
         about: "A call states which pointers are not null, how much it allocates, and that it does not unwind.",
+        llvm: &["visitCallBase", "annotateAnyAllocSite"],
         on: CALLS,
         stage: Stage::Finish,
         run: infer_call_attributes,
+    },
+    Procedure {
+        // %r = call i32 null(); ret %r  =>  call i32 null(); ret poison
+        name: "result_of_impossible_call",
+        about: "A call of null or of `undef` gives no value.",
+        llvm: &["simplifyCall"],
+        on: On::FUNCTION_CALLS,
+        stage: Stage::Simplify,
+        run: |cx, call| goes_nowhere(cx.ed, call).then(|| cx.ctx.poison(cx.ed.ty(call)).into()),
     },
 ];
 
 fn returned_argument(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
     let (ed, ctx) = (&mut *cx.ed, cx.ctx);
-    (ed.is_used(call)
-        && ed.call_attrs(ctx, call).iter().any(|&list| ctx.attr_kinds(list).contains(AttrKind::Returned)))
-    .then_some(())?;
+    require(
+        ed.is_used(call)
+            && ed.call_attrs(ctx, call).iter().any(|&list| ctx.attr_kinds(list).contains(AttrKind::Returned)),
+    )?;
     let position = (0..ed.arguments(call).len()).find(|&at| ed.param_has(ctx, call, at, AttrKind::Returned))?;
     let argument = ed.arguments(call)[position];
     let is_copied = ed.param_has(ctx, call, position, AttrKind::ByVal);
-    (ed.ty(argument) == ed.ty(call) && argument != call.into() && !is_copied).then_some(())?;
+    require(ed.ty(argument) == ed.ty(call) && argument != call.into() && !is_copied)?;
     ed.replace_uses(call, argument);
     Some(Rewrite::Done)
 }
 
-fn impossible_call(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
-    let (ed, ctx) = (&*cx.ed, cx.ctx);
-    let callee = ed.operand(call, 0);
+fn goes_nowhere(ed: &Editor<'_>, call: Inst) -> bool {
+    let (ctx, callee) = (ed.ctx, ed.operand(call, 0));
     let is_nowhere = ctx.is_undef_or_poison(callee) || ctx.is_zero(callee) && !null_is_valid(ed, ed.ty(callee));
-    (is_nowhere && ed.ty(call) != truefold_ir::Type::TOKEN).then_some(())?;
+    is_nowhere && ed.ty(call) != truefold_ir::Type::TOKEN
+}
+
+fn impossible_call(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
+    require(goes_nowhere(cx.ed, call))?;
     cx.mark_unreachable(call);
     cx.ed.erase(call);
     Some(Rewrite::Done)
@@ -149,8 +173,14 @@ fn with_allocated_size(ed: &Editor<'_>, call: Inst, attrs: AttrList) -> Option<A
 
 fn with_allocated_align(ed: &Editor<'_>, call: Inst, attrs: AttrList) -> Option<AttrList> {
     let ctx = ed.ctx;
-    let position = (0..ed.arguments(call).len()).find(|&at| ed.param_has(ctx, call, at, AttrKind::AllocAlign))?;
-    let align = Align::from_bytes(ctx.as_int(ed.arguments(call)[position])?.to_u64()?)?;
+    let stated = (0..ed.arguments(call).len()).find(|&at| ed.param_has(ctx, call, at, AttrKind::AllocAlign));
+    let of_aligned_new = || {
+        let name = ctx.global_name(ed.callee(ctx, call)?);
+        (name.starts_with(b"_Zn") && name.get(5..)?.starts_with(b"St11align_val_t"))
+            .then(|| heap_role(ed, call))?
+            .and(Some(1))
+    };
+    let align = Align::from_bytes(ctx.as_int(*ed.arguments(call).get(stated.or_else(of_aligned_new)?)?)?.to_u64()?)?;
     with_result_align(ctx, attrs, align)
 }
 

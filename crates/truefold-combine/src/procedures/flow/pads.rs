@@ -2,12 +2,15 @@
 
 use rustc_hash::FxHashSet;
 use truefold_ir::{Detail, Editor, Inst, Opcode, Value};
+use truefold_transform::require;
 
 use crate::{Combiner, On, Procedure, Rewrite, Stage};
 
 pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[Procedure {
+    // landingpad catch @a catch @a  =>  landingpad catch @a
     name: "needless_clauses",
     about: "A landing pad names a clause once, and needs nothing after one that takes every exception.",
+    llvm: &["visitLandingPadInst"],
     on: On::Opcodes(&[Opcode::LandingPad]),
     stage: Stage::Combine,
     run: needless_clauses,
@@ -32,7 +35,7 @@ fn needless_clauses(cx: &mut Combiner<'_, '_>, pad: Inst) -> Option<Rewrite> {
     let (last, mut seen) = (old.iter().position(takes_all), FxHashSet::default());
     let reached = last.map_or(old, |last| &old[..=last]);
     let clauses: Vec<Value> = reached.iter().copied().filter(|&clause| seen.insert(clause)).collect();
-    (clauses.len() < old.len() || cleanup && last.is_some()).then_some(())?;
+    require(clauses.len() < old.len() || cleanup && last.is_some())?;
     ed.set_operands(pad, &clauses);
     ed.set_op(pad, ed.op(pad).with_detail(Detail::LandingPad { cleanup: cleanup && last.is_none() }));
     Some(Rewrite::Done)

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 use truefold_analysis::memory::constant_offset;
 use truefold_ir::{Block, Detail, Editor, Flags, Inst, MemoryKind, Opcode, Position, Value};
+use truefold_transform::require;
 
 use super::phis::MAX_ARMS;
 use super::start_of_code;
@@ -18,29 +19,37 @@ const COMMUTATIVE: &[Opcode] = {
 
 pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[
     Procedure {
+        // phi [(add %x, 1), %a], [(add %y, 1), %b]  =>  add (phi [%x, %a], [%y, %b]), 1
         name: "operate_after_phi",
         about: "A phi of one operation on all arms is that operation on a phi of the operands that differ.",
+        llvm: &["foldPHIArgOpIntoPHI", "foldPHIArgBinOpIntoPHI", "foldPHIArgGEPIntoPHI", "foldPHIArgLoadIntoPHI"],
         on: On::Opcodes(&[Opcode::Phi]),
         stage: Stage::Combine,
         run: operate_after_phi,
     },
     Procedure {
+        // add (phi [%x, %a], [%y, %b]), (phi [%y, %a], [%x, %b])  =>  add %x, %y
         name: "commute_through_phis",
         about: "A commutative operation on two phis that only exchange two values is on those values.",
+        llvm: &["matchSymmetricPair"],
         on: On::Over(Operands::PHI, &On::Opcodes(COMMUTATIVE)),
         stage: Stage::Combine,
         run: commute_through_phis,
     },
     Procedure {
+        // phi [(zext %x), %a], [(zext %y), %b], [0, %c]  =>  zext (phi [%x, %a], [%y, %b], [0, %c])
         name: "extend_after_phi",
         about: "A phi of several `zext`s and small constants is a `zext` of a narrow phi.",
+        llvm: &["foldPHIArgZextsIntoPHI"],
         on: On::Opcodes(&[Opcode::Phi]),
         stage: Stage::Combine,
         run: extend_after_phi,
     },
     Procedure {
+        // add (select %c, %x, %y), (select %c, %y, %x)  =>  add %x, %y
         name: "commute_through_selects",
         about: "A commutative operation on two selects that only exchange two values is on those values.",
+        llvm: &["matchSymmetricPair"],
         on: On::Over(Operands::SELECT, &On::Opcodes(COMMUTATIVE)),
         stage: Stage::Combine,
         run: commute_through_selects,
@@ -64,7 +73,7 @@ fn operate_after_phi(cx: &mut Combiner<'_, '_>, phi: Inst) -> Option<Rewrite> {
     let first = ed.operands(phi).first()?.as_inst().filter(|_| ed.incoming(phi).len() <= MAX_ARMS)?;
     let (opcode, count) = (ed.opcode(first), ed.operands(first).len());
     let is_operator = opcode.is_binary() || opcode.is_compare() || opcode.is_cast();
-    (is_operator || matches!(opcode, GetElementPtr | Load | InsertValue | ExtractValue)).then_some(())?;
+    require(is_operator || matches!(opcode, GetElementPtr | Load | InsertValue | ExtractValue))?;
     let types = |inst| ed.operands(inst).iter().map(|&operand| ed.ty(operand));
     let is_alike = |&inst: &Inst| {
         shape(ed, inst) == shape(ed, first) && types(inst).eq(types(first)) && is_only_for(ed, inst, phi)
@@ -80,7 +89,7 @@ fn operate_after_phi(cx: &mut Combiner<'_, '_>, phi: Inst) -> Option<Rewrite> {
         |position, test: &dyn Fn(Value) -> bool| arms.iter().any(|&(inst, _)| test(ed.operand(inst, position)));
     // An operand that all arms share must have the same value after the phi as it had on the way there.
     let is_fresh = |position| ed.operand(first, position).as_inst().is_some_and(|inst| ed.parent(inst) == Some(block));
-    (0..count).all(|position| differing.contains(&position) || !is_fresh(position)).then_some(())?;
+    require((0..count).all(|position| differing.contains(&position) || !is_fresh(position)))?;
     let is_worthwhile = match opcode {
         InsertValue | ExtractValue => true,
         Load => arms.iter().all(|&(load, from)| can_sink_load(ed, load, from)),
@@ -97,7 +106,7 @@ fn operate_after_phi(cx: &mut Combiner<'_, '_>, phi: Inst) -> Option<Rewrite> {
         }
         _ => differing.len() <= 1 && !(differing[..] == [1] && ed.operand(first, 1).is_const()),
     };
-    is_worthwhile.then_some(())?;
+    require(is_worthwhile)?;
 
     let merged = ed.insert_copy(start_of_code(ed, start), first);
     for position in differing {
@@ -123,7 +132,7 @@ fn commute_through_selects(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewr
     let at = commuting_position(ed, inst)?;
     let choice = |position| ed.defined_by(ed.operand(inst, position), Opcode::Select).map(|it| ed.operands(it));
     let (&[condition, a, b], other) = (choice(at)?, choice(at + 1)?) else { return None };
-    (other == [condition, b, a]).then_some(())?;
+    require(other == [condition, b, a])?;
     ed.set_operand(inst, at, a);
     ed.set_operand(inst, at + 1, b);
     Some(Rewrite::Done)
@@ -134,13 +143,13 @@ fn commute_through_phis(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite
     let at = commuting_position(ed, inst)?;
     let (left, right) =
         (ed.defined_by(ed.operand(inst, at), Opcode::Phi)?, ed.defined_by(ed.operand(inst, at + 1), Opcode::Phi)?);
-    (left != right && ed.parent(left) == ed.parent(right) && ed.incoming(left).len() <= MAX_ARMS).then_some(())?;
+    require(left != right && ed.parent(left) == ed.parent(right) && ed.incoming(left).len() <= MAX_ARMS)?;
     let (a, b) = (*ed.operands(left).first()?, *ed.operands(right).first()?);
     let is_exchange = |((x, from), (y, same)): ((Value, Block), (Value, Block))| {
         from == same && ((x, y) == (a, b) || (x, y) == (b, a))
     };
     let is_above = |value: Value| value.as_inst().is_none_or(|source| ed.parent(source) != ed.parent(left));
-    (ed.incoming(left).zip(ed.incoming(right)).all(is_exchange) && is_above(a) && is_above(b)).then_some(())?;
+    require(ed.incoming(left).zip(ed.incoming(right)).all(is_exchange) && is_above(a) && is_above(b))?;
     ed.set_operand(inst, at, a);
     ed.set_operand(inst, at + 1, b);
     Some(Rewrite::Done)
@@ -176,7 +185,7 @@ fn can_sink_load(ed: &Editor<'_>, load: Inst, from: Block) -> bool {
 
 fn extend_after_phi(cx: &mut Combiner<'_, '_>, phi: Inst) -> Option<Rewrite> {
     let (ed, ctx) = (&mut *cx.ed, cx.ctx);
-    (3..=MAX_ARMS).contains(&ed.incoming(phi).len()).then_some(())?;
+    require((3..=MAX_ARMS).contains(&ed.incoming(phi).len()))?;
     let source = |value| {
         ed.defined_by(value, Opcode::ZExt).filter(|&cast| is_only_for(ed, cast, phi)).map(|cast| ed.operand(cast, 0))
     };

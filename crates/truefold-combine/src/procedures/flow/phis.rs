@@ -2,6 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 use truefold_ir::{Block, Editor, Inst, Opcode, Position, Type, Value};
+use truefold_transform::require;
 
 use crate::{Combiner, On, Procedure, Rewrite, Stage};
 
@@ -14,43 +15,55 @@ pub(super) const MAX_ARMS: usize = 256;
 
 pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[
     Procedure {
+        // phi [%x, %a], [%x, %b]  =>  %x
         name: "phi_of_one_value",
         about: "A phi that only ever takes one defined value is that value.",
+        llvm: &["simplifyPHINode"],
         on: PHI,
         stage: Stage::Simplify,
         run: phi_of_one_value,
     },
     Procedure {
+        // %p = phi [%x, %a], [%q, %b], with %q = phi [%p, %c], [%x, %d]  =>  %x
         name: "phi_web",
         about: "Phis that only feed each other are dead, and those that pass round one value are that value.",
+        llvm: &["foldDeadPhiWeb", "PHIsEqualValue"],
         on: PHI,
         stage: Stage::Combine,
         run: phi_web,
     },
     Procedure {
+        // phi [%y, %b], [%x, %a], after %p = phi [%x, %a], [%y, %b]  =>  %p
         name: "same_phi",
         about: "The phis of a block list their arms in one order, and two with the same arms are one.",
+        llvm: &["visitPHINode"],
         on: PHI,
         stage: Stage::Combine,
         run: same_phi,
     },
     Procedure {
+        // phi [true, %a], [false, %b], after `br %c, %a, %b`  =>  %c
         name: "phi_of_condition",
         about: "A phi of constants that tells which way a branch went is its condition.",
+        llvm: &["simplifyUsingControlFlow"],
         on: PHI,
         stage: Stage::Combine,
         run: phi_of_condition,
     },
     Procedure {
+        // icmp eq (phi [(or %x, 1), %a], [%y, %b]), 0  =>  icmp eq (phi [1, %a], [%y, %b]), 0
         name: "phi_tested_for_zero",
         about: "If a phi is only compared with zero, any arm that is not zero may be the same constant.",
+        llvm: &["visitPHINode"],
         on: PHI,
         stage: Stage::Combine,
         run: phi_tested_for_zero,
     },
     Procedure {
+        // phi [%c, %a], where %a comes here if %c is true  =>  phi [true, %a]
         name: "phi_of_edge_condition",
         about: "An arm of a phi that is the condition of the branch it comes from is a constant.",
+        llvm: &[],
         on: PHI,
         stage: Stage::Combine,
         run: phi_of_edge_condition,
@@ -72,8 +85,8 @@ fn phi_of_one_value(cx: &mut Combiner<'_, '_>, phi: Inst) -> Option<Rewrite> {
     };
     if has_undef || has_poison {
         let is_above = value.as_inst().is_none_or(|inst| ed.parent(inst) != ed.parent(phi));
-        (is_above && cx.facts.dominators(ed).is_available(ed, value, phi)).then_some(())?;
-        (!has_undef || cx.facts.is_not_poison(ed, value, phi)).then_some(())?;
+        require(is_above && cx.facts.dominators(ed).is_available(ed, value, phi))?;
+        require(!has_undef || cx.facts.is_not_poison(ed, value, phi))?;
     }
     Some(value.into())
 }
@@ -89,7 +102,7 @@ fn phi_web(cx: &mut Combiner<'_, '_>, phi: Inst) -> Option<Rewrite> {
     // The one value may be a phi itself.
     let passed = passed_value(ed, phi, None).or_else(|| {
         let is_above = |value: Value| value.as_inst().is_some_and(|inst| ed.parent(inst) != ed.parent(phi));
-        ed.incoming(phi).all(|(value, _)| ed.defined_by(value, Opcode::Phi).is_some()).then_some(())?;
+        require(ed.incoming(phi).all(|(value, _)| ed.defined_by(value, Opcode::Phi).is_some()))?;
         inner.find_map(|(value, _)| passed_value(ed, phi, Some(value).filter(|&it| is_above(it))))
     });
     passed.filter(|&value| value != phi.into()).map(Rewrite::from)
@@ -101,12 +114,12 @@ fn passed_value(ed: &Editor<'_>, phi: Inst, mut only: Option<Value>) -> Option<V
     let end = only;
     while let Some(&member) = web.get(next) {
         next += 1;
-        (ed.incoming(member).len() <= MAX_ARMS).then_some(())?;
+        require(ed.incoming(member).len() <= MAX_ARMS)?;
         for (value, _) in ed.incoming(member) {
             match ed.defined_by(value, Opcode::Phi) {
                 Some(other) if web.contains(&other) || Some(value) == end => {}
                 Some(other) => (web.len() < MAX_PHIS).then(|| web.push(other))?,
-                None => only.replace(value).is_none_or(|other| other == value).then_some(())?,
+                None => require(only.replace(value).is_none_or(|other| other == value))?,
             }
         }
     }
@@ -119,8 +132,10 @@ fn dead_web(ed: &Editor<'_>, phi: Inst) -> Option<SmallVec<[Inst; MAX_PHIS]>> {
     while let Some(&member) = web.get(next) {
         next += 1;
         for (count, user) in ed.users(member).enumerate() {
-            (count < MAX_ARMS && (ed.opcode(user) == Opcode::Phi || ed.opcode(user).is_pure() && ed.has_one_use(user)))
-                .then_some(())?;
+            require(
+                count < MAX_ARMS
+                    && (ed.opcode(user) == Opcode::Phi || ed.opcode(user).is_pure() && ed.has_one_use(user)),
+            )?;
             if !web.contains(&user) {
                 (web.len() < MAX_PHIS).then(|| web.push(user))?;
             }
@@ -132,7 +147,7 @@ fn dead_web(ed: &Editor<'_>, phi: Inst) -> Option<SmallVec<[Inst; MAX_PHIS]>> {
 fn same_phi(cx: &mut Combiner<'_, '_>, phi: Inst) -> Option<Rewrite> {
     let ed = &mut *cx.ed;
     let block = ed.block_of(phi);
-    (ed.phis(block).nth(1).is_some() && ed.incoming(phi).len() <= MAX_ARMS).then_some(())?;
+    require(ed.phis(block).nth(1).is_some() && ed.incoming(phi).len() <= MAX_ARMS)?;
     let sources = |phi| ed.incoming(phi).map(|(_, from)| from);
     // The oldest phi sets the order, so that new ones do not disturb it.
     let model = ed.phis(block).take(MAX_TWIN_SCAN).min_by_key(|other| other.index())?;
@@ -150,13 +165,12 @@ fn same_phi(cx: &mut Combiner<'_, '_>, phi: Inst) -> Option<Rewrite> {
 
 fn phi_of_condition(cx: &mut Combiner<'_, '_>, phi: Inst) -> Option<Rewrite> {
     let (ed, ctx) = (&*cx.ed, cx.ctx);
-    (ed.incoming(phi).len() <= MAX_ARMS && ed.incoming(phi).all(|(value, _)| ctx.as_int(value).is_some()))
-        .then_some(())?;
+    require(ed.incoming(phi).len() <= MAX_ARMS && ed.incoming(phi).all(|(value, _)| ctx.as_int(value).is_some()))?;
     let (block, dominators) = (ed.block_of(phi), cx.facts.dominators(ed));
     let head = dominators.immediate(block)?;
     let end = ed.terminator(head).filter(|&end| matches!(ed.opcode(end), Opcode::Br | Opcode::Switch))?;
     let condition = Some(ed.operand(end, 0)).filter(|&condition| ed.ty(condition) == ed.ty(phi))?;
-    (ed.operands(end).len() <= 2 * MAX_ARMS).then_some(())?;
+    require(ed.operands(end).len() <= 2 * MAX_ARMS)?;
     let way_for = |value: Value| match ed.conditional_branch(end) {
         Some((_, yes, no)) => Some(if ctx.is_zero(value) { no } else { yes }),
         None => ed.cases(end).find(|&(case, _)| case == value).map(|(_, target)| target),
@@ -169,7 +183,7 @@ fn phi_of_condition(cx: &mut Combiner<'_, '_>, phi: Inst) -> Option<Rewrite> {
         return Some(condition.into());
     }
     let inverse = |value| ctx.as_int(value).map_or(value, |int| ctx.int(ed.ty(phi), !int).into());
-    ed.incoming(phi).all(|(value, from)| tells(inverse(value), from)).then_some(())?;
+    require(ed.incoming(phi).all(|(value, from)| tells(inverse(value), from)))?;
     let (first, location) = (ed.first_insertion_point(block)?, ed.location(phi));
     Some(cx.ed.builder(Position::Before(first), location).not(condition).into())
 }
@@ -186,8 +200,7 @@ fn phi_tested_for_zero(cx: &mut Combiner<'_, '_>, phi: Inst) -> Option<Rewrite> 
             && ctx.is_zero(ed.operand(user, 1))
             && ed.flags(user).is_empty()
     };
-    (ed.ty(phi).is_int() && ed.incoming(phi).len() <= MAX_ARMS && ed.users(phi).enumerate().all(is_test))
-        .then_some(())?;
+    require(ed.ty(phi).is_int() && ed.incoming(phi).len() <= MAX_ARMS && ed.users(phi).enumerate().all(is_test))?;
     let is_set = |&value: &Value| ctx.as_int(value).is_some_and(|int| !int.is_zero());
     let constant = ed.incoming(phi).map(|(value, _)| value).find(is_set).unwrap_or(ctx.small_int(ed.ty(phi), 1).into());
     let mut changing: SmallVec<[usize; 4]> = SmallVec::new();
@@ -202,7 +215,7 @@ fn phi_tested_for_zero(cx: &mut Combiner<'_, '_>, phi: Inst) -> Option<Rewrite> 
 
 fn phi_of_edge_condition(cx: &mut Combiner<'_, '_>, phi: Inst) -> Option<Rewrite> {
     let ed = &mut *cx.ed;
-    (ed.ty(phi) == Type::I1 && ed.incoming(phi).len() <= MAX_ARMS).then_some(())?;
+    require(ed.ty(phi) == Type::I1 && ed.incoming(phi).len() <= MAX_ARMS)?;
     let (arm, truth) = ed.incoming(phi).enumerate().find_map(|(arm, (value, from))| {
         let (condition, yes, no) = ed.conditional_branch(ed.terminator(from)?)?;
         (condition == value && !value.is_const() && yes != no).then(|| (arm, yes == ed.block_of(phi)))

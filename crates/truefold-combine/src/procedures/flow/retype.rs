@@ -2,14 +2,17 @@
 
 use smallvec::{SmallVec, smallvec};
 use truefold_ir::{Editor, Inst, Opcode, Operation, Position, Type, Use, Value};
+use truefold_transform::require;
 
 use super::phis::{MAX_ARMS, MAX_PHIS};
 use crate::procedures::memory::loads::{retyped_load, suits};
 use crate::{Combiner, On, Operands, Procedure, Rewrite, Stage};
 
 pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[Procedure {
+    // bitcast (phi [(bitcast %x), %a], [(bitcast %y), %b])  =>  phi [%x, %a], [%y, %b]
     name: "retype_phis",
     about: "Phis of values that were cast from the type that they are cast back to have that type.",
+    llvm: &["optimizeBitCastFromPhi"],
     on: On::Over(Operands::PHI, &On::Opcodes(&[Opcode::BitCast])),
     stage: Stage::Combine,
     run: retype_phis,
@@ -23,7 +26,7 @@ fn web_of(ed: &Editor<'_>, first: Inst, wanted: Type) -> Option<Web> {
     let can_retype = |inst| ed.op(inst).access().is_some_and(|access| access.is_plain() && suits(access, wanted));
     while let Some(&phi) = web.get(next) {
         next += 1;
-        (ed.incoming(phi).len() <= MAX_ARMS && ed.uses(phi).nth(MAX_ARMS).is_none()).then_some(())?;
+        require(ed.incoming(phi).len() <= MAX_ARMS && ed.uses(phi).nth(MAX_ARMS).is_none())?;
         let sources = ed.incoming(phi).filter(|(value, _)| !value.is_const()).map(|(value, _)| {
             value.as_inst().filter(|&source| match ed.opcode(source) {
                 Opcode::BitCast => ed.ty(ed.operand(source, 0)) == wanted,
@@ -40,7 +43,7 @@ fn web_of(ed: &Editor<'_>, first: Inst, wanted: Type) -> Option<Web> {
         });
         for neighbour in sources.chain(users) {
             if ed.opcode(neighbour?) == Opcode::Phi && !web.contains(&neighbour?) {
-                (web.len() < MAX_PHIS).then_some(())?;
+                require(web.len() < MAX_PHIS)?;
                 web.push(neighbour?);
             }
         }
@@ -51,7 +54,7 @@ fn web_of(ed: &Editor<'_>, first: Inst, wanted: Type) -> Option<Web> {
 fn retype_phis(cx: &mut Combiner<'_, '_>, cast: Inst) -> Option<Rewrite> {
     let (wanted, ed) = (cx.ed.ty(cast), &mut *cx.ed);
     let first = ed.defined_by(ed.operand(cast, 0), Opcode::Phi)?;
-    (![ed.ty(first), wanted].contains(&Type::X86_AMX)).then_some(())?;
+    require(![ed.ty(first), wanted].contains(&Type::X86_AMX))?;
     let web = web_of(ed, first, wanted)?;
     let retyped: Web = (web.iter())
         .map(|&phi| {

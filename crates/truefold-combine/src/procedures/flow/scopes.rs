@@ -9,8 +9,10 @@ use crate::{Combiner, On, Procedure, Rewrite, Stage};
 const MAX_SEARCHES: u8 = 8;
 
 pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[Procedure {
+    // llvm.experimental.noalias.scope.decl(!s), with no access in !s  =>  nothing
     name: "unused_scope",
     about: "An alias scope need not be declared unless one access is in it and another avoids it.",
+    llvm: &["AliasScopeTracker"],
     on: On::Intrinsics(&[Intrinsic::EXPERIMENTAL_NOALIAS_SCOPE_DECL]),
     stage: Stage::Combine,
     run: unused_scope,

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 use truefold_ir::{AttrKind, Block, Editor, Inst, Opcode, Position, RecordKind, Type, Use};
+use truefold_transform::require;
 
 use super::start_of_code;
 use crate::{Combiner, On, Procedure, Rewrite, Stage};
@@ -16,8 +17,10 @@ pub(in crate::procedures) const PROCEDURES: &[Procedure] =
     &[SINK, Procedure { on: On::Opcodes(&[Opcode::Load, Opcode::Call]), ..SINK }];
 
 const SINK: Procedure = Procedure {
+    // %s = add %x, %y; br %c, %a, %b, where only %a uses %s  =>  br %c, %a, %b, with the add in %a
     name: "sink",
     about: "An instruction goes to the block that has all its uses, if that runs no more often.",
+    llvm: &["tryToSinkInstruction"],
     on: On::Opcodes(Opcode::PURE),
     stage: Stage::Finish,
     run: sink,
@@ -39,15 +42,12 @@ fn sink(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
 fn sink_from(cx: &mut Combiner<'_, '_>, inst: Inst, home: Block) -> Option<Rewrite> {
     let (ed, ctx) = (&*cx.ed, cx.ctx);
     let target = place_of(ed, ed.uses(inst).next()?).filter(|&target| target != home)?;
-    ed.uses(inst)
-        .enumerate()
-        .all(|(count, used)| count < MAX_USES && place_of(ed, used) == Some(target))
-        .then_some(())?;
+    require(ed.uses(inst).enumerate().all(|(count, used)| count < MAX_USES && place_of(ed, used) == Some(target)))?;
     let is_next = ed.predecessors(target).enumerate().all(|(count, from)| count < MAX_SCAN && from == home);
-    (!cx.is_dead_block(target) && (is_next || ed.successors(target).next().is_none())).then_some(())?;
+    require(!cx.is_dead_block(target) && (is_next || ed.successors(target).next().is_none()))?;
     // Where a handler catches faults, what may fault stays in its scope.
     let may_fault = !ed.opcode(inst).is_pure() || ed.opcode(inst).is_int_division();
-    (!may_fault || !ed.policy().has_asynchronous_exceptions()).then_some(())?;
+    require(!may_fault || !ed.policy().has_asynchronous_exceptions())?;
     if !ed.opcode(inst).is_pure() {
         // Though it reads no memory, a call may depend on its thread or on the rounding mode.
         let is_pinned = ed.opcode(inst) == Opcode::Call
@@ -55,16 +55,16 @@ fn sink_from(cx: &mut Combiner<'_, '_>, inst: Inst, home: Block) -> Option<Rewri
                 || ed.bundles(ctx, inst).next().is_some()
                 || ed.policy().may_change_thread()
                 || ed.call_has(ctx, inst, AttrKind::StrictFp));
-        (!ed.has_side_effects(ctx, inst) && !is_pinned && ed.ty(inst) != Type::TOKEN).then_some(())?;
+        require(!ed.has_side_effects(ctx, inst) && !is_pinned && ed.ty(inst) != Type::TOKEN)?;
 
         let is_quiet =
             || ed.insts_after(inst).enumerate().all(|(count, later)| count < MAX_SCAN && !ed.may_write(ctx, later));
-        (!ed.may_read(ctx, inst) || is_next && is_quiet()).then_some(())?;
+        require(!ed.may_read(ctx, inst) || is_next && is_quiet())?;
     }
     let first = ed.first_insertion_point(target)?;
     let sinkings = cx.sinkings.entry(inst).or_default();
     *sinkings += 1;
-    (*sinkings <= MAX_SINKINGS || ed.successors(target).next().is_none()).then_some(())?;
+    require(*sinkings <= MAX_SINKINGS || ed.successors(target).next().is_none())?;
     let ed = &mut *cx.ed;
     ed.move_to(inst, start_of_code(ed, first));
     if ed.debug_uses(inst).next().is_some() {

@@ -6,8 +6,10 @@ use truefold_ir::{Access, Align, Detail, Inst, Intrinsic, Opcode, Type};
 use crate::{Combiner, On, Procedure, Rewrite, Stage};
 
 pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[Procedure {
+    // store %x, %p; unreachable  =>  unreachable
     name: "before_unreachable",
     about: "What is sure to go on to `unreachable` never runs.",
+    llvm: &["removeInstructionsBeforeUnreachable"],
     on: On::Opcodes(&[Opcode::Unreachable]),
     stage: Stage::Combine,
     run: |cx, end| cx.erase_way_to(end).then_some(Rewrite::Done),

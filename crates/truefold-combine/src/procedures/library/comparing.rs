@@ -2,6 +2,7 @@
 
 use truefold_analysis::memory::is_dereferenceable;
 use truefold_ir::{Access, Align, Predicate, Type, Value, fold};
+use truefold_transform::require;
 
 use super::LibraryCall;
 
@@ -58,13 +59,13 @@ impl LibraryCall<'_, '_, '_> {
                     && self.cx.ed.policy().may_speculate_loads()
                     && is_dereferenceable(self.cx.ed, self.args[position], count, Align::ONE)
         };
-        (is_readable(0) && is_readable(1)).then_some(())?;
+        require(is_readable(0) && is_readable(1))?;
         self.call_named("memcmp", &[self.args[0], self.args[1], self.size(count)])
     }
 
     fn compare_memory(&mut self, name: &str, count: Option<u64>) -> Option<Value> {
         self.accesses_all(&[0, 1], 2);
-        (name == "bcmp" || self.is_only_tested_for_zero()).then_some(())?;
+        require(name == "bcmp" || self.is_only_tested_for_zero())?;
         let as_words = count.filter(|_| self.is_only_tested_for_zero()).and_then(|count| self.compare_words(count));
         as_words.or_else(|| if name == "bcmp" { None } else { self.call_named("bcmp", &self.args.clone()) })
     }
@@ -81,7 +82,7 @@ impl LibraryCall<'_, '_, '_> {
                 .known(self.cx.ed, pointer, self.inst)
                 .is_some_and(|known| known.trailing_zeros() >= align.log2())
         };
-        (0..2).all(|side| constants[side].is_some() || is_aligned(pointers[side])).then_some(())?;
+        require((0..2).all(|side| constants[side].is_some() || is_aligned(pointers[side])))?;
         let mut build = self.build();
         let [a, b] = [0, 1].map(|side| {
             constants[side].map_or_else(|| build.load(word, pointers[side], Access::plain(align)).into(), Value::from)

@@ -1,9 +1,13 @@
 //! The functions that copy and fill strings and memory, and their checked forms.
 
 use smallvec::SmallVec;
-use truefold_ir::{AttrSet, Int, Intrinsic, Place, Predicate, Type, Value};
+use truefold_analysis::memory::constant_offset;
+use truefold_ir::{
+    AttrKind, AttrSet, Attribute, ConstKind, Editor, Inst, Int, Intrinsic, Place, Predicate, Type, Value, fold,
+};
+use truefold_transform::require;
 
-use super::LibraryCall;
+use super::{LibraryCall, functions};
 
 /// The longest padded copy of a string that is made a constant.
 const MAX_PADDED: u64 = 128;
@@ -18,9 +22,16 @@ impl LibraryCall<'_, '_, '_> {
             "memcpy" | "mempcpy" | "strcpy" | "stpcpy" | "strcat" | "strncat" | "strlcpy" => &["memcpy"],
             _ => &[],
         };
-        needed.iter().all(|name| self.may_call(name)).then_some(())?;
+        require(needed.iter().all(|name| self.may_call(name)))?;
         if let Some(unchecked) = unchecked {
             return self.without_check(unchecked);
+        }
+        if let Some(bytes) = duplicated_bytes(self.cx.ed, self.inst).filter(|_| matches!(name, "strdup" | "strndup")) {
+            let (attrs, size) = (self.attrs(), Attribute::Int(AttrKind::DereferenceableOrNull, bytes));
+            let is_last_form = name == "strdup" || self.length(self.args[0]) > self.number_at(1);
+            if is_last_form && self.ctx.result_attrs(attrs).dereferenceable_or_null() < bytes {
+                self.cx.ed.set_call_attrs(self.inst, self.ctx.with_attr(attrs, Place::Result, size));
+            }
         }
         let &[to, from, ..] = &self.args[..] else { return None };
         match name {
@@ -32,7 +43,7 @@ impl LibraryCall<'_, '_, '_> {
             "strlcpy" => self.copy_bounded(),
             "strndup" => {
                 let limit = self.number_at(1)?;
-                (self.length(to)? <= limit).then(|| self.call_named("strdup", &[to]))?
+                (self.whole_length(0)? <= limit).then(|| self.call_named("strdup", &[to]))?
             }
             _ => None,
         }
@@ -148,7 +159,7 @@ impl LibraryCall<'_, '_, '_> {
             "snprintf" | "vsnprintf" => (Some(2), 3),
             _ => (None, self.args.len() - 1),
         };
-        flag.is_none_or(|flag| self.number_at(flag) == Some(0)).then_some(())?;
+        require(flag.is_none_or(|flag| self.number_at(flag) == Some(0)))?;
         let needed = match name {
             "strcpy" | "stpcpy" => self.whole_length(1).map(|length| self.size(length + 1)),
             "strlen" => self.whole_length(0).map(|length| self.size(length + 1)),
@@ -180,4 +191,19 @@ impl LibraryCall<'_, '_, '_> {
         let length = self.build().sub(size, one);
         Some(if name == "stpcpy" { self.advanced(to, length) } else { copied })
     }
+}
+
+/// The size of the block that `strdup` or `strndup` allocates for a constant string.
+pub(in crate::procedures) fn duplicated_bytes(ed: &Editor<'_>, call: Inst) -> Option<u64> {
+    let ctx = ed.ctx;
+    let (string, offset) = constant_offset(ed, *ed.arguments(call).first().filter(|it| it.is_const())?);
+    let limit = match functions::called(ed, call)? {
+        "strndup" => ctx.as_int(ed.arguments(call)[1])?.to_u64()?,
+        name => (name == "strdup").then_some(u64::MAX)?,
+    };
+    let length = match ctx.const_kind(fold::constant_initializer(ctx, ctx.as_global(string)?)?) {
+        ConstKind::Bytes(bytes) => bytes.get(usize::try_from(offset).ok()?..)?.iter().position(|&byte| byte == 0)?,
+        kind => matches!(kind, ConstKind::Zero).then_some(0)?,
+    };
+    Some(limit.min(length as u64) + 1)
 }

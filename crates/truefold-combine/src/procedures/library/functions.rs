@@ -5,6 +5,7 @@ use truefold_ir::{
     Arch, AttrKind, AttrList, Attribute, CallingConv, Context, Editor, Environment, FloatFormat, Function, Global,
     Inst, Linkage, MemoryAccess, MemoryEffects, MemoryKind, Os, Place, TailKind, Triple, Type,
 };
+use truefold_transform::require;
 
 macro_rules! prototypes {
     ($($prototype:literal: $($name:literal)*,)*) => {
@@ -20,7 +21,7 @@ macro_rules! prototypes {
 }
 
 prototypes! {
-    "zp": "strlen",
+    "zp": "strlen" "wcslen",
     "zpz": "strnlen",
     "zpp": "strspn" "strcspn",
     "ppi": "strchr" "strrchr",
@@ -125,7 +126,7 @@ fn signature(ctx: &Context, prototype: &str, other: Type) -> Type {
 pub(super) fn called(ed: &Editor<'_>, inst: Inst) -> Option<&'static str> {
     let (ctx, callee, call) = (ed.ctx, ed.callee(ed.ctx, inst)?, ed.op(inst).call()?);
     let data = ctx.global(callee);
-    (!data.linkage.is_local() && data.function()?.intrinsic.is_none()).then_some(())?;
+    require(!data.linkage.is_local() && data.function()?.intrinsic.is_none())?;
     let full = str::from_utf8(Some(ctx.global_name(callee)).filter(|name| name.len() <= 16)?).ok()?;
     let math = || find(full.strip_suffix(['f', 'l'])?).filter(|(_, prototype)| prototype.starts_with('f'));
     let (name, prototype) = find(full).or_else(math)?;
@@ -149,7 +150,7 @@ pub(super) fn called(ed: &Editor<'_>, inst: Inst) -> Option<&'static str> {
 pub(super) fn declare(ed: &Editor<'_>, name: &str, ty: Type) -> Option<Global> {
     let (ctx, (_, prototype)) = (ed.ctx, find(name)?);
     let ending = if prototype.starts_with('f') { suffix(ty)? } else { "" };
-    ed.policy().may_call_library(&[name, ending].concat()).then_some(())?;
+    require(ed.policy().may_call_library(&[name, ending].concat()))?;
     let prefix = if name == "exp10" && ctx.triple().is_darwin() { "__" } else { "" };
     let (symbol, signature) = ([prefix, name, ending].concat(), signature(ctx, prototype, ty));
     // Only one type may ever declare a name, or the first thread to ask would decide it.

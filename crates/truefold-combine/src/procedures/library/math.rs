@@ -4,8 +4,9 @@ use smallvec::SmallVec;
 use truefold_ir::pattern::{any, intrinsic, unary};
 use truefold_ir::{
     AttrKind, Attribute, DenormalKind, Editor, Flags, Float, FloatFormat, FpClass, Inst, Intrinsic, MemoryEffects,
-    Opcode, Place, Type, Value, eval,
+    Opcode, Os, Place, Type, Value, eval,
 };
+use truefold_transform::require;
 
 use super::{LibraryCall, functions};
 
@@ -101,7 +102,7 @@ impl LibraryCall<'_, '_, '_> {
         let inner = self.args[position]
             .as_inst()
             .filter(|&inner| ed.has_one_use(inner) && (ed.flags(inner) & self.flags()).contains(flags))?;
-        (self.may_lose_errno(inner) && self.may_lose_errno(self.inst)).then_some(())?;
+        require(self.may_lose_errno(inner) && self.may_lose_errno(self.inst))?;
         Some((inner, name_of(ed, inner)?))
     }
 
@@ -116,7 +117,7 @@ impl LibraryCall<'_, '_, '_> {
 
     pub fn math(&mut self, name: &str) -> Option<Value> {
         let (ty, x) = (self.ty, self.args[0]);
-        (self.ctx.scalar_type(ty).is_float() && !self.is_strict()).then_some(())?;
+        require(self.ctx.scalar_type(ty).is_float() && !self.is_strict())?;
         if let Some(constant) = self.of_constants(name) {
             return Some(constant);
         }
@@ -135,7 +136,7 @@ impl LibraryCall<'_, '_, '_> {
             "sin" | "sinh" | "tan" | "erf" => self.of_inverse(name).or_else(|| self.odd_function()),
             "atanh" | "asinh" => self.of_inverse(name),
             "fmod" => self.remainder(),
-            "nan" if self.length(x) == Some(0) => Some(self.ctx.float(ty, Float::nan(ty.float_format()?)).into()),
+            "nan" => self.nan_with_payload(),
             "cabs" => self.magnitude(),
             _ => None,
         };
@@ -146,13 +147,26 @@ impl LibraryCall<'_, '_, '_> {
         let args: SmallVec<[Float; 2]> = self.args.iter().map(|&arg| self.ctx.as_float(arg)).collect::<Option<_>>()?;
         let result = match (name, &args[..]) {
             _ if self.is_intrinsic() => return None,
-            ("fdim", &[x, y]) if x.compare(y)?.is_le() => Float::zero(x.format()),
+            ("fdim", &[x, y]) if x.compare(y).is_some_and(|order| order.is_le()) => Float::zero(x.format()),
             ("fdim", &[x, y]) => {
                 Some(x.sub(y)).filter(|result| !result.is_infinite() || x.is_infinite() || y.is_infinite())?
             }
             _ => eval::library_call(name.as_bytes(), &args)?,
         };
         Some(self.ctx.float(self.ty, result).into())
+    }
+
+    /// `nan` of nothing, or of a small number, which is its payload.
+    fn nan_with_payload(&self) -> Option<Value> {
+        let (format, string) = (self.ty.float_format()?, self.length(self.args[0]).and(self.string(self.args[0]))?);
+        let payload = match str::from_utf8(&string).ok().filter(|text| !text.contains('+'))? {
+            "" => 0,
+            text if let Some(digits) = text.strip_prefix("0x") => u16::from_str_radix(digits, 16).ok()?,
+            text => u16::from_str_radix(text, if text.starts_with('0') { 8 } else { 10 }).ok()?,
+        };
+        // Microsoft's library ignores the payload.
+        require(payload == 0 || format != FloatFormat::PpcDoubleDouble && self.ctx.triple().os != Os::Windows)?;
+        Some(self.ctx.float(self.ty, Float::from_bits(format, Float::nan(format).bits() | u128::from(payload))).into())
     }
 
     fn even_function(&mut self) -> Option<Value> {
@@ -223,9 +237,10 @@ impl LibraryCall<'_, '_, '_> {
         let flushes =
             self.ctx.denormal_mode(self.cx.ed.function_attrs(), self.ty.float_format()?).input != DenormalKind::Ieee;
         let zero = if flushes { FpClass::ZERO | FpClass::SUBNORMAL } else { FpClass::ZERO };
-        (flags.contains(Flags::NNAN) && self.may_lose_errno(self.inst)
-            || self.is_never(x, FpClass::INF) && self.is_never(y, zero))
-        .then_some(())?;
+        require(
+            flags.contains(Flags::NNAN) && self.may_lose_errno(self.inst)
+                || self.is_never(x, FpClass::INF) && self.is_never(y, zero),
+        )?;
         Some(self.build().binary(Opcode::FRem, flags, x, y))
     }
 
@@ -237,7 +252,7 @@ impl LibraryCall<'_, '_, '_> {
         {
             return Some(self.intrinsic(Intrinsic::FABS, &[ty], &[other]));
         }
-        self.flags().contains(Flags::FAST).then_some(())?;
+        require(self.flags().contains(Flags::FAST))?;
         let mut build = self.build();
         let (real, imaginary) = (build.fmul(like, x, x), build.fmul(like, y, y));
         let sum = build.fadd(like, real, imaginary);
@@ -247,16 +262,15 @@ impl LibraryCall<'_, '_, '_> {
     /// A function of widened floats whose result is narrowed is called narrow: exactly for a root, or if it may be approximate.
     fn in_single_precision(&mut self, name: &str) -> Option<Value> {
         let (ctx, ed, single) = (self.ctx, &*self.cx.ed, Type::float(FloatFormat::Single));
-        (self.ty == Type::float(FloatFormat::Double) && (name == "sqrt" || self.flags().contains(Flags::FAST)))
-            .then_some(())?;
-        ed.users(self.inst).all(|user| ed.opcode(user) == Opcode::FPTrunc && ed.ty(user) == single).then_some(())?;
+        require(self.ty == Type::float(FloatFormat::Double) && (name == "sqrt" || self.flags().contains(Flags::FAST)))?;
+        require(ed.users(self.inst).all(|user| ed.opcode(user) == Opcode::FPTrunc && ed.ty(user) == single))?;
         let narrow = |&arg: &Value| match ctx.as_float(arg).map(|wide| (wide, wide.convert(FloatFormat::Single).0)) {
             Some((wide, narrow)) => {
                 (narrow.convert(FloatFormat::Double).0.bits() == wide.bits()).then(|| ctx.float(single, narrow).into())
             }
             None => ed.matches(arg, unary(Opcode::FPExt, any)).filter(|&source| ed.ty(source) == single),
         };
-        (!functions::is_own_math(ed, name, single)).then_some(())?;
+        require(!functions::is_own_math(ed, name, single))?;
         let args: SmallVec<[Value; 2]> = self.args.iter().map(narrow).collect::<Option<_>>()?;
         let result = match ed.intrinsic_of(self.inst) {
             Some(id) => self.intrinsic(id, &[single], &args),

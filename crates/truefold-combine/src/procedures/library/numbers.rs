@@ -1,6 +1,7 @@
 //! The functions on integers and characters, and those that read an integer from a string.
 
 use truefold_ir::{Access, AttrKind, Attribute, Captures, Flags, Intrinsic, Opcode, Predicate, Type, Value};
+use truefold_transform::require;
 
 use super::LibraryCall;
 
@@ -41,7 +42,7 @@ impl LibraryCall<'_, '_, '_> {
         if ctx.is_zero(end) && !ctx.param_attrs(self.attrs(), 0).has(AttrKind::Captures) {
             self.add_attribute(0, Attribute::Int(AttrKind::Captures, Captures::NONE.bits()));
         }
-        (ctx.is_zero(end) || self.cx.facts.is_non_zero(self.cx.ed, end, self.inst)).then_some(())?;
+        require(ctx.is_zero(end) || self.cx.facts.is_non_zero(self.cx.ed, end, self.inst))?;
         let text = self.string(string)?;
         let number = parse(&text, self.number_at(2)?.try_into().ok()?, self.ty.int_width()?, signed)?;
         if !ctx.is_zero(end) {

@@ -1,6 +1,7 @@
 //! `pow` and `exp2` with a special base or exponent.
 
 use truefold_ir::{Flags, Float, FpClass, Inst, Intrinsic, Opcode, Predicate, Rounding, Type, Value};
+use truefold_transform::require;
 
 use super::{LibraryCall, functions};
 
@@ -108,7 +109,7 @@ impl LibraryCall<'_, '_, '_> {
     /// The integer that a float is converted from, if the target's `int` holds it, and whether it is signed.
     fn converted_integer(&self, float: Value) -> Option<(Value, bool)> {
         let (ed, cast) = (&*self.cx.ed, float.as_inst()?);
-        matches!(ed.opcode(cast), Opcode::SIToFP | Opcode::UIToFP).then_some(())?;
+        require(matches!(ed.opcode(cast), Opcode::SIToFP | Opcode::UIToFP))?;
         let (integer, signed) =
             (ed.operand(cast, 0), ed.opcode(cast) == Opcode::SIToFP || ed.flags(cast).contains(Flags::NNEG));
         let needed = self.ctx.lane_width(ed.ty(integer))? + u32::from(!signed);
@@ -132,7 +133,7 @@ impl LibraryCall<'_, '_, '_> {
         let (like, ty, flags) = (self.inst, self.ty, self.flags());
         let is_finite =
             flags.contains(Flags::NINF) && self.may_lose_errno(like) || self.is_never(self.args[0], FpClass::NEG_INF);
-        ((self.is_pure() || is_finite) && self.can_apply("sqrt")).then_some(())?;
+        require((self.is_pure() || is_finite) && self.can_apply("sqrt"))?;
         let base = if is_finite { self.args[0] } else { self.pinned_base() };
         let mut root = self.apply("sqrt", &[base])?;
         if !flags.contains(Flags::NSZ) {
@@ -159,7 +160,7 @@ impl LibraryCall<'_, '_, '_> {
         if rest.is_zero() {
             return Some(self.intrinsic(Intrinsic::POWI, &[ty, int], &[self.args[0], count]));
         }
-        (self.as_number(self.args[1])?.abs().fract() == 0.5 && self.can_apply("sqrt")).then_some(())?;
+        require(self.as_number(self.args[1])?.abs().fract() == 0.5 && self.can_apply("sqrt"))?;
         let base = self.pinned_base();
         let (root, power) = (self.apply("sqrt", &[base])?, self.intrinsic(Intrinsic::POWI, &[ty, int], &[base, count]));
         Some(self.build().fmul(like, power, root))

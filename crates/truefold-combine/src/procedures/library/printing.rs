@@ -1,6 +1,7 @@
 //! Formatted output whose format is too simple to need formatting.
 
 use truefold_ir::{AttrKind, Attribute, Opcode, Place, Type, Value};
+use truefold_transform::require;
 
 use super::{LibraryCall, functions};
 
@@ -127,7 +128,7 @@ impl LibraryCall<'_, '_, '_> {
 
     fn print_to_string(&mut self) -> Option<Value> {
         let (to, ty) = (self.args[0], self.ty);
-        self.may_call("memcpy").then_some(())?;
+        require(self.may_call("memcpy"))?;
         let from = match self.output(1)? {
             Output::Character(character) => return Some(self.store_character(character)),
             Output::String(string) => string,
@@ -164,7 +165,7 @@ impl LibraryCall<'_, '_, '_> {
 
     fn print_to_bounded(&mut self) -> Option<Value> {
         let (to, room) = (self.args[0], self.number_at(1).filter(|&room| self.is_countable(room))?);
-        self.may_call("memcpy").then_some(())?;
+        require(self.may_call("memcpy"))?;
         let (from, length) = match self.output(2)? {
             Output::Character(character) if room > 1 => return Some(self.store_character(character)),
             // With no room for the character, nothing is copied from anywhere.

@@ -1,6 +1,7 @@
 //! The functions that find a length or a place in a string.
 
-use truefold_ir::{Detail, Flags, Int, Intrinsic, Opcode, Predicate, Type, Value};
+use truefold_ir::{Access, Detail, Flags, Int, Intrinsic, Opcode, Predicate, Type, Value};
+use truefold_transform::require;
 
 use super::LibraryCall;
 
@@ -8,6 +9,7 @@ impl LibraryCall<'_, '_, '_> {
     pub fn search(&mut self, name: &str) -> Option<Value> {
         match name {
             "strlen" => self.string_length(None),
+            "wcslen" => self.wide_length(),
             "strnlen" => self.string_length(Some(self.args[1])),
             "strchr" => self.first_in_string(),
             "strrchr" => self.last_in_string(),
@@ -62,7 +64,40 @@ impl LibraryCall<'_, '_, '_> {
             {
                 let length = self.length(base)?;
                 let fills = self.ctx.as_global(base).is_some() && self.bytes(base)?.len() as u64 == length + 1;
-                (fills || self.cx.facts.known(ed, index, self.inst)?.umax() <= length.into()).then_some(())?;
+                require(fills || self.cx.facts.known(ed, index, self.inst)?.umax() <= length.into())?;
+                let length = self.size(length);
+                Some(self.build().sub(length, index))
+            }
+            _ => None,
+        }
+    }
+
+    /// `wcslen`, where the module says how wide a `wchar_t` is.
+    fn wide_length(&mut self) -> Option<Value> {
+        let (ctx, string, ty, size) = (self.ctx, self.args[0], self.ty, self.ctx.module_flags().wchar_size?);
+        let character = Type::int(8 * u32::from(size));
+        if self.is_used() && self.is_only_tested_for_zero() && character.int_width() <= ty.int_width() {
+            let first = self.build().load(character, string, Access::plain(ctx.abi_align(character)));
+            return Some(self.build().zext(first, ty));
+        }
+        let length = |string| {
+            let bytes = self.bytes(string)?;
+            let length =
+                bytes.chunks_exact(size.into()).position(|character| character.iter().all(|&byte| byte == 0))?;
+            Some((length as u64, (length + 1) * usize::from(size) == bytes.len()))
+        };
+        let (ed, Some(inner)) = (&*self.cx.ed, string.as_inst()) else { return Some(self.size(length(string)?.0)) };
+        match (ed.opcode(inner), ed.operands(inner)) {
+            (Opcode::Select, &[condition, yes, no]) => {
+                let (yes, no) = (self.size(length(yes)?.0), self.size(length(no)?.0));
+                Some(self.build().select(condition, yes, no))
+            }
+            (Opcode::GetElementPtr, &[base, index])
+                if ed.op(inner).detail == Detail::Gep(character) && ed.ty(index) == ty =>
+            {
+                let (length, fills) = length(base)?;
+                let fills = fills && ctx.as_global(base).is_some();
+                require(fills || self.cx.facts.known(ed, index, self.inst)?.umax() <= length.into())?;
                 let length = self.size(length);
                 Some(self.build().sub(length, index))
             }
@@ -99,7 +134,7 @@ impl LibraryCall<'_, '_, '_> {
                 text.iter().position(|&c| c == wanted)
             }));
         }
-        (wanted == 0).then_some(())?;
+        require(wanted == 0)?;
         if self.is_only_tested_for_zero() && !truefold_analysis::memory::null_is_valid(self.cx.ed, self.ty) {
             return Some(string);
         }
@@ -172,7 +207,7 @@ impl LibraryCall<'_, '_, '_> {
         if is_compared_with_start {
             return Some(self.found_at_start(Some(count)));
         }
-        (limit.is_some() && self.is_only_tested_for_zero() && !self.is_for_size()).then_some(())?;
+        require(limit.is_some() && self.is_only_tested_for_zero() && !self.is_for_size())?;
         let (member, ty) = (self.is_one_of(bytes)?, self.ty);
         Some(self.build().inttoptr(member, ty))
     }
@@ -201,7 +236,7 @@ impl LibraryCall<'_, '_, '_> {
         sorted.sort_unstable();
         sorted.dedup();
         let runs: Vec<_> = sorted.chunk_by(|a, b| b - a == 1).collect();
-        (runs.len() <= 2).then_some(())?;
+        require(runs.len() <= 2)?;
         let wanted = self.character(1);
         Some(runs.iter().fold(ctx.bool(false).into(), |any, run| {
             let (first, last) = (self.byte(run[0]), self.byte(run[run.len() - 1] - run[0]));
@@ -226,7 +261,7 @@ impl LibraryCall<'_, '_, '_> {
             }
         }
         let Some(&only) = bytes.first() else { return Some(self.result(0)) };
-        bytes.iter().all(|&byte| byte == only).then_some(())?;
+        require(bytes.iter().all(|&byte| byte == only))?;
         let (wanted, only, none, one, null, no) =
             (self.character(1), self.byte(only), self.size(0), self.size(1), self.result(0), self.ctx.bool(false));
         let mut build = self.build();

@@ -8,6 +8,7 @@ use truefold_analysis::memory::constant_offset;
 use truefold_ir::{
     Align, ConstKind, GlobalData, GlobalKind, Linkage, Opcode, Type, UnnamedAddr, Value, Variable, fold,
 };
+use truefold_transform::require;
 
 use super::LibraryCall;
 
@@ -42,7 +43,7 @@ impl<'a> LibraryCall<'_, '_, 'a> {
             return Some(bytes.get(usize::try_from(offset).ok()?..)?.into());
         }
         let (start, end) = (u64::try_from(offset).ok()?, ctx.alloc_size(ctx.const_type(contents))?);
-        (end.checked_sub(start)? <= MAX_PIECED).then_some(())?;
+        require(end.checked_sub(start)? <= MAX_PIECED)?;
         let byte = |at| Some(ctx.as_int(fold::load_from(ctx, Type::I8, contents, Some(at as i64))?)?.low_word() as u8);
         (start..end).map(byte).collect()
     }

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 use truefold_analysis::memory::{constant_offset, is_dereferenceable, underlying_object};
 use truefold_ir::pattern::{any, binary, either, flagged, int, one_use, unary};
 use truefold_ir::{Align, Detail, Editor, Flags, Inst, Int, Opcode, Operation, Type, Value};
+use truefold_transform::require;
 
 use super::offset::{Step, steps};
 use crate::{Combiner, On, Operands, Procedure, Rewrite, Stage};
@@ -13,15 +14,19 @@ const IN_BOUNDS: Flags = Flags::INBOUNDS.union(Flags::NUSW);
 
 pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[
     Procedure {
+        // getelementptr i32, %p, 0  =>  %p
         name: "same_address",
         about: "An address that adds nothing, or the distance to another in its object, is one that exists.",
+        llvm: &["simplifyGEPInst"],
         on: GEP,
         stage: Stage::Simplify,
         run: same_address,
     },
     Procedure {
+        // getelementptr i32, %p, 3  =>  getelementptr i8, %p, 12
         name: "count_in_bytes",
         about: "An address with constant indices is a number of bytes from its base.",
+        llvm: &["visitGetElementPtrInst"],
         on: GEP,
         stage: Stage::Prepare,
         run: |cx, gep| {
@@ -30,22 +35,28 @@ pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[
         },
     },
     Procedure {
+        // getelementptr [4 x i32], %p, %i, %j  =>  getelementptr i32, (getelementptr [4 x i32], %p, %i), %j
         name: "one_index",
         about: "An address takes one step at a time, with an index of the index type, and a constant one in bytes.",
+        llvm: &["visitGetElementPtrInst"],
         on: GEP,
         stage: Stage::Normalize,
         run: one_index,
     },
     Procedure {
+        // getelementptr i8, (getelementptr i8, %p, 4), 8  =>  getelementptr i8, %p, 12
         name: "join_steps",
         about: "Two steps from one base become one if their offsets add up to something simple.",
+        llvm: &["visitGEPOfGEP"],
         on: On::Over(Operands::made_by(&[Opcode::GetElementPtr]), &GEP),
         stage: Stage::Combine,
         run: join_steps,
     },
     Procedure {
+        // getelementptr i32, %p, (add %i, 1)  =>  getelementptr i32, (getelementptr i32, %p, %i), 1
         name: "simpler_index",
         about: "A sum as an index becomes two steps, and a product or an exact quotient joins the stride.",
+        llvm: &["visitGetElementPtrInst"],
         on: On::Over(
             Operands::made_by(&[
                 Opcode::Add,
@@ -70,8 +81,10 @@ pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[
         run: simpler_index,
     },
     Procedure {
+        // getelementptr inbounds i8, %p, 4  =>  getelementptr inbounds nuw i8, %p, 4
         name: "infer_address_flags",
         about: "An offset within a known object is `inbounds`, and one that is not negative `nuw`.",
+        llvm: &["visitGetElementPtrInst"],
         on: GEP,
         stage: Stage::Finish,
         run: infer_address_flags,
@@ -91,7 +104,7 @@ fn same_address(cx: &mut Combiner<'_, '_>, gep: Inst) -> Option<Rewrite> {
     if ctx.is_undef(base) {
         return Some(ctx.undef(ed.ty(gep)).into());
     }
-    (ed.ty(base) == ed.ty(gep)).then_some(())?;
+    require(ed.ty(base) == ed.ty(gep))?;
     if indices.iter().all(|&index| ctx.is_zero(index)) {
         return Some(base.into());
     }
@@ -165,14 +178,14 @@ fn one_index(cx: &mut Combiner<'_, '_>, gep: Inst) -> Option<Rewrite> {
         }
         outer = Some(outer.map_or(Some(source), |outer| ctx.member_type(outer, field.unwrap_or(Some(0))?))?);
     }
-    (indices.len() > 1).then_some(())?;
+    require(indices.len() > 1)?;
     split_steps(ed, gep, source, &indices).map(Rewrite::from)
 }
 
 fn count_in_bytes(ed: &mut Editor<'_>, gep: Inst) -> Option<Rewrite> {
     let (ctx, source, pointer) = (ed.ctx, source_type(ed, gep)?, ed.ctx.scalar_type(ed.ty(gep)));
     let (&base, indices) = ed.operands(gep).split_first()?;
-    indices.iter().all(|&index| index.is_const() && !ed.ty(index).is_vector()).then_some(())?;
+    require(indices.iter().all(|&index| index.is_const() && !ed.ty(index).is_vector()))?;
     // A step that overflows by itself gives poison, which any offset refines.
     let offset = ctx.small_int(ctx.index_type(pointer), ctx.constant_gep_offset(pointer, source, indices)?);
     ed.set_op(gep, ed.op(gep).with_detail(Detail::Gep(Type::I8)));
@@ -196,7 +209,7 @@ fn split_steps(ed: &mut Editor<'_>, gep: Inst, source: Type, indices: &[Value]) 
             steps.push((Type::I8, ctx.small_int(ctx.with_scalar_type(ed.ty(index), index_type), offset).into()));
         } else {
             ty = ctx.member_type(outer, 0)?;
-            (!outer.is_vector() || ctx.size_in_bits(ty)? == ctx.alloc_size(ty)? * 8).then_some(())?;
+            require(!outer.is_vector() || ctx.size_in_bits(ty)? == ctx.alloc_size(ty)? * 8)?;
             steps.push((ty, index));
         }
     }
@@ -224,7 +237,7 @@ fn join_steps(cx: &mut Combiner<'_, '_>, gep: Inst) -> Option<Rewrite> {
     if let Some(cancelled) = cancel_constants(cx, inner, outer) {
         return Some(cancelled);
     }
-    (inner.element == outer.element).then_some(())?;
+    require(inner.element == outer.element)?;
     let sum =
         cx.simplify_operation(Operation::new(Opcode::Add, cx.ed.ty(outer.index)), &[outer.index, inner.index], gep)?;
     Some(cx.ed.before(gep).gep(joint_flags(inner.flags, outer.flags), outer.element, inner.base, &[sum]).into())
@@ -235,7 +248,7 @@ fn cancel_constants(cx: &mut Combiner<'_, '_>, inner: Step, outer: Step) -> Opti
     let (ed, ctx) = (&mut *cx.ed, cx.ctx);
     let first = ctx.as_int(inner.index).filter(|_| inner.stride == 1)?;
     let (index, term) = ed.matches(outer.index, binary(Opcode::Add, any, int))?;
-    (first + &(term * &Int::new(term.width(), outer.stride))).is_zero().then_some(())?;
+    require((first + &(term * &Int::new(term.width(), outer.stride))).is_zero())?;
     Some(ed.before(outer.gep).gep(Flags::NONE, outer.element, inner.base, &[index]).into())
 }
 
@@ -245,9 +258,9 @@ fn join_constants(cx: &mut Combiner<'_, '_>, outer: Step) -> Option<Rewrite> {
     let chain = steps(ed, outer.base);
     let found = chain.iter().position(|step| ctx.as_int(step.index).is_some())?;
     let (between, first) = (&chain[..found], chain[found]);
-    between.iter().all(|step| ed.has_one_use(step.gep)).then_some(())?;
-    (found == 0 || ed.has_one_use(first.gep)).then_some(())?;
-    (first.element == Type::I8 && outer.element == Type::I8).then_some(())?;
+    require(between.iter().all(|step| ed.has_one_use(step.gep)))?;
+    require(found == 0 || ed.has_one_use(first.gep))?;
+    require(first.element == Type::I8 && outer.element == Type::I8)?;
     let all = between.iter().fold(first.flags & outer.flags, |flags, step| flags & step.flags);
     // Steps in another order stay in bounds only if none of them goes backwards.
     let flags = joint_flags(all, all).when(found == 0 || all.contains(Flags::NUW));
@@ -261,7 +274,7 @@ fn simpler_index(cx: &mut Combiner<'_, '_>, gep: Inst) -> Option<Rewrite> {
     let index = cx.ed.operands(gep).get(1)?.as_inst()?;
     let opcode = cx.ed.opcode(index);
     let extends = opcode == Opcode::SExt || opcode == Opcode::ZExt && cx.ed.flags(index).contains(Flags::NNEG);
-    (opcode.is_int_binary() || extends).then_some(())?;
+    require(opcode.is_int_binary() || extends)?;
     let (ctx, step) = (cx.ctx, Step::of(cx.ed, gep)?);
     if step.element != Type::I8 {
         let is_scaled = matches!(opcode, Opcode::Mul | Opcode::Shl) && ctx.as_int(cx.ed.operand(index, 1)).is_some();
@@ -317,11 +330,11 @@ fn infer_address_flags(cx: &mut Combiner<'_, '_>, gep: Inst) -> Option<Rewrite> 
         cx.ed.add_flags(gep, IN_BOUNDS);
         return Some(Rewrite::Done);
     }
-    (flags.contains(Flags::NUSW) && !flags.contains(Flags::NUW)).then_some(())?;
+    require(flags.contains(Flags::NUSW) && !flags.contains(Flags::NUW))?;
     for position in 1..cx.ed.operands(gep).len() {
         let index = cx.ed.operand(gep, position);
         let is_forwards = cx.ctx.as_int(index).map(|int: &Int| !int.is_negative());
-        is_forwards.unwrap_or_else(|| cx.facts.is_non_negative(cx.ed, index, gep)).then_some(())?;
+        require(is_forwards.unwrap_or_else(|| cx.facts.is_non_negative(cx.ed, index, gep)))?;
     }
     cx.ed.add_flags(gep, Flags::NUW);
     Some(Rewrite::Done)

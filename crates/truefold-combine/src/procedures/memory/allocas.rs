@@ -7,6 +7,7 @@ use truefold_ir::{
     Alloca, AttrKind, Context, Detail, Editor, Inst, Intrinsic, MAX_NESTING, Opcode, Position, RecordKind, Type, Use,
     Value,
 };
+use truefold_transform::require;
 
 use super::is_constant_memory;
 use crate::{Combiner, On, Procedure, Rewrite, Stage};
@@ -17,43 +18,55 @@ const MAX_USES: usize = 256;
 
 pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[
     Procedure {
+        // #dbg_declare(%a); store %x, %a  =>  #dbg_value(%x); store %x, %a
         name: "follow_variable",
         about: "The debugger is told each value of a scalar variable, since its accesses may be folded away.",
+        llvm: &["LowerDbgDeclare"],
         on: ALLOCA,
         stage: Stage::Normalize,
         run: follow_variable,
     },
     Procedure {
+        // alloca i32, i32 4  =>  alloca [4 x i32]
         name: "alloca_of_one",
         about: "A constant number of elements is one array, and any other number has the index type.",
+        llvm: &["simplifyAllocaArraySize"],
         on: ALLOCA,
         stage: Stage::Normalize,
         run: alloca_of_one,
     },
     Procedure {
+        // %a = alloca {}; %b = alloca [0 x i8]  =>  %a = alloca {}, which %b's users take
         name: "share_empty_alloca",
         about: "Allocas of no bytes need no addresses of their own, and are one at the function's start.",
+        llvm: &["visitAllocaInst"],
         on: ALLOCA,
         stage: Stage::Finish,
         run: share_empty_alloca,
     },
     Procedure {
+        // memcpy(%a, @constant); load %a  =>  load @constant
         name: "read_original",
         about: "An alloca that only holds a copy of constant memory gives way to that.",
+        llvm: &["isOnlyCopiedFromConstantMemory"],
         on: ALLOCA,
         stage: Stage::Combine,
         run: read_original,
     },
     Procedure {
+        // llvm.lifetime.start(%a); llvm.lifetime.end(%a)  =>  nothing
         name: "empty_range",
         about: "A lifetime or a `va_list` that ends as soon as it starts need not start.",
+        llvm: &["removeTriviallyEmptyRange"],
         on: On::Intrinsics(&[Intrinsic::LIFETIME_END, Intrinsic::VA_END]),
         stage: Stage::Combine,
         run: empty_range,
     },
     Procedure {
+        // llvm.stackrestore(llvm.stacksave())  =>  nothing
         name: "needless_restore",
         about: "The stack pointer is not restored just after it was saved, or just before it is restored again.",
+        llvm: &[],
         on: On::Intrinsics(&[Intrinsic::STACKRESTORE]),
         stage: Stage::Combine,
         run: needless_restore,
@@ -67,10 +80,10 @@ fn detail(ed: &Editor<'_>, alloca: Inst) -> Option<Alloca> {
 fn follow_variable(cx: &mut Combiner<'_, '_>, alloca: Inst) -> Option<Rewrite> {
     let ed = &mut *cx.ed;
     let is_single = cx.ctx.as_int(ed.operand(alloca, 0)).is_some_and(|count| count.is_one());
-    (is_single && !detail(ed, alloca)?.allocated.is_aggregate()).then_some(())?;
+    require(is_single && !detail(ed, alloca)?.allocated.is_aggregate())?;
     // Records are listed latest first, and those that this adds are no declares.
     ed.debug_uses(alloca).find_map(|used| ed.record(used.user)).filter(|record| record.kind == RecordKind::Declare)?;
-    (!ed.users(alloca).any(|user| ed.op(user).access().is_some_and(|access| access.volatile))).then_some(())?;
+    require(!ed.users(alloca).any(|user| ed.op(user).access().is_some_and(|access| access.volatile)))?;
     let uses: Vec<Use> = ed.uses(alloca).collect();
     for declare in ed.records_of(alloca, RecordKind::Declare) {
         for &Use { user, position } in &uses {
@@ -131,7 +144,7 @@ fn share_empty_alloca(cx: &mut Combiner<'_, '_>, alloca: Inst) -> Option<Rewrite
         ed.move_to(alloca, Position::Start(ed.entry()));
         return Some(Rewrite::Done);
     };
-    (ed.ty(first) == ed.ty(alloca)).then_some(())?;
+    require(ed.ty(first) == ed.ty(alloca))?;
     ed.set_op(first, ed.op(first).with_detail(Detail::Alloca(Alloca { align: shared.align.max(own.align), ..shared })));
     Some(first.into())
 }
@@ -158,13 +171,12 @@ fn only_copy(ed: &Editor<'_>, alloca: Inst) -> Option<(Inst, SmallVec<[Inst; 4]>
                 _ if ed.is_volatile(user) => return None,
                 Opcode::Call if is_transfer && position == 1 => {
                     let is_first = pointer == alloca && copy.replace(user).is_none();
-                    (is_first && is_constant_memory(ed, ed.operand(user, 2))).then_some(())?;
+                    require(is_first && is_constant_memory(ed, ed.operand(user, 2)))?;
                 }
                 Opcode::Call | Opcode::Invoke if (1..=ed.arguments(user).len()).contains(&position) => {
                     let has = |kind| ed.param_has(ctx, user, position - 1, kind);
                     let only_reads = has(AttrKind::ByVal) || has(AttrKind::ReadOnly) || !ed.may_write(ctx, user);
-                    (only_reads && !ed.may_capture(ctx, user, position - 1) && !has(AttrKind::InAlloca))
-                        .then_some(())?;
+                    require(only_reads && !ed.may_capture(ctx, user, position - 1) && !has(AttrKind::InAlloca))?;
                 }
                 _ => return None,
             }
@@ -178,7 +190,7 @@ fn read_original(cx: &mut Combiner<'_, '_>, alloca: Inst) -> Option<Rewrite> {
     let (copy, markers) = only_copy(ed, alloca)?;
     let original = ed.operand(copy, 2);
     let is_enough = is_dereferenceable(ed, original, ed.allocated_size(cx.ctx, alloca)?, detail(ed, alloca)?.align);
-    (original.as_inst().is_none() && ed.ty(original) == ed.ty(alloca) && is_enough).then_some(())?;
+    require(original.as_inst().is_none() && ed.ty(original) == ed.ty(alloca) && is_enough)?;
     markers.into_iter().chain([copy]).for_each(|inst| ed.erase(inst));
     // A copy of the copy is now one of the original.
     let copies = ed.users(alloca).filter(|&user| ed.intrinsic_of(user).is_some());
@@ -198,7 +210,7 @@ fn empty_range(cx: &mut Combiner<'_, '_>, end: Inst) -> Option<Rewrite> {
     let start = markers.into_iter().find(|&inst| ed.arguments(inst).contains(&ed.operand(end, 1)))?;
     // A sanitizer reports the accesses that come after the end.
     let is_watched = ed.policy().is_memory_sanitized();
-    (starts(start) && ed.operand(start, 1) == ed.operand(end, 1) && !is_watched).then_some(())?;
+    require(starts(start) && ed.operand(start, 1) == ed.operand(end, 1) && !is_watched)?;
     let next = ed.insts_after(end).next()?;
     ed.erase(start);
     ed.erase(end);
@@ -221,7 +233,7 @@ fn needless_restore(cx: &mut Combiner<'_, '_>, restore: Inst) -> Option<Rewrite>
         before.is_some_and(|save| is(save, Intrinsic::STACKSAVE) && ed.operand(restore, 1) == save.into());
     let is_redone = after
         .is_some_and(|it| is(it, Intrinsic::STACKRESTORE) || matches!(ed.opcode(it), Opcode::Ret | Opcode::Resume));
-    (is_unchanged || is_redone).then_some(())?;
+    require(is_unchanged || is_redone)?;
     ed.erase(restore);
     Some(Rewrite::Done)
 }

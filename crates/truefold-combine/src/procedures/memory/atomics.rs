@@ -1,20 +1,25 @@
 //! `atomicrmw` and `fence`.
 
 use truefold_ir::{AtomicOp, Detail, Float, Inst, Opcode, Value};
+use truefold_transform::require;
 
 use crate::{Combiner, On, Procedure, Rewrite, Stage};
 
 pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[
     Procedure {
+        // atomicrmw and %p, 0  =>  atomicrmw xchg %p, 0
         name: "canonical_update",
         about: "An atomic update that always stores its operand is `xchg`, and one that changes nothing is `or 0`.",
+        llvm: &["visitAtomicRMWInst"],
         on: On::Opcodes(&[Opcode::AtomicRmw]),
         stage: Stage::Combine,
         run: canonical_update,
     },
     Procedure {
+        // fence acquire; fence seq_cst  =>  fence seq_cst
         name: "covered_fence",
         about: "A fence next to one that is as strong goes.",
+        llvm: &["visitFenceInst"],
         on: On::Opcodes(&[Opcode::Fence]),
         stage: Stage::Combine,
         run: covered_fence,
@@ -45,7 +50,7 @@ fn canonical_update(cx: &mut Combiner<'_, '_>, update: Inst) -> Option<Rewrite> 
             _ => return None,
         }
     };
-    (!access.volatile && new_op != op).then_some(())?;
+    require(!access.volatile && new_op != op)?;
     ed.set_op(update, ed.op(update).with_detail(Detail::AtomicRmw(new_op, access)));
     ed.set_operand(update, 1, new_operand);
     Some(Rewrite::Done)

@@ -5,6 +5,7 @@ use truefold_ir::{
     Access, Align, AtomicOrdering, Attachments, AttrKind, Attribute, ConstKind, Editor, Flags, Inst, Int, Intrinsic,
     MdKind, Opcode, Place, Position, Type, Value, fold,
 };
+use truefold_transform::require;
 
 use super::is_constant_memory;
 use super::loads::same_address;
@@ -28,43 +29,55 @@ const BULK: On = On::Intrinsics(&[
 
 pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[
     Procedure {
+        // memcpy(%p, %q, 0)  =>  nothing
         name: "needless_transfer",
         about: "A copy or a fill goes if it has no length, or cannot change its target.",
+        llvm: &["SimplifyAnyMemTransfer", "SimplifyAnyMemSet"],
         on: BULK,
         stage: Stage::Normalize,
         run: needless_transfer,
     },
     Procedure {
+        // memset(align 1 %alloca, 0, %n)  =>  memset(align 8 %alloca, 0, %n)
         name: "align_transfer",
         about: "A copy or a fill states the alignment that its addresses are known to have.",
+        llvm: &["SimplifyAnyMemTransfer", "SimplifyAnyMemSet"],
         on: BULK,
         stage: Stage::Normalize,
         run: align_transfer,
     },
     Procedure {
+        // memset(%p, 1, 4)  =>  store i32 0x01010101, %p
         name: "transfer_at_once",
         about: "A fill of 1, 2, 4 or 8 bytes is a store, and so is a copy of one byte or of a value that is at hand.",
+        llvm: &["SimplifyAnyMemTransfer", "SimplifyAnyMemSet"],
         on: BULK,
         stage: Stage::Combine,
         run: transfer_at_once,
     },
     Procedure {
+        // memcpy(%to, %from, 8); load i32, %to  =>  load i32, %from; memcpy(%to, %from, 8)
         name: "read_before_copy",
         about: "A load of what a short copy has just written reads the copy's source.",
+        llvm: &[],
         on: On::Opcodes(&[Opcode::Load]),
         stage: Stage::Combine,
         run: read_before_copy,
     },
     Procedure {
+        // memmove(%p, @constant, %n)  =>  memcpy(%p, @constant, %n)
         name: "move_from_constant",
         about: "A `memmove` from constant memory cannot overlap, and so is a `memcpy`.",
+        llvm: &[],
         on: On::Intrinsics(&[Intrinsic::MEMMOVE, Intrinsic::MEMMOVE_ELEMENT_UNORDERED_ATOMIC]),
         stage: Stage::Combine,
         run: move_from_constant,
     },
     Procedure {
+        // memset(%p, 0, 32)  =>  memset(noundef nonnull dereferenceable(32) %p, 0, 32)
         name: "mark_transferred",
         about: "The addresses of a copy or a fill that has a length are dereferenceable.",
+        llvm: &["annotateNonNullAndDereferenceable"],
         on: On::Intrinsics(&[Intrinsic::MEMCPY, Intrinsic::MEMMOVE, Intrinsic::MEMSET]),
         stage: Stage::Combine,
         run: mark_transferred,
@@ -112,7 +125,7 @@ fn needless_transfer(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
         let is_empty = builder.icmp(truefold_ir::Predicate::Eq, length, zero);
         builder.intrinsic(Flags::NONE, Intrinsic::ASSUME, &[], &[is_empty]);
     } else {
-        (!is_volatile && (ctx.is_zero(length) || is_idle)).then_some(())?;
+        require(!is_volatile && (ctx.is_zero(length) || is_idle))?;
     }
     ed.erase(call);
     Some(Rewrite::Done)
@@ -140,8 +153,9 @@ fn transfer_at_once(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite> {
         ..Access::plain(stated_align(ed, call, side).unwrap_or(Align::ONE))
     });
     let is_aligned = |side: usize| [into, from][side].align.bytes() >= size;
-    (!transfer.is_atomic || transfer.sides().all(is_aligned)).then_some(())?;
+    require(!transfer.is_atomic || transfer.sides().all(is_aligned))?;
     let (ty, tags) = (Type::int(size as u32 * 8), truefold_transform::piece_tags(ed, call, 0..size, false));
+    let tags = ctx.with_attachment(tags, MdKind::ANNOTATION, ctx.attachment(ed.attachments(call), MdKind::ANNOTATION));
     let value = if transfer.is_copy && size == 1 {
         let load = ed.before(call).load(ty, transfer.source, from);
         ed.set_attachments(load, tags);
@@ -180,7 +194,7 @@ fn constant_value(ed: &Editor<'_>, address: Value, ty: Type) -> Option<Value> {
 fn stored_value(ed: &Editor<'_>, aliases: &mut Aliases, copy: Inst, source: Value, size: u64) -> Option<Value> {
     let region = Region { address: source, size: Some(size), tags: Attachments::NONE };
     let store = ed.insts_before(copy).take(ACCESS_REACH).find(|&inst| aliases.may_clobber(ed, inst, region))?;
-    (ed.opcode(store) == Opcode::Store && same_address(ed, ed.operand(store, 1), source)).then_some(())?;
+    require(ed.opcode(store) == Opcode::Store && same_address(ed, ed.operand(store, 1), source))?;
     let (value, ty) = (ed.operand(store, 0), ed.ty(ed.operand(store, 0)));
     let is_scalar = ty.is_int() || ty.is_ptr() || ty.is_float() && ed.policy().may_use_floats();
     (is_scalar && ed.ctx.size_in_bits(ty) == Some(8 * size) && !ed.is_volatile(store)).then_some(value)
@@ -198,13 +212,13 @@ fn read_before_copy(cx: &mut Combiner<'_, '_>, load: Inst) -> Option<Rewrite> {
     let region = Region::of(ed, load).filter(|_| ed.op(load).access().is_some_and(Access::is_plain))?;
     let [(base, start), (same, at)] = [transfer.target, region.address].map(|pointer| constant_offset(ed, pointer));
     let offset = u64::try_from(at.checked_sub(start)?).ok()?;
-    (base == same && offset.checked_add(region.size?)? <= length).then_some(())?;
+    require(base == same && offset.checked_add(region.size?)? <= length)?;
     let mut between = ed.insts_before(load).take_while(|&inst| inst != copy);
-    between.all(|inst| !cx.aliases.may_clobber(ed, inst, region)).then_some(())?;
+    require(between.all(|inst| !cx.aliases.may_clobber(ed, inst, region)))?;
     drop(between);
     // Where misaligned loads are slow, one that the program had aligned stays so.
     let align = stated_align(ed, copy, 1).unwrap_or(Align::ONE).at_offset(offset);
-    (align >= ed.op(load).access()?.align || ed.defined_by(base, Opcode::Alloca).is_some()).then_some(())?;
+    require(align >= ed.op(load).access()?.align || ed.defined_by(base, Opcode::Alloca).is_some())?;
     let (ty, distance) = (ed.ty(load), ctx.small_int(ctx.index_type(ed.ty(transfer.source)), offset as i64));
     let mut build = ed.builder(Position::Before(copy), ed.location(load));
     let address = match offset {

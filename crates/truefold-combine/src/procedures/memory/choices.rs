@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use truefold_analysis::memory::constant_offset;
 use truefold_ir::{Const, Editor, Flags, Inst, MdKind, Opcode, Position, Type, Value, fold};
+use truefold_transform::require;
 
 use super::offset::{Step, steps};
 use crate::procedures::flow::start_of_code;
@@ -14,22 +15,30 @@ const MAX_WEB: usize = 32;
 
 pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[
     Procedure {
+        // select %c, (getelementptr i32, %p, %i), (getelementptr i32, %p, %j)
+        // =>  getelementptr i32, %p, (select %c, %i, %j)
         name: "select_operand_of_address",
         about: "A select of two addresses that differ in one operand selects that operand.",
+        llvm: &["foldSelectOpOp"],
         on: On::Opcodes(&[Opcode::Select]),
         stage: Stage::Combine,
         run: select_operand_of_address,
     },
     Procedure {
+        // getelementptr i8, (select %c, @a, @b), 4  =>  select %c, (@a + 4), (@b + 4)
         name: "offset_from_choice",
         about: "A step from a select of constants is a select of constants, and one from a phi of steps is two steps.",
+        llvm: &["foldSelectGEP", "foldGEPOfPhi"],
         on: On::Over(Operands::made_by(&[Opcode::Select, Opcode::Phi]), &On::Opcodes(&[Opcode::GetElementPtr])),
         stage: Stage::Combine,
         run: |cx, gep| from_constant_select(cx, gep).or_else(|| from_phi_of_steps(cx, gep)),
     },
     Procedure {
+        // icmp ult (phi [%base, %a], [(%p + 4), %b]), (%base + 400)
+        // =>  icmp slt (phi [0, %a], [(add %i, 4), %b]), 400
         name: "count_instead_of_walk",
         about: "A pointer that walks through an object up to a fixed place in it becomes an offset.",
+        llvm: &["transformToIndexedCompare"],
         on: On::Over(Operands::POINTER, &On::Opcodes(&[Opcode::ICmp])),
         stage: Stage::Combine,
         run: count_instead_of_walk,
@@ -51,7 +60,7 @@ fn select_operand_of_address(cx: &mut Combiner<'_, '_>, select: Inst) -> Option<
     let ed = &mut *cx.ed;
     let arms = [1, 2].map(|arm| ed.operand(select, arm));
     let [yes, no] = arms.map(|arm| Step::of(ed, arm).filter(|step| ed.has_one_use(step.gep)));
-    ed.ty(select).is_ptr().then_some(())?;
+    require(ed.ty(select).is_ptr())?;
     let zero = |step: Step| Value::from(cx.ctx.zero(ed.ty(step.index)));
     let (model, flags, bases, indices) = match (yes, no) {
         (Some(a), _) if a.base == arms[1] => (a, a.flags, [a.base; 2], [a.index, zero(a)]),
@@ -84,7 +93,7 @@ fn from_phi_of_steps(cx: &mut Combiner<'_, '_>, gep: Inst) -> Option<Rewrite> {
     let arm = |(value, from)| Some((Step::of(ed, value).filter(is_alike)?, from));
     let arms: SmallVec<[_; 4]> = ed.incoming(phi).map(arm).collect::<Option<_>>()?;
     // The base must have the same value after the phi as it had on the way there.
-    first.base.as_inst().is_none_or(|base| ed.parent(base) != ed.parent(phi)).then_some(())?;
+    require(first.base.as_inst().is_none_or(|base| ed.parent(base) != ed.parent(phi)))?;
     let flags = arms.iter().fold(first.flags, |flags, (step, _)| flags & step.flags);
     let indices: SmallVec<[_; 4]> = arms.iter().map(|&(step, from)| (step.index, from)).collect();
     let ty = ed.ty(first.index);
@@ -129,7 +138,7 @@ fn fixed_place(ed: &Editor<'_>, address: Value) -> Option<(Value, i64)> {
 
 fn count_instead_of_walk(cx: &mut Combiner<'_, '_>, compare: Inst) -> Option<Rewrite> {
     let (ed, ctx) = (&mut *cx.ed, cx.ctx);
-    ed.ty(ed.operand(compare, 0)).is_ptr().then_some(())?;
+    require(ed.ty(ed.operand(compare, 0)).is_ptr())?;
     let predicate = ed.op(compare).predicate().filter(|predicate| !predicate.is_signed())?;
     let (side, base, limit, web) = (0..2).find_map(|side| {
         let fixed = ed.operand(compare, side);

@@ -2,6 +2,7 @@
 
 use truefold_analysis::memory::{constant_offset, null_is_valid, object_size};
 use truefold_ir::{Const, Editor, Flags, Inst, Int, Opcode, Predicate, Type, Value, fold};
+use truefold_transform::require;
 
 use super::offset::{Step, steps};
 use crate::{Combiner, On, Operands, Procedure, Rewrite, Stage};
@@ -11,22 +12,28 @@ const MAX_ENTRIES: u64 = 1024;
 
 pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[
     Procedure {
+        // icmp eq (%p + 4), (%p + 8)  =>  false
         name: "known_address_compare",
         about: "Constant offsets from one base, or into two different objects, compare in a known way.",
+        llvm: &["computePointerICmp"],
         on: On::Over(Operands::POINTER, &On::Opcodes(&[Opcode::ICmp])),
         stage: Stage::Simplify,
         run: known_address_compare,
     },
     Procedure {
+        // icmp eq (getelementptr i8, %p, %i), (getelementptr i8, %p, %j)  =>  icmp eq %i, %j
         name: "compare_offsets",
         about: "Addresses with one base compare as their offsets do, and those with one offset as their bases.",
+        llvm: &["foldGEPICmp"],
         on: On::Over(Operands::made_by(&[Opcode::GetElementPtr]), &On::Opcodes(&[Opcode::ICmp])),
         stage: Stage::Combine,
         run: compare_offsets,
     },
     Procedure {
+        // icmp eq (load (getelementptr i8, "abc", %i)), 'b'  =>  icmp eq %i, 1
         name: "compare_table_index",
         about: "A compare of an entry of a constant table is a test of its index.",
+        llvm: &["foldCmpLoadFromIndexedGlobal"],
         on: On::Over(Operands::made_by(&[Opcode::Load, Opcode::And]), &On::Opcodes(&[Opcode::ICmp, Opcode::FCmp])),
         stage: Stage::Combine,
         run: compare_table_index,
@@ -36,7 +43,7 @@ pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[
 fn known_address_compare(cx: &mut Combiner<'_, '_>, compare: Inst) -> Option<Rewrite> {
     let (ed, ctx) = (&*cx.ed, cx.ctx);
     let (left, right) = (ed.operand(compare, 0), ed.operand(compare, 1));
-    (ed.ty(left).is_ptr() && !ctx.is_zero(right)).then_some(())?;
+    require(ed.ty(left).is_ptr() && !ctx.is_zero(right))?;
     let predicate = ed.op(compare).predicate()?;
     let [(a, a_offset), (b, b_offset)] = [left, right].map(|pointer| constant_offset(ed, pointer));
     if a == b {
@@ -72,7 +79,7 @@ fn compare_offsets(cx: &mut Combiner<'_, '_>, compare: Inst) -> Option<Rewrite> 
     if ctx.is_zero(right) {
         let gep = left.as_inst().filter(|&gep| ed.flags(gep).contains(Flags::INBOUNDS))?;
         let base = ed.operand(gep, 0);
-        (predicate.is_equality() && ed.ty(base) == ed.ty(left) && !null_is_valid(ed, ed.ty(left))).then_some(())?;
+        require(predicate.is_equality() && ed.ty(base) == ed.ty(left) && !null_is_valid(ed, ed.ty(left)))?;
         return Some(ed.before(compare).icmp(predicate, base, right).into());
     }
     let (first, second) = (steps(ed, left), steps(ed, right));
@@ -101,7 +108,7 @@ fn compare_offsets(cx: &mut Combiner<'_, '_>, compare: Inst) -> Option<Rewrite> 
     let mut flags = all().fold(Flags::all(), |flags, step| flags & step.flags);
     // The sum of several offsets has no signed overflow only if they stay in one object.
     flags -= Flags::NUSW.when(here.max(there) > 1 && !flags.contains(Flags::INBOUNDS));
-    (predicate.is_equality() || flags.intersects(Flags::NUSW | Flags::NUW)).then_some(())?;
+    require(predicate.is_equality() || flags.intersects(Flags::NUSW | Flags::NUW))?;
     let how = if flags.contains(Flags::NUW) {
         truefold_ir::Comparison { predicate, samesign: flags.contains(Flags::NUSW) && !predicate.is_equality() }
     } else {
@@ -118,7 +125,7 @@ fn compare_offsets(cx: &mut Combiner<'_, '_>, compare: Inst) -> Option<Rewrite> 
         let shared = side.iter().position(|step| !ed.has_one_use(step.gep)).unwrap_or(side.len());
         side[shared..].iter().filter(|step| !step.index.is_const()).count() > 1
     };
-    (!is_costly(sides[0]) && !is_costly(sides[1])).then_some(())?;
+    require(!is_costly(sides[0]) && !is_costly(sides[1]))?;
     let zero = Value::from(ctx.zero(ctx.index_type(ed.ty(left))));
     let [a, b] = sides.map(|side| {
         let offsets: smallvec::SmallVec<[Value; 4]> = side.iter().rev().map(|step| step.shared_offset(ed)).collect();
@@ -141,9 +148,9 @@ fn table_outcomes(ed: &Editor<'_>, compare: Inst) -> Option<(Step, Vec<bool>)> {
     let step = Step::of(ed, indexed).filter(|step| step.base.is_const() && step.stride != 0)?;
     let (table, before) = constant_offset(ed, step.base);
     let contents = fold::constant_initializer(ctx, ctx.as_global(table)?)?;
-    (ed.op(load).access()?.is_plain() && ed.ty(compare) == Type::I1).then_some(())?;
+    require(ed.op(load).access()?.is_plain() && ed.ty(compare) == Type::I1)?;
     // An index that wraps round reaches an entry too. With a stride that is a power of two, its high bits are masked.
-    (step.stride.is_power_of_two() || step.flags.intersects(Flags::NUSW | Flags::NUW)).then_some(())?;
+    require(step.stride.is_power_of_two() || step.flags.intersects(Flags::NUSW | Flags::NUW))?;
     let start = u64::try_from(before.checked_add(after)?).ok().filter(|&start| start < step.stride)?;
     let room = ctx.alloc_size(ctx.const_type(contents))?.checked_sub(start + ctx.store_size(ed.ty(load))?)?;
     let count = Some(room / step.stride + 1).filter(|&count| count <= MAX_ENTRIES)?;
@@ -159,7 +166,7 @@ fn table_outcomes(ed: &Editor<'_>, compare: Inst) -> Option<(Step, Vec<bool>)> {
         let holds = if last.replace(entry) == Some(entry) { outcomes[outcomes.len() - 1] } else { outcome(entry)? };
         turns += u32::from(outcomes.last() == Some(&!holds));
         // Two lone entries turn the outcome four times. More take a bit for each entry.
-        (turns <= 4 || count <= ed.ty(step.index).int_width()?.into()).then_some(())?;
+        require(turns <= 4 || count <= ed.ty(step.index).int_width()?.into())?;
         outcomes.push(holds);
     }
     Some((step, outcomes))
@@ -174,7 +181,7 @@ fn compare_table_index(cx: &mut Combiner<'_, '_>, compare: Inst) -> Option<Rewri
     let number = |value| ctx.small_int(ty, value);
     let width = ty.int_width()?;
     let is_run = |set: &[i64]| set.len() <= 2 || set[set.len() - 1] - set[0] + 1 == set.len() as i64;
-    (outcomes.len() <= width as usize || sets.iter().any(|set| is_run(&set.0))).then_some(())?;
+    require(outcomes.len() <= width as usize || sets.iter().any(|set| is_run(&set.0)))?;
     let mut builder = cx.ed.before(compare);
     if stride > 1 && !flags.intersects(Flags::NUSW | Flags::NUW) {
         index = builder.and(index, ctx.int(ty, Int::low_bits(width, width.saturating_sub(stride.ilog2()))));

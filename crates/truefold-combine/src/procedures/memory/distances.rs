@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 use truefold_analysis::memory::constant_offset;
 use truefold_ir::pattern::{any, binary, unary};
 use truefold_ir::{ConstKind, Detail, Editor, Flags, Inst, Opcode, Type, Value};
+use truefold_transform::require;
 
 use super::offset::{Step, steps};
 use crate::{Combiner, On, Procedure, Rewrite, Stage};
@@ -13,8 +14,10 @@ const MAX_REPEATED_SUMS: usize = 2;
 
 pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[
     Procedure {
+        // sub (ptrtoint (%p + 12)), (ptrtoint (%p + 4))  =>  8
         name: "constant_address_difference",
         about: "Two constant offsets from one base are a constant apart.",
+        llvm: &["computePointerDifference"],
         on: On::Opcodes(&[Opcode::Sub]),
         stage: Stage::Simplify,
         run: |cx, inst| {
@@ -24,8 +27,10 @@ pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[
         },
     },
     Procedure {
+        // sub (ptrtoint (getelementptr i32, %p, %i)), (ptrtoint %p)  =>  mul %i, 4
         name: "address_difference",
         about: "The difference of two addresses with one base is that of their offsets.",
+        llvm: &["OptimizePointerDifference"],
         on: On::Opcodes(&[Opcode::Sub]),
         stage: Stage::Normalize,
         run: address_difference,
@@ -106,7 +111,7 @@ fn address_difference(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> 
     let (paths, head_start) = paths(ed, addresses)?;
     let is_shared_sum = |step: &&Step| !ed.has_one_use(step.gep) && !step.index.is_const();
     let repeated = paths.iter().map(|path| path.iter().filter(is_shared_sum).count().saturating_sub(1));
-    (repeated.sum::<usize>() <= MAX_REPEATED_SUMS).then_some(())?;
+    require(repeated.sum::<usize>() <= MAX_REPEATED_SUMS)?;
 
     let (ty, to) = (ctx.index_type(ed.ty(addresses[0])), ed.ty(inst));
     let is_whole = ty == to && ctx.size_in_bits(ed.ty(addresses[0])) == ctx.size_in_bits(ty);
@@ -146,8 +151,9 @@ fn extended_address(ed: &Editor<'_>, integer: Value) -> Option<Value> {
 /// In a wider type, a step that does not wrap is still the distance that it goes.
 fn wide_difference(ed: &mut Editor<'_>, inst: Inst) -> Option<Rewrite> {
     let step = Step::of(ed, extended_address(ed, ed.operand(inst, 0))?)?;
-    (extended_address(ed, ed.operand(inst, 1))? == step.base && step.flags.intersects(Flags::NUSW | Flags::NUW))
-        .then_some(())?;
+    require(
+        extended_address(ed, ed.operand(inst, 1))? == step.base && step.flags.intersects(Flags::NUSW | Flags::NUW),
+    )?;
     let (offset, ty) = (step.shared_offset(ed), ed.ty(inst));
     let (opcode, flags) = match step.flags.contains(Flags::NUW) {
         true => (Opcode::ZExt, Flags::NNEG.when(step.flags.contains(Flags::NUSW))),

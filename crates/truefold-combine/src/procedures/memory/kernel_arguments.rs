@@ -10,6 +10,7 @@
 use smallvec::SmallVec;
 use truefold_analysis::memory::object_align;
 use truefold_ir::{AttrKind, Detail, Editor, Flags, Inst, Intrinsic, MdKind, Opcode, Operation, Use, Value};
+use truefold_transform::require;
 
 use crate::{Combiner, On, Procedure, Rewrite, Stage};
 
@@ -19,8 +20,10 @@ const CONSTANT: u32 = 4;
 const MAX_USES: usize = 256;
 
 pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[Procedure {
+    // memcpy(%a, ptr addrspace(4) %arg); load %a  =>  load ptr addrspace(4) %arg
     name: "read_kernel_argument",
     about: "An alloca that only holds a copy of an argument in AMDGPU's constant memory gives way to that.",
+    llvm: &["PointerReplacer"],
     on: On::Opcodes(&[Opcode::Alloca]),
     stage: Stage::Combine,
     run: read_kernel_argument,
@@ -52,7 +55,7 @@ fn uses(ed: &Editor<'_>, alloca: Inst) -> Option<Uses> {
                 }
                 Opcode::Call if ed.is_lifetime_marker(ed.ctx, user) => found.markers.push(user),
                 Opcode::Call if is_transfer && position == 1 && is_start && ed.ctx.is_zero(ed.operand(user, 4)) => {
-                    found.copy.replace(user).is_none().then_some(())?;
+                    require(found.copy.replace(user).is_none())?;
                 }
                 _ => return None,
             }
@@ -64,14 +67,14 @@ fn uses(ed: &Editor<'_>, alloca: Inst) -> Option<Uses> {
 
 fn read_kernel_argument(cx: &mut Combiner<'_, '_>, alloca: Inst) -> Option<Rewrite> {
     let (ed, ctx) = (&mut *cx.ed, cx.ctx);
-    ctx.triple().is_amdgpu().then_some(())?;
+    require(ctx.triple().is_amdgpu())?;
     let Uses { readers, copy, markers } = uses(ed, alloca)?;
     let original = ed.operand(copy?, 2);
     let attrs = ctx.param_attrs(ed.function_attrs(), original.as_arg()?);
     let bytes = attrs.ty(AttrKind::ByRef).and_then(|ty| ctx.store_size(ty)).unwrap_or(0).max(attrs.dereferenceable());
     let Detail::Alloca(detail) = ed.op(alloca).detail else { return None };
     let is_enough = bytes >= ed.allocated_size(ctx, alloca)? && object_align(ed, original) >= detail.align;
-    (ed.ty(original).address_space() == Some(CONSTANT) && is_enough).then_some(())?;
+    require(ed.ty(original).address_space() == Some(CONSTANT) && is_enough)?;
 
     let mut moved = rustc_hash::FxHashMap::from_iter([(Value::from(alloca), original)]);
     for &reader in &readers {

@@ -7,6 +7,7 @@ use truefold_ir::{
     Access, Align, AtomicOrdering, Attachments, Context, Editor, Flags, Inst, Intrinsic, MdKind, Opcode, Operation,
     Position, Type, Value, fold,
 };
+use truefold_transform::require;
 
 use super::offset::Step;
 use super::{drop_null_choice, is_based_on_null};
@@ -19,29 +20,37 @@ const MAX_MEMBERS: u64 = 1024;
 
 pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[
     Procedure {
+        // load i8, @text, where @text is the constant "abc"  =>  97
         name: "load_constant",
         about: "A load from a constant global is a constant.",
+        llvm: &["simplifyLoadInst", "ConstantFoldLoadFromConstPtr"],
         on: LOAD,
         stage: Stage::Simplify,
         run: load_constant,
     },
     Procedure {
+        // bitcast (load i32, %p) to float  =>  load float, %p
         name: "load_as_used",
         about: "A load has the type that it is cast to, and an aggregate is loaded member by member.",
+        llvm: &["combineLoadToOperationType", "unpackLoadToAggregate"],
         on: LOAD,
         stage: Stage::Combine,
         run: load_as_used,
     },
     Procedure {
+        // store %x, %p; load %p  =>  store %x, %p; %x
         name: "forward_to_load",
         about: "A load takes the value that was just stored to its address, or loaded from it.",
+        llvm: &["FindAvailableLoadedValue"],
         on: LOAD,
         stage: Stage::Combine,
         run: forward_to_load,
     },
     Procedure {
+        // load (select %c, @a, @b)  =>  select %c, (load @a), (load @b)
         name: "simpler_load_address",
         about: "A load is not from null, nor from beyond the only element of an object, and goes into a safe select.",
+        llvm: &["visitLoadInst", "replaceGEPIdxWithZero"],
         on: LOAD,
         stage: Stage::Combine,
         run: simpler_load_address,
@@ -124,7 +133,7 @@ fn load_as_used(cx: &mut Combiner<'_, '_>, load: Inst) -> Option<Rewrite> {
     }
     let cast = ed.users(load).next().filter(|&user| ed.opcode(user) == Opcode::BitCast && ed.has_one_use(load))?;
     let wanted = ed.ty(cast);
-    (access.is_unordered() && suits(access, wanted) && suits(access, ty) && !ty.is_ptr()).then_some(())?;
+    require(access.is_unordered() && suits(access, wanted) && suits(access, ty) && !ty.is_ptr())?;
     let retyped = retyped_load(ed, load, wanted);
     ed.replace(cast, retyped);
     Some(Rewrite::Done)
@@ -158,7 +167,7 @@ fn value_after(ed: &Editor<'_>, earlier: Inst, load: Inst) -> Option<Value> {
         let [(base, start), (same, offset)] = [target, address].map(|pointer| constant_offset(ed, pointer));
         let size = ctx.store_size(ty).filter(|&size| size <= 64 && base == same)?;
         let end = u64::try_from(offset.checked_sub(start)?).ok()? + size;
-        (end <= ctx.as_int(length)?.to_u64()?).then_some(())?;
+        require(end <= ctx.as_int(length)?.to_u64()?)?;
         let bytes = ctx.byte_array(&vec![ctx.as_int(byte)?.low_word() as u8; size as usize]);
         return Some(fold::load_from(ctx, ty, bytes, Some(0))?.into());
     }
@@ -167,7 +176,7 @@ fn value_after(ed: &Editor<'_>, earlier: Inst, load: Inst) -> Option<Value> {
         Opcode::Store => ed.operand(earlier, 0),
         _ => return None,
     };
-    (same_address(ed, ed.address(earlier)?, address) && is_atomic(earlier) >= is_atomic(load)).then_some(())?;
+    require(same_address(ed, ed.address(earlier)?, address) && is_atomic(earlier) >= is_atomic(load))?;
     let from = ed.ty(value);
     // A pointer does not become an integer, nor an integer a pointer, by being stored.
     let is_plain = |ty| ctx.scalar_type(ty).is_int() || ctx.scalar_type(ty).is_float();
@@ -179,7 +188,7 @@ fn value_after(ed: &Editor<'_>, earlier: Inst, load: Inst) -> Option<Value> {
     {
         return Some(value);
     }
-    (ctx.size_in_bits(ty)? <= ctx.size_in_bits(from)?).then_some(())?;
+    require(ctx.size_in_bits(ty)? <= ctx.size_in_bits(from)?)?;
     Some(fold::load_from(ctx, ty, value.as_const()?, Some(0))?.into())
 }
 
@@ -194,7 +203,7 @@ fn forward_to_load(cx: &mut Combiner<'_, '_>, load: Inst) -> Option<Rewrite> {
     let found = |(distance, earlier)| Some((distance, earlier, value_after(ed, earlier, load)?));
     let (distance, earlier, value) = ed.insts_before(load).take(ACCESS_REACH).enumerate().find_map(found)?;
     let region = Region::of(ed, load)?;
-    (!ed.insts_before(load).take(distance).any(|inst| cx.aliases.may_clobber(ed, inst, region))).then_some(())?;
+    require(!ed.insts_before(load).take(distance).any(|inst| cx.aliases.may_clobber(ed, inst, region)))?;
     if ed.opcode(earlier) == Opcode::Load {
         ed.stand_in(earlier, load);
     }
@@ -212,9 +221,9 @@ fn forward_to_load(cx: &mut Combiner<'_, '_>, load: Inst) -> Option<Rewrite> {
 #[inline(always)]
 pub(super) fn drop_only_index(ed: &mut Editor<'_>, access: Inst) -> Option<Rewrite> {
     let gep = ed.defined_by(ed.address(access)?, Opcode::GetElementPtr)?;
-    (!ed.operands(gep).get(1)?.is_const() && ed.flags(gep).contains(Flags::INBOUNDS)).then_some(())?;
+    require(!ed.operands(gep).get(1)?.is_const() && ed.flags(gep).contains(Flags::INBOUNDS))?;
     let step = Step::of(ed, gep).filter(|_| !ed.policy().is_memory_sanitized())?;
-    (object_size(ed, step.base)? <= step.stride && Region::of(ed, access)?.size? > 0).then_some(())?;
+    require(object_size(ed, step.base)? <= step.stride && Region::of(ed, access)?.size? > 0)?;
     ed.set_operand(access, ed.operands(access).len() - 1, step.base);
     Some(Rewrite::Done)
 }
@@ -232,7 +241,7 @@ fn simpler_load_address(cx: &mut Combiner<'_, '_>, load: Inst) -> Option<Rewrite
     }
     let Some(select) = ed.defined_by(address, Opcode::Select) else { return drop_only_index(ed, load) };
     let arms = [1, 2].map(|arm| ed.operand(select, arm));
-    (ed.has_one_use(select) && arms.iter().all(|&arm| can_load_at(ed, arm, ty, access.align, load))).then_some(())?;
+    require(ed.has_one_use(select) && arms.iter().all(|&arm| can_load_at(ed, arm, ty, access.align, load)))?;
     let [yes, no] = arms.map(|arm| {
         let copy = ed.insert_copy(Position::Before(load), load);
         ed.set_operand(copy, 0, arm);

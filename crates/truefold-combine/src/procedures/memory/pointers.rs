@@ -5,8 +5,10 @@ use truefold_ir::pattern::{any, binary, intrinsic, one_use, unary};
 use truefold_ir::{
     Align, AttrKind, Editor, Flags, Inst, Int, Intrinsic, Opcode, Operation, Place, Type, Use, Value, fold,
 };
+use truefold_transform::require;
 
 use super::offset::Step;
+use crate::procedures::library::duplicated_bytes;
 use crate::{Combiner, On, Operands, Procedure, Rewrite, Stage};
 
 const BARRIERS: On = On::Intrinsics(&[Intrinsic::LAUNDER_INVARIANT_GROUP, Intrinsic::STRIP_INVARIANT_GROUP]);
@@ -16,36 +18,46 @@ const MAX_ARMS: usize = 8;
 
 pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[
     Procedure {
+        // icmp eq (ptrtoint %p), (ptrtoint %q)  =>  icmp eq %p, %q
         name: "compare_without_casts",
         about: "Pointers compare as their addresses do, so casts between the two are left out of a compare.",
+        llvm: &["foldICmpWithCastOp"],
         on: On::Opcodes(&[Opcode::ICmp]),
         stage: Stage::Combine,
         run: compare_without_casts,
     },
     Procedure {
+        // icmp eq (inttoptr (ptrtoint %p)), %q  =>  icmp eq %p, %q
         name: "address_only",
         about: "A compare or a `ptrtoint` needs only a pointer's address, which a simpler pointer may have too.",
+        llvm: &["simplifyIntToPtrRoundTripCast"],
         on: On::Over(Operands::POINTER, &On::Opcodes(&[Opcode::ICmp, Opcode::PtrToInt, Opcode::PtrToAddr])),
         stage: Stage::Combine,
         run: address_only,
     },
     Procedure {
+        // llvm.ptrmask(%p, -1)  =>  %p
         name: "same_masked_pointer",
         about: "A `ptrmask` that clears no bit that may be set is its pointer.",
+        llvm: &["simplifyBinaryIntrinsic"],
         on: On::Intrinsics(&[Intrinsic::PTRMASK]),
         stage: Stage::Simplify,
         run: same_masked_pointer,
     },
     Procedure {
+        // llvm.ptrmask(llvm.ptrmask(%p, %m), %n)  =>  llvm.ptrmask(%p, (and %n, %m))
         name: "simpler_pointer_mask",
         about: "Two `ptrmask`s are one, an offset loses the bits that are masked, and the result states its alignment.",
+        llvm: &[],
         on: On::Intrinsics(&[Intrinsic::PTRMASK]),
         stage: Stage::Combine,
         run: simpler_pointer_mask,
     },
     Procedure {
+        // llvm.launder.invariant.group(null)  =>  null
         name: "barrier_of_nothing",
         about: "Null and `undef` belong to no invariant group.",
+        llvm: &[],
         on: BARRIERS,
         stage: Stage::Simplify,
         run: |cx, call| {
@@ -55,8 +67,10 @@ pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[
         },
     },
     Procedure {
+        // llvm.strip.invariant.group(llvm.launder.invariant.group(%p))  =>  llvm.strip.invariant.group(%p)
         name: "last_barrier",
         about: "Of two invariant-group barriers in a row, the second is enough.",
+        llvm: &["simplifyInvariantGroupIntrinsic"],
         on: BARRIERS,
         stage: Stage::Combine,
         run: |cx, call| {
@@ -65,8 +79,10 @@ pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[
         },
     },
     Procedure {
+        // llvm.objectsize(alloca [10 x i8])  =>  10
         name: "known_object_size",
         about: "`llvm.objectsize` of a known object is a constant.",
+        llvm: &["lowerObjectSizeCall"],
         on: On::Intrinsics(&[Intrinsic::OBJECTSIZE]),
         stage: Stage::Combine,
         run: known_object_size,
@@ -91,12 +107,12 @@ fn compare_without_casts(cx: &mut Combiner<'_, '_>, compare: Inst) -> Option<Rew
         Opcode::IntToPtr => (Opcode::PtrToInt, ed.ty(source), ed.ty(cast)),
         _ => return None,
     };
-    is_address_type(ed, integer, pointer).then_some(())?;
+    require(is_address_type(ed, integer, pointer))?;
     let other = match other.as_const() {
         Some(constant) => fold::operation(ctx, &Operation::new(inverse, ed.ty(source)), &[constant])?.into(),
         None => ed.matches(other, unary(opcode, any)).filter(|&other| ed.ty(other) == ed.ty(source))?,
     };
-    (opcode != Opcode::PtrToInt || !exposes_a_local(ed, [source, other])).then_some(())?;
+    require(opcode != Opcode::PtrToInt || !exposes_a_local(ed, [source, other]))?;
     let predicate = ed.op(compare).predicate()?;
     Some(ed.before(compare).icmp(predicate, source, other).into())
 }
@@ -149,7 +165,7 @@ fn same_address_as(ed: &Editor<'_>, Use { user, position }: Use) -> Option<Value
 fn address_only(cx: &mut Combiner<'_, '_>, user: Inst) -> Option<Rewrite> {
     let ed = &mut *cx.ed;
     let first = ed.operand(user, 0);
-    cx.ctx.scalar_type(ed.ty(first)).is_ptr().then_some(())?;
+    require(cx.ctx.scalar_type(ed.ty(first)).is_ptr())?;
     let simpler = (0..ed.operands(user).len())
         .find_map(|position| Some((position, same_address_as(ed, Use { user, position })?)));
     if let Some((position, pointer)) = simpler {
@@ -158,7 +174,7 @@ fn address_only(cx: &mut Combiner<'_, '_>, user: Inst) -> Option<Rewrite> {
     }
     let [pointer, mask] = ed.matches(first, one_use(intrinsic(Intrinsic::PTRMASK)))?;
     let (opcode, ty) = (ed.opcode(user), ed.ty(user));
-    (opcode.is_cast() && ty == ed.ty(mask)).then_some(())?;
+    require(opcode.is_cast() && ty == ed.ty(mask))?;
     let mut builder = ed.before(user);
     let address = builder.cast(opcode, Flags::NONE, pointer, ty);
     Some(builder.and(address, mask).into())
@@ -212,9 +228,10 @@ fn simpler_pointer_mask(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite
         }
     }
     let both = address.possible_ones() & bits.possible_ones();
-    let (align, stated) = (Align::from_trailing_zeros(both.trailing_zeros()), ctx.result_attrs(attrs));
+    let (align, stated) =
+        (Align::from_trailing_zeros(both.trailing_zeros().min(bits.width())), ctx.result_attrs(attrs));
     let mut new = attrs;
-    if address.width() == bits.width() && stated.align().unwrap_or(Align::ONE) < align {
+    if stated.align().unwrap_or(Align::ONE) < align {
         new = ctx.with_attr(new, Place::Result, align);
     }
     if address.ones() & bits.ones() != 0 && ed.ty(call).is_ptr() {
@@ -239,7 +256,8 @@ fn bytes_left(ed: &Editor<'_>, pointer: Value, offset: i64, is_least: bool, dept
         Some((select, Opcode::Select)) => ed.operands(select)[1..].into(),
         Some((phi, Opcode::Phi)) if ed.incoming(phi).len() <= MAX_ARMS => ed.incoming(phi).map(|arm| arm.0).collect(),
         Some((call, opcode)) if opcode.is_call() => {
-            return Some(allocated_bytes(ed, call)?.saturating_sub(offset.try_into().ok()?));
+            let bytes = allocated_bytes(ed, call).or_else(|| duplicated_bytes(ed, call))?;
+            return Some(bytes.saturating_sub(offset.try_into().ok()?));
         }
         _ => return Some(object_size(ed, object)?.saturating_sub(offset.try_into().ok()?)),
     };

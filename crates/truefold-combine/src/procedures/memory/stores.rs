@@ -2,6 +2,7 @@
 
 use truefold_analysis::memory::{Aliases, Region, underlying_object};
 use truefold_ir::{AllocKind, Attachments, Block, Editor, Inst, Intrinsic, Opcode, Position, Value};
+use truefold_transform::require;
 
 use super::loads::{copy_for_member, drop_only_index, members, same_address, suits};
 use super::unused::heap_role;
@@ -18,29 +19,37 @@ const MAX_LIFE: usize = 128;
 
 pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[
     Procedure {
+        // store (bitcast float %x to i32), %p  =>  store float %x, %p
         name: "store_as_computed",
         about: "A value is stored without its cast, and an aggregate member by member.",
+        llvm: &["combineStoreToValueType", "unpackStoreToAggregate"],
         on: STORE,
         stage: Stage::Combine,
         run: store_as_computed,
     },
     Procedure {
+        // store %x, %p; store %y, %p  =>  store %y, %p
         name: "needless_store",
         about: "A store goes if it is overwritten at once, or writes poison or what is there already.",
+        llvm: &["visitStoreInst"],
         on: STORE,
         stage: Stage::Combine,
         run: needless_store,
     },
     Procedure {
+        // store %x, (select %c, %p, null)  =>  store %x, %p
         name: "simpler_store_address",
         about: "A store is not to null, nor beyond the only element of an object.",
+        llvm: &["visitStoreInst", "replaceGEPIdxWithZero"],
         on: STORE,
         stage: Stage::Combine,
         run: simpler_store_address,
     },
     Procedure {
+        // store %x, %p at the end of %a, and store %y, %p at the end of %b  =>  store (phi [%x, %a], [%y, %b]), %p
         name: "merge_stores",
         about: "Stores to one address on both ways into a block become one store of a phi.",
+        llvm: &["mergeStoreIntoSuccessor"],
         on: STORE,
         stage: Stage::Combine,
         run: merge_stores,
@@ -60,7 +69,7 @@ fn store_as_computed(cx: &mut Combiner<'_, '_>, store: Inst) -> Option<Rewrite> 
         return Some(Rewrite::Done);
     }
     let source = ed.operand(ed.defined_by(value, Opcode::BitCast)?, 0);
-    (access.is_unordered() && suits(access, ed.ty(source)) && suits(access, ed.ty(value))).then_some(())?;
+    require(access.is_unordered() && suits(access, ed.ty(source)) && suits(access, ed.ty(value)))?;
     ed.set_operand(store, 0, source);
     Some(Rewrite::Done)
 }
@@ -96,7 +105,7 @@ pub(super) fn is_fresh(ed: &Editor<'_>, aliases: &mut Aliases, write: Inst, addr
 fn needless_store(cx: &mut Combiner<'_, '_>, store: Inst) -> Option<Rewrite> {
     let (ed, ctx) = (&mut *cx.ed, cx.ctx);
     let (value, address) = (ed.operand(store, 0), ed.operand(store, 1));
-    is_unordered(ed, store).then_some(())?;
+    require(is_unordered(ed, store))?;
     let is_marker = ctx.is_undef_or_poison(address) || is_based_on_null(ed, address);
     let earlier = ed.insts_before(store).take(ACCESS_REACH).find(|&inst| is_barrier(ed, inst));
     let earlier = earlier.filter(|&inst| ed.address(inst).is_some_and(|other| same_address(ed, other, address)));
@@ -121,13 +130,13 @@ fn needless_store(cx: &mut Combiner<'_, '_>, store: Inst) -> Option<Rewrite> {
 
 fn simpler_store_address(cx: &mut Combiner<'_, '_>, store: Inst) -> Option<Rewrite> {
     let (value, address) = (cx.ed.operand(store, 0), cx.ed.operand(store, 1));
-    is_unordered(cx.ed, store).then_some(())?;
+    require(is_unordered(cx.ed, store))?;
     if cx.ctx.is_undef_or_poison(address) {
         return cx.stop_at(store);
     }
     if is_based_on_null(cx.ed, address) {
         // The store stays, for `simplifycfg` to end the block there.
-        (!cx.ctx.is_poison(value)).then_some(())?;
+        require(!cx.ctx.is_poison(value))?;
         cx.ed.set_operand(store, 0, cx.ctx.poison(cx.ed.ty(value)));
         return Some(Rewrite::Done);
     }
@@ -154,15 +163,15 @@ fn merge_stores(cx: &mut Combiner<'_, '_>, store: Inst) -> Option<Rewrite> {
         // The other store must be overwritten unseen on the way through this block.
         let is_clear =
             ed.insts_before(store).enumerate().all(|(count, inst)| count < MAX_DISTANCE && !is_barrier(ed, inst));
-        (is_clear && (yes == block || no == block) && ed.single_predecessor(block).is_some()).then_some(())?;
+        require(is_clear && (yes == block || no == block) && ed.single_predecessor(block).is_some())?;
         ed.insts_before(end).take(MAX_DISTANCE).find(|&inst| is_barrier(ed, inst))?
     } else {
         ed.insts_before(end).next()?
     };
     let place = |store| (ed.op(store), ed.operand(store, 1), ed.ty(ed.operand(store, 0)));
-    (ed.opcode(twin) == Opcode::Store && is_unordered(ed, store) && place(twin) == place(store)).then_some(())?;
-    (!ed.policy().has_asynchronous_exceptions()).then_some(())?;
-    (!cx.dead_blocks[other.index()] && !ctx.is_undef_or_poison(ed.operand(store, 1))).then_some(())?;
+    require(ed.opcode(twin) == Opcode::Store && is_unordered(ed, store) && place(twin) == place(store))?;
+    require(!ed.policy().has_asynchronous_exceptions())?;
+    require(!cx.dead_blocks[other.index()] && !ctx.is_undef_or_poison(ed.operand(store, 1)))?;
     let first = ed.first_insertion_point(join)?;
     let (own, theirs) = (ed.operand(store, 0), ed.operand(twin, 0));
     ed.merge_into(store, twin);

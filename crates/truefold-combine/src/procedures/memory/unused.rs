@@ -6,6 +6,7 @@ use truefold_ir::{
     AllocKind, AttrKind, Editor, Flags, Inst, Intrinsic, Opcode, Place, Position, Predicate, RecordKind, Type, Use,
     Value,
 };
+use truefold_transform::require;
 
 use crate::worklist::is_copy;
 use crate::{Combiner, On, Operands, Procedure, Rewrite, Stage};
@@ -15,15 +16,19 @@ const MAX_USES: usize = 1024;
 
 pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[
     Procedure {
+        // %p = malloc(8); store %x, %p; free(%p)  =>  nothing
         name: "unread_allocation",
         about: "Memory that nothing reads, or nothing writes, is not allocated, written or freed.",
+        llvm: &["visitAllocSite", "isAllocSiteRemovable"],
         on: On::Over(Operands::GIVES_POINTER, &On::Opcodes(&[Opcode::Alloca, Opcode::Call, Opcode::Invoke])),
         stage: Stage::Combine,
         run: unread_allocation,
     },
     Procedure {
+        // free(null)  =>  nothing
         name: "free_nothing",
         about: "Freeing null does nothing.",
+        llvm: &["visitFree"],
         on: On::FUNCTION_CALLS,
         stage: Stage::Combine,
         run: free_nothing,
@@ -35,7 +40,7 @@ pub(in crate::procedures) fn heap_role<'a>(ed: &Editor<'a>, call: Inst) -> Optio
     let ctx = ed.ctx;
     let attrs = ed.call_attrs(ctx, call).map(|list| ctx.fn_attrs(list));
     let has = |kind| attrs.iter().any(|attrs| attrs.has(kind));
-    (!has(AttrKind::NoBuiltin) || has(AttrKind::Builtin)).then_some(())?;
+    require(!has(AttrKind::NoBuiltin) || has(AttrKind::Builtin))?;
     if let Some(stated) = attrs.iter().find(|attrs| attrs.has(AttrKind::AllocKind)) {
         return Some((stated.alloc_kind(), stated.string(ctx, "alloc-family").unwrap_or_default()));
     }
@@ -114,7 +119,7 @@ fn idle_users(ed: &Editor<'_>, site: Inst, family: Option<&[u8]>) -> Option<(Sma
                 },
                 _ => false,
             };
-            (is_idle && users.len() < MAX_USES && !ed.is_result_pinned(user)).then_some(())?;
+            require(is_idle && users.len() < MAX_USES && !ed.is_result_pinned(user))?;
             let frees = || heap_role(ed, user).is_some_and(|(kind, _)| kind == AllocKind::FREE);
             let reads = ed.opcode(user) == Opcode::Load || is_copy(ed, user) && position == 2;
             is_loaded |= reads;
@@ -122,7 +127,7 @@ fn idle_users(ed: &Editor<'_>, site: Inst, family: Option<&[u8]>) -> Option<(Sma
                 writes_undef(ed, user) || ed.is_lifetime_marker(ctx, user) || ed.opcode(user) == Opcode::Call && frees()
             };
             is_written |= !reads && ed.may_write(ctx, user) && !leaves_no_value();
-            (!is_loaded || !is_written).then_some(())?;
+            require(!is_loaded || !is_written)?;
             users.push(Use { user, position });
         }
     }
@@ -171,12 +176,12 @@ fn unread_allocation(cx: &mut Combiner<'_, '_>, site: Inst) -> Option<Rewrite> {
     };
     let ((users, is_read), declares) = (idle_users(ed, site, family)?, ed.records_of(site, RecordKind::Declare));
     let has_known_contents = kind.intersects(AllocKind::UNINITIALIZED | AllocKind::ZEROED);
-    (has_known_contents || !is_read).then_some(())?;
+    require(has_known_contents || !is_read)?;
     // A sanitizer reports a read of what was never written, and an access beyond a heap block or after its end.
     let is_watched = |used: &Use| {
         is_read || family.is_some() && (ed.address(used.user).is_some() || ed.intrinsic_of(used.user).is_some())
     };
-    (!ed.policy().is_memory_sanitized() || !users.iter().any(is_watched)).then_some(())?;
+    require(!ed.policy().is_memory_sanitized() || !users.iter().any(is_watched))?;
     let contents = |ty| Value::from(if kind.contains(AllocKind::ZEROED) { ctx.zero(ty) } else { ctx.undef(ty) });
     for &Use { user, position } in users.iter().rev() {
         if ed.opcode(user) == Opcode::Load {

@@ -1,7 +1,8 @@
 //! `extractvalue` and `insertvalue`.
 
 use smallvec::SmallVec;
-use truefold_ir::{Access, Detail, Editor, Flags, Inst, Opcode, Position, Type, Value};
+use truefold_ir::{Access, Detail, Editor, Flags, Inst, Opcode, Operation, Position, Type, Value};
+use truefold_transform::require;
 
 use crate::{Combiner, Rewrite};
 
@@ -70,6 +71,19 @@ pub(super) fn simplify(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite>
         }
         Opcode::Load => load_field(ed, inst, made, path).map(Rewrite::from),
         Opcode::Phi => cx.fold_into_phi(inst, made),
+        Opcode::Select => {
+            let &[condition, yes, no] = ed.operands(made) else { return None };
+            let has_field = |arm: Value| {
+                let source = before_other_fields(ed, arm, path);
+                source.is_const() || with_path(ed, source, Opcode::InsertValue).is_some_and(|(_, at)| at == path)
+            };
+            require(yes.is_const() && no.is_const() || ed.has_one_use(made) && (has_field(yes) || has_field(no)))?;
+            let (weights, mut build) = (crate::engine::weights_of(ed, made), ed.before(inst));
+            let [yes, no] = [yes, no].map(|arm| build.extract_value(arm, path));
+            let chosen = build.insert(Operation::new(Opcode::Select, build.ty(yes)), &[condition, yes, no]);
+            ed.set_attachments(chosen, weights);
+            Some(chosen.into())
+        }
         _ => None,
     }
 }
@@ -108,7 +122,7 @@ fn merged_sources(ed: &mut Editor<'_>, fields: &[Value], insert: Inst) -> Option
     let &[first, second] = fields else { return None };
     let phis = [ed.defined_by(first, Opcode::Phi)?, ed.defined_by(second, Opcode::Phi)?];
     let (ty, block) = (ed.ty(insert), ed.block_of(phis[0]));
-    (ed.parent(phis[1]) == Some(block) && ed.incoming(phis[0]).len() <= MAX_STEPS).then_some(())?;
+    require(ed.parent(phis[1]) == Some(block) && ed.incoming(phis[0]).len() <= MAX_STEPS)?;
     let arms = ed.incoming(phis[0]).map(|(value, from)| {
         let (parts, end) = ([value, ed.incoming_from(phis[1], from)?], ed.terminator(from)?);
         let source = common_source(ed, &parts, ty);

@@ -2,6 +2,7 @@
 
 use truefold_ir::pattern::{any, binary, either, int, one_use, unary};
 use truefold_ir::{Editor, Flags, Inst, Intrinsic, Opcode, Type, Value};
+use truefold_transform::require;
 
 use super::lanes::{Shuffle, extract_of, index_constant, insert_of, lane_count};
 use crate::inversion::is_plain;
@@ -19,7 +20,7 @@ pub(super) fn join(cx: &mut Combiner<'_, '_>, cast: Inst) -> Option<Rewrite> {
     if ed.opcode(cast) == Opcode::Trunc {
         return as_extract(ed, cast, source).map(Rewrite::from);
     }
-    (ty != Type::X86_AMX && ed.ty(source) != Type::X86_AMX).then_some(())?;
+    require(ty != Type::X86_AMX && ed.ty(source) != Type::X86_AMX)?;
     if let Some(first) = ed.matches(source, unary(Opcode::BitCast, any)).filter(|&first| ed.ty(first) != Type::X86_AMX)
     {
         return Some(ed.before(cast).bitcast(first, ty).into());
@@ -44,7 +45,7 @@ fn of_one_lane(ed: &mut Editor<'_>, cast: Inst, source: Value) -> Option<Value> 
                 .defined_by(source, Opcode::ExtractElement)
                 .filter(|&it| ed.has_one_use(it) && (ty.is_int() || ty.is_float()))?;
             let [vector, at] = [0, 1].map(|position| ed.operand(extract, position));
-            lane_count(ed, vector).is_none_or(|count| count > 1).then_some(())?;
+            require(lane_count(ed, vector).is_none_or(|count| count > 1))?;
             let (whole, mut build) = (ctx.with_scalar_type(ed.ty(vector), ty), ed.before(cast));
             let vector = build.bitcast(vector, whole);
             return Some(build.extract_element(vector, at));
@@ -71,12 +72,13 @@ fn through_operator(ed: &mut Editor<'_>, cast: Inst, inst: Inst) -> Option<Value
     let splits = ctx.size_in_bits(ctx.scalar_type(ty)) == ctx.size_in_bits(ctx.scalar_type(ed.ty(inst)))
         || opcode != Opcode::Select
         || !ed.ty(ed.operand(inst, 0)).is_vector();
-    (is_wanted
-        && splits
-        && ty.is_vector() == ed.ty(inst).is_vector()
-        && (originals != [None, None] || opcode.is_bitwise() && is_plain(ed, b))
-        && (ty.is_vector() || opcode == Opcode::Select))
-        .then_some(())?;
+    require(
+        is_wanted
+            && splits
+            && ty.is_vector() == ed.ty(inst).is_vector()
+            && (originals != [None, None] || opcode.is_bitwise() && is_plain(ed, b))
+            && (ty.is_vector() || opcode == Opcode::Select),
+    )?;
     let (condition, mut build) = (ed.operand(inst, 0), ed.before(cast));
     let [a, b] = [(a, originals[0]), (b, originals[1])]
         .map(|(value, original)| original.unwrap_or_else(|| build.bitcast(value, ty)));
@@ -88,7 +90,7 @@ pub(super) fn logic_first(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewri
     let cast = || unary(Opcode::BitCast, any);
     let (a, b) = ed.matches(inst, binary(opcode, cast(), cast()))?;
     let is_cheaper = ed.operands(inst).iter().any(|&operand| ed.has_one_use(operand));
-    (ed.ty(a) == ed.ty(b) && cx.ctx.lane_width(ed.ty(a)).is_some() && is_cheaper).then_some(())?;
+    require(ed.ty(a) == ed.ty(b) && cx.ctx.lane_width(ed.ty(a)).is_some() && is_cheaper)?;
     let mut build = ed.before(inst);
     let logic = build.binary(opcode, Flags::NONE, a, b);
     Some(build.bitcast(logic, ty).into())
@@ -100,7 +102,7 @@ fn as_reversal(ed: &mut Editor<'_>, cast: Inst, source: Value) -> Option<Value> 
         ed.ty(cast),
         Shuffle::of(ed, source).filter(|it| it.mask.len() == it.width as usize && ed.has_one_use(source))?,
     );
-    (ty.is_int() && shuffle.taken().all(|(lane, from)| lane + from + 1 == shuffle.width)).then_some(())?;
+    require(ty.is_int() && shuffle.taken().all(|(lane, from)| lane + from + 1 == shuffle.width))?;
     let id = match ed.ctx.lane_width(ed.ty(source))? {
         8 if shuffle.width.is_multiple_of(2) && ed.ctx.layout().legal_ints().contains(&ty.int_width()?) => {
             Intrinsic::BSWAP
@@ -122,8 +124,9 @@ fn as_extract(ed: &mut Editor<'_>, cast: Inst, source: Value) -> Option<Value> {
     let (vector, lane) =
         extract_of(ed, whole).or_else(|| Some((ed.matches(whole, unary(Opcode::BitCast, any))?, 0)))?;
     let (width, total, size) = (ty.int_width()?, ed.ty(whole).int_width()?, ctx.size_in_bits(ed.ty(vector))? as u32);
-    (lane_count(ed, vector).is_some() && total.is_multiple_of(width) && shift.is_multiple_of(width) && shift < total)
-        .then_some(())?;
+    require(
+        lane_count(ed, vector).is_some() && total.is_multiple_of(width) && shift.is_multiple_of(width) && shift < total,
+    )?;
     let place = if ctx.layout().big_endian { (total - shift) / width - 1 } else { shift / width };
     let (at, mut build) = (index_constant(ed, lane * (total / width) + place), ed.before(cast));
     let parts = build.bitcast(vector, ctx.vector_type(ty, size / width));

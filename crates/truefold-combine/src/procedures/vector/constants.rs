@@ -10,6 +10,7 @@
 
 use smallvec::SmallVec;
 use truefold_ir::{Const, Context, Detail, Editor, Inst, Opcode, Value, fold};
+use truefold_transform::require;
 
 use crate::{Combiner, Rewrite};
 
@@ -42,7 +43,7 @@ pub(super) fn insert_all(cx: &mut Combiner<'_, '_>, last: Inst) -> Option<Rewrit
     let ed = &*cx.ed;
     let mut inserts = vec![insert_of(ed, last)?];
     let goes_on = |user| insert_of(ed, user).is_some() && ed.operand(user, 0) == last.into();
-    (!ed.single_user(last).is_some_and(goes_on)).then_some(())?;
+    require(!ed.single_user(last).is_some_and(goes_on))?;
     let mut base: Value = ed.operand(last, 0);
     while let Some(inst) = base.as_inst() {
         // Unreachable code may form a cycle.

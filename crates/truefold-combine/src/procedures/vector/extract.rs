@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 use truefold_analysis::memory::is_speculatable;
 use truefold_ir::{Editor, Inst, Opcode, Operation, Type, Value};
+use truefold_transform::require;
 
 use super::lanes::{Shuffle, extract_of, index, index_constant, insert_of, lane_count, scalar_at, splat_of};
 use crate::{Combiner, Rewrite};
@@ -81,7 +82,7 @@ pub(super) fn extract_first(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rew
                 _ if opcode.is_cast() => is_single,
                 _ => (opcode.is_binary() || opcode.is_compare()) && is_cheap(ed, vector, at, 4),
             };
-            (pays && is_safe).then_some(())?;
+            require(pays && is_safe)?;
             let (mut operands, mut build) = (SmallVec::<[Value; 4]>::from_slice(ed.operands(source)), ed.before(inst));
             for operand in &mut operands {
                 if build.ty(*operand).is_vector() {
@@ -111,7 +112,7 @@ fn from_bits(ed: &mut Editor<'_>, inst: Inst, cast: Inst, lane: u32) -> Option<R
     }
     let whole = if ed.ty(source).is_vector() { scalar_at(ed, source, lane / parts)? } else { source };
     let (width, total) = (ctx.size_in_bits(ty)? as u32, ctx.size_in_bits(ed.ty(whole))? as u32);
-    (!ty.is_ptr() && !ed.ty(whole).is_ptr()).then_some(())?;
+    require(!ty.is_ptr() && !ed.ty(whole).is_ptr())?;
     if parts == 1 {
         return Some(ed.before(inst).bitcast(whole, ty).into());
     }
@@ -122,7 +123,7 @@ fn from_bits(ed: &mut Editor<'_>, inst: Inst, cast: Inst, lane: u32) -> Option<R
         (_, false, false) => place == 0 || ed.has_one_use(cast),
         (_, from_float, to_float) => from_float != to_float && ed.has_one_use(cast) && ed.has_one_use(source),
     };
-    pays.then_some(())?;
+    require(pays)?;
     let mut build = ed.before(inst);
     let mut bits = build.bitcast(whole, Type::int(total));
     if place > 0 {
@@ -130,4 +131,31 @@ fn from_bits(ed: &mut Editor<'_>, inst: Inst, cast: Inst, lane: u32) -> Option<R
     }
     let bits = build.trunc(bits, Type::int(width));
     Some(build.bitcast(bits, ty).into())
+}
+
+pub(super) fn of_recurrence(cx: &mut Combiner<'_, '_>, extract: Inst) -> Option<Rewrite> {
+    /// A vector with more readers stays one.
+    const MAX_USERS: usize = 8;
+    let ed = &mut *cx.ed;
+    let (vector, lane) = extract_of(ed, extract.into())?;
+    let phi = ed.defined_by(vector, Opcode::Phi).filter(|&phi| ed.users(phi).nth(MAX_USERS).is_none())?;
+    let (readers, others): (Vec<_>, Vec<_>) =
+        ed.users(phi).partition(|&user| extract_of(ed, user.into()) == Some((vector, lane)));
+    let (&[next], &[a, from_a, b, from_b]) = (&others[..], ed.operands(phi)) else { return None };
+    require(ed.opcode(next).is_binary() && ed.single_user(next) == Some(phi) && a != b)?;
+    let (start, entry, latch) = if b == next.into() { (a, from_a, from_b) } else { (b, from_b, from_a) };
+    let (entry, latch) = (entry.as_block()?, latch.as_block()?);
+    let end = ed.terminator(entry).filter(|&end| matches!(ed.opcode(end), Opcode::Br | Opcode::Switch))?;
+    let (op, ty, at) = (*ed.op(next), ed.ty(extract), ed.operand(extract, 1));
+    let position = usize::from(ed.operand(next, 0) == vector);
+    let step = Some(ed.operand(next, position)).filter(|&step| is_cheap(ed, step, at, 1))?;
+
+    let first = ed.before(end).extract_element(start, at);
+    let scalar = ed.before(phi).phi(ty, &[(first, entry)]);
+    let mut operands = [scalar.into(); 2];
+    operands[position] = ed.before(next).extract_element(step, at);
+    let stepped = ed.before(next).build(Operation { ty, ..op }, &operands);
+    ed.add_incoming(scalar, stepped, latch);
+    readers.into_iter().for_each(|reader| ed.replace(reader, scalar));
+    Some(Rewrite::Done)
 }

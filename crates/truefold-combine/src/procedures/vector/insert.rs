@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 use truefold_ir::{Editor, Flags, Inst, Opcode, Value};
+use truefold_transform::require;
 
 use super::extract::widen_index;
 use super::lanes::{
@@ -125,7 +126,7 @@ fn constant_first(ed: &mut Editor<'_>, inst: Inst) -> Option<Rewrite> {
     let (vector, scalar, lane) = insert_of(ed, inst.into())?;
     let (base, earlier, at) = insert_of(ed, vector)
         .filter(|&(_, earlier, at)| !earlier.is_const() && at != lane && ed.has_one_use(vector))?;
-    (scalar.is_const() || at > lane).then_some(())?;
+    require(scalar.is_const() || at > lane)?;
     let [lane, at] = [lane, at].map(|lane| index_constant(ed, lane));
     let mut build = ed.before(inst);
     let inner = build.insert_element(base, scalar, lane);
@@ -137,7 +138,7 @@ fn as_splat(ed: &mut Editor<'_>, inst: Inst) -> Option<Rewrite> {
     let (count, scalar) = (lane_count(ed, inst)?, ed.operand(inst, 1));
     let (inserts, base) = chain(ed, inst, |other| other == scalar);
     let mask: Mask = (0..count).map(|lane| inserts.iter().any(|&(_, at)| at == lane).then_some(0)).collect();
-    (inserts.len() > 1 && is_last(ed, inst) && (ed.ctx.is_poison(base) || !mask.contains(&None))).then_some(())?;
+    require(inserts.len() > 1 && is_last(ed, inst) && (ed.ctx.is_poison(base) || !mask.contains(&None)))?;
     let (poison, zero) = (poison_like(ed, base), index_constant(ed, 0));
     let mut build = ed.before(inst);
     let single = build.insert_element(poison, scalar, zero);

@@ -3,13 +3,14 @@
 use smallvec::SmallVec;
 use truefold_analysis::memory::is_speculatable;
 use truefold_ir::{Const, Editor, Inst, Opcode, Operation, Value};
+use truefold_transform::require;
 
 use super::lanes::{Shuffle, constant_lanes, poison_like};
 use crate::{Combiner, Rewrite};
 
 pub(super) fn shuffle_last(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
     let (op, ed, ctx) = (*cx.ed.op(inst), &mut *cx.ed, cx.ctx);
-    op.ty.is_vector().then_some(())?;
+    require(op.ty.is_vector())?;
     if let Some(joined) = of_pairs(ed, inst) {
         return Some(joined.into());
     }
@@ -27,7 +28,7 @@ pub(super) fn shuffle_last(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewr
     let is_shuffle = |&&operand: &&Value| ed.defined_by(operand, Opcode::ShuffleVector).is_some();
     let pays =
         ed.arguments(inst).iter().filter(is_shuffle).any(|&operand| ed.users(operand).take(4).all(|user| user == inst));
-    (is_wanted && pays).then_some(())?;
+    require(is_wanted && pays)?;
     let unshuffled = |&operand: &Value| match Shuffle::of(ed, operand) {
         Some(other) => (other.mask == shuffle.mask && other.width == shuffle.width).then_some(other.inputs[0]),
         None if !ed.ty(operand).is_vector() => Some(operand),
@@ -51,11 +52,11 @@ pub(super) fn shuffle_last(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewr
 /// The constant that the shuffle turns into this one.
 fn constant_before(ed: &Editor<'_>, constant: Value, shuffle: &Shuffle, opcode: Opcode) -> Option<Const> {
     let (ctx, lanes) = (ed.ctx, constant_lanes(ed, constant)?);
-    (shuffle.width as usize <= lanes.len() || opcode.is_compare()).then_some(())?;
+    require(shuffle.width as usize <= lanes.len() || opcode.is_compare())?;
     let (poison, mut before) = (ctx.poison(ctx.const_type(lanes[0])), SmallVec::<[Option<Const>; 16]>::new());
     before.resize(shuffle.width as usize, None);
     for (lane, from) in shuffle.taken().filter(|&(lane, _)| lanes[lane as usize] != poison) {
-        (*before[from as usize].get_or_insert(lanes[lane as usize]) == lanes[lane as usize]).then_some(())?;
+        require(*before[from as usize].get_or_insert(lanes[lane as usize]) == lanes[lane as usize])?;
     }
     let filler = match opcode {
         _ if opcode.is_int_division() || opcode.is_compare() => before.iter().find_map(|lane| *lane)?,
@@ -82,13 +83,14 @@ fn of_pairs(ed: &mut Editor<'_>, inst: Inst) -> Option<Value> {
     }
     let concatenates =
         left.mask.len() == 2 * left.width as usize && left.taken().all(|(lane, from)| lane == from) && !left.is_unary();
-    (concatenates
-        && left.mask == right.mask
-        && left.width == right.width
-        && ed.has_one_use(a)
-        && ed.has_one_use(b)
-        && is_speculatable(ed, inst))
-    .then_some(())?;
+    require(
+        concatenates
+            && left.mask == right.mask
+            && left.width == right.width
+            && ed.has_one_use(a)
+            && ed.has_one_use(b)
+            && (!left.mask.contains(&None) || is_speculatable(ed, inst)),
+    )?;
     let (ty, mut build) = (ed.ty(first), ed.before(inst));
     let [low, high] = [0, 1].map(|side| build.build(Operation { ty, ..op }, &[left.inputs[side], right.inputs[side]]));
     Some(build.shuffle(low, high, &left.mask))

@@ -3,9 +3,10 @@
 use truefold_analysis::memory::is_dereferenceable;
 use truefold_ir::pattern::{any, binary, not, one_use, unary};
 use truefold_ir::{Access, Align, Editor, Inst, Intrinsic as I, MdKind, Opcode, Value};
+use truefold_transform::require;
 
 use super::demanded::{Lanes, narrow_lanes};
-use super::lanes::{constant_lanes, index_constant, lane_count, poison_like, splat_of};
+use super::lanes::{Mask, constant_lanes, index_constant, lane_count, poison_like, splat_of};
 use crate::{Combiner, Rewrite};
 
 pub(super) const ACCESSES: &[I] = &[I::MASKED_LOAD, I::MASKED_STORE, I::MASKED_GATHER, I::MASKED_SCATTER];
@@ -122,9 +123,48 @@ pub(super) fn blend_by_cast_mask(cx: &mut Combiner<'_, '_>, or: Inst) -> Option<
     })?;
     // A wider lane would be poison for any of its parts.
     let ty = ed.ty(or);
-    ctx.lane_width(ty)?.is_multiple_of(ctx.lane_width(lanes)?).then_some(())?;
+    require(ctx.lane_width(ty)?.is_multiple_of(ctx.lane_width(lanes)?))?;
     let mut build = ed.before(or);
     let [yes, no] = [yes, no].map(|arm| build.bitcast(arm, lanes));
     let chosen = build.select(booleans, yes, no);
     Some(build.bitcast(chosen, ty).into())
+}
+
+pub(super) fn blend_by_constant_mask(cx: &mut Combiner<'_, '_>, or: Inst) -> Option<Rewrite> {
+    let (ed, ctx, masked) = (&mut *cx.ed, cx.ctx, binary(Opcode::And, any, any));
+    let ((yes, mask), (no, other)) = ed.matches(or, binary(Opcode::Or, masked, masked))?;
+    let (count, masks) = (lane_count(ed, or)?, constant_lanes(ed, mask)?.into_iter().zip(constant_lanes(ed, other)?));
+    let pick = |(lane, (a, b)): (u32, _)| match (ctx.as_int(a)?, ctx.as_int(b)?) {
+        (a, b) if a.is_all_ones() && b.is_zero() => Some(Some(lane)),
+        (a, b) => (a.is_zero() && b.is_all_ones()).then_some(Some(count + lane)),
+    };
+    let picks: Mask = (0..).zip(masks).map(pick).collect::<Option<_>>()?;
+    Some(ed.before(or).shuffle(yes, no, &picks).into())
+}
+
+pub(super) fn invert_cast_mask(cx: &mut Combiner<'_, '_>, xor: Inst) -> Option<Rewrite> {
+    let ed = &mut *cx.ed;
+    let mask = ed.matches(xor, not(one_use(unary(Opcode::BitCast, any))))?;
+    let booleans = ed.matches(mask, one_use(unary(Opcode::SExt, any)))?;
+    require(cx.ctx.lane_width(ed.ty(booleans)) == Some(1))?;
+    let (lanes, ty, mut build) = (ed.ty(mask), ed.ty(xor), ed.before(xor));
+    let inverse = build.not(booleans);
+    let inverse = build.sext(inverse, lanes);
+    Some(build.bitcast(inverse, ty).into())
+}
+
+pub(super) fn select_in_load(cx: &mut Combiner<'_, '_>, select: Inst) -> Option<Rewrite> {
+    let ed = &mut *cx.ed;
+    let &[condition, yes, no] = ed.operands(select) else { return None };
+    let (load, otherwise) = if no.is_const() { (yes.as_inst()?, no) } else { (no.as_inst()?, yes) };
+    require(matches!(ed.intrinsic_of(load)?, I::MASKED_LOAD | I::MASKED_GATHER) && otherwise.is_const())?;
+    let mask = ed.arguments(load)[1];
+    let is_same_mask = if no.is_const() { mask == condition } else { ed.matches(mask, not(any)) == Some(condition) };
+    require(is_same_mask && (ed.has_one_use(load) || ed.arguments(load)[2] == otherwise))?;
+    if ed.arguments(load)[2] != otherwise {
+        ed.replace_debug_uses(load.into(), poison_like(ed, otherwise));
+        ed.change_operand(load, 3, otherwise);
+        ed.drop_result_promises(load);
+    }
+    Some(load.into())
 }

@@ -2,6 +2,7 @@
 
 use truefold_ir::pattern::{intrinsic, one_use};
 use truefold_ir::{Flags, Inst, Intrinsic as I, Opcode, Predicate, Type};
+use truefold_transform::require;
 
 use super::lanes::{Shuffle, lane_count, splat_of};
 use crate::{Combiner, Rewrite};
@@ -31,6 +32,15 @@ pub(super) fn simplify(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite>
     {
         ed.change_operand(call, position, reversed);
         return Some(Rewrite::Done);
+    }
+    if ty == Type::I1 && ctx.is_scalable(ed.ty(vector)) {
+        let logic = match id {
+            I::VECTOR_REDUCE_MUL | I::VECTOR_REDUCE_UMIN | I::VECTOR_REDUCE_SMAX => I::VECTOR_REDUCE_AND,
+            I::VECTOR_REDUCE_UMAX | I::VECTOR_REDUCE_SMIN => I::VECTOR_REDUCE_OR,
+            id => (id == I::VECTOR_REDUCE_ADD).then_some(I::VECTOR_REDUCE_XOR)?,
+        };
+        let lanes = ed.ty(vector);
+        return Some(ed.before(call).intrinsic(Flags::NONE, logic, &[lanes], &[vector]).into());
     }
     let count = lane_count(ed, vector)?;
     let permutes = |it: &Shuffle| it.width == count && (0..count).all(|lane| it.mask.contains(&Some(lane)));
@@ -70,15 +80,24 @@ pub(super) fn simplify(cx: &mut Combiner<'_, '_>, call: Inst) -> Option<Rewrite>
 /// What is added to a sum of lanes, in any order, is what that sum starts from.
 pub(super) fn start_from_term(cx: &mut Combiner<'_, '_>, sum: Inst) -> Option<Rewrite> {
     let (flags, ed, ctx) = (cx.ed.flags(sum), &mut *cx.ed, cx.ctx);
-    flags.contains(Flags::REASSOC | Flags::NSZ).then_some(())?;
+    require(flags.contains(Flags::REASSOC | Flags::NSZ))?;
     let (term, [start, lanes]) = [0, 1].into_iter().find_map(|side| {
         let lanes_sum = ed.operand(sum, side).as_inst().filter(|&it| ed.flags(it).contains(Flags::REASSOC))?;
         let parts = ed.matches(lanes_sum, one_use(intrinsic(I::VECTOR_REDUCE_FADD)))?;
         Some((ed.operand(sum, 1 - side), parts))
     })?;
     let is_zero = ctx.as_float(start)?.is_zero();
-    (is_zero || ctx.as_float(term).is_some()).then_some(())?;
+    require(is_zero || ctx.as_float(term).is_some())?;
     let (ty, mut build) = (ed.ty(lanes), ed.before(sum));
     let start = if is_zero { term } else { build.binary(Opcode::FAdd, flags, start, term) };
     Some(build.intrinsic(flags, I::VECTOR_REDUCE_FADD, &[ty], &[start, lanes]).into())
+}
+
+pub(super) fn of_difference(cx: &mut Combiner<'_, '_>, difference: Inst) -> Option<Rewrite> {
+    let (ed, sum) = (&mut *cx.ed, one_use(intrinsic(I::VECTOR_REDUCE_ADD)));
+    let ([a], [b]) = (ed.matches(ed.operand(difference, 0), sum)?, ed.matches(ed.operand(difference, 1), sum)?);
+    let ty = Some(ed.ty(a)).filter(|&ty| ty == ed.ty(b))?;
+    let mut build = ed.before(difference);
+    let lanes = build.sub(a, b);
+    Some(build.intrinsic(Flags::NONE, I::VECTOR_REDUCE_ADD, &[ty], &[lanes]).into())
 }

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use truefold_ir::{Const, Editor, Flags, Inst, Opcode, Operation, Value, fold};
+use truefold_transform::require;
 
 use super::lanes::{Mask, Shuffle, constant_lanes, index_constant, insert_of, poison_like, scalar_at};
 use crate::{Combiner, Rewrite};
@@ -167,7 +168,7 @@ fn of_shuffles(ed: &mut Editor<'_>, shuffle: &Shuffle) -> Option<Value> {
         .find(|&input| input != first)
         .unwrap_or(poison_like(ed, first));
     let width = super::lanes::lane_count(ed, first).filter(|_| ed.ty(first) == ed.ty(second))?;
-    sources.iter().flatten().all(|&(input, _)| input == first || input == second).then_some(())?;
+    require(sources.iter().flatten().all(|&(input, _)| input == first || input == second))?;
     let mask: Mask = sources
         .iter()
         .map(|source| source.map(|(input, lane)| lane + if input == first { 0 } else { width }))
@@ -212,7 +213,7 @@ fn as_general(
 fn blend_of_operators(ed: &mut Editor<'_>, shuffle: &Shuffle) -> Option<Value> {
     use Opcode::*;
     let (ctx, ty, [a, b]) = (ed.ctx, ed.ty(shuffle.inst), shuffle.inputs);
-    shuffle.is_blend().then_some(())?;
+    require(shuffle.is_blend())?;
     let bare = |(op, x, _, is_left): (Operation, Value, Value, bool), value: Value| {
         let identity = match op.opcode {
             Add | Sub | Or | Xor | Shl | LShr | AShr => 0,
@@ -230,10 +231,10 @@ fn blend_of_operators(ed: &mut Editor<'_>, shuffle: &Shuffle) -> Option<Value> {
     }
     let ((op, x, left, is_left), (other, y, right, is_also_left)) = (first, second);
     let pays = x == y || ed.has_one_use(a) || ed.has_one_use(b);
-    (pays
-        && (op.opcode, is_left) == (other.opcode, is_also_left)
-        && constant_lanes(ed, left).and(constant_lanes(ed, right)).is_some())
-    .then_some(())?;
+    require(
+        pays && (op.opcode, is_left) == (other.opcode, is_also_left)
+            && constant_lanes(ed, left).and(constant_lanes(ed, right)).is_some(),
+    )?;
     // A lane that was poison must not divide by poison.
     let mask: Mask =
         (0..).zip(&shuffle.mask).map(|(lane, from)| from.or(op.opcode.is_int_division().then_some(lane))).collect();
@@ -255,14 +256,15 @@ fn of_unary_operators(ed: &mut Editor<'_>, shuffle: &Shuffle) -> Option<Value> {
     let is_conversion = matches!(op.opcode, FPToSI | FPToUI | SIToFP | UIToFP)
         && widens
         && shuffle.mask.len() <= shuffle.width as usize;
-    (op.opcode == FNeg || is_conversion).then_some(())?;
+    let drops_lanes = shuffle.is_unary() && shuffle.mask.len() < shuffle.width as usize;
+    require(op.opcode == FNeg || is_conversion || matches!(op.opcode, ZExt | SExt) && drops_lanes)?;
     let (other, flags) = match ed.defined_by(shuffle.inputs[1], op.opcode) {
         Some(second)
             if ed.ty(ed.operand(second, 0)) == ed.ty(source) && (ed.has_one_use(first) || ed.has_one_use(second)) =>
         {
             // An instruction that stays has chosen the signs of its zeros for all its users.
             let has_chosen = |inst| !ed.has_one_use(inst) && ed.flags(inst).contains(Flags::NSZ);
-            (!has_chosen(first) && !has_chosen(second)).then_some(())?;
+            require(!has_chosen(first) && !has_chosen(second))?;
             (ed.operand(second, 0), op.flags & ed.flags(second))
         }
         None if shuffle.is_unary()
@@ -306,4 +308,20 @@ fn as_truncation(ed: &mut Editor<'_>, shuffle: &Shuffle) -> Option<Value> {
         .taken()
         .all(|(lane, from)| from == lane * parts + low)
         .then(|| ed.before(shuffle.inst).cast(Opcode::Trunc, Flags::NONE, source, ty))
+}
+
+pub(super) fn select_before_blend(cx: &mut Combiner<'_, '_>, select: Inst) -> Option<Rewrite> {
+    let ed = &mut *cx.ed;
+    let &[condition, yes, no] = ed.operands(select) else { return None };
+    let (arm, blend, shared) = [(yes, no), (no, yes)].into_iter().enumerate().find_map(|(arm, (blend, other))| {
+        let blend =
+            Shuffle::of(ed, blend).filter(|it| it.is_blend() && !it.mask.contains(&None) && ed.has_one_use(it.inst))?;
+        let shared = blend.inputs.iter().position(|&input| input == other)?;
+        Some((arm, blend, shared))
+    })?;
+    require(!condition.is_const() && !blend.inputs[1 - shared].is_const())?;
+    let (mut arms, mut inputs, mut build) = ([yes, no], blend.inputs, ed.before(select));
+    arms[arm] = inputs[1 - shared];
+    inputs[1 - shared] = build.select(condition, arms[0], arms[1]);
+    Some(build.shuffle(inputs[0], inputs[1], &blend.mask).into())
 }
