@@ -73,7 +73,7 @@ pub(super) fn insert_bytes(builder: &mut Builder<'_, '_>, whole: Value, piece: V
         placed = builder.shl(placed, ctx.small_int(ty, shift.into()));
     }
     let others = builder.and(whole, ctx.int(ty, !&Int::low_bits(width, piece_width).shl(shift)));
-    builder.or(others, placed)
+    if ctx.is_zero(others) { placed } else { builder.or(others, placed) }
 }
 
 /// Some lanes of a vector: one lane is a scalar.

@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
-use truefold_ir::{Access, Context, Editor, Flags, Inst, Opcode, Position, Type, Use, Value};
+use truefold_ir::{Access, Context, Editor, Flags, Inst, Intrinsic, Opcode, Position, Type, TypeKind, Use, Value};
 
 use super::slices::accessed_type;
-use truefold_transform::piece_tags;
+use truefold_transform::{piece_tags, require};
 
 /// The most members, and the deepest nesting, of an aggregate whose loads and stores are taken apart.
 const MAX_MEMBERS: usize = 1024;
@@ -21,11 +21,16 @@ pub(super) fn simplify_users(editor: &mut Editor<'_>, alloca: Inst) {
         let derived = match editor.opcode(user) {
             Opcode::Load | Opcode::Store => {
                 if position + 1 == editor.operands(user).len() {
-                    split_aggregate(editor, user);
+                    split_aggregate(editor, user).or_else(|| fix_length(editor, user));
                 }
                 continue;
             }
-            Opcode::GetElementPtr => unfold_gep(editor, user).unwrap_or(user),
+            Opcode::GetElementPtr => {
+                let choice = spell_out_choice(editor, user);
+                let derived = unfold_gep(editor, user).unwrap_or(user);
+                choice.into_iter().for_each(|choice| editor.erase_if_dead(choice));
+                derived
+            }
             Opcode::Phi | Opcode::Select if !seen.insert(user) => continue,
             Opcode::Phi | Opcode::Select => {
                 let Some(only) = sole_choice(editor, user) else {
@@ -94,6 +99,9 @@ fn split_aggregate(editor: &mut Editor<'_>, inst: Inst) -> Option<()> {
     let (access, pointer) = (editor.op(inst).access().filter(|access| access.is_plain())?, editor.address(inst)?);
     let stored = (editor.opcode(inst) == Opcode::Store).then(|| editor.operand(inst, 0));
     let mut loaded = Value::from(ctx.poison(ty));
+    let is_fake_use =
+        |&user: &Inst| editor.intrinsic_of(user) == Some(Intrinsic::FAKE_USE) && editor.arguments(user).len() == 1;
+    let fake_uses: SmallVec<[Inst; 2]> = editor.users(inst).filter(is_fake_use).collect();
     for leaf in leaves(ctx, ty)? {
         let tags = piece_tags(editor, inst, leaf.offset..leaf.offset + ctx.store_size(leaf.ty).unwrap_or(0), false);
         let builder = &mut editor.before(inst);
@@ -109,10 +117,56 @@ fn split_aggregate(editor: &mut Editor<'_>, inst: Inst) -> Option<()> {
         if stored.is_none() {
             loaded = builder.insert_value(loaded, piece, &leaf.path);
         }
+        // Each member is kept alive by itself.
+        for &user in &fake_uses {
+            let copy = editor.insert_copy(Position::Before(user), user);
+            editor.set_operand(copy, 1, piece);
+        }
     }
+    fake_uses.into_iter().for_each(|user| editor.erase(user));
     editor.replace_uses(inst, loaded);
     editor.erase(inst);
     Some(())
+}
+
+/// Where `vscale` is known, accesses a scalable vector as a fixed one. With `vscale_range(2, 2)`:
+///
+/// ```text
+/// store <vscale x 2 x i32> %v, ptr %p   =>   %f = call <4 x i32> @llvm.vector.extract(%v, i64 0)
+///                                            store <4 x i32> %f, ptr %p
+/// ```
+fn fix_length(editor: &mut Editor<'_>, inst: Inst) -> Option<()> {
+    let (ctx, ty) = (editor.ctx, accessed_type(editor, inst).filter(|ty| ty.is_vector())?);
+    let TypeKind::Vector(vector) = ctx.type_kind(ty) else { return None };
+    let access = editor.op(inst).access().filter(|access| vector.scalable && access.is_plain())?;
+    let (vscale, _) = ctx.fn_attrs(editor.function_attrs()).vscale_range().filter(|&(min, max)| max == Some(min))?;
+    let fixed = ctx.vector_type(vector.element, vector.lanes.checked_mul(vscale).filter(|&lanes| lanes != 0)?);
+    let (pointer, start) = (editor.address(inst)?, ctx.zero(Type::I64).into());
+    let builder = &mut editor.before(inst);
+    if builder.editor.opcode(inst) == Opcode::Store {
+        let arguments = [builder.editor.operand(inst, 0), start];
+        let lanes = builder.intrinsic(Flags::NONE, Intrinsic::VECTOR_EXTRACT, &[fixed, ty], &arguments);
+        editor.set_operand(inst, 0, lanes);
+    } else {
+        let arguments = [ctx.poison(ty).into(), builder.load(fixed, pointer, access).into(), start];
+        let whole = builder.intrinsic(Flags::NONE, Intrinsic::VECTOR_INSERT, &[ty, fixed], &arguments);
+        editor.replace_uses(inst, whole);
+        editor.erase(inst);
+    }
+    Some(())
+}
+
+/// `getelementptr %p, (zext i1 %c)  =>  select %c, (getelementptr %p, 1), (getelementptr %p, 0)`, by way of a select of
+/// the index.
+fn spell_out_choice(editor: &mut Editor<'_>, gep: Inst) -> Option<Value> {
+    let mut unknown = editor.operands(gep).iter().copied().enumerate().skip(1).filter(|(_, index)| !index.is_const());
+    let (position, index) = unknown.next().filter(|_| unknown.next().is_none())?;
+    let condition = editor.operand(editor.defined_by(index, Opcode::ZExt)?, 0);
+    require(editor.ty(condition) == Type::I1 && editor.ty(gep).is_ptr())?;
+    let [one, zero] = [1, 0].map(|number| editor.ctx.small_int(editor.ty(index), number));
+    let choice = editor.before(gep).select(condition, one, zero);
+    editor.set_operand(gep, position, choice);
+    Some(choice)
 }
 
 /// Moves a `getelementptr` into the arms of the phi or the select that is its only unknown, so that each arm has a

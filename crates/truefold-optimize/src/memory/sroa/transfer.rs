@@ -27,6 +27,10 @@ pub(super) fn rewrite(rewriter: &mut Rewriter, editor: &mut Editor<'_>, part: &P
                 && ctx.size_in_bits(part.ty) == Some(size * 8)
                 && (is_copy || can_be_filled(ctx, part.ty) && has_legal_lanes(editor, part)));
     if !slice.divisible || !works_whole && part.alloca == rewriter.old && skipped == 0 && slice.end <= part.end {
+        if slice.divisible {
+            // What lies beyond the alloca cannot be touched.
+            editor.set_operand(call, LENGTH, ctx.small_int(editor.ty(editor.operand(call, LENGTH)), size as i64));
+        }
         return redirect(editor, call, side, part, bytes.start);
     }
     rewriter.replaced.push(call);

@@ -37,6 +37,11 @@ pub(super) trait Subject<'a> {
 
     fn editor(&mut self) -> &mut Editor<'a>;
     fn simpler(&mut self, inst: Inst) -> Option<Value>;
+
+    /// Whether a call of the library does nothing but give a constant.
+    fn is_constant_call(&mut self, _: Inst) -> bool {
+        false
+    }
 }
 
 impl<'a> Subject<'a> for Editor<'a> {
@@ -61,6 +66,10 @@ impl<'a> Subject<'a> for Combiner<'_, 'a> {
     fn simpler(&mut self, inst: Inst) -> Option<Value> {
         (self.ed.is_used(inst) && !self.ed.is_result_pinned(inst)).then(|| self.simplify(inst))?
     }
+
+    fn is_constant_call(&mut self, inst: Inst) -> bool {
+        Combiner::is_constant_call(self, inst)
+    }
 }
 
 pub(super) fn run<'a, S: Subject<'a>>(subject: &mut S) {
@@ -76,6 +85,10 @@ pub(super) fn run<'a, S: Subject<'a>>(subject: &mut S) {
             next = subject.editor().insts_after(inst).next();
             if let Some(value) = subject.simpler(inst) {
                 subject.editor().replace_uses(inst, value);
+                if value.is_const() && subject.is_constant_call(inst) {
+                    subject.editor().erase(inst);
+                    continue;
+                }
             }
             cse.visit(subject.editor(), block, inst);
         }
