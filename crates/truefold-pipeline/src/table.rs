@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use truefold_combine::{Combine, Goal};
 use truefold_ir::Editor;
-use truefold_lower::{AtomicExpand, CodegenPrepare, LowerAtomic};
+use truefold_lower::{AtomicExpand, CodegenPrepare, InferAddressSpaces, LowerAtomic};
 use truefold_optimize::{Inliner, MODULE_PASSES, Setup};
 use truefold_transform::{FunctionPass, Observer, PassError, Step};
 
@@ -53,6 +53,12 @@ const PASSES: &[Entry] = &[
                 tuning: setup.tuning,
             }))
         },
+    },
+    Entry {
+        name: "infer-address-spaces",
+        about: "Moves a GPU's accesses from flat pointers to the address space that they are in.",
+        parameters: &[],
+        build: |_, _| pass(InferAddressSpaces),
     },
     Entry {
         name: "instcombine",
