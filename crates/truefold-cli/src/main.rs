@@ -9,6 +9,7 @@ mod folds;
 mod fuzz;
 mod input;
 mod link;
+mod mine;
 mod module_output;
 mod opt;
 mod output;
@@ -55,6 +56,8 @@ enum Command {
     Link(link::Args),
     /// Prove the built-in rules, or your own
     Prove(prove::Args),
+    /// Find and prove new rules for the expressions in your programs
+    Mine(mine::Args),
     /// Check that each function of a module refines its namesake in another
     Check(check::Args),
     /// Interpret a function, naming any poison or undefined behaviour
@@ -125,6 +128,7 @@ fn run(cli: Cli) -> Result<ExitCode, Failure> {
         Command::Cc(_) | Command::Cargo(_) => Err(Failure::new("a wrapper's name must be the first argument")),
         Command::Link(args) => link::run(&args),
         Command::Prove(args) => prove::run(&args),
+        Command::Mine(args) => mine::run(&args),
         Command::Check(args) => check::run(&args),
         Command::Run(args) => run::run(&args),
         Command::Fuzz(args) => fuzz::run(&args),

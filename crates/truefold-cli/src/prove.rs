@@ -93,7 +93,8 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     }))
 }
 
-fn describe(verdict: &RuleVerdict) -> String {
+/// A verdict in words.
+pub fn describe(verdict: &RuleVerdict) -> String {
     match verdict {
         RuleVerdict::ProvedAtEveryWidth => "proved for integers of every width".into(),
         RuleVerdict::Proved => "proved".into(),

@@ -8,7 +8,7 @@ use truefold_ir::{Detail, Editor, Flags, Inst, Intrinsic, Opcode, Predicate, Typ
 pub struct Operator(pub(crate) u16);
 
 /// What an [`Operator`] is in IR.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum OperatorKind {
     /// An instruction with this opcode.
     Opcode(Opcode),

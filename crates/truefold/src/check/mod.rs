@@ -13,11 +13,13 @@
 //! ```
 
 mod interpret;
+mod mine;
 mod record;
 mod rules;
 mod staged;
 mod trial;
 
+pub use mine::{MAX_MINED_SIZE, MinedRule};
 pub use record::ProofRecord;
 pub use rules::{Prover, Rule, RuleFile, RuleOptions};
 use rustc_hash::FxHashMap;

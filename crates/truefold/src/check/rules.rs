@@ -89,7 +89,7 @@ impl Rule {
 }
 
 /// Proves rules, on any number of threads. It keeps its solvers running until it is dropped.
-pub struct Prover(truefold_check::Prover);
+pub struct Prover(pub(super) truefold_check::Prover);
 
 impl Prover {
     /// A prover that tries the types with these numbers of bits, or the nearest that a rule applies at. `solver` is Z3, or
