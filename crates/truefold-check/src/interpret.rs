@@ -55,6 +55,7 @@ fn run(module: &Module, body: &Body, args: &[Const], max_steps: u64) -> Executio
         is_program: true,
         following: Following::All,
         single_thread: true,
+        certainties: Default::default(),
         traces: false,
         unroll: u32::MAX,
         max_steps,

@@ -8,6 +8,7 @@ mod interpret;
 mod machine;
 mod meaning;
 mod prove;
+mod sat;
 mod show;
 mod solver;
 mod term;

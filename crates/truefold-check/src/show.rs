@@ -74,6 +74,7 @@ pub fn place_text(Code { ctx, body }: Code<'_>, (_, inst): Place) -> String {
     inst.map_or("the entry".into(), |inst| format!("`{}`", one_line(&instruction_text(ctx, body, inst))))
 }
 
+/// An instruction on one line. A global with no name has a number only in the text of its whole module.
 pub fn one_line(text: &str) -> String {
-    text.lines().map(str::trim).collect::<Vec<_>>().join(" ")
+    text.lines().map(str::trim).collect::<Vec<_>>().join(" ").replace("@<badref>", "@<unnamed>")
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use truefold::check::{CheckOptions, Validation, Validator, Verdict};
+use truefold::check::{CheckOptions, StepCounts, Validation, Validator, Verdict};
 
 use crate::{Failure, input, output, progress};
 
@@ -65,17 +65,16 @@ pub fn warn_of_solver<'a>(verdicts: impl Iterator<Item = &'a Verdict>) {
 }
 
 /// Prints what `opt --check` found: each function that is wrong, and the counts of the verdicts.
-pub fn report(Validation { function_count, verdicts, unchecked, .. }: &Validation) {
+pub fn report(Validation { function_count, verdicts, steps, .. }: &Validation) {
     for (name, verdict) in verdicts.iter().filter(|(_, verdict)| matches!(verdict, Verdict::Wrong(_))) {
         output::warn(&format!("@{}: {verdict}", name.escape_debug()));
     }
     let all = verdicts.iter().map(|(_, verdict)| verdict);
     warn_of_solver(all.clone());
-    output::warn(&format!("{} of {function_count} functions changed: {}", verdicts.len(), summary(all)));
-    if !unchecked.is_empty() {
-        let names: Vec<_> = unchecked.iter().copied().collect();
-        output::warn(&format!("not checked, since they rely on the whole module: {}", names.join(", ")));
+    for (pass, StepCounts { proved, tested, undecided, .. }) in steps {
+        output::warn(&format!("steps of {pass}: {proved} proved, {tested} tested, {undecided} undecided"));
     }
+    output::warn(&format!("{} of {function_count} functions changed: {}", verdicts.len(), summary(all)));
 }
 
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {

@@ -214,6 +214,14 @@ impl<'t> Machine<'t, '_> {
         self.write(span, Content::Fill(Byte { poison: value.poison, ..Byte::of(value.bits.trunc(8)) }))
     }
 
+    /// Makes the behaviour undefined if two blocks of this size overlap, and are not the same.
+    pub(super) fn require_apart(&mut self, to: Lane<'t>, from: Lane<'t>, size: Term<'t>) {
+        let distance = to.bits.zext(64) - from.bits.zext(64);
+        let overlaps = !distance.is_zero() & (distance.ult(size) | (-distance).ult(size));
+        let is_shared = self.may_share(to, from);
+        self.fail_if(overlaps & is_shared, "the two blocks overlap");
+    }
+
     /// `memmove`, or `memcpy`, whose spans must be the same or apart.
     pub(super) fn copy(&mut self, to: Lane<'t>, from: Lane<'t>, length: Lane<'t>, may_overlap: bool) -> Run<()> {
         self.block_span(from, length, false);
@@ -228,10 +236,7 @@ impl<'t> Machine<'t, '_> {
         }
         let span = self.block_span(to, length, true);
         if !may_overlap {
-            let distance = to.bits.zext(64) - from.bits.zext(64);
-            let overlaps = !distance.is_zero() & (distance.ult(span.size) | (-distance).ult(span.size));
-            let is_shared = self.may_share(to, from);
-            self.fail_if(overlaps & is_shared, "the two blocks overlap");
+            self.require_apart(to, from, span.size);
         }
         if let Some(bytes) = bytes {
             return self.store_bytes(span, bytes);

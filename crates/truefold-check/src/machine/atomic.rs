@@ -20,9 +20,10 @@ impl<'t> Machine<'t, '_> {
         if op.opcode == Opcode::Fence {
             self.heed_synchronizing(access.scope.is_none_or(|scope| self.ctx.bytes(scope) != b"singlethread"));
             if !is_alone {
-                self.opaque.push("fence".into());
+                // Passes merge fences, but leave one.
+                self.opaque.extend(std::mem::replace(&mut self.has_fence, true).then(|| "fence".into()));
                 self.announce("fence", access, AtomicOrdering::NotAtomic, Vec::new());
-                self.heed_state(MemoryKind::Other);
+                self.heed_state(Breach::Possible, MemoryKind::Other);
             }
             return Ok(Vec::new());
         }
@@ -68,16 +69,12 @@ impl<'t> Machine<'t, '_> {
             self.fail_if(!is_aligned, "the address is not aligned");
             let span = Span { pointer, size: self.terms.int(64, self.store_size(ty)?), align: access.align };
             self.note_access(span, op.opcode != Opcode::Load, self.terms.bool(true));
-            self.heed_state(MemoryKind::Inaccessible);
+            self.heed_state(Breach::Wrong, MemoryKind::Inaccessible);
             self.heed_leak(provenance(pointer), self.terms.bool(true));
             self.show(provenance(pointer), None);
             span
         } else {
-            let (null_was_valid, allows_null) = (self.null_is_valid, self.allows_null(pointer_type));
-            self.null_is_valid = allows_null;
-            let span = self.checked_span(ty, pointer, access.align, op.opcode != Opcode::Load)?;
-            self.null_is_valid = null_was_valid;
-            span
+            self.in_space_of(pointer_type, |it| it.checked_span(ty, pointer, access.align, op.opcode != Opcode::Load))?
         };
         if op.opcode == Opcode::Store {
             let number = self.state.events;
@@ -129,7 +126,7 @@ impl<'t> Machine<'t, '_> {
         self.store(ty, span, &new).map(|()| result)
     }
 
-    fn heed_synchronizing(&mut self, does: bool) {
+    pub(super) fn heed_synchronizing(&mut self, does: bool) {
         self.heed(Breach::Wrong, "it synchronizes, against nosync", |machine, _, promises| {
             machine.terms.bool(does && promises.has(AttrKind::NoSync))
         });

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use truefold_ir::{Align, AttrKind, AttrList, AttrMask, Body, Context, Global, Inst, Opcode, TailKind};
+use truefold_ir::{Align, AttrKind, AttrList, AttrMask, Body, Context, Global, Inst, Opcode, TailKind, Type};
 
 use super::conduct::Promises;
 use super::flow::Frame;
@@ -120,7 +120,7 @@ impl<'t, 'm> Machine<'t, 'm> {
                 .zip(counterpart)
                 .is_some_and(|it| Digest::of_header(unit, it.0) != Digest::of_header(other, it.1));
         let is_library =
-            library::is_known(ctx, callee, &name, lists) || is_redeclared && library::has_known_attributes(&name);
+            library::is_library(ctx, callee, &name, lists) || is_redeclared && library::has_known_attributes(&name);
         let unwinding = match () {
             _ if promises.has(AttrKind::NoUnwind) => Unwinding::Forbidden,
             _ if body.opcode(inst) == Opcode::Invoke => Unwinding::Caught,
@@ -177,7 +177,7 @@ impl<'t, 'm> Machine<'t, 'm> {
             self.keep_allocation_size(positions, &site.args, &result);
         }
         for (ctx, list) in site.all_lists() {
-            result = self.keep_attributes(ctx.result_attrs(list), result);
+            result = self.keep_attributes(body.op(inst).ty, ctx.result_attrs(list), result);
             self.note_lasting(ctx.result_attrs(list), &result, self.terms.bool(true));
         }
         Ok(result)
@@ -190,9 +190,10 @@ impl<'t, 'm> Machine<'t, 'm> {
             self.certainty = self.presumably();
         }
         for (position, arg) in site.args.iter_mut().enumerate() {
-            let plain = arg.clone();
+            let (plain, Code { ctx, body }) = (arg.clone(), site.code);
+            let ty = body.type_of(ctx, body.arguments(site.inst)[position]);
             for &(ctx, list) in &lists {
-                *arg = self.keep_attributes(ctx.param_attrs(list, position), std::mem::take(arg));
+                *arg = self.keep_attributes(ty, ctx.param_attrs(list, position), std::mem::take(arg));
             }
             // Passes add what they know of a library function's arguments.
             for (lane, plain) in arg.iter_mut().zip(plain).filter(|_| site.is_library) {
@@ -217,7 +218,8 @@ impl<'t, 'm> Machine<'t, 'm> {
             let (id, object) =
                 self.reserve(Key::new("byval"), Class::Local, size, align.unwrap_or(self.ctx.abi_align(ty)), None);
             let copy = self.add_object(id, object);
-            self.copy(copy, arg[0], Lane::int(size), true)?;
+            let space = site.code.body.type_of(self.ctx, site.code.body.arguments(site.inst)[position]);
+            self.in_space_of(space, |machine| machine.copy(copy, arg[0], Lane::int(size), true))?;
             copies.push((position, copy));
         }
         Ok(copies)
@@ -245,9 +247,11 @@ impl<'t, 'm> Machine<'t, 'm> {
         if !self.setup.is_program {
             self.open_scope(site.promises.clone(), Some(granted), args.clone());
         }
+        let types = body.arguments(site.inst).iter().map(|&arg| ctx.scalar_type(body.type_of(ctx, arg)));
+        let space = types.max_by_key(|ty| ty.address_space()).unwrap_or(Type::VOID);
         let mut result = match body.intrinsic(ctx, site.inst) {
-            Some(id) => self.intrinsic(site.code, site.inst, id, &args, operands)?,
-            None if site.is_library => self.library_call(site, &frame.locals)?,
+            Some(id) => self.in_space_of(space, |it| it.intrinsic(site.code, site.inst, id, &args, operands))?,
+            None if site.is_library => self.in_space_of(space, |it| it.library_call(site, &frame.locals))?,
             None => None,
         };
         if let (None, Some(body)) = (&result, callee) {

@@ -2,7 +2,7 @@
 
 use truefold_ir::{Block, BlockLabel, Const, ConstKind, Type, TypeKind};
 
-use super::{Byte, Code, Lanes, Machine, Run, WILD, unsupported};
+use super::{Byte, Code, Lanes, Machine, Run, WILD, block_addresses, unsupported};
 use crate::meaning::{Kind, Lane};
 use crate::term::Term;
 
@@ -61,6 +61,15 @@ impl<'t> Machine<'t, '_> {
         self.null_is_valid || ty.address_space() != Some(0)
     }
 
+    /// Does something with a value of this type, which may be a pointer into an address space that has objects at zero.
+    pub(super) fn in_space_of<T>(&mut self, ty: Type, act: impl FnOnce(&mut Self) -> T) -> T {
+        let null_was_valid = self.null_is_valid;
+        self.null_is_valid |= self.ctx.scalar_type(ty).address_space().is_some_and(|space| space != 0);
+        let result = act(self);
+        self.null_is_valid = null_was_valid;
+        result
+    }
+
     pub(super) fn undef(&mut self, ty: Type) -> Lane<'t> {
         let bits = self.meaning.undef(self.width(ty));
         self.scalar(ty, bits)
@@ -74,10 +83,8 @@ impl<'t> Machine<'t, '_> {
     }
 
     pub(super) fn block_address(&mut self, code: Code<'_>, block: Block, width: u32) -> Option<Term<'t>> {
-        let mut labels = (0..code.body.block_count() as u32).map(BlockLabel);
-        labels
-            .find(|&label| code.body.labelled_block(label) == Some(block))
-            .map(|label| self.label_address(label, width))
+        let own = block_addresses(code.ctx, code.body).into_iter().find(|address| address.2 == block);
+        own.map(|(_, label, _)| self.label_address(label, width))
     }
 
     /// One byte of a constant in memory.

@@ -1,6 +1,7 @@
 //! Who knows of an object. A private one is hidden until a pointer to it escapes.
 
 use super::Machine;
+use super::conduct::Handling;
 use super::object::{Class, Object, Objects, WILD};
 use crate::term::{Term, Terms};
 
@@ -94,7 +95,14 @@ impl<'t> Machine<'t, '_> {
     }
 
     fn add_escape(&mut self, id: u64, condition: Term<'t>, writes: bool) {
-        let escape = Escape { id, condition: self.state.path & condition, writes };
+        // No copy of an argument that the source promises to only read is written through.
+        let own = self.source.as_deref().unwrap_or(self).own_scope.as_ref();
+        let is_read_only = own.is_some_and(|scope| {
+            scope
+                .is_argument(self.terms.int(64, id), |at| !scope.promises.allow_handling(at, Handling::Write))
+                .is_true()
+        });
+        let escape = Escape { id, condition: self.state.path & condition, writes: writes && !is_read_only };
         if !escape.condition.is_false() && !self.objects.escapes.contains(&escape) {
             self.heed_leak(self.terms.int(64, id), condition);
             self.show(self.terms.int(64, id), None);

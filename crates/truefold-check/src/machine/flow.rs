@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use smallvec::SmallVec;
-use truefold_ir::{AttrKind, Block, BlockLists, Inst, Opcode, Value, ValueKind, reverse_postorder};
+use truefold_ir::{AttrKind, Block, BlockLists, Inst, MdKind, Opcode, Value, ValueKind, reverse_postorder};
 
 use super::conduct::Promises;
 use super::footprint::Claims;
 use super::object::{Class, provenance};
 use super::scope::pointers_of;
 use super::unwind::Unwinding;
+use super::vocabulary::loop_has;
 use super::{Code, Lanes, Locals, Machine, Run, State, Step, promise, unsupported};
 use crate::decide::tighten;
 use crate::meaning::Lane;
@@ -47,6 +48,10 @@ pub(super) struct Frame<'t, 'm> {
     pending: BTreeMap<Turn, (Block, Vec<Edge<'t>>)>,
     returns: Vec<Edge<'t>>,
     turn: Turn,
+    /// How often a value has changed, or anything else has happened.
+    progress: u64,
+    /// For each block, the visit, the progress and the number of choices with which it was last entered.
+    entries: Vec<Option<(u32, (u64, u32))>>,
 }
 
 fn ranks(code: Code<'_>) -> Vec<(u32, u32)> {
@@ -84,6 +89,7 @@ impl<'t, 'm> Machine<'t, 'm> {
         self.close_scope(&result)?;
         returned.iter().for_each(|it| self.escape(provenance(it.1), self.terms.bool(true)));
         self.regardless(Self::heed_alias_metadata)?;
+        self.regardless(Self::heed_separations);
         Ok(result)
     }
 
@@ -107,12 +113,14 @@ impl<'t, 'm> Machine<'t, 'm> {
             pending: BTreeMap::new(),
             returns: Vec::new(),
             turn: (0, 0, 0),
+            progress: 0,
+            entries: vec![None; body.block_count()],
         };
         self.enter(code);
         self.stack.push(body.function());
         self.place = (body.function(), None);
         for (position, lanes) in args.into_iter().enumerate() {
-            let lanes = self.keep_parameter(self.ctx.param_attrs(code.attrs(), position), lanes)?;
+            let lanes = self.keep_parameter(code, position, lanes)?;
             self.define(&mut frame, Value::arg(position), lanes);
         }
         self.run_block(&mut frame, body.entry())?;
@@ -133,7 +141,9 @@ impl<'t, 'm> Machine<'t, 'm> {
                 let lanes = lanes.into_iter().map(|lane| self.meaning.with_fast_math(body.flags(phi), lane)).collect();
                 self.define(&mut frame, phi.into(), lanes);
             }
-            self.run_block(&mut frame, block)?;
+            if !self.idles(&mut frame, block) {
+                self.run_block(&mut frame, block)?;
+            }
         }
         let result = if frame.returns.is_empty() {
             self.state.path = self.terms.bool(false);
@@ -145,6 +155,29 @@ impl<'t, 'm> Machine<'t, 'm> {
         frame.objects.iter().for_each(|&id| self.end_life(id, entry));
         self.stack.pop();
         Ok(result)
+    }
+
+    /// Ends the run if nothing at all has changed since it last entered this block, for then it never will.
+    fn idles(&mut self, frame: &mut Frame<'t, 'm>, block: Block) -> bool {
+        let (code @ Code { ctx, body }, now) = (frame.code, (frame.progress, self.meaning.choice_count()));
+        let last = frame.entries[block.index()].replace((self.state.visit, now));
+        let is_stuck = last.is_some_and(|(visit, then)| then == now && self.passes(&mut { self.state.visit }, visit));
+        if !is_stuck || self.depth > 0 || self.setup.is_program {
+            return false;
+        }
+        let must_progress = ctx.fn_attrs(code.attrs()).has(AttrKind::MustProgress);
+        let is_marked = |inst| {
+            let md = ctx.attachment(body.attachments(inst), MdKind::LOOP);
+            md.is_some_and(|md| loop_has(ctx, md, b"llvm.loop.mustprogress"))
+        };
+        // It is not known which loop it is in.
+        if !must_progress && body.all_insts().any(is_marked) {
+            return false;
+        }
+        self.place = (body.function(), body.terminator(block));
+        self.fail_if(self.terms.bool(must_progress), "it runs for ever with no effect, against mustprogress");
+        self.hang(self.terms.bool(true));
+        true
     }
 
     /// Moves to where edges meet, and gives the values that they bring.
@@ -192,6 +225,9 @@ impl<'t, 'm> Machine<'t, 'm> {
             self.trace.push(Step { inst, path: self.is_here(), value: lanes.clone() });
         }
         let versions = &mut frame.values[value.slot().expect("it is an argument or an instruction")];
+        let is_same =
+            versions.last().is_some_and(|last| last.lanes == lanes && self.passes(&mut { visit }, last.visit));
+        frame.progress += u64::from(!is_same);
         if path.is_true() {
             versions.clear();
         }
@@ -230,6 +266,8 @@ impl<'t, 'm> Machine<'t, 'm> {
             self.check_size()?;
             self.steps += 1;
             self.place = (body.function(), Some(inst));
+            let opcode = body.opcode(inst);
+            frame.progress += u64::from(!opcode.is_pure() && !matches!(opcode, Opcode::Br | Opcode::Switch));
             let operands = body.operands(inst).iter().map(|&operand| self.fetch(frame, operand));
             let operands = operands.collect::<Run<Vec<_>>>()?;
             self.claims =
@@ -323,7 +361,8 @@ impl<'t, 'm> Machine<'t, 'm> {
                     "it is noreturn",
                 );
                 let result = operands.first().cloned().unwrap_or_default();
-                let values = vec![self.keep_attributes(self.ctx.result_attrs(code.attrs()), result)];
+                let ty = self.ctx.signature(self.ctx.global(code.body.function()).ty).result();
+                let values = vec![self.keep_attributes(ty, self.ctx.result_attrs(code.attrs()), result)];
                 frame.returns.push(Edge { state: self.state, values });
                 return Ok(());
             }

@@ -68,6 +68,8 @@ pub struct Footprint<'t> {
     pub(super) reaches: Vec<Reach<'t>>,
     /// Each time that an alias scope began anew, with the condition.
     pub(super) declarations: Vec<(Md, Term<'t>)>,
+    /// The pairs of provenances that are assumed to have separate storage, each with the condition.
+    pub(super) separations: Vec<(Term<'t>, [Term<'t>; 2])>,
 }
 
 impl<'t> Touch<'t> {
@@ -298,6 +300,22 @@ impl<'t> Machine<'t, '_> {
             }
         }
         Ok(())
+    }
+
+    /// Makes it undefined that accesses conflict whose arguments are assumed to have separate storage.
+    pub(super) fn heed_separations(&mut self) {
+        for (is_assumed, ids) in self.footprint.separations.clone() {
+            let is_argument = |id| self.objects.get(id).is_some_and(|object| object.class == Class::Argument);
+            let [firsts, seconds] = ids.map(|id| {
+                let touches =
+                    self.footprint.touches.iter().filter(|it| provenance(it.span.pointer) == id && is_argument(id));
+                touches.copied().collect::<Vec<_>>()
+            });
+            for (first, second) in firsts.iter().flat_map(|first| seconds.iter().map(move |second| (first, second))) {
+                let conflict = is_assumed & ids[0].ne(ids[1]) & self.conflict(first, second);
+                self.fail_if(conflict, "the storage is not separate");
+            }
+        }
     }
 
     /// Whether a scope of two accesses began anew between them.

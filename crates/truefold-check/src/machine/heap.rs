@@ -1,12 +1,13 @@
 //! Allocating and freeing. An allocation is no event, so one that nothing sees may go.
 
-use truefold_ir::{Align, AllocKind, AttrKind, MemoryKind};
+use truefold_ir::{Align, AllocKind, AttrKind, MemoryAccess, MemoryKind};
 
 use super::call::Site;
 use super::conduct::{Conduct, Deed, Handling};
 use super::event::Sight;
 use super::memory::Content;
 use super::object::{Class, Object, provenance};
+use super::scope::Breach;
 use super::{Byte, Code, Lanes, Locals, Machine, NO_OBJECT, Run, Span, WILD};
 use crate::meaning::{Kind, Lane};
 use crate::term::{Key, Op, Shape, Term};
@@ -48,10 +49,17 @@ impl<'t> Machine<'t, '_> {
         match (factors, align) {
             (Some(factors), Some(align)) if kind.contains(AllocKind::ALLOC) && ty.is_ptr() => {
                 let name = locals.name(site.inst, self.depth);
+                self.heed_allocator(site);
                 Ok(Some(vec![self.allocate_block(name, family, kind, &factors, self.width(ty), align)?]))
             }
             _ => Ok(None),
         }
+    }
+
+    /// Holds a change of the allocator's state against the promises. Passes believe what its own attributes say.
+    fn heed_allocator(&mut self, site: &Site<'t, '_>) {
+        let is_admitted = site.promises.effects.access(MemoryKind::Inaccessible) == MemoryAccess::ReadWrite;
+        self.heed_state(if is_admitted { Breach::Wrong } else { Breach::Possible }, MemoryKind::Inaccessible);
     }
 
     fn allocate_block(
@@ -65,7 +73,6 @@ impl<'t> Machine<'t, '_> {
     ) -> Run<Lane<'t>> {
         let terms = self.terms;
         self.require_defined(factors, "the size is poison or undef");
-        self.heed_state(MemoryKind::Inaccessible);
         let (mut size, mut is_vast) = (terms.int(width, 1), terms.bool(false));
         for factor in factors.iter().map(|lane| lane.bits) {
             is_vast =
@@ -119,7 +126,7 @@ impl<'t> Machine<'t, '_> {
         };
         let is_invalid = self.object_is(pointer, is_invalid) | self.is_dead(pointer);
         self.fail_if(frees & is_invalid, "the pointer is not that of a live allocation");
-        self.heed_state(MemoryKind::Inaccessible);
+        self.heed_allocator(site);
         self.heed_handling(pointer, Handling::Free, frees, "it frees memory, against a promise");
         let is_foreign = frees & !self.object_is(pointer, |it| terms.bool(it.family == Some(family)));
         if !self.setup.is_program {

@@ -26,7 +26,6 @@ impl<'t> Machine<'t, '_> {
         use Intrinsic as I;
         let (ty, flags) = (code.body.op(inst).ty, flags_of(code, inst));
         let index = |lanes: &Lanes<'t>| lanes[0].bits.value().and_then(|index| index.to_i64()).unwrap_or(0);
-        let is_plain = |volatile: &Lanes<'t>| volatile[0].bits.is_false() || self.setup.is_program;
         match (id, args) {
             (I::ASSUME, [condition]) => {
                 return Ok(self.assume(code, inst, condition[0], &operands[2..]).then(Vec::new));
@@ -44,16 +43,26 @@ impl<'t> Machine<'t, '_> {
             (I::LIFETIME_START | I::LIFETIME_END, [pointer]) => {
                 self.mark_lifetime(pointer[0], id == I::LIFETIME_START)?
             }
-            (I::MEMSET | I::MEMSET_INLINE, [to, value, length, volatile]) if is_plain(volatile) => {
-                self.fill(to[0], value[0], length[0])?;
+            (I::MEMSET | I::MEMSET_INLINE | I::MEMCPY | I::MEMCPY_INLINE | I::MEMMOVE, _)
+            | (I::EXPERIMENTAL_MEMSET_PATTERN | I::MEMSET_ELEMENT_UNORDERED_ATOMIC, _)
+            | (I::MEMCPY_ELEMENT_UNORDERED_ATOMIC | I::MEMMOVE_ELEMENT_UNORDERED_ATOMIC, _) => {
+                return Ok(self.transfer(code, inst, id, args)?.then(Vec::new));
             }
-            (I::MEMCPY | I::MEMCPY_INLINE | I::MEMMOVE, [to, from, length, volatile]) if is_plain(volatile) => {
-                self.copy(to[0], from[0], length[0], id == I::MEMMOVE)?;
+            (I::STACKSAVE, _) => return Ok(Some(vec![self.save_stack(ty)])),
+            (I::STACKRESTORE, [saved]) => return Ok(self.restore_stack(saved[0]).map(|()| Vec::new())),
+            (I::OBJECTSIZE, [pointer, is_least, null_is_unknown, _]) => {
+                let [is_least, null_is_unknown] = [is_least, null_is_unknown].map(|it| it[0].bits.is_true());
+                return Ok(Some(vec![Lane::int(self.object_size(
+                    pointer[0],
+                    self.width(ty),
+                    is_least,
+                    null_is_unknown,
+                ))]));
             }
-            (I::MASKED_LOAD | I::MASKED_GATHER, [pointers, mask, others]) => {
+            (I::MASKED_LOAD | I::MASKED_GATHER | I::MASKED_EXPANDLOAD, [pointers, mask, others]) => {
                 return self.masked(code, inst, 0, pointers, mask, others);
             }
-            (I::MASKED_STORE | I::MASKED_SCATTER, [values, pointers, mask]) => {
+            (I::MASKED_STORE | I::MASKED_SCATTER | I::MASKED_COMPRESSSTORE, [values, pointers, mask]) => {
                 return self.masked(code, inst, 1, pointers, mask, values);
             }
             (I::EXPECT | I::EXPECT_WITH_PROBABILITY | I::THREADLOCAL_ADDRESS, [value, ..]) => {
@@ -175,6 +184,12 @@ impl<'t> Machine<'t, '_> {
                     self.require_access(span, false, !span.size.is_zero());
                     continue;
                 }
+                // The call stays an event, so that the target cannot add one.
+                (b"separate_storage", [first, second]) if self.source.is_none() => {
+                    self.footprint.separations.push((self.is_here(), [*first, *second].map(provenance)));
+                    self.doubt_if(self.terms.bool(true));
+                    return false;
+                }
                 _ => return false,
             };
             self.fail_if(broken, "the assumption does not hold");
@@ -206,11 +221,14 @@ impl<'t> Machine<'t, '_> {
             return Ok(None);
         }
         let (size, mut loaded) = (u64::from(self.width(ty) / 8), Vec::new());
+        let is_packed =
+            matches!(body.intrinsic(ctx, inst), Some(Intrinsic::MASKED_EXPANDLOAD | Intrinsic::MASKED_COMPRESSSTORE));
+        let (mut offset, step) = (pointers[0].bits.like(0), pointers[0].bits.like(size as i64));
         for (index, (enabled, &value)) in mask.iter().zip(values).enumerate() {
-            let step = pointers[0].bits.like((index as u64 * size) as i64);
-            let pointer = pointers.get(index).copied().unwrap_or_else(|| Self::advanced(pointers[0], step));
+            let pointer = pointers.get(index).copied().unwrap_or_else(|| Self::advanced(pointers[0], offset));
             let span = Span { pointer, size: self.terms.int(64, size), align: Align::ONE };
             let is_enabled = self.meaning.freeze(*enabled).bits;
+            offset = offset + if is_packed { is_enabled.ite(step, step.like(0)) } else { step };
             self.make_access(span, position == 1, is_enabled);
             if position == 0 {
                 let found = self.load(ty, span)?[0];

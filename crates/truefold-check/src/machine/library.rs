@@ -4,6 +4,7 @@ use truefold_ir::{Align, AttrKind, AttrList, Context, Flags, Global, Intrinsic, 
 
 use super::call::Site;
 use super::promise::flags_of;
+use super::scope::Breach;
 use super::{Code, Lanes, Locals, Machine, Run, Span};
 use crate::meaning::{Kind, Lane};
 use crate::term::{ChoiceKind, Term};
@@ -57,7 +58,7 @@ pub(super) fn has_known_attributes(name: &str) -> bool {
 }
 
 /// Whether a pass may know what a call does by its callee's name, or by its being an allocator.
-pub(super) fn is_known(ctx: &Context, callee: Option<Global>, name: &str, lists: [AttrList; 2]) -> bool {
+pub fn is_library(ctx: &Context, callee: Option<Global>, name: &str, lists: [AttrList; 2]) -> bool {
     let is_local = callee.is_some_and(|callee| ctx.global(callee).linkage.is_local());
     let is_named = || {
         ["__", "_Zn", "_Zd", "??2", "??3", "??_U", "??_V"].iter().any(|prefix| name.starts_with(prefix))
@@ -69,14 +70,20 @@ pub(super) fn is_known(ctx: &Context, callee: Option<Global>, name: &str, lists:
         || !name.starts_with("llvm.") && !is_local && is_named()
 }
 
+/// Whether a call in a function, with these attributes, may be taken for one to the library's function of that name.
+pub fn is_builtin(code: Code<'_>, lists: [AttrList; 2], name: &str) -> bool {
+    let has = |kind| lists.iter().any(|&list| code.ctx.fn_attrs(list).has(kind));
+    let is_barred = |key: &&str| code.ctx.fn_attrs(code.attrs()).string(code.ctx, key).is_some();
+    (!has(AttrKind::NoBuiltin) || has(AttrKind::Builtin))
+        && !has(AttrKind::StrictFp)
+        && !["no-builtins", &format!("no-builtin-{name}")].iter().any(is_barred)
+}
+
 impl<'t> Machine<'t, '_> {
     /// The result of a call to a library function, if that is modelled.
     pub(super) fn library_call(&mut self, site: &Site<'t, '_>, locals: &Locals) -> Run<Option<Lanes<'t>>> {
         let (code @ Code { ctx, body }, inst, name, args) = (site.code, site.inst, site.name.as_str(), &site.args);
-        let own = ctx.fn_attrs(code.attrs());
-        let is_forbidden = site.has(AttrKind::NoBuiltin) && !site.has(AttrKind::Builtin)
-            || site.has(AttrKind::StrictFp)
-            || ["no-builtins", &format!("no-builtin-{name}")].iter().any(|key| own.string(ctx, key).is_some());
+        let is_forbidden = !is_builtin(code, site.lists, name);
         let is_defined = site.callee.is_none_or(|callee| !ctx.global(callee).is_declaration());
         if args.iter().any(|arg| arg.len() != 1) || if self.setup.is_program { is_defined } else { is_forbidden } {
             return Ok(None);
@@ -103,7 +110,7 @@ impl<'t> Machine<'t, '_> {
                     .any(|exact| exact == it)
             });
             if result.is_some() && !is_exact && site.promises.effects.writes() {
-                self.heed_state(MemoryKind::Errno);
+                self.heed_state(Breach::Possible, MemoryKind::Errno);
                 self.partial.push(name.into());
             }
             return Ok(result.map(|lane| vec![lane]));

@@ -379,8 +379,8 @@ impl<'t> Machine<'t, '_> {
     /// A byte that the rest of the program wrote, after this many events.
     fn outside_byte(&self, events: Term<'t>, address: Term<'t>) -> Byte<'t> {
         let part = |name, shape, width| self.terms.input(("memory", name), shape, width, &[events, address]);
-        // LLVM and `sroa` copy bytes as integers, which would spread poison, so no counterexample rests on poison in memory.
-        let poison = part("poison", Shape::Rare, 1) & self.presumably();
+        let poison =
+            part("poison", Shape::Rare, 1) & self.terms.bool(true).loose_if(!self.setup.certainties.poison_in_memory);
         Byte { bits: part("bits", Shape::Byte, 8), poison, object: part("object", Shape::Int, 16).zext(64) }
     }
 

@@ -4,12 +4,15 @@
 mod access;
 mod address;
 mod atomic;
+mod block;
 mod call;
+mod certainties;
 mod compute;
 mod conduct;
 mod constant;
 mod escape;
 mod event;
+mod extent;
 mod flow;
 mod footprint;
 mod heap;
@@ -19,6 +22,7 @@ mod locals;
 mod mark;
 mod memory;
 mod object;
+mod piece;
 mod promise;
 mod reader;
 mod scope;
@@ -34,12 +38,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use truefold_ir::{AttrKind, AttrList, Body, Const, Context, FloatFormat, Global, Inst};
 
 pub use address::{all_refine, refines};
+pub use certainties::Certainties;
 pub use event::{Event, Sight, Vantage};
 pub use footprint::Touch;
+pub use library::{is_builtin, is_library};
 pub use locals::{Naming, Pairing};
 pub use memory::{Byte, Moment, Span};
 pub use object::{Class, NO_OBJECT, Objects, WILD};
-pub use unit::{Unit, globals_in};
+pub use unit::{Unit, block_addresses, globals_in};
 
 use crate::meaning::{Lane, Meaning};
 use crate::term::{Key, Op, Side, Term, Terms};
@@ -98,6 +104,7 @@ pub struct Setup<'m> {
     pub following: Following<'m>,
     /// Whether an atomic access is a plain one.
     pub single_thread: bool,
+    pub certainties: Certainties,
     /// Whether each instruction's value is recorded.
     pub traces: bool,
     /// How often a loop is repeated on conditions that are not known.
@@ -213,6 +220,7 @@ pub struct Machine<'t, 'm> {
     clauses: call::ClauseCache,
     /// Whether a load has said that its memory never changes.
     has_invariants: bool,
+    has_fence: bool,
 }
 
 impl<'t, 'm> Machine<'t, 'm> {
@@ -273,6 +281,7 @@ impl<'t, 'm> Machine<'t, 'm> {
             marks: Default::default(),
             clauses: FxHashMap::default(),
             has_invariants: false,
+            has_fence: false,
         };
         machine.enter(code);
         machine

@@ -62,6 +62,8 @@ pub struct Object<'t> {
     pub is_blank: bool,
     /// Whether it is a variable that only its module can name, of which a pass may know more than the run does.
     pub is_confined: bool,
+    /// Whether it is in an address space where an object may lie at zero.
+    may_be_at_zero: bool,
     /// Whether only the other side has used it.
     is_adopted: bool,
 }
@@ -80,8 +82,14 @@ impl<'t> Object<'t> {
             family: None,
             is_blank: class == Class::Local,
             is_confined: false,
+            may_be_at_zero: false,
             is_adopted: false,
         }
+    }
+
+    /// The same, in the address space of this pointer type.
+    pub(super) fn in_space_of(self, ty: Type) -> Self {
+        Self { may_be_at_zero: ty.address_space() != Some(0), ..self }
     }
 
     /// Whether only pointers that come from its own can reach it, until one of those escapes.
@@ -117,6 +125,8 @@ pub struct Objects<'t> {
     /// The provenance of each address that was loaded as an integer.
     pub(super) carried: FxHashMap<Term<'t>, Term<'t>>,
     pub(super) allocations: Vec<Allocation>,
+    /// The locals that `llvm.stackrestore` can end.
+    pub(super) dynamic: Vec<u64>,
     /// For each change of an object's life, whether it was alive before.
     pub(super) lives: Vec<(u64, Term<'t>)>,
     /// The provenances that were given to `free`, and those that no callee frees, each with its condition.
@@ -194,7 +204,8 @@ impl<'t> Objects<'t> {
         let mut facts = Vec::new();
         for (index, object) in objects.iter().enumerate() {
             let Some(size) = object.size else { continue };
-            let (base, is_weak) = (object.base, object.base.op() == Op::Ite || size.is_false());
+            let (base, is_weak) =
+                (object.base, object.base.op() == Op::Ite || size.is_false() || object.may_be_at_zero);
             facts.push((!base.is_zero() | base.terms().bool(is_weak)) & !base.overflows(Op::Add, size, false));
             let may_merge = |it: &Object<'t>| {
                 matches!(it.class, Class::Global { may_merge: true } | Class::Constant { may_merge: true })
@@ -249,7 +260,7 @@ impl<'t> Machine<'t, '_> {
     }
 
     /// A live object at an unknown address.
-    fn placed(&self, id: u64, class: Class, size: Term<'t>, align: Align) -> Object<'t> {
+    pub(super) fn placed(&self, id: u64, class: Class, size: Term<'t>, align: Align) -> Object<'t> {
         let (width, zeros) = (size.width(), align.log2().min(size.width() - 1));
         let any = self.terms.input(("base", id), Shape::Base, width, &[]);
         let base = if zeros == 0 { any } else { any.extract(zeros, width - zeros).concat(self.terms.int(zeros, 0)) };
@@ -301,8 +312,11 @@ impl<'t> Machine<'t, '_> {
             is_confined && !unit.usage(global).is_written && variable.is_some_and(|it| !it.externally_initialized);
         let is_constant = is_unwritten || variable.is_none_or(|variable| variable.constant);
         let class = if is_constant { Class::Constant { may_merge } } else { Class::Global { may_merge } };
-        let mut object = self.placed(id, class, size, align);
+        let mut object = self.placed(id, class, size, align).in_space_of(Type::ptr(data.address_space));
         (object.global, object.is_confined) = (Some(global), is_confined && !is_constant);
+        // A pass may drop the stores to a variable that nothing reads.
+        let is_unread = object.is_confined && counterpart.is_some_and(|it| !other.usage(it).is_read);
+        self.regardless(|machine| machine.doubt_if(machine.terms.bool(is_unread)));
         if unit.is_reshaped(global) {
             self.hint_if(self.terms.bool(true), || {
                 format!("@{} was changed or merged", ctx.global_name(global).escape_ascii())
@@ -372,7 +386,12 @@ impl<'t> Machine<'t, '_> {
         let (id, object) =
             self.reserve(frame.locals.name(inst, self.depth), Class::Local, count * stride, alloca.align, None);
         frame.objects.push(id);
-        Ok(vec![self.add_object(id, Object { alive: self.terms.bool(!frame.locals.starts_dead(inst)), ..object })])
+        let body = frame.code.body;
+        if body.block_of(inst) != body.entry() || !body.operand(inst, 0).is_const() {
+            self.objects.dynamic.push(id);
+        }
+        let alive = self.terms.bool(!frame.locals.starts_dead(inst));
+        Ok(vec![self.add_object(id, Object { alive, ..object.in_space_of(op.ty) })])
     }
 
     /// Makes an object alive or dead on the paths where `condition` holds.
@@ -425,7 +444,7 @@ impl<'t> Machine<'t, '_> {
         self.terms.any(cases.iter().filter_map(|case| Some(case.condition & test(self.objects.get(case.id)?))))
     }
 
-    pub(super) fn is_aligned(&mut self, pointer: Lane<'t>, align: Align) -> Term<'t> {
+    pub fn is_aligned(&mut self, pointer: Lane<'t>, align: Align) -> Term<'t> {
         let object = self.objects.get(provenance(pointer));
         let base = object.filter(|object| object.align >= align && object.base.width() == pointer.bits.width());
         let address = base.map_or(pointer.bits, |object| pointer.bits - object.base);

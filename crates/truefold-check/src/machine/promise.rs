@@ -1,6 +1,6 @@
 //! What attributes and metadata promise of a value.
 
-use truefold_ir::{Align, AttrKind, Attribute, Attrs, Flags, Inst, Int, MdKind};
+use truefold_ir::{Align, AttrKind, Attribute, Attrs, Flags, Inst, Int, MdKind, Type, Value};
 
 use super::object::provenance;
 use super::{Code, Lanes, Machine, Run, Span};
@@ -13,8 +13,8 @@ pub(super) fn flags_of(Code { ctx, body }: Code<'_>, inst: Inst) -> Flags {
 }
 
 impl<'t> Machine<'t, '_> {
-    /// A value that has passed a place with these attributes.
-    pub(super) fn keep_attributes(&mut self, attrs: &Attrs, mut lanes: Lanes<'t>) -> Lanes<'t> {
+    /// A value of this type that has passed a place with these attributes.
+    pub(super) fn keep_attributes(&mut self, ty: Type, attrs: &Attrs, mut lanes: Lanes<'t>) -> Lanes<'t> {
         for lane in &mut lanes {
             for attribute in attrs.iter() {
                 let broken = match attribute {
@@ -30,8 +30,8 @@ impl<'t> Machine<'t, '_> {
                 };
                 *lane = lane.poisoned_if(broken);
             }
-            self.require_dereferenceable(*lane, attrs.dereferenceable(), false);
-            self.require_dereferenceable(*lane, attrs.dereferenceable_or_null(), true);
+            self.require_dereferenceable(ty, *lane, attrs.dereferenceable(), false);
+            self.require_dereferenceable(ty, *lane, attrs.dereferenceable_or_null(), true);
         }
         if attrs.has(AttrKind::NoUndef) {
             self.require_defined(&lanes, "a noundef value is poison or undef");
@@ -40,16 +40,25 @@ impl<'t> Machine<'t, '_> {
     }
 
     /// An argument, as its function gets it.
-    pub(super) fn keep_parameter(&mut self, attrs: &Attrs, lanes: Lanes<'t>) -> Run<Lanes<'t>> {
-        let lanes = self.keep_attributes(attrs, lanes);
+    pub(super) fn keep_parameter(&mut self, code: Code<'_>, position: usize, lanes: Lanes<'t>) -> Run<Lanes<'t>> {
+        let attrs = self.ctx.param_attrs(code.attrs(), position);
+        let own_type = code.body.type_of(self.ctx, Value::arg(position));
+        let lanes = self.keep_attributes(own_type, attrs, lanes);
         // What a callee is promised ends with it.
         self.note_lasting(attrs, &lanes, if self.depth == 0 { self.terms.bool(true) } else { !self.presumably() });
         let pointee = attrs.pointee_type().filter(|_| !attrs.has(AttrKind::ByVal) && self.depth == 0);
         let size = pointee.map_or(Ok(0), |ty| self.store_size(ty).or_else(|_| self.stride(ty)))?;
-        lanes.iter().for_each(|&lane| self.require_dereferenceable(lane, size, false));
+        lanes.iter().for_each(|&lane| self.require_dereferenceable(own_type, lane, size, false));
         if attrs.has(AttrKind::Writable) && self.depth == 0 {
             let size = self.terms.int(64, size.max(attrs.dereferenceable()).max(attrs.dereferenceable_or_null()));
-            self.note_right(Span { pointer: lanes[0], size, align: Align::ONE });
+            let span = Span { pointer: lanes[0], size, align: Align::ONE };
+            self.note_right(span);
+            // It stands for a store of what is there, to which the source must give the right.
+            let was_writable = |it: &Self| it.ctx.param_attrs(it.code.attrs(), position).has(AttrKind::Writable);
+            if self.source.as_deref().is_some_and(|source| !was_writable(source)) {
+                let store = self.touch(span, true, !span.pointer.bits.is_zero());
+                self.footprint.touches.push(store);
+            }
         }
         Ok(lanes)
     }
@@ -73,14 +82,11 @@ impl<'t> Machine<'t, '_> {
         self.code.body.all_insts().any(|inst| self.code.body.op(inst).allowed_flags(self.ctx).contains(Flags::FAST))
     }
 
-    pub(super) fn require_dereferenceable(&mut self, pointer: Lane<'t>, size: u64, or_null: bool) {
+    pub(super) fn require_dereferenceable(&mut self, ty: Type, pointer: Lane<'t>, size: u64, or_null: bool) {
         if size > 0 {
             let is_excused = self.terms.bool(or_null) & pointer.bits.is_zero() & !pointer.poison;
-            self.require_access(
-                Span { pointer, size: self.terms.int(64, size), align: Align::ONE },
-                false,
-                !is_excused,
-            );
+            let span = Span { pointer, size: self.terms.int(64, size), align: Align::ONE };
+            self.in_space_of(ty, |machine| machine.require_access(span, false, !is_excused));
         }
     }
 
@@ -102,7 +108,7 @@ impl<'t> Machine<'t, '_> {
 
     /// The result of an instruction, under its metadata.
     pub(super) fn keep_metadata(&mut self, code: Code<'_>, inst: Inst, mut lanes: Lanes<'t>) -> Lanes<'t> {
-        let (ctx, attachments) = (self.ctx, code.body.attachments(inst));
+        let (ctx, ty, attachments) = (self.ctx, code.body.op(inst).ty, code.body.attachments(inst));
         if attachments.is_empty() {
             return lanes;
         }
@@ -122,8 +128,8 @@ impl<'t> Machine<'t, '_> {
             broken
                 .extend(number(MdKind::ALIGN).and_then(Align::from_bytes).map(|align| !self.is_aligned(*lane, align)));
             *lane = lane.poisoned_if(self.terms.any(broken));
-            self.require_dereferenceable(*lane, number(MdKind::DEREFERENCEABLE).unwrap_or(0), false);
-            self.require_dereferenceable(*lane, number(MdKind::DEREFERENCEABLE_OR_NULL).unwrap_or(0), true);
+            self.require_dereferenceable(ty, *lane, number(MdKind::DEREFERENCEABLE).unwrap_or(0), false);
+            self.require_dereferenceable(ty, *lane, number(MdKind::DEREFERENCEABLE_OR_NULL).unwrap_or(0), true);
             if number(MdKind::DEREFERENCEABLE).or(number(MdKind::DEREFERENCEABLE_OR_NULL)).is_some()
                 && !self.setup.is_program
             {

@@ -194,8 +194,8 @@ impl<'t> Machine<'t, '_> {
     }
 
     /// Holds a change of state that no pointer reaches against the promises.
-    pub(super) fn heed_state(&mut self, kind: MemoryKind) {
-        self.heed(Breach::Possible, "it changes state that is promised to stay", |machine, _, promises| {
+    pub(super) fn heed_state(&mut self, breach: Breach, kind: MemoryKind) {
+        self.heed(breach, "it changes state that is promised to stay", |machine, _, promises| {
             let access = promises.effects.access(kind);
             machine.terms.bool(!access.writes() || kind != MemoryKind::Errno && access != MemoryAccess::ReadWrite)
         });
@@ -277,12 +277,14 @@ impl<'t> Machine<'t, '_> {
     }
 
     /// Holds a compare of pointers, or a cast of one to an integer, against `captures`.
-    pub(super) fn heed_inspection(&mut self, Code { body, .. }: Code<'_>, inst: Inst, operands: &[Lanes<'t>]) {
+    pub(super) fn heed_inspection(&mut self, code @ Code { ctx, body }: Code<'_>, inst: Inst, operands: &[Lanes<'t>]) {
         if self.scopes.iter().all(|scope| scope.old.is_none()) {
             return;
         }
         let shows = |user| {
-            matches!(body.opcode(user), Opcode::Ret | Opcode::Store) && body.operands(user).contains(&inst.into())
+            let is_choice = body.conditional_branch(user).is_some_and(|(_, yes, no)| yes != no);
+            (is_choice || matches!(body.opcode(user), Opcode::Ret | Opcode::Store))
+                && body.operands(user).contains(&inst.into())
         };
         let pointers = pointers_of(operands);
         for &(position, pointer) in &pointers {
@@ -291,7 +293,13 @@ impl<'t> Machine<'t, '_> {
             let is_null_test = is_equality && other.is_some_and(|other| other.bits.is_false());
             let part = if is_null_test { CaptureParts::ADDRESS_IS_NULL } else { CaptureParts::ADDRESS };
             let tells = other.filter(|_| is_equality).map_or(self.terms.bool(true), |other| provenance(*other).ne(id));
-            let breach = if !is_null_test && body.all_insts().any(shows) { Breach::Wrong } else { Breach::Possible };
+            // Passes take it that a pointer which is null or valid tells nothing by being null.
+            let is_bare = body.operand(inst, position).as_arg().is_some_and(|at| {
+                let attrs = ctx.param_attrs(code.attrs(), at);
+                !attrs.has(AttrKind::NonNull) && attrs.dereferenceable() + attrs.dereferenceable_or_null() == 0
+            });
+            let is_sure = (!is_null_test || is_bare) && body.all_insts().any(shows);
+            let breach = if is_sure { Breach::Wrong } else { Breach::Possible };
             self.heed(breach, "it captures the address of an argument, against captures", |_, scope, promises| {
                 tells & scope.is_argument(id, |at| !promises.params[at].captures.other.contains(part))
             });
@@ -301,10 +309,17 @@ impl<'t> Machine<'t, '_> {
     /// Holds the pointers that lie in the memory that `sight` shows against `captures`.
     pub(super) fn heed_stored(&mut self, sight: &Sight<'t>) -> Run<()> {
         let Some(scope) = self.scopes.first().filter(|scope| scope.old.is_some()).cloned() else { return Ok(()) };
-        let is_withheld = |promises: &Promises, at: usize| promises.params[at].captures.other.is_empty();
-        if !scope.pointers.iter().any(|it| is_withheld(&scope.promises, it.0)) {
+        if scope.pointers.iter().all(|it| scope.promises.params[it.0].captures.other.is_all()) {
             return Ok(());
         }
+        // `!captures` may limit what a store gives away.
+        let Code { ctx, body } = self.code;
+        let is_limit = |&(kind, _): &(_, _)| ctx.md_kind_name(kind) == b"captures";
+        let is_limited = body.all_insts().any(|inst| ctx.attachments(body.attachments(inst)).iter().any(is_limit));
+        let is_withheld = |promises: &Promises, at: usize| match promises.params[at].captures.other {
+            parts if is_limited => parts.is_empty(),
+            parts => !parts.is_all(),
+        };
         let moment = self.now();
         for (path, Span { pointer, size, .. }) in self.stores(moment) {
             let is_shown = path & !size.is_zero() & self.can_see(sight, moment, pointer);

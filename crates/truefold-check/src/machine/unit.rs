@@ -2,7 +2,7 @@
 //! stands for each.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use truefold_ir::{Body, Const, ConstKind, Context, Global, GlobalKind, Opcode, Value};
+use truefold_ir::{Block, BlockLabel, Body, Const, ConstKind, Context, Global, GlobalKind, Opcode, Value};
 
 use crate::term::Key;
 use crate::validate::Digest;
@@ -14,6 +14,7 @@ const MAX_CHAIN: usize = 8;
 #[derive(Clone, Copy, Default)]
 pub struct Usage {
     pub is_mentioned: bool,
+    pub is_read: bool,
     pub is_written: bool,
     /// Whether its address serves for more than a direct call, load or store.
     pub is_taken: bool,
@@ -47,6 +48,17 @@ pub fn globals_in(ctx: &Context, constants: impl IntoIterator<Item = Const>) -> 
         }
     }
     found
+}
+
+/// The `blockaddress` constants of a function, each with its label and its block.
+pub fn block_addresses(ctx: &Context, body: &Body) -> Vec<(Const, BlockLabel, Block)> {
+    let own = |constant| match *ctx.const_kind(constant) {
+        ConstKind::BlockAddress(function, label) if function == body.function() => {
+            Some((constant, label, body.labelled_block(label)?))
+        }
+        _ => None,
+    };
+    ctx.constants().take_while(|_| body.has_labels()).filter_map(own).collect()
 }
 
 /// What an address is computed from by a chain of `getelementptr` instructions. `None` if the chain is long.
@@ -96,6 +108,7 @@ fn usage(ctx: &Context, globals: &[Global], bodies: &[Body]) -> FxHashMap<Global
                 Some(global) => {
                     let entry = usage.entry(global).or_default();
                     (entry.is_mentioned, entry.is_written) = (true, entry.is_written || opcode == Opcode::Store);
+                    entry.is_read |= opcode == Opcode::Load;
                 }
                 None => others.push(constant),
             }
@@ -106,7 +119,7 @@ fn usage(ctx: &Context, globals: &[Global], bodies: &[Body]) -> FxHashMap<Global
 }
 
 impl Usage {
-    const ANY: Self = Self { is_mentioned: true, is_written: true, is_taken: true };
+    const ANY: Self = Self { is_mentioned: true, is_read: true, is_written: true, is_taken: true };
 }
 
 impl<'m> Unit<'m> {

@@ -76,8 +76,13 @@ impl<'t, 'm> Machine<'t, 'm> {
             };
         }
         let signature = body.op(site.inst).call().expect("it is a call").signature;
-        let is_opaque =
-            site.is_intrinsic || site.is_library || site.callee.is_some_and(|it| ctx.global(it).ty != signature);
+        let traps = matches!(
+            body.intrinsic(ctx, site.inst),
+            Some(Intrinsic::TRAP | Intrinsic::DEBUGTRAP | Intrinsic::UBSANTRAP)
+        );
+        let is_opaque = site.is_intrinsic && !traps
+            || site.is_library
+            || site.callee.is_some_and(|it| ctx.global(it).ty != signature);
         self.note_ignorance(site, &operands[0], is_opaque);
         let (mut args, mut by_value) = (site.args.clone(), Vec::new());
         for &(position, copy) in copies {
@@ -108,6 +113,7 @@ impl<'t, 'm> Machine<'t, 'm> {
         record.conduct.limit_captures(body.op(site.inst).ty != Type::VOID);
         let is_event = self.is_event(site, &record);
         let originals = self.originals(&record, is_event);
+        self.note_repeat(&record, is_event);
         if self.source.is_some() {
             self.certainty = if is_opaque { self.presumably() } else { terms.bool(true) };
             self.hold_to_originals(site, &mut record, &originals, &pointers);
@@ -163,6 +169,16 @@ impl<'t, 'm> Machine<'t, 'm> {
             self.fail_if(callee.bits.is_zero() & terms.bool(!self.null_is_valid), "the callee is null");
             let is_known = self.object_is(callee, |object| terms.bool(object.global.is_some()));
             self.doubt_if(is_known);
+        }
+    }
+
+    /// A call that reads nothing does the same when it is repeated, and may then have no effect. Passes also take it for the
+    /// same as one with its arguments that only reads.
+    fn note_repeat(&mut self, record: &Record<'t>, is_event: bool) {
+        let only_writes = |it: &Record<'t>, is_event| is_event && it.conduct.reads().is_false();
+        let mut earlier = self.records.iter().filter(|it| (it.label, &it.passed) == (record.label, &record.passed));
+        if earlier.any(|it| only_writes(record, is_event) || !is_event && only_writes(it, it.event.is_some())) {
+            self.opaque.push("a repeated call that only writes".into());
         }
     }
 
@@ -325,7 +341,9 @@ impl<'t, 'm> Machine<'t, 'm> {
                 }
                 _ => may,
             };
-            self.fail_if(does & terms.bool(!own.allow(deed, |index| pointers[index].0)), deed.complaint());
+            // To unwind or to return is undefined only when it happens, and the source may be undefined then too.
+            let is_barred = !matches!(deed, Deed::Unwind | Deed::Return) && !own.allow(deed, |index| pointers[index].0);
+            self.fail_if(does & terms.bool(is_barred), deed.complaint());
             for (breach, surely) in [(Breach::Wrong, true), (Breach::Possible, false)] {
                 self.heed(breach, deed.complaint(), |it, scope, promises| {
                     does & it.forbids_deed(scope, promises, deed, pointers, surely)
@@ -463,10 +481,6 @@ impl<'t, 'm> Machine<'t, 'm> {
         let (terms, conduct) = (self.terms, &record.conduct);
         let is_loud = conduct.may_any(|deed| matches!(deed, Deed::Write(_) | Deed::Unwind | Deed::Hang));
         let (is_quiet, event) = (is_loud.is_false(), self.event(record.label, record.passed.clone()));
-        // A call that reads nothing does the same when it is repeated, and may then have no effect.
-        if conduct.reads().is_false() && self.events.iter().any(|it| it.label == event.label && it.args == event.args) {
-            self.opaque.push("a repeated call that only writes".into());
-        }
         let is_private = |id| self.objects.get(id).is_some_and(|object| object.is_private());
         if is_quiet && writes.given.iter().all(|it| is_private(it.0)) {
             self.opaque.push("a call that writes only locals".into());

@@ -103,6 +103,11 @@ impl<'t> Meaning<'t> {
         self.is_consistent = self.side == Side::Source;
     }
 
+    /// How many choices it has made.
+    pub fn choice_count(&self) -> u32 {
+        self.choices
+    }
+
     /// A new choice of this side.
     pub fn choose(&mut self, kind: ChoiceKind, width: u32, subject: Term<'t>) -> Term<'t> {
         if self.is_plain && kind != ChoiceKind::Undef {

@@ -68,8 +68,11 @@ fn simplify<'t>(op: Op, width: u32, a: Term<'t>, b: Term<'t>, c: Term<'t>) -> Op
     }
 }
 
+/// A truth that is in doubt is one term, whatever the doubt. So it and its negation may stand for different doubts, and
+/// do not surely contradict each other.
 fn opposite(a: Term<'_>, b: Term<'_>) -> bool {
-    (a.op() == Op::Not && a.arg(0).id == b.id) || (b.op() == Op::Not && b.arg(0).id == a.id)
+    let is_doubt = |term: Term<'_>| term.op() == Op::Loose && term.arg(0).is_const();
+    [(a, b), (b, a)].into_iter().any(|(not, plain)| not.op() == Op::Not && not.arg(0) == plain && !is_doubt(plain))
 }
 
 /// The operands of `term`, if it is this operation and its second is a constant.

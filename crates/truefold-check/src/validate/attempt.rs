@@ -8,7 +8,7 @@ use truefold_ir::AttrKind;
 use super::claim::Runs;
 use super::{CheckOptions, Verdict, Versions, report};
 use crate::decide::{Decision, Effort, decide};
-use crate::machine::{Code, Following, Naming, Pairing, Run, Setup, Stop};
+use crate::machine::{Certainties, Code, Following, Naming, Pairing, Run, Setup, Stop};
 use crate::solver::Solver;
 use crate::term::{Model, Sampler, Side, Terms};
 
@@ -29,7 +29,8 @@ pub(super) struct Check<'m> {
     pub versions: &'m Versions<'m>,
     pub codes: [Code<'m>; 2],
     pub options: &'m CheckOptions,
-    pub solver: Option<Solver>,
+    pub solver: Option<&'m mut Solver>,
+    pub certainties: Certainties,
     /// The work of the runs that were repeated.
     pub wasted: usize,
 }
@@ -67,6 +68,7 @@ impl Check<'_> {
             is_program: false,
             following: plan.following,
             single_thread: self.options.single_thread,
+            certainties: self.certainties,
             traces: plan.traces,
             unroll: (100 / size).clamp(1, 4),
             max_steps: MAX_STEPS,
@@ -168,11 +170,12 @@ impl Check<'_> {
         if plan.undef_inputs && !runs.repeats_undef(claim) {
             return Verdict::Proved;
         }
-        match decide(claim, effort, self.solver.as_mut()) {
+        match decide(claim, effort, self.solver.as_deref_mut()) {
             Decision::Refuted(model) => self.replay(&|| Terms::with_inputs(model.clone(), None), plan),
             Decision::Proved => {
                 let quick = Effort { timeout: effort.timeout / 8, samples: 20, exhaustive_steps: 1 << 14 };
-                let mut holds = |claim, effort| matches!(decide(claim, effort, self.solver.as_mut()), Decision::Proved);
+                let mut holds =
+                    |claim, effort| matches!(decide(claim, effort, self.solver.as_deref_mut()), Decision::Proved);
                 match runs.limit() {
                     Some(limit) => Verdict::Tested(limit),
                     None if !runs.cut().is_false()
@@ -198,7 +201,7 @@ impl Check<'_> {
     fn replay(&mut self, inputs: &dyn Fn() -> Terms, plan: Plan<'_>) -> Verdict {
         let story = self.with_runs(inputs, Plan { traces: true, ..plan }, |check, runs| {
             runs.is_comparable = true;
-            match decide(runs.claim(true), check.effort(), check.solver.as_mut()) {
+            match decide(runs.claim(true), check.effort(), check.solver.as_deref_mut()) {
                 Decision::Refuted(choices) => Some(report::describe(runs, check.codes, choices)),
                 _ => None,
             }

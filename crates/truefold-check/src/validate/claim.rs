@@ -26,6 +26,8 @@ pub enum Difference<'t> {
     Result,
     /// An object that an event can reach, or else the caller, is smaller or has another lifetime.
     Object(Option<Place>),
+    /// A block is no longer freed.
+    Leak,
     /// The target does this with an access, and has no right to.
     Right(Place, &'static str),
     /// A byte differs at an event, or else at the return.
@@ -142,6 +144,7 @@ impl<'t, 'm> Runs<'t, 'm> {
         }
         let sight = Sight::everything(terms, Vantage::Return);
         self.compare_objects(returns, &[&sight], moments, None);
+        self.compare_leaks(returns, moments);
         self.compare_memory(returns, &sight, moments, None)?;
         self.compare_rights()
     }
@@ -194,6 +197,21 @@ impl<'t, 'm> Runs<'t, 'm> {
             let fits = old.size.zip(new.size).map_or(terms.bool(true), |(old, new)| old.zext(64).ule(new.zext(64)));
             let lives = if old.class == Class::Heap { was_dead.eq(is_dead) } else { was_dead | !is_dead };
             self.checks.push((!is_seen | (lives & (was_dead | fits)), Difference::Object(at)));
+        }
+    }
+
+    /// A block that the target still allocates must be freed if the source's is, though nothing can reach it.
+    fn compare_leaks(&mut self, returns: Term<'t>, moments: [Moment; 2]) {
+        let ([source, target], terms) = (&self.machines, returns.terms());
+        for number in target.objects.own(|object| object.family.is_some()) {
+            let id = terms.int(64, number);
+            let (Some(block), was_freed) = (target.objects.get(id), source.objects.has_ended(id, moments[0])) else {
+                continue;
+            };
+            let leaks = returns & was_freed & !block.base.is_zero() & !target.objects.has_ended(id, moments[1]);
+            // One that never came into view may stand for another.
+            let leaks = leaks & terms.bool(true).loose_if(!self.shown.contains(&number));
+            self.checks.push((!leaks, Difference::Leak));
         }
     }
 

@@ -1,16 +1,17 @@
 //! A hash of what IR means that is the same in every context, and ignores names, hints and debug information.
 
+use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::mem::discriminant;
 
 use rustc_hash::FxHashMap;
 use truefold_ir::{
-    AttrList, Attribute, Body, Const, ConstKind, Context, Detail, Global, GlobalKind, Inst, Md, MdKind, Operation,
-    Type, TypeKind, Value,
+    AttrList, Attribute, Block, Body, Const, ConstKind, Context, Detail, Global, GlobalKind, Inst, Md, MdKind,
+    Operation, Type, TypeKind, Value,
 };
 
-use crate::machine::Unit;
 use crate::machine::vocabulary::{Sense, loop_has, sense_of_attribute, sense_of_metadata};
+use crate::machine::{Unit, block_addresses};
 use crate::term::Key;
 
 /// How far the contents of a local constant include those of the others that it points to.
@@ -97,6 +98,34 @@ impl<'m> Digest<'m> {
         })
     }
 
+    pub fn of_operation(unit: &'m Unit<'m>, op: &Operation) -> Key {
+        Self::of(unit, |digest| digest.operation(op))
+    }
+
+    /// What a global's address and its contents depend on.
+    pub fn of_storage(unit: &'m Unit<'m>, global: Global) -> Key {
+        let data = unit.ctx.global(global);
+        Self::of(unit, |digest| {
+            digest.add((data.linkage, data.align, data.thread_local, Self::of_contents(unit, global)));
+            digest.add(data.variable().map(|it| (it.constant, unit.ctx.alloc_size(data.ty))));
+            if let GlobalKind::Alias(target) | GlobalKind::IFunc(target) = data.kind {
+                digest.mention(Item::Const(target));
+            }
+        })
+    }
+
+    /// What a call relies on. A callee that is defined answers for its own attributes.
+    pub fn of_callee(unit: &'m Unit<'m>, callee: Global) -> Key {
+        Self::of(unit, |digest| digest.callee(callee))
+    }
+
+    fn callee(&mut self, callee: Global) {
+        match self.ctx.global(callee).function() {
+            Some(function) if self.unit.defines(callee) => self.add(function.conv),
+            _ => self.header(callee),
+        }
+    }
+
     /// What a function tells its callers.
     pub fn of_header(unit: &'m Unit<'m>, function: Global) -> Key {
         Self::of(unit, |digest| digest.header(function))
@@ -125,6 +154,10 @@ impl<'m> Digest<'m> {
                     .into_iter()
                     .for_each(|it| digest.mention_all(it, Item::Const));
             }
+            let place = |(constant, _, block): (_, _, Block)| {
+                (Self::of_constant(unit, constant).number(), numbers.get(&block.into()))
+            };
+            digest.add(block_addresses(ctx, body).into_iter().map(place).collect::<BTreeSet<_>>());
             for inst in body.all_insts() {
                 digest.operation(body.op(inst));
                 digest.add(body.operands(inst).len());
@@ -132,12 +165,7 @@ impl<'m> Digest<'m> {
                     digest.add(numbers.get(operand));
                     operand.as_const().into_iter().for_each(|constant| digest.mention(Item::Const(constant)));
                 }
-                // A callee that is defined answers for its own attributes.
-                match body.callee(ctx, inst).and_then(|it| Some((it, ctx.global(it).function()?))) {
-                    Some((callee, function)) if unit.defines(callee) => digest.add(function.conv),
-                    Some((callee, _)) => digest.header(callee),
-                    None => {}
-                }
+                body.callee(ctx, inst).into_iter().for_each(|callee| digest.callee(callee));
                 for &(kind, md) in ctx.attachments(body.attachments(inst)) {
                     if kind == MdKind::LOOP && loop_has(ctx, md, b"llvm.loop.mustprogress") {
                         digest.add(kind);
@@ -293,7 +321,14 @@ impl<'m> Digest<'m> {
             ConstKind::Global(global) | ConstKind::DsoLocalEquivalent(global) | ConstKind::NoCfi(global) => {
                 self.mention(Item::Global(*global));
             }
-            ConstKind::BlockAddress(function, label) => self.add((ctx.global_name(*function), label)),
+            ConstKind::BlockAddress(function, label) => {
+                // A label's number is the reader's own, so the block is told by its place among those that have one.
+                let place = self.unit.body(*function).and_then(|body| {
+                    let own = body.labelled_block(*label)?;
+                    body.blocks().filter(|&block| body.is_address_taken(block)).position(|block| block == own)
+                });
+                self.add((ctx.global_name(*function), place.ok_or(label)));
+            }
             ConstKind::Expr(expr) => {
                 self.add(&expr.in_range);
                 self.operation(&expr.op);

@@ -1,7 +1,9 @@
 //! Compares what two modules show besides their functions' bodies.
 
 use rustc_hash::FxHashSet;
-use truefold_ir::{Const, ConstKind, Global, GlobalData, GlobalKind, Linkage, Module, Symbol, UnnamedAddr};
+use truefold_ir::{
+    AttrKind, Const, ConstKind, Global, GlobalData, GlobalKind, Linkage, Module, Place, Symbol, UnnamedAddr, require,
+};
 use truefold_text::constant_text;
 
 use super::{Digest, Verdict};
@@ -42,6 +44,26 @@ pub fn changed_header([source, target]: &[Unit<'_>; 2], [before, after]: [Code<'
         ("the personality", a.personality.is_some() && b.personality.is_some() && differ(a.personality, b.personality)),
     ])
     .or_else(|| changed_clause(&clauses(source, &[a.attrs]), &clauses(target, &[b.attrs])).map(str::to_owned))
+}
+
+/// How the callers in other modules would now pass an argument or take the result wrongly, if they would.
+pub fn changed_convention(codes: [Code<'_>; 2]) -> Option<String> {
+    use AttrKind::{ByVal, InReg, Nest, SignExt, StructRet, SwiftError, SwiftSelf, ZeroExt};
+    let [old, new] = codes.map(|code| code.ctx.global(code.body.function()));
+    require(!old.linkage.is_local() && !new.linkage.is_local())?;
+    if old.function()?.conv != new.function()?.conv {
+        return Some("other modules call it by another convention".into());
+    }
+    let places = (0..codes[0].body.args().len()).map(Place::Param).chain([Place::Result]);
+    let kinds = [ByVal, InReg, Nest, SignExt, StructRet, SwiftError, SwiftSelf, ZeroExt];
+    places.flat_map(|place| kinds.map(|kind| (place, kind))).find_map(|(place, kind)| {
+        let [had, has] = codes.map(|code| code.ctx.attrs(code.ctx.attr_set_at(code.attrs(), place)).has(kind));
+        // It does no harm to extend a result, or not to rely on the extension of an argument.
+        let is_harmless = matches!(kind, SignExt | ZeroExt) && has == (place == Place::Result);
+        require(had != has && !is_harmless)?;
+        let what = if place == Place::Result { "the result" } else { "an argument" };
+        Some(format!("other modules pass {what} {} {}", if had { "with" } else { "without" }, kind.keyword()))
+    })
 }
 
 pub fn compare(units: &[Unit<'_>; 2], [before, after]: [&Module; 2]) -> Vec<Change> {

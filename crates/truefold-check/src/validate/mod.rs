@@ -3,6 +3,7 @@
 mod attempt;
 mod claim;
 mod digest;
+mod induction;
 mod interface;
 mod report;
 mod rights;
@@ -18,9 +19,12 @@ use truefold_ir::Body;
 pub(crate) use digest::Digest;
 pub use versions::{Pair, Versions};
 
-use crate::machine::{Code, Unit};
+use crate::machine::{Certainties, Code, Unit};
 use crate::solver::Solver;
 use attempt::Check;
+
+/// A function of up to this many instructions is first run whole, which tells more than a proof by induction.
+const SMALL_FUNCTION: usize = 16;
 
 /// What was found out about a pair of functions.
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -31,7 +35,7 @@ pub enum Verdict {
     Vacuous,
     /// It does on every input that was tried. The text says why that is all.
     Tested(String),
-    /// It does not. The text shows a counterexample, which the interpreter has replayed.
+    /// It does not. The text shows a counterexample, which the interpreter has replayed, or what other modules would notice.
     Wrong(String),
     /// They differ in a way that may be allowed, or no input could be tried.
     Unknown(String),
@@ -129,15 +133,25 @@ impl Validator {
         if signature(source, before) != signature(target, after) {
             return Verdict::Unsupported("a change of the function's type".into());
         }
+        if let Some(story) = interface::changed_convention(codes) {
+            return Verdict::Wrong(story);
+        }
         if source.ctx.layout().text() != target.ctx.layout().text() {
             return Verdict::Unsupported("a change of the data layout".into());
         }
-        let idle = || self.idle_solvers.lock().unwrap_or_else(PoisonError::into_inner);
-        let solver = idle().pop().or_else(|| self.options.solver.clone().map(Solver::new));
-        let mut check = Check { versions, codes, options: &self.options, solver, wasted: 0 };
-        let verdict = check.run();
-        idle().extend(check.solver);
-        match verdict {
+        let is_small = before.all_insts().nth(SMALL_FUNCTION).is_none();
+        if !is_small && self.proves_by_induction(versions, before, after) {
+            return Verdict::Proved;
+        }
+        let (options, certainties) = (&self.options, Certainties::of(codes));
+        let run =
+            |solver: Option<&mut Solver>| Check { versions, codes, options, solver, certainties, wasted: 0 }.run();
+        match self.with_solver(run) {
+            Verdict::Tested(_) | Verdict::Unknown(_) | Verdict::Unsupported(_)
+                if is_small && self.proves_by_induction(versions, before, after) =>
+            {
+                Verdict::Proved
+            }
             Verdict::Wrong(story) if versions.may_be_specialized(codes) => {
                 Verdict::Unknown(format!("they differ, but perhaps not for this function's callers: {story}"))
             }
@@ -148,5 +162,21 @@ impl Validator {
             }
             verdict => verdict,
         }
+    }
+
+    /// Whether a proof by induction shows that `after` refines `before`. That is the quickest part of [`Self::check_in`],
+    /// and needs the same control flow and the same effects on both sides. A failure says nothing.
+    pub fn proves_by_induction(&self, versions: &Versions<'_>, before: &Body, after: &Body) -> bool {
+        let [source, target] = &versions.units;
+        let codes = [Code { ctx: source.ctx, body: before }, Code { ctx: target.ctx, body: after }];
+        self.with_solver(|solver| induction::proves(versions, codes, &self.options, solver))
+    }
+
+    fn with_solver<T>(&self, act: impl FnOnce(Option<&mut Solver>) -> T) -> T {
+        let idle = || self.idle_solvers.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut solver = idle().pop().or_else(|| self.options.solver.clone().map(Solver::new));
+        let result = act(solver.as_mut());
+        idle().extend(solver);
+        result
     }
 }

@@ -78,6 +78,7 @@ fn first_difference(runs: &Runs<'_, '_>, codes: [Code<'_>; 2], viewer: &mut View
             let at = at.map_or("the return".into(), |place| text(0, place));
             format!("at {at}, an object within reach is now smaller, or has another lifetime")
         }
+        Some(Difference::Leak) => "a block that was freed is now leaked".into(),
         Some(Difference::Return) => "only one of the two returns".into(),
         Some(Difference::Memory { at, address, bytes }) => {
             let [before, after] = bytes.map(|byte| viewer.lane(codes[0].ctx, byte));

@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use truefold_ir::{Body, Context, Global, Linkage, Module, Opcode, Value};
 
+use super::induction::Answers;
 use super::{Digest, Verdict, interface};
 use crate::machine::{Code, Unit, globals_in};
 use crate::term::Key;
@@ -13,6 +14,8 @@ pub struct Versions<'m> {
     bodies: [&'m [Body]; 2],
     /// Given if more than bodies may differ.
     modules: Option<[&'m Module; 2]>,
+    /// What the proofs by induction have found out so far.
+    pub(super) answers: Answers,
 }
 
 /// A function of the first version, and what stands for it in the second.
@@ -27,7 +30,7 @@ pub struct Pair<'m> {
 }
 
 /// The globals that a function names.
-fn mentions(ctx: &Context, body: &Body) -> Vec<Global> {
+pub(super) fn mentions(ctx: &Context, body: &Body) -> Vec<Global> {
     globals_in(ctx, body.all_insts().flat_map(|inst| body.operands(inst)).filter_map(|operand| operand.as_const()))
 }
 
@@ -40,18 +43,24 @@ impl<'m> Versions<'m> {
         let modules = [before, after];
         let mut units = modules.map(|module| Unit::new(&module.ctx, &module.globals, &module.bodies));
         Unit::link(&mut units, modules.map(|module| &module.globals[..]));
-        Self { units, bodies: modules.map(|module| &module.bodies[..]), modules: Some(modules) }
+        Self {
+            units,
+            bodies: modules.map(|module| &module.bodies[..]),
+            modules: Some(modules),
+            answers: Answers::default(),
+        }
     }
 
     /// A module of which only the bodies have changed, from `originals`.
     pub fn of_bodies(originals: &'m [Body], module: &'m Module) -> Self {
         let bodies = [originals, &module.bodies];
-        Self { units: bodies.map(|bodies| Unit::new(&module.ctx, &module.globals, bodies)), bodies, modules: None }
+        let units = bodies.map(|bodies| Unit::new(&module.ctx, &module.globals, bodies));
+        Self { units, bodies, modules: None, answers: Answers::default() }
     }
 
     /// Two contexts, of whose modules nothing else is known.
     pub(super) fn bare(contexts: [&'m Context; 2]) -> Self {
-        Self { units: contexts.map(Unit::bare), bodies: [&[], &[]], modules: None }
+        Self { units: contexts.map(Unit::bare), bodies: [&[], &[]], modules: None, answers: Answers::default() }
     }
 
     /// Each function that the first version defines, with its namesake.

@@ -46,7 +46,7 @@ define i32 @f() memory(read) {
 ;; right: promises are dropped
 define i32 @f(ptr «noalias readonly captures(none) nofree|» %p) «memory(argmem: read) nounwind willreturn|» {
   %v = load i32, ptr %p  ret i32 %v }
-;; unknown: memory(none) on an allocation
+;; wrong: memory(none) on an allocation
 define ptr @f() «|memory(none)» { %m = call ptr @malloc(i64 4)  ret ptr %m }
 ;; right: readonly on another argument
 define void @f(ptr «|readonly captures(none)» %p, ptr «|writeonly» %q) { %v = load i8, ptr %p  store i8 %v, ptr %q  ret void }
@@ -124,7 +124,7 @@ define void @f(ptr noalias dead_on_unwind %p) { «store i8 1, ptr %p|»  call vo
 define void @f(ptr noalias %p) { «store i8 1, ptr %p|»  call void @any()  store i8 2, ptr %p  ret void }
 ;; right: a new store to what is writable
 define i8 @f(ptr writable dereferenceable(1) %p) { %v = load i8, ptr %p  «|store i8 %v, ptr %p»  ret i8 %v }
-;; unknown: writable is added
+;; wrong: writable is added
 define void @f(ptr «|writable» dereferenceable(1) %p) { ret void }
 ;; right: dereferenceable on what is loaded
 define i32 @f(ptr «|noundef nonnull align 4 dereferenceable(4)» %p) { %v = load i32, ptr %p  ret i32 %v }
@@ -172,9 +172,9 @@ define void @f() «noinline|cold minsize» { ret void }
 define void @f() «|"mystery"» { ret void }
 ;; unknown: one that nobody knows is dropped
 define void @f() «"mystery"|» { ret void }
-;; unknown: an extension of the result is dropped
+;; wrong: an extension of the result is dropped
 define «zeroext|» i8 @f(i8 %x) { ret i8 %x }
-;; unknown: another convention
+;; wrong: another convention
 define «|fastcc» void @f() { ret void }
 ;; unknown: metadata that nobody knows
 define i8 @f(ptr %p) { %v = load i8, ptr %p «|, !mystery !{}»  ret i8 %v }

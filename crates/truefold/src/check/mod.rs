@@ -16,6 +16,7 @@ mod interpret;
 mod record;
 mod rules;
 mod staged;
+mod steps;
 mod trial;
 
 pub use record::ProofRecord;
@@ -23,6 +24,7 @@ pub use rules::{Prover, Rule, RuleFile, RuleOptions};
 use rustc_hash::FxHashMap;
 pub(crate) use staged::Checker;
 pub use staged::Validation;
+pub use steps::StepCounts;
 pub use trial::{Subject, Trial};
 pub use truefold_check::{CheckOptions, Coverage, Ending, Execution, ProofStore, RuleVerdict, Standing, Verdict};
 use truefold_check::{Pair, Versions};

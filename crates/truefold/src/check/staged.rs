@@ -1,14 +1,16 @@
 //! Validating what each stage of a pipeline did, and finding the step at fault.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::sync::Mutex;
 
-use truefold_check::{Verdict, Versions};
-use truefold_ir::{self as ir, Body, Context, Editor};
-use truefold_pipeline::{Driver, Observer, PipelineError, Stage, Step, Trip};
+use rustc_hash::FxHashMap;
+use truefold_check::{Pair, Verdict, Versions};
+use truefold_ir::{self as ir, Body, Context, Editor, Global};
+use truefold_pipeline::{Driver, Observer, Stage, Step, Trip};
 
 use super::Validator;
+use super::steps::{Chain, PassEnds, Run, StepCounts};
 use crate::passes::{Listener, Pipeline, in_parallel};
 use crate::{Error, Module, Result};
 
@@ -20,8 +22,8 @@ pub struct Validation {
     pub function_count: usize,
     /// The verdict on each function that a stage changed, with its name. One that is wrong names the step at fault.
     pub verdicts: Vec<(String, Verdict)>,
-    /// The module passes that were not checked, since their changes are right only in their module.
-    pub unchecked: BTreeSet<&'static str>,
+    /// For each pass, what was found of its steps. One of a module pass is all that it did to a function.
+    pub steps: BTreeMap<String, StepCounts>,
 }
 
 /// Watches the stages of one run.
@@ -49,62 +51,107 @@ impl<'a> Checker<'a> {
         module: &mut Module,
         run: impl FnOnce(&mut Module) -> Result<bool>,
     ) -> Result<()> {
-        if let Stage::Module(stage) = stage {
-            let is_unchecked = run(module)? && !stage.keeps_meanings();
-            self.found.unchecked.extend(is_unchecked.then_some(stage.step().name));
-            return Ok(());
+        // Such a pass changes no body.
+        if matches!(stage, Stage::Module(stage) if stage.keeps_meanings()) {
+            return run(module).map(drop);
         }
-        let before = snapshot(&module.inner)?;
-        run(module)?;
-        self.validate(before, &module.inner, position)
-    }
-
-    /// Compares each function with what it was before the stage at `position`. It fails if one is wrong.
-    fn validate(&mut self, mut before: Module, after: &ir::Module, position: usize) -> Result<()> {
-        let versions = Versions::new(&before.inner, after);
-        let pairs = versions.pairs().into_iter().filter_map(|pair| Some((pair.name, pair.before, pair.after?)));
-        let changed: Vec<_> = pairs.filter(|&(_, before, after)| !versions.are_identical(before, after)).collect();
-        let check = |&(_, before, after): &(_, _, _)| self.validator.check_in(&versions, before, after);
-        let mut wrong = Vec::new();
-        for (verdict, (name, body, _)) in in_parallel(&changed, self.progress, check).into_iter().zip(changed) {
-            match verdict {
-                Verdict::Wrong(story) => wrong.push((name, body.function(), Mutex::new(story))),
-                verdict => self.found.verdicts.push((name, verdict)),
-            }
+        let mut before = snapshot(&module.inner)?;
+        if !run(module)? {
+            return Ok(());
         }
         self.found.function_count += before.inner.bodies.len();
-        if wrong.is_empty() {
-            return Ok(());
+        let mut changes = self.compare(&before.inner, &module.inner, matches!(stage, Stage::Functions(_)));
+        match stage {
+            Stage::Module(stage) => self.count_whole(stage.step().name, &changes),
+            Stage::Own(name) => self.count_whole(name, &changes),
+            Stage::Functions(_) if changes.is_empty() => {}
+            Stage::Functions(_) => self.retrace(&mut before, &module.inner, position, &mut changes)?,
         }
-        let stages = self.pipeline.build(before.id, &before.inner.ctx)?;
-        if let Some(Stage::Functions(stage)) = stages.stages().get(position) {
-            let validator = self.validator;
-            // If a pass of the user's fails on the copy, the stories stay as they are.
-            _ = stage.rehearse(&mut before.inner, |module, run| {
-                let versions = Versions::of_bodies(&module.bodies, module);
-                let visit = |trip: &Trip<'_>, editor: &mut Editor<'_>| {
-                    let original =
-                        wrong.iter().find(|it| it.1 == editor.function()).map(|it| (Body::clone(editor), &it.2));
-                    trip.run(editor, &mut Observer::default())?;
-                    if let Some((original, story)) = original {
-                        let check = |before: &Body, after: &Body| validator.check_in(&versions, before, after);
-                        let found =
-                            bisect(&module.ctx, &original, &|editor, observer| trip.run(editor, observer), &check);
-                        if let Some(found) = found {
-                            *story.lock().expect("no thread panics") = found;
-                        }
-                    }
-                    Ok(Vec::new())
-                };
-                run(Driver { visit: &visit, ..Driver::default() })
-            });
-        }
-        let told = wrong
-            .into_iter()
-            .map(|(name, _, story)| (name, Verdict::Wrong(story.into_inner().expect("no thread panics"))));
-        self.found.verdicts.extend(told);
-        Err(Error::Wrong(Box::new(std::mem::take(&mut self.found))))
+        let is_wrong = changes.iter().any(|change| matches!(change.verdict, Verdict::Wrong(_)));
+        self.found.verdicts.extend(changes.into_iter().map(|change| (change.name, change.verdict)));
+        if is_wrong { Err(Error::Wrong(Box::new(std::mem::take(&mut self.found)))) } else { Ok(()) }
     }
+
+    /// Compares each function that has changed with what it was.
+    fn compare(&self, before: &ir::Module, after: &ir::Module, keeps_globals: bool) -> Vec<Change> {
+        let versions = Versions::new(before, after);
+        let is_changed = |pair: &Pair<'_>| pair.after.is_some_and(|after| !versions.are_identical(pair.before, after));
+        let changed: Vec<_> = versions.pairs().into_iter().filter(is_changed).collect();
+        let check = |pair: &Pair<'_>| pair.after.map(|after| self.validator.check_in(&versions, pair.before, after));
+        let mut verdicts: Vec<_> = in_parallel(&changed, self.progress, check).into_iter().flatten().collect();
+        if !keeps_globals {
+            verdicts = versions.findings(&changed, verdicts).into_iter().map(|finding| finding.1).collect();
+        }
+        let change = |(pair, verdict): (Pair<'_>, _)| {
+            let functions = [Some(pair.before), pair.after].map(|body| body.expect("it has changed").function());
+            Change { name: pair.name, functions, verdict }
+        };
+        changed.into_iter().zip(verdicts).map(change).collect()
+    }
+
+    /// Counts each function that a module pass has changed as one step.
+    fn count_whole(&mut self, pass: &str, changes: &[Change]) {
+        changes.iter().for_each(|change| self.found.steps.entry(pass.into()).or_default().add(&change.verdict, 1));
+    }
+
+    /// Runs the stage at `position` again on `before`, to judge its steps. That may prove a function, or find the step at fault.
+    fn retrace(
+        &mut self,
+        before: &mut Module,
+        after: &ir::Module,
+        position: usize,
+        changes: &mut [Change],
+    ) -> Result<()> {
+        let stages = self.pipeline.build(before.id, &before.inner.ctx)?;
+        let Some(Stage::Functions(stage)) = stages.stages().get(position) else { return Ok(()) };
+        let (validator, counts) = (self.validator, Mutex::new(&mut self.found.steps));
+        let results: FxHashMap<_, _> = after.bodies.iter().map(|body| (body.function(), body)).collect();
+        let changes: FxHashMap<_, _> = changes.iter_mut().map(|it| (it.functions[0], Mutex::new(it))).collect();
+        let ends = PassEnds::default();
+        // If a pass of the user's fails on the copy, the verdicts stay as they are.
+        _ = stage.rehearse(&mut before.inner, |module, run| {
+            let (versions, across) = (Versions::of_bodies(&module.bodies, module), Versions::new(module, after));
+            let visit = |trip: &Trip<'_>, editor: &mut Editor<'_>| {
+                let run: Run<'_> = &|editor, observer| trip.run(editor, observer);
+                let Some(mut change) = changes.get(&editor.function()).map(|it| it.lock().expect("no thread panics"))
+                else {
+                    return run(editor, &mut Observer::default()).map(|()| Vec::new());
+                };
+                let (original, passes) = (Body::clone(editor), ends.run(editor, run)?);
+                let chain = Chain { validator, versions: &versions, ctx: &module.ctx, original: &original, run };
+                let found = chain.judge(passes, &change.verdict);
+                if let Verdict::Wrong(story) = &mut change.verdict {
+                    let check = |before: &Body, after: &Body| validator.check_in(&versions, before, after);
+                    *story = bisect(&module.ctx, &original, run, &check).unwrap_or(std::mem::take(story));
+                } else if !change.verdict.is_proved()
+                    && found.iter().all(|(_, verdict, _)| verdict.is_proved())
+                    && chain.leads_to(found.iter().map(|(.., count)| count).sum(), editor)
+                    && across.are_identical(editor, results[&change.functions[1]])
+                {
+                    change.verdict = Verdict::Proved;
+                }
+                let mut counts = counts.lock().expect("no thread panics");
+                found
+                    .iter()
+                    .for_each(|(pass, verdict, count)| counts.entry(pass.clone()).or_default().add(verdict, *count));
+                Ok(Vec::new())
+            };
+            run(Driver {
+                visit: &visit,
+                after_pass: Some(&|pass, editor| ends.note(pass, editor)),
+                ..Driver::default()
+            })
+        });
+        Ok(())
+    }
+}
+
+/// A function that a stage has changed.
+struct Change {
+    name: String,
+    /// Its handles before and after.
+    functions: [Global; 2],
+    verdict: Verdict,
 }
 
 /// A copy of a module that shares nothing with it.
@@ -113,8 +160,6 @@ fn snapshot(module: &ir::Module) -> Result<Module> {
     truefold_bitcode::write(module, &mut bytes)?;
     truefold_bitcode::read(&bytes).map(Module::around).map_err(|error| Error::Read(error.to_string()))
 }
-
-type Run<'a> = &'a dyn Fn(&mut Editor<'_>, &mut Observer<'_>) -> Result<(), PipelineError>;
 
 /// The function after at most `count` steps, the number that were taken, and the last of them.
 fn after_steps(ctx: &Context, original: &Body, run: Run<'_>, count: usize) -> (Body, usize, String) {

@@ -13,6 +13,8 @@
 mod bdd;
 mod encode;
 mod facts;
+#[cfg(test)]
+mod lemmas;
 mod machine;
 mod operators;
 mod search;
