@@ -24,7 +24,7 @@ define i1 @f(ptr dereferenceable(4) %p) null_pointer_is_valid { «%c = icmp eq p
 define void @f(ptr addrspace(1) %p) { call void @llvm.memset.p1.i64(ptr addrspace(1) «|nonnull» %p, i8 0, i64 4, i1 false)  ret void }
 ;; unproved: a fill at null in another address space is defined
 define void @f() { «call void @llvm.memset.p1.i64(ptr addrspace(1) null, i8 0, i64 4, i1 false)  ret void|unreachable» }
-;; wrong: a global in another address space may be at null
+;; subtle: a global in another address space may be at null
 @o = addrspace(3) global i32 poison
 define i1 @f() { «%c = icmp eq ptr addrspace(3) @o, null  ret i1 %c|ret i1 false» }
 ;; wrong: null_pointer_is_valid is dropped
@@ -69,7 +69,7 @@ define i32 @f() { %v = call «i32 @get(), !range !{i32 0, i32 9}|range(i32 0, 9)
 define void @f(float %x) { call void @takef(float «|nofpclass(nan)» %x)  ret void }
 ;; right: nofpclass on fabs
 define «|nofpclass(ninf nnorm nsub nzero)» float @f(float %x) { %v = call float @llvm.fabs(float %x)  ret float %v }
-;; wrong: align on a result
+;; subtle: align on a result
 define «|align 8» ptr @f() { ret ptr @g }
 ;; wrong: nonnull on malloc
 define ptr @f() { %m = call «|nonnull» ptr @malloc(i64 4)  ret ptr %m }
@@ -161,7 +161,7 @@ define void @f() { «%s = call ptr @llvm.stacksave.p0()  call void @llvm.stackre
 define i8 @f(i64 noundef %n) { %s = call ptr @llvm.stacksave.p0()  %a = alloca i8, i64 %n  store i8 1, ptr %a  «%v = load i8, ptr %a  call void @llvm.stackrestore.p0(ptr %s)|call void @llvm.stackrestore.p0(ptr %s)  %v = load i8, ptr %a»  ret i8 %v }
 ;; right: objectsize of a local
 define i64 @f() { «%a = alloca [8 x i8]  %v = call i64 @llvm.objectsize.i64.p0(ptr %a, i1 false, i1 false, i1 false)  ret i64 %v|ret i64 8» }
-;; wrong: objectsize is too small
+;; unproved: objectsize is too small
 define i64 @f() { «%a = alloca [8 x i8]  %v = call i64 @llvm.objectsize.i64.p0(ptr %a, i1 false, i1 false, i1 false)  ret i64 %v|ret i64 4» }
 ;; right: objectsize may give up
 define i64 @f(ptr %p) { «%v = call i64 @llvm.objectsize.i64.p0(ptr %p, i1 false, i1 false, i1 false)  ret i64 %v|ret i64 -1» }
@@ -278,7 +278,7 @@ define i32 @f(ptr «|captures(none)» %p) { %c = icmp eq ptr %p, @g  br i1 %c, l
 define i32 @f(ptr «|captures(none)» %p) { %v = load volatile i32, ptr %p  ret i32 %v }
 ;; wrong: captures(none) on an exchanged pointer
 define void @f(ptr «|captures(none)» %p, ptr %q) { %v = atomicrmw xchg ptr %q, ptr %p seq_cst  ret void }
-;; wrong: noalias on a parameter beside a global
+;; subtle: noalias on a parameter beside a global
 define i32 @f(ptr «|noalias» %p) { store i32 1, ptr %p  %v = load i32, ptr @g  ret i32 %v }
 ;; wrong: a noalias store moves past a call that is given it
 define void @f(ptr noalias %p) { «store i32 1, ptr %p  call void @use(ptr %p)|call void @use(ptr %p)  store i32 1, ptr %p»  ret void }

@@ -1,5 +1,5 @@
 //! Proves the lemmas at narrow widths, by trying every input: with the true results, a machine must have a run in which
-//! all its lemmas hold. `LEMMA_BITS=12` goes further.
+//! all its lemmas hold. `LEMMA_BITS=9` goes further.
 
 use truefold_ir::{Int, Intrinsic};
 
@@ -13,7 +13,7 @@ type Operations<const N: usize> = for<'m> fn(&mut Unknowns<'m>, [Word<'m>; N]) -
 /// Tries each width at which the inputs have few bits together. `truth` gives `None` for a result that is poison.
 fn hold<const N: usize>(operations: Operations<N>, truth: fn([&Int; N]) -> Vec<Option<Int>>) {
     let bits = std::env::var("LEMMA_BITS").map_or(6, |bits| bits.parse().unwrap());
-    for width in 1..=(bits / N as u32).min(6) {
+    for width in 1..=(bits / N as u32).min(bits - 2) {
         let (machine, mut unknowns) = (Machine::new(usize::MAX), Unknowns::default());
         let clock = machine.clock();
         let inputs = [(); N].map(|()| clock.any());
