@@ -11,7 +11,10 @@ use truefold_check::{Validator, Verdict, Versions};
 use truefold_ir::{Body, Context, Editor, Global};
 use truefold_pipeline::{Observer, PipelineError, Step};
 
-/// How many steps of a pass got each verdict. A step has the verdict of the run of steps that it was judged in.
+/// A larger function is not run whole for each pass: that takes long, and seldom gives a proof.
+const SMALL_FUNCTION: usize = 40;
+
+/// How many steps of a pass got each verdict. One that is not proved has that of its function.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct StepCounts {
@@ -88,7 +91,7 @@ impl Chain<'_> {
         let runs: Vec<_> = passes.iter().map(|pass| pass.1.clone()).collect();
         let verdicts = match whole.is_proved() || runs.len() == 1 {
             true => vec![whole.clone(); runs.len()],
-            false => self.across(&runs, |before, after| self.validator.check_in(self.versions, before, after)),
+            false => self.across(&runs, |before, after| self.judge_pass(before, after, whole)),
         };
         // A pass of the user's may do less the second time.
         let missing = std::iter::repeat(Verdict::Unknown("the pass did not do the same again".into()));
@@ -110,6 +113,15 @@ impl Chain<'_> {
             [(pass.clone(), Verdict::Proved, run.len() - left), (pass, verdict, left)]
         };
         passes.into_iter().zip(verdicts).flat_map(counts).filter(|it| it.2 > 0).collect()
+    }
+
+    /// The verdict on what one pass did. If that is not proved, it was still tested with all the others.
+    fn judge_pass(&self, before: &Body, after: &Body, whole: &Verdict) -> Verdict {
+        let is_proved = match [before, after].iter().all(|body| body.all_insts().nth(SMALL_FUNCTION).is_none()) {
+            true => self.validator.check_in(self.versions, before, after).is_proved(),
+            false => self.validator.proves_by_induction(self.versions, before, after),
+        };
+        if is_proved { Verdict::Proved } else { whole.clone() }
     }
 
     /// Whether this many steps make all the change from the original to `result`.

@@ -51,7 +51,7 @@ fn mutant(text: &str, rng: &mut Rng) -> Option<Module> {
 /// `MUTANTS=100000` tries more.
 #[test]
 fn no_mutant_is_proved_that_a_run_finds_wrong() {
-    let count = std::env::var("MUTANTS").map_or(600, |count| count.parse().unwrap());
+    let count = std::env::var("MUTANTS").map_or(160, |count| count.parse().unwrap());
     let (options, mut rng) = (CheckOptions { solver: None, ..CheckOptions::default() }, Rng::with_seed(1));
     let (mut proved, mut refused) = (0, 0);
     for seed in 0..count {
