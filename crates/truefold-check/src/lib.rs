@@ -9,6 +9,7 @@ mod machine;
 mod meaning;
 mod mine;
 mod prove;
+mod sat;
 mod show;
 mod solver;
 mod term;
