@@ -100,7 +100,7 @@ impl Catalogue {
         self.disabled.iter().all(|name| name != self.rules.heading(rank).0)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn procedures(&self, opcode: Opcode, intrinsic: Option<Intrinsic>) -> &Stages {
         let named = intrinsic.and_then(|id| self.by_intrinsic.get(&id));
         named.unwrap_or(&self.by_opcode[opcode as usize]).get_or_init(|| self.stages(opcode, intrinsic))

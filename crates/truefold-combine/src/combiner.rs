@@ -303,7 +303,7 @@ impl<'e, 'a> Combiner<'e, 'a> {
         call.is_some_and(|call| self.ed.is_result_pinned(call))
     }
 
-    #[inline(always)]
+    #[inline]
     fn first_procedure(
         &mut self,
         among: impl Iterator<Item = (Run, &'static Procedure)>,

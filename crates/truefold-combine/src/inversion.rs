@@ -61,7 +61,7 @@ enum Needs {
     All(std::iter::StepBy<std::ops::Range<usize>>),
 }
 
-#[inline(always)]
+#[inline]
 fn inverted_operands(ed: &Editor<'_>, inst: Inst) -> Option<Needs> {
     let (positions, step) = match ed.opcode(inst) {
         Opcode::Add | Opcode::Xor => return Some(Needs::Either),

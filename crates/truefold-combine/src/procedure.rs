@@ -103,7 +103,7 @@ impl Operands {
     }
 
     /// Visits the number of each kind that an instruction has.
-    #[inline(always)]
+    #[inline]
     pub fn each_kind_of(ed: &Editor<'_>, inst: Inst, mut visit: impl FnMut(usize)) {
         let (arguments, result) = (ed.arguments(inst), ed.ty(inst));
         let mut has_only_constants = true;

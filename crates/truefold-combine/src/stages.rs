@@ -48,7 +48,7 @@ impl Stages {
     }
 
     /// The procedures that an instruction's operands do not rule out.
-    #[inline(always)]
+    #[inline]
     pub fn suiting(&self, ed: &Editor<'_>, inst: Inst) -> Choice {
         let mut choice = !self.choosy;
         if self.choosy != 0 {
@@ -57,7 +57,7 @@ impl Stages {
         choice
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn each(&self, mut choice: Choice) -> impl Iterator<Item = (Run, &'static Procedure)> {
         std::iter::from_fn(move || {
             let first = (choice != 0).then(|| self.all[choice.trailing_zeros() as usize])?;

@@ -217,13 +217,13 @@ impl Context {
     }
 
     /// What a value is, if it is a constant.
-    #[inline(always)]
+    #[inline]
     pub fn as_const(&self, value: impl Into<Value>) -> Option<&ConstKind> {
         Some(self.const_kind(value.into().as_const()?))
     }
 
     /// The integer that a value is, or has in every lane.
-    #[inline(always)]
+    #[inline]
     pub fn as_int(&self, value: impl Into<Value>) -> Option<&Int> {
         if let ConstKind::Int(int) = self.as_const(value)? { Some(int) } else { None }
     }

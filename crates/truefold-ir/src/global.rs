@@ -278,7 +278,7 @@ impl Context {
     }
 
     /// The name of a global; empty if it is numbered.
-    #[inline(always)]
+    #[inline]
     pub fn global_name(&self, global: Global) -> &[u8] {
         self.global(global).name.map_or(&[], |name| self.bytes(name))
     }

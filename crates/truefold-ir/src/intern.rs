@@ -178,7 +178,7 @@ impl<T> Interner<T> {
 impl<T> std::ops::Index<usize> for Interner<T> {
     type Output = T;
 
-    #[inline(always)]
+    #[inline]
     fn index(&self, index: usize) -> &T {
         &self.items[index]
     }

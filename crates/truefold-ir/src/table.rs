@@ -55,7 +55,7 @@ impl<T> Table<T> {
 impl<T> std::ops::Index<usize> for Table<T> {
     type Output = T;
 
-    #[inline(always)]
+    #[inline]
     fn index(&self, index: usize) -> &T {
         self.settled.get(index).unwrap_or_else(|| self.recent(index))
     }

@@ -128,7 +128,7 @@ impl FunctionType {
     }
 
     /// The fixed parameters.
-    #[inline(always)]
+    #[inline]
     pub fn params(&self) -> &[Type] {
         &self.parts[1..self.parts.len() - usize::from(self.is_variadic())]
     }
@@ -411,7 +411,7 @@ impl Context {
     }
 
     /// The shape of a vector type.
-    #[inline(always)]
+    #[inline]
     pub fn as_vector(&self, ty: Type) -> Option<VectorType> {
         ty.is_vector().then(|| self.types.vectors[ty.payload() as usize])
     }
@@ -423,7 +423,7 @@ impl Context {
     }
 
     /// The type of a vector's lanes, or any other type itself.
-    #[inline(always)]
+    #[inline]
     pub fn scalar_type(&self, ty: Type) -> Type {
         self.as_vector(ty).map_or(ty, |vector| vector.element)
     }

@@ -45,17 +45,17 @@ const ARG: u32 = INST | BLOCK;
 const CONST: u32 = 0b100;
 
 impl Value {
-    #[inline(always)]
+    #[inline]
     const fn has_tag_bits(self, bits: u32) -> bool {
         self.0.get() & bits != 0
     }
 
-    #[inline(always)]
+    #[inline]
     const fn tag(self) -> u32 {
         self.0.get() % (1 << TAG_BITS)
     }
 
-    #[inline(always)]
+    #[inline]
     const fn index(self) -> usize {
         (self.0.get() >> TAG_BITS) as usize
     }
@@ -67,7 +67,7 @@ impl Value {
     }
 
     /// What the value stands for.
-    #[inline(always)]
+    #[inline]
     pub fn kind(self) -> ValueKind {
         match self.tag() {
             INST => ValueKind::Inst(Inst(self.0)),
@@ -78,7 +78,7 @@ impl Value {
     }
 
     /// The instruction that computes the value.
-    #[inline(always)]
+    #[inline]
     pub fn as_inst(self) -> Option<Inst> {
         (!self.has_tag_bits(BLOCK | CONST)).then_some(Inst(self.0))
     }
@@ -90,26 +90,26 @@ impl Value {
     }
 
     /// The block that the value names.
-    #[inline(always)]
+    #[inline]
     pub fn as_block(self) -> Option<Block> {
         (!self.has_tag_bits(INST | CONST)).then_some(Block(self.0))
     }
 
     /// The constant that the value is.
-    #[inline(always)]
+    #[inline]
     pub fn as_const(self) -> Option<Const> {
         self.is_const().then_some(Const(self.0))
     }
 
     /// Whether the value is a constant.
-    #[inline(always)]
+    #[inline]
     pub fn is_const(self) -> bool {
         self.has_tag_bits(CONST)
     }
 
     /// The slot of an argument or an instruction, for side tables that cover both.
     /// Arguments take the first slots, and an instruction's slot is its own index.
-    #[inline(always)]
+    #[inline]
     pub fn slot(self) -> Option<usize> {
         self.has_tag_bits(INST).then(|| self.index())
     }

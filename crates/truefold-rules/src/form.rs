@@ -196,7 +196,7 @@ impl LaneType {
     }
 
     /// The width of a number, or of a pointer that is an address and nothing more.
-    #[inline(always)]
+    #[inline]
     pub fn plain_width(ctx: &Context, ty: Type) -> Option<u32> {
         let Some(space) = ty.address_space() else { return ty.int_width().or(ty.float_format().map(|f| f.width())) };
         let pointer = ctx.layout().pointer(space);

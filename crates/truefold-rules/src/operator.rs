@@ -122,7 +122,7 @@ impl Operator {
     }
 
     /// The operator that an instruction applies, if the rule language can speak of it.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn of_inst(editor: &Editor<'_>, inst: Inst) -> Option<Self> {
         let op = editor.op(inst);
         match op.opcode {

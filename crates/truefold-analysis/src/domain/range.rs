@@ -23,7 +23,7 @@ impl Range {
     }
 
     /// From `first` to `last`, both included.
-    #[inline(always)]
+    #[inline]
     pub fn inclusive(first: Int, last: &Int) -> Self {
         Self::new(last + Int::one(last.width()), first).complement()
     }

@@ -83,7 +83,7 @@ impl Fact {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn meet(&self, other: &Self) -> Self {
         match (self, other) {
             (Self::Int(a), Self::Int(b)) => Self::Int(a.meet(b)),
@@ -262,7 +262,7 @@ impl Facts {
         self.cache.facts[place as usize - 1].0
     }
 
-    #[inline(always)]
+    #[inline]
     fn store(&mut self, node: Node, fact: Fact) {
         self.cache.facts.push((fact, node));
         self.cache.slot(node).place = self.cache.facts.len() as u32;
@@ -287,7 +287,7 @@ impl Facts {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn at_definition(&mut self, editor: &Editor<'_>, node: Node) -> Fact {
         match node.0.as_inst() {
             Some(at) if !editor.is_erased(at) => self.transfer(editor, node, Point { at, depth: None }),

@@ -76,7 +76,7 @@ fn is_assumption(editor: &Editor<'_>, inst: Inst) -> bool {
 }
 
 /// The condition of a conditional branch or of an assumption.
-#[inline(always)]
+#[inline]
 pub(super) fn condition_of(editor: &Editor<'_>, guard: Inst) -> Value {
     editor.arguments(guard)[0]
 }
@@ -98,7 +98,7 @@ impl Guards {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn grow(&mut self, editor: &Editor<'_>) {
         if self.heads.len() < editor.slot_count() {
             self.heads.resize(with_room(editor), 0);
@@ -195,7 +195,7 @@ impl Guards {
     }
 
     /// The guards of a value that have been passed, or are sure to be, when a point is reached.
-    #[inline(always)]
+    #[inline]
     pub fn holding(&mut self, editor: &Editor<'_>, value: Value, point: Point) -> Holding {
         let may_hold = self.concern(value) && self.may_lie_between(editor, value, point.at);
         if may_hold { self.find_holding(editor, value, point) } else { Holding::new() }

@@ -21,7 +21,7 @@ pub(super) struct Claim {
 }
 
 /// An `icmp`, or a `trunc nuw` to a boolean, which is one with zero.
-#[inline(always)]
+#[inline]
 fn as_icmp(editor: &Editor<'_>, value: Value) -> Option<(Comparison, Value, Value)> {
     let truncated = || editor.matches(value, flagged(Flags::NUW, unary(Opcode::Trunc, any)));
     let compared = editor.matches(value, compare(any, any)).filter(|(how, ..)| how.predicate.is_int());

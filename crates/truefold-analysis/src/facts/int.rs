@@ -31,7 +31,7 @@ impl Facts {
     }
 
     /// What follows for an operator or a cast that gives integers. These state nothing of themselves.
-    #[inline(always)]
+    #[inline]
     pub(super) fn plain_int_of(&mut self, editor: &Editor<'_>, inst: Inst, point: Point) -> Option<Known> {
         let op = editor.op(inst);
         let width = editor.ctx.lane_width(op.ty).filter(|&width| width <= Known::MAX_WIDTH)?;

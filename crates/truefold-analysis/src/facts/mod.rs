@@ -173,7 +173,7 @@ impl Facts {
     }
 
     /// Whether an integer is not zero, or a pointer not null.
-    #[inline(always)]
+    #[inline]
     pub fn is_non_zero(&mut self, editor: &Editor<'_>, value: Value, at: Inst) -> bool {
         self.known_in_place(editor, value, at).is_some_and(|known| known.is_non_zero())
             || editor.ctx.as_int(value).is_some_and(|int| !int.is_zero())

@@ -45,7 +45,7 @@ impl Facts {
         relation
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn by_bounds(&mut self, editor: &Editor<'_>, a: Value, b: Value, at: Inst) -> Relation {
         let Some(a) = self.known(editor, a, at) else { return Relation::all() };
         self.known_in_place(editor, b, at).map_or(Relation::all(), |b| a.relation(b))

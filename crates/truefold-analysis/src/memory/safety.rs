@@ -10,7 +10,7 @@ use super::pointer::{attached_number, constant_offset, object_align, object_size
 const MAX_SCAN: usize = 32;
 
 /// Whether the function may access memory at the null pointer of this type.
-#[inline(always)]
+#[inline]
 pub fn null_is_valid(editor: &Editor<'_>, pointer: Type) -> bool {
     editor.ctx.scalar_type(pointer) != Type::PTR
         || editor.ctx.fn_attrs(editor.function_attrs()).has(AttrKind::NullPointerIsValid)

@@ -89,12 +89,12 @@ struct FunctionReader<'a> {
 }
 
 impl<'a> FunctionReader<'a> {
-    #[inline(always)]
+    #[inline]
     fn port<'r>(&'r mut self, fields: &'r [u64]) -> Reader<'r, &'r mut Scope<'a>> {
         Reader { ctx: self.ctx, tables: self.tables, fields, scope: &mut self.scope }
     }
 
-    #[inline(always)]
+    #[inline]
     fn record(&mut self, Record { code, fields, .. }: Record) -> Result {
         if let Some(opcode) = instruction::opcode(code) {
             return self.instruction(code, opcode, fields);
@@ -159,7 +159,7 @@ impl<'a> FunctionReader<'a> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn place(&mut self) {
         if let Some((inst, block)) = self.unplaced {
             self.scope.body.append_inst(block, inst);

@@ -135,7 +135,7 @@ struct References<'b> {
 }
 
 impl<'a> MetadataPort<'a> for Reader<'a, References<'_>> {
-    #[inline(always)]
+    #[inline]
     fn metadata(&mut self, _: Option<Md>, bias: u64) -> Result<Option<Md>> {
         let Some(number) = self.pass(0)?.checked_sub(bias) else { return Ok(None) };
         if let Some(Item::Md(md)) = self.scope.metadata.get(number) {

@@ -76,7 +76,7 @@ fn identify(stream: Stream, span: Span, producer: &mut Option<String>) -> Result
 }
 
 /// The item with a number, where a function's own follow the module's.
-#[inline(always)]
+#[inline]
 fn either<T: Copy>(outer: &[T], own: &[T], number: usize) -> Option<T> {
     let (inside, outside) = ((own, number.wrapping_sub(outer.len())), (outer, number));
     let (items, index) = std::hint::select_unpredictable(number < outer.len(), outside, inside);

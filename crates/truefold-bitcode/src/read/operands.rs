@@ -33,7 +33,7 @@ impl<'a> Scope<'a> {
         Self { body, values, metadata, operands, count: 0, exits, forward, unresolved, noted: 0 }
     }
 
-    #[inline(always)]
+    #[inline]
     fn set(&mut self, at: usize, value: Value) {
         #[cold]
         fn grow(operands: &mut Vec<Value>, at: usize, value: Value) {
@@ -60,7 +60,7 @@ impl<'a> Scope<'a> {
     }
 
     /// Makes an instruction of the operands so far.
-    #[inline(always)]
+    #[inline]
     pub fn new_inst(&mut self, op: Operation) -> Inst {
         let inst = self.body.new_inst(op, &self.operands[..std::mem::take(&mut self.count)]);
         if self.noted != self.forward.len() {
@@ -105,7 +105,7 @@ impl<'a> Scope<'a> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn block(&self, number: u64) -> Result<Value> {
         ensure!(number < self.body.block_count() as u64, "there is no block {number}");
         Ok(Block::new(number as usize).into())
@@ -154,14 +154,14 @@ fn wrong_type(number: u32) -> crate::Error {
 }
 
 impl<'a> MetadataPort<'a> for Reader<'a, &mut Scope<'_>> {
-    #[inline(always)]
+    #[inline]
     fn metadata(&mut self, _: Option<Md>, bias: u64) -> Result<Option<Md>> {
         self.pass(0)?.checked_sub(bias).map(|number| self.scope.metadata.node(number)).transpose()
     }
 }
 
 impl<'a> InstructionPort<'a> for Reader<'a, &mut Scope<'_>> {
-    #[inline(always)]
+    #[inline]
     fn operand_count(&self) -> usize {
         self.scope.count
     }
@@ -198,7 +198,7 @@ impl<'a> InstructionPort<'a> for Reader<'a, &mut Scope<'_>> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn block(&mut self, at: usize) -> Result {
         let number = self.pass(0)?;
         self.scope.block(number).map(|block| self.scope.set(at, block))

@@ -67,7 +67,7 @@ const ORDERINGS: Codes<AtomicOrdering> = Codes("atomic ordering", {
 macro_rules! opcodes {
     ($($code:ident = $first:ident $(| $other:ident)*,)*) => {
         /// The opcode that a reader starts with. Some records then say which it is.
-        #[inline(always)]
+        #[inline]
         pub fn opcode(code: u32) -> Option<Opcode> {
             match code {
                 $($code => Some(Opcode::$first),)*
@@ -78,7 +78,7 @@ macro_rules! opcodes {
         }
 
         /// The code of an instruction's record.
-        #[inline(always)]
+        #[inline]
         pub fn code(op: &Operation) -> Option<u32> {
             let is_atomic = || op.access().is_some_and(|access| access.ordering != AtomicOrdering::NotAtomic);
             match op.opcode {
@@ -107,7 +107,7 @@ opcodes! {
 }
 
 /// Passes an instruction. A reader starts with its [`opcode`] and the type `void`.
-#[inline(always)]
+#[inline]
 pub fn layout<'a, P: InstructionPort<'a>>(io: &mut P, code: u32, op: &mut Operation) -> Result {
     match code {
         BINARY => {
@@ -160,7 +160,7 @@ pub fn layout<'a, P: InstructionPort<'a>>(io: &mut P, code: u32, op: &mut Operat
     }
 }
 
-#[inline(always)]
+#[inline]
 fn rarer<'a, P: InstructionPort<'a>>(io: &mut P, code: u32, op: &mut Operation) -> Result {
     match code {
         UNARY => {
@@ -203,13 +203,13 @@ fn rarer<'a, P: InstructionPort<'a>>(io: &mut P, code: u32, op: &mut Operation) 
 }
 
 /// Whether there is an operand at this position.
-#[inline(always)]
+#[inline]
 fn more<'a>(io: &impl InstructionPort<'a>, at: usize) -> bool {
     io.has(1, at < io.operand_count())
 }
 
 /// Passes the operands from `first` on, in groups of `size`, for as long as the record has a field for each.
-#[inline(always)]
+#[inline]
 fn repeat<'a, P: InstructionPort<'a>>(
     io: &mut P,
     mut at: usize,
@@ -232,7 +232,7 @@ fn stated<'a>(io: &mut impl InstructionPort<'a>, at: usize, numbering: Numbering
 }
 
 /// Has a reader work out the type of a result, which the record leaves out.
-#[inline(always)]
+#[inline]
 fn infer<'a, P: Port<'a>>(io: &P, op: &mut Operation, ty: impl FnOnce(&Context) -> Option<Type>) -> Result {
     if P::READS {
         let opcode = op.opcode;
@@ -241,7 +241,7 @@ fn infer<'a, P: Port<'a>>(io: &P, op: &mut Operation, ty: impl FnOnce(&Context) 
     Ok(())
 }
 
-#[inline(always)]
+#[inline]
 fn gep<'a>(io: &mut impl InstructionPort<'a>, op: &mut Operation) -> Result {
     operator::flags(io, op)?;
     operator::indexed_type(io, op)?;
@@ -251,7 +251,7 @@ fn gep<'a>(io: &mut impl InstructionPort<'a>, op: &mut Operation) -> Result {
     infer(io, op, |ctx| Some(ctx.with_scalar_type(shape, ctx.scalar_type(base))))
 }
 
-#[inline(always)]
+#[inline]
 fn phi<'a>(io: &mut impl InstructionPort<'a>, op: &mut Operation) -> Result {
     io.ty(&mut op.ty)?;
     repeat(io, 0, 2, |io, at| io.value(at, op.ty, Signed).and_then(|()| io.block(at + 1)))?;
@@ -298,7 +298,7 @@ fn alloca<'a>(io: &mut impl InstructionPort<'a>, op: &mut Operation) -> Result {
     Ok(())
 }
 
-#[inline(always)]
+#[inline]
 fn plain_access<'a>(io: &mut impl Port<'a>, op: &mut Operation, is_atomic: bool) -> Result {
     let mut access = op.access().unwrap_or(Access::plain(Align::ONE));
     io.field(&mut access.align)?;
@@ -385,7 +385,7 @@ fn call<'a, P: InstructionPort<'a>>(io: &mut P, code: u32, op: &mut Operation) -
 }
 
 /// Passes a call's convention and tail marker, which share a field, and its flags.
-#[inline(always)]
+#[inline]
 fn markers<'a>(io: &mut impl Port<'a>, op: &mut Operation, call: &mut Call) -> Result {
     const CONVENTION: u64 = 0x3ff << 1;
     const EXPLICIT_TYPE: u64 = 1 << 15;

@@ -197,7 +197,7 @@ impl Layout {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn reference<'a, P: MetadataPort<'a>>(io: &mut P, node: &mut NodeBuf, field: Field, bias: u64) -> Result {
     let md = io.metadata(if P::READS { None } else { node.view().get(field) }, bias)?;
     if P::READS && md.is_some() {
@@ -206,7 +206,7 @@ fn reference<'a, P: MetadataPort<'a>>(io: &mut P, node: &mut NodeBuf, field: Fie
     Ok(())
 }
 
-#[inline(always)]
+#[inline]
 fn number<'a, P: Port<'a>>(
     io: &mut P,
     node: &mut NodeBuf,

@@ -23,7 +23,7 @@ pub const CASTS: Codes<Opcode> = Codes("cast", &[
 ]);
 
 /// Passes the opcode of a binary operation, whose type tells integer operators from floating-point ones.
-#[inline(always)]
+#[inline]
 pub fn binary<'a>(io: &mut impl Port<'a>, op: &mut Operation) -> Result {
     if io.ctx().scalar_type(op.ty).is_float() {
         io.coded(&mut op.opcode, &FLOAT_OPERATORS)
@@ -51,7 +51,7 @@ pub fn indexed_type<'a>(io: &mut impl Port<'a>, op: &mut Operation) -> Result {
 }
 
 /// What each bit of an opcode's flags field stands for, from the lowest.
-#[inline(always)]
+#[inline]
 fn flag_bits(opcode: Opcode) -> &'static [Flags] {
     use truefold_ir::Flags as F;
     match opcode {

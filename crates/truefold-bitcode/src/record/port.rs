@@ -38,7 +38,7 @@ pub trait Port<'a>: Sized {
     fn has(&self, fields: usize, wanted: bool) -> bool;
 
     /// Passes a part as one field.
-    #[inline(always)]
+    #[inline]
     fn convert<T>(
         &mut self,
         part: &mut T,
@@ -55,7 +55,7 @@ pub trait Port<'a>: Sized {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn field<T: Plain>(&mut self, part: &mut T) -> Result {
         self.convert(part, T::NAME, |part| Some(part.encode()), T::decode)
     }
@@ -65,7 +65,7 @@ pub trait Port<'a>: Sized {
         self.convert(&mut (), what, |()| Some(field), |found| require(found == field))
     }
 
-    #[inline(always)]
+    #[inline]
     fn coded<T: Copy + PartialEq>(&mut self, part: &mut T, Codes(what, codes): &Codes<T>) -> Result {
         let encode = |part: &T| codes.iter().find(|entry| entry.1 == *part).map(|entry| entry.0);
         let decode = |field: u64| {
@@ -75,17 +75,17 @@ pub trait Port<'a>: Sized {
         self.convert(part, what, encode, decode)
     }
 
-    #[inline(always)]
+    #[inline]
     fn listed<T: Copy + Eq + Hash>(&mut self, part: &mut T, what: &str, list: &Numbered<T>) -> Result {
         self.convert(part, what, |&part| list.number(part).map(u64::from), |field| list.get(field))
     }
 
-    #[inline(always)]
+    #[inline]
     fn ty(&mut self, ty: &mut Type) -> Result {
         self.listed(ty, "type", &self.tables().types)
     }
 
-    #[inline(always)]
+    #[inline]
     fn attrs(&mut self, attrs: &mut AttrList) -> Result {
         self.listed(attrs, "attribute list", &self.tables().attrs)
     }
@@ -150,22 +150,22 @@ impl<S> Reader<'_, S> {
 impl<'a, S> Port<'a> for Reader<'a, S> {
     const READS: bool = true;
 
-    #[inline(always)]
+    #[inline]
     fn ctx(&self) -> &'a Context {
         self.ctx
     }
 
-    #[inline(always)]
+    #[inline]
     fn tables(&self) -> &'a Tables {
         self.tables
     }
 
-    #[inline(always)]
+    #[inline]
     fn pass(&mut self, _: u64) -> Result<u64> {
         self.fields.split_off_first().copied().ok_or_else(too_short)
     }
 
-    #[inline(always)]
+    #[inline]
     fn has(&self, fields: usize, _: bool) -> bool {
         self.fields.len() >= fields
     }
@@ -187,23 +187,23 @@ pub struct Writer<'a, S = ()> {
 impl<'a, S> Port<'a> for Writer<'a, S> {
     const READS: bool = false;
 
-    #[inline(always)]
+    #[inline]
     fn ctx(&self) -> &'a Context {
         self.ctx
     }
 
-    #[inline(always)]
+    #[inline]
     fn tables(&self) -> &'a Tables {
         self.tables
     }
 
-    #[inline(always)]
+    #[inline]
     fn pass(&mut self, field: u64) -> Result<u64> {
         self.fields.push(field);
         Ok(field)
     }
 
-    #[inline(always)]
+    #[inline]
     fn has(&self, _: usize, wanted: bool) -> bool {
         wanted
     }

@@ -27,7 +27,7 @@ impl<'a> Bits<'a> {
     }
 
     /// At least the next 57 bits.
-    #[inline(always)]
+    #[inline]
     fn peek(self) -> u64 {
         #[cold]
         #[inline(never)]
@@ -42,7 +42,7 @@ impl<'a> Bits<'a> {
         word >> (self.at % 8)
     }
 
-    #[inline(always)]
+    #[inline]
     fn fixed(&mut self, width: u32) -> u64 {
         let value = self.peek() & ((1 << width) - 1);
         self.at += width as usize;
@@ -50,7 +50,7 @@ impl<'a> Bits<'a> {
     }
 
     /// A number in chunks whose top bit says that another follows. One of more than 64 bits ends the stream.
-    #[inline(always)]
+    #[inline]
     pub fn vbr(&mut self, width: u32) -> u64 {
         let more = 1 << (width - 1);
         let mut chunk = self.peek();
@@ -70,7 +70,7 @@ impl<'a> Bits<'a> {
     }
 
     /// [`Self::vbr`] with chunks of six bits. It does not branch on whether there is one chunk or two, which is a toss-up.
-    #[inline(always)]
+    #[inline]
     fn short_vbr6(&mut self) -> u64 {
         const MORE: u64 = 1 << 5;
         let chunks = self.peek();
@@ -93,7 +93,7 @@ impl<'a> Bits<'a> {
     }
 
     /// The length of a list whose items take at least `width` bits each, and end before `end`.
-    #[inline(always)]
+    #[inline]
     fn length(&mut self, width: u32, end: usize) -> Result<usize> {
         let length = self.vbr(6);
         let fits = length.saturating_mul(width.into()) <= end.saturating_sub(self.at) as u64;
@@ -117,7 +117,7 @@ impl<'a> Bits<'a> {
     }
 
     /// Reads a record into the start of a buffer that only grows.
-    #[inline(always)]
+    #[inline]
     fn record<'r>(&mut self, form: &Form, buffer: &'r mut Vec<u64>, end: usize) -> Result<Record<'r, 'a>> {
         let code = u32::try_from(self.scalar(form.code)).unwrap_or(u32::MAX);
         let (mut count, mut blob) = (form.scalars.len(), &[][..]);
@@ -152,7 +152,7 @@ impl<'a> Bits<'a> {
     }
 
     /// Reads characters of at most eight bits, seven from each word.
-    #[inline(always)]
+    #[inline]
     fn fill(&mut self, items: &mut [u64], width: usize, decode: impl Fn(u64) -> u64) {
         let mut fill_run = |run: &mut [u64]| {
             let word = self.peek();
@@ -165,7 +165,7 @@ impl<'a> Bits<'a> {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn room(buffer: &mut Vec<u64>, start: usize, length: usize) -> &mut [u64] {
     #[cold]
     #[inline(never)]

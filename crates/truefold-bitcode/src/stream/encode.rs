@@ -37,7 +37,7 @@ impl Abbreviation {
     }
 
     /// Whether the tail can hold the last of these fields, whose count the abbreviation [takes](Self::takes).
-    #[inline(always)]
+    #[inline]
     fn holds(&self, fields: &[u64]) -> bool {
         let rest = || fields.iter().skip(self.widths.len());
         match self.tail {
@@ -82,7 +82,7 @@ impl BlockFormat {
     }
 
     /// The abbreviation for a record, and its index.
-    #[inline(always)]
+    #[inline]
     fn choose(&self, code: u32, fields: &[u64]) -> Option<(&Abbreviation, usize)> {
         let mut index = usize::from(self.first[code as usize][fields.len().min(LONG)]);
         let mut abbreviation = self.abbreviations.get(index)?;
@@ -110,7 +110,7 @@ struct Bits {
 
 impl Bits {
     /// Lets `write` append so many numbers, of any size and in any form.
-    #[inline(always)]
+    #[inline]
     fn write(&mut self, numbers: usize, write: impl FnOnce(&mut Pen)) {
         // Chunks of two bits double the size of a number.
         self.make_room((numbers + 2) * 16);
@@ -120,7 +120,7 @@ impl Bits {
         self.length = pen.byte * 8 + pen.used as usize;
     }
 
-    #[inline(always)]
+    #[inline]
     fn make_room(&mut self, bytes: usize) {
         #[cold]
         #[inline(never)]
@@ -157,7 +157,7 @@ struct Pen<'a> {
 
 impl Pen<'_> {
     /// Appends up to [`MAX_BITS`].
-    #[inline(always)]
+    #[inline]
     fn fixed(&mut self, value: u64, width: u32) {
         let (word, used) = (self.last | value << self.used, self.used + width);
         self.bytes[self.byte..self.byte + 8].copy_from_slice(&word.to_le_bytes());
@@ -165,7 +165,7 @@ impl Pen<'_> {
     }
 
     /// Appends fields of at most eight bits, seven at a time.
-    #[inline(always)]
+    #[inline]
     fn characters(&mut self, fields: &[u64], width: u32, encode: impl Fn(u64) -> u64) {
         let mut put = |run: &[u64]| {
             self.fixed(run.iter().rfold(0, |word, &field| word << width | encode(field)), width * run.len() as u32);
@@ -175,7 +175,7 @@ impl Pen<'_> {
         put(rest);
     }
 
-    #[inline(always)]
+    #[inline]
     fn vbr(&mut self, mut value: u64, width: u32) {
         let more = 1 << (width - 1);
         while value >= more {

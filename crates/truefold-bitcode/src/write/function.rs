@@ -53,7 +53,7 @@ impl<'a> FunctionWriter<'a> {
         self.attachments(body, out)
     }
 
-    #[inline(always)]
+    #[inline]
     fn port(&mut self, operands: &'a [Value]) -> Writer<'_, &mut Scope<'a>> {
         self.scope.operands = operands;
         self.plan.port(&mut self.code, &mut self.scope)
@@ -85,7 +85,7 @@ impl<'a> FunctionWriter<'a> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn instruction(&mut self, body: &'a Body, inst: Inst) -> Result {
         let (mut op, operands) = (*body.op(inst), body.operands(inst));
         let code = instruction::code(&op).ok_or_else(|| error!("`{}` stands in a block", op.opcode))?;

@@ -49,7 +49,7 @@ impl Plan<'_> {
 }
 
 impl<'a> MetadataPort<'a> for Writer<'a, &Plan<'_>> {
-    #[inline(always)]
+    #[inline]
     fn metadata(&mut self, md: Option<Md>, bias: u64) -> Result<Option<Md>> {
         self.pass(self.scope.metadata_field(md, bias)?).map(|_| md)
     }

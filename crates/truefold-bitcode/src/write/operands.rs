@@ -78,7 +78,7 @@ impl<'a> Scope<'a> {
     }
 
     /// The number that an operand is written as.
-    #[inline(always)]
+    #[inline]
     fn operand(&mut self, at: usize) -> Result<u32> {
         let operand = self.operands[at];
         match self.typed(operand).0 {
@@ -109,19 +109,19 @@ impl<'a> Scope<'a> {
 }
 
 impl<'a> MetadataPort<'a> for Writer<'a, &mut Scope<'_>> {
-    #[inline(always)]
+    #[inline]
     fn metadata(&mut self, md: Option<Md>, bias: u64) -> Result<Option<Md>> {
         self.pass(self.scope.plan.metadata_field(md, bias)?).map(|_| md)
     }
 }
 
 impl<'a> InstructionPort<'a> for Writer<'a, &mut Scope<'_>> {
-    #[inline(always)]
+    #[inline]
     fn operand_count(&self) -> usize {
         self.scope.operands.len()
     }
 
-    #[inline(always)]
+    #[inline]
     fn operand_type(&self, at: usize) -> Type {
         self.scope.typed(self.scope.operands[at]).1
     }
@@ -150,7 +150,7 @@ impl<'a> InstructionPort<'a> for Writer<'a, &mut Scope<'_>> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn block(&mut self, at: usize) -> Result {
         self.value(at, Type::LABEL, Numbering::Absolute)
     }

@@ -20,7 +20,7 @@ impl<T: Copy> Default for Uses<T> {
 }
 
 impl<T: Copy + Eq + Hash> Uses<T> {
-    #[inline(always)]
+    #[inline]
     fn add(&mut self, item: T) {
         let is_repeat = self.recent[FxBuildHasher.hash_one(item) as usize % RECENT].replace(item) == Some(item);
         // A branch on this would be guessed wrong too often.
@@ -53,7 +53,7 @@ impl Survey {
         survey
     }
 
-    #[inline(always)]
+    #[inline]
     fn item(&mut self, ctx: &Context, body: &Body, item: Inst) {
         let op = body.op(item);
         self.types.add(op.ty);
@@ -92,7 +92,7 @@ impl Survey {
 }
 
 /// Visits the constants among the operands of an item, and among the values that its metadata arguments wrap.
-#[inline(always)]
+#[inline]
 pub fn each_constant(body: &Body, item: Inst, mut visit: impl FnMut(Const)) {
     let may_wrap = body.opcode(item).is_call() || body.opcode(item).is_pad();
     for &operand in body.operands(item) {

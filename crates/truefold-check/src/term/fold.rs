@@ -39,7 +39,7 @@ pub fn fold(op: Op, width: u32, [a, b, c]: [&Int; 3]) -> Int {
 }
 
 /// [`fold`] for the commonest operations, on widths and words. Nothing is wider than 64 bits.
-#[inline(always)]
+#[inline]
 pub fn fold_words(op: Op, width: u32, [(a_width, a), (b_width, b), (_, c)]: [(u32, u64); 3]) -> Option<u64> {
     let signed = |word: u64| (word << (64 - a_width)) as i64 >> (64 - a_width);
     let word = match op {

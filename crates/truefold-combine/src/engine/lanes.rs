@@ -25,13 +25,13 @@ impl Match<'_, '_> {
         self.in_every_lane(|this, lane| this.truth(condition, lane) == Ok(true))
     }
 
-    #[inline(always)]
+    #[inline]
     fn in_every_lane(&mut self, mut test: impl FnMut(&mut Self, usize) -> bool) -> bool {
         (0..self.lanes).all(|lane| self.is_poison_anyway(lane) || test(self, lane))
     }
 
     /// Whether a constant's poison makes this lane of the root poison, so that any result will do there.
-    #[inline(always)]
+    #[inline]
     fn is_poison_anyway(&self, lane: usize) -> bool {
         let absorbs = |id: Id| self.form.node(id).kind == Kind::Constant { absorbs: true };
         self.lanes > 1 && (0..self.form.matched as Id).any(|id| absorbs(id) && self.matched_lane(id, lane).is_err())

@@ -31,7 +31,7 @@ pub(super) const PROCEDURES: &[Procedure] = &[
 ];
 
 /// Undefined values, then other constants, then operations on one value, then everything else.
-#[inline(always)]
+#[inline]
 pub(super) fn complexity(ed: &Editor<'_>, value: Value) -> u8 {
     let Some(inst) = value.as_inst() else {
         return if value.is_const() { u8::from(!ed.ctx.is_undef_or_poison(value)) } else { 3 };

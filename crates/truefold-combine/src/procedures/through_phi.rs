@@ -47,7 +47,7 @@ pub(super) const PROCEDURES: &[Procedure] = &[
     },
 ];
 
-#[inline(always)]
+#[inline]
 fn first_phi(cx: &Combiner<'_, '_>, inst: Inst) -> Option<Inst> {
     let phi = cx.ed.operands(inst).iter().find_map(|&operand| cx.ed.defined_by(operand, Opcode::Phi))?;
     (cx.ed.operands(phi).len() <= 2 * MAX_SHARED_ARMS || cx.ed.has_one_use(phi)).then_some(phi)

@@ -147,7 +147,7 @@ impl Body {
     }
 
     /// Whether an instruction can go once its result has no use.
-    #[inline(always)]
+    #[inline]
     pub fn is_removable(&self, ctx: &Context, inst: Inst) -> bool {
         match self.opcode(inst) {
             Opcode::Phi | Opcode::Alloca => true,

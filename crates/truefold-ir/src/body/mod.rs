@@ -147,7 +147,7 @@ impl Body {
     }
 
     /// What an instruction does.
-    #[inline(always)]
+    #[inline]
     pub fn op(&self, inst: Inst) -> &Operation {
         &self.insts[inst.index()].op
     }
@@ -159,7 +159,7 @@ impl Body {
     }
 
     /// The opcode of an instruction.
-    #[inline(always)]
+    #[inline]
     pub fn opcode(&self, inst: Inst) -> Opcode {
         self.op(inst).opcode
     }
@@ -171,7 +171,7 @@ impl Body {
     }
 
     /// The type of any value.
-    #[inline(always)]
+    #[inline]
     pub fn type_of(&self, ctx: &Context, value: impl Into<Value>) -> Type {
         let value = value.into();
         match value.slot() {
@@ -200,7 +200,7 @@ impl Body {
     }
 
     /// One operand of an instruction.
-    #[inline(always)]
+    #[inline]
     pub fn operand(&self, inst: Inst, position: usize) -> Value {
         self.operands(inst)[position]
     }

@@ -9,13 +9,13 @@ use std::iter::successors;
 use crate::{Body, Inst};
 
 impl Body {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn next_inst(&self, inst: Inst) -> Option<Inst> {
         self.inst_from(self.next_item(inst), Self::next_item)
     }
 
     /// An item if it is an instruction. If it is the near end of a run, the instruction beyond.
-    #[inline(always)]
+    #[inline]
     pub(super) fn inst_from(&self, item: Option<Inst>, step: impl Fn(&Self, Inst) -> Option<Inst>) -> Option<Inst> {
         let item = item?;
         if self.is_record(item) { step(self, self.other_end(item)) } else { Some(item) }
@@ -40,14 +40,14 @@ impl Body {
     }
 
     /// The neighbours of an item that are records.
-    #[inline(always)]
+    #[inline]
     fn records_around(&self, item: Inst) -> (Option<Inst>, Option<Inst>) {
         let record = |neighbour: Option<Inst>| neighbour.filter(|&it| self.is_record(it));
         (record(self.prev_item(item)), record(self.next_item(item)))
     }
 
     /// Takes note of an item that has just been linked.
-    #[inline(always)]
+    #[inline]
     pub(super) fn enter_runs(&mut self, item: Inst) {
         match (self.is_record(item), self.records_around(item)) {
             (true, (None, None)) => self.make_run(item, item),
@@ -73,7 +73,7 @@ impl Body {
     }
 
     /// Takes note of an item that is about to be unlinked.
-    #[inline(always)]
+    #[inline]
     pub(super) fn leave_runs(&mut self, item: Inst) {
         match (self.is_record(item), self.records_around(item)) {
             (true, (Some(prev), None)) => self.make_run(self.other_end(item), prev),

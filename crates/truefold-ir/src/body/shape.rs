@@ -4,13 +4,13 @@ use crate::{Block, Body, Context, Detail, Function, Global, Inst, Intrinsic, Opc
 
 impl Body {
     /// The instruction that computes `value`, if it has this opcode.
-    #[inline(always)]
+    #[inline]
     pub fn defined_by(&self, value: Value, opcode: Opcode) -> Option<Inst> {
         value.as_inst().filter(|&inst| self.opcode(inst) == opcode)
     }
 
     /// The blocks that a block's terminator may go to, once for each edge.
-    #[inline(always)]
+    #[inline]
     pub fn successors(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> + Clone {
         let targets = self.terminator(block).map_or(&[][..], |terminator| {
             let passed = self.op(terminator).call().map_or(0, |call| call.arg_count as usize);
@@ -20,7 +20,7 @@ impl Body {
     }
 
     /// The condition of a conditional `br`, and where it goes if that is true and if it is false.
-    #[inline(always)]
+    #[inline]
     pub fn conditional_branch(&self, inst: Inst) -> Option<(Value, Block, Block)> {
         match (self.opcode(inst), self.operands(inst)) {
             (Opcode::Br, &[condition, yes, no]) => Some((condition, yes.as_block()?, no.as_block()?)),
@@ -65,7 +65,7 @@ impl Body {
     }
 
     /// The arguments of a call, or the operands of any other instruction.
-    #[inline(always)]
+    #[inline]
     pub fn arguments(&self, inst: Inst) -> &[Value] {
         let operands = self.operands(inst);
         self.op(inst).call().map_or(operands, |call| &operands[1..1 + call.arg_count as usize])
@@ -77,7 +77,7 @@ impl Body {
         self.called_function(ctx, inst).map(|(global, _)| global)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn called_function<'c>(&self, ctx: &'c Context, inst: Inst) -> Option<(Global, &'c Function)> {
         let call = &self.insts[inst.index()];
         let signature = call.op.call()?.signature;
@@ -92,7 +92,7 @@ impl Body {
     }
 
     /// The intrinsic that a `call` calls.
-    #[inline(always)]
+    #[inline]
     pub fn intrinsic(&self, ctx: &Context, inst: Inst) -> Option<Intrinsic> {
         if self.opcode(inst) == Opcode::Call { self.called_intrinsic(ctx, inst) } else { None }
     }
@@ -103,7 +103,7 @@ impl Body {
     }
 
     /// The operand bundles of a call: each one's tag and operands.
-    #[inline(always)]
+    #[inline]
     pub fn bundles<'a>(&'a self, ctx: &'a Context, inst: Inst) -> impl Iterator<Item = (Symbol, &'a [Value])> {
         let call = self.op(inst).call();
         let mut rest = call.map_or(&[][..], |call| &self.operands(inst)[1 + call.arg_count as usize..]);

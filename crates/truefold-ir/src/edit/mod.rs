@@ -134,13 +134,13 @@ impl<'a> Editor<'a> {
     }
 
     /// The type of any value.
-    #[inline(always)]
+    #[inline]
     pub fn ty(&self, value: impl Into<Value>) -> Type {
         self.body.type_of(self.ctx, value)
     }
 
     /// The intrinsic that a `call` calls.
-    #[inline(always)]
+    #[inline]
     pub fn intrinsic_of(&self, inst: Inst) -> Option<Intrinsic> {
         self.intrinsics[inst.index()]
     }
@@ -382,7 +382,7 @@ impl<'a> Editor<'a> {
     }
 
     /// Makes every use of `old` a use of `new`. Debug records follow.
-    #[inline(always)]
+    #[inline]
     pub fn replace_uses(&mut self, old: impl Into<Value>, new: impl Into<Value>) {
         let (old, new) = (old.into(), new.into());
         if old != new {
@@ -429,7 +429,7 @@ impl<'a> Editor<'a> {
     }
 
     /// Whether an instruction has no use, and no effect that would be missed.
-    #[inline(always)]
+    #[inline]
     pub fn is_dead(&self, inst: Inst) -> bool {
         !self.is_used(inst) && self.is_removable(self.ctx, inst)
     }

@@ -73,7 +73,7 @@ impl UseLists {
         Some(if user == Opcode::Phi { &mut slot.arms } else { &mut slot.uses })
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn link_all(&mut self, body: &Body, user: Inst) {
         let (opcode, range) = (body.opcode(user), body.operand_range(user));
         range.clone().zip(&body.operands[range]).for_each(|(at, &value)| self.link_at(user, opcode, at, value));
@@ -128,7 +128,7 @@ impl UseLists {
         (old.len()..count).for_each(|position| self.link(body, inst, position));
     }
 
-    #[inline(always)]
+    #[inline]
     fn first_use(&self, value: Value) -> Option<Operand> {
         match value.slot() {
             Some(slot) => self.slots[slot].uses,
@@ -174,13 +174,13 @@ impl Editor<'_> {
     }
 
     /// Whether a value has a use.
-    #[inline(always)]
+    #[inline]
     pub fn is_used(&self, value: impl Into<Value>) -> bool {
         self.uses.first_use(value.into()).is_some()
     }
 
     /// Whether a value has exactly one use.
-    #[inline(always)]
+    #[inline]
     pub fn has_one_use(&self, value: impl Into<Value>) -> bool {
         self.uses.first_use(value.into()).is_some_and(|first| self.uses.links[first.index()].next.is_none())
     }

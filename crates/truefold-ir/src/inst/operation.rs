@@ -244,7 +244,7 @@ impl Operation {
     }
 
     /// The flags that it can carry, given its type.
-    #[inline(always)]
+    #[inline]
     pub fn allowed_flags(&self, ctx: &Context) -> Flags {
         let by_type = matches!(self.opcode, Opcode::Phi | Opcode::Select | Opcode::Call);
         self.opcode.allowed_flags().when(!by_type || ctx.takes_fast_math(self.ty))

@@ -37,7 +37,7 @@ impl PlainLocation {
         Self::from_words(node.0.try_into().ok().filter(|words: &&Words| words[0] == NodeKind::Location as u32)?)
     }
 
-    #[inline(always)]
+    #[inline]
     fn from_words(&[_, line, column, scope, inlined_at, implicit, low, high, rank]: &Words) -> Option<Self> {
         Some(Self {
             is_implicit: implicit != 0,

@@ -183,7 +183,7 @@ impl Checker<'_, '_> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn check_item(&mut self, item: Inst, block: Block, reach: Reach, room: &mut Vec<Type>) -> Check {
         let (op, operands) = (self.body.op(item), self.body.operands(item));
         if op.opcode == Opcode::DebugRecord {

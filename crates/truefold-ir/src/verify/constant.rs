@@ -36,7 +36,7 @@ pub fn survey(ctx: &Context) -> (Vec<Summary>, bool) {
     (all().map(|constant| summarize(ctx, constant)).collect(), !all().any(|constant| check(ctx, constant).is_err()))
 }
 
-#[inline(always)]
+#[inline]
 pub fn summarize(ctx: &Context, constant: Const) -> Summary {
     let function =
         ctx.as_global(constant).map(|global| ctx.global(global)).and_then(|it| Some((it.ty, it.function()?)));

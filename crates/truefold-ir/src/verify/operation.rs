@@ -26,7 +26,7 @@ fn same_shape(ctx: &Context, a: Type, b: Type) -> bool {
 }
 
 /// Whether this is one of the commonest operations on scalars, and valid. It must accept nothing that [`check`] refuses.
-#[inline(always)]
+#[inline]
 pub fn is_plainly_valid(op: &Operation, types: &[Type]) -> bool {
     let is_scalar = |ty: Type| ty.is_int() | ty.is_ptr() | ty.is_float();
     let is_plain = |access: Access| access.ordering == NotAtomic && access.scope.is_none();

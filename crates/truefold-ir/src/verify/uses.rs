@@ -21,7 +21,7 @@ impl Reach {
     pub const NOWHERE: Self = Self { first: u32::MAX - 1, count: 0 };
 
     /// Whether the block whose range is `at` lies in this one.
-    #[inline(always)]
+    #[inline]
     fn holds(self, at: Self) -> bool {
         at.first.wrapping_sub(self.first) < self.count
     }
@@ -64,7 +64,7 @@ impl Checker<'_, '_> {
     }
 
     /// The type of a value, if the table shows that it may be used in the block with this reach.
-    #[inline(always)]
+    #[inline]
     pub fn known_type(&self, value: Value, at: Reach) -> Option<Type> {
         let usable = self.memory.usable.get(value)?;
         usable.reach.holds(at).then_some(usable.ty)

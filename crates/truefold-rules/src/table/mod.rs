@@ -69,13 +69,13 @@ impl Test {
 }
 
 /// A hash, whose factor is chosen so that the keys of one switch do not collide.
-#[inline(always)]
+#[inline]
 fn slot(key: u16, factor: u32, shift: u8) -> usize {
     (u32::from(key).wrapping_mul(factor).wrapping_shr(shift.into())) as usize
 }
 
 /// A bit for a key. Most keys that a switch lacks have one that it lacks too, and so need no look at its slots.
-#[inline(always)]
+#[inline]
 fn sieve(key: u16) -> u32 {
     1 << slot(key, 0x9E37_79B9, 27)
 }
@@ -106,7 +106,7 @@ struct StoredNode<'t>(&'t [u8; Node::SIZE]);
 macro_rules! fields {
     ($($name:ident: $ty:ident = $offset:literal,)*) => {
         impl StoredNode<'_> {$(
-            #[inline(always)]
+            #[inline]
             fn $name(self) -> $ty {
                 $ty::from_le_bytes(std::array::from_fn(|byte| self.0[$offset + byte]))
             }

@@ -37,7 +37,7 @@ impl Default for Scratch {
 }
 
 impl Scratch {
-    #[inline(always)]
+    #[inline]
     fn load(&mut self, editor: &Editor<'_>, register: usize, value: Value) {
         (self.values[register % REGISTERS], self.keys[register % REGISTERS]) = (value, key_of(editor, value));
     }
@@ -154,7 +154,7 @@ pub(super) fn is_round(float: f64) -> bool {
 }
 
 /// A `samesign` compare has the key of the unsigned one.
-#[inline(always)]
+#[inline]
 fn key_of(editor: &Editor<'_>, value: Value) -> u16 {
     let Some(inst) = value.as_inst() else {
         return match editor.ctx.as_const(value) {

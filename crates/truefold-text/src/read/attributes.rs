@@ -43,7 +43,7 @@ impl Parser<'_, '_> {
         if self.may_be_attribute() { self.remembered_attributes(place) } else { Ok(AttrSet::EMPTY) }
     }
 
-    #[inline(always)]
+    #[inline]
     fn may_be_attribute(&self) -> bool {
         self.lexer.first.is_ascii_lowercase() || self.at(b'"')
     }
@@ -76,7 +76,7 @@ impl Parser<'_, '_> {
     }
 
     /// The attributes of a function, a call or a variable. Those of the groups that it names count most.
-    #[inline(always)]
+    #[inline]
     pub fn function_attributes(&mut self) -> Result<Group> {
         let named = if self.at_group() { self.named_group() } else { Group::default() };
         // After a call, the next instruction is the likeliest word.

@@ -149,7 +149,7 @@ impl<'a, 's> BodyParser<'a, 's> {
         self.p.same_type(ty, used_as, first_use)
     }
 
-    #[inline(always)]
+    #[inline]
     fn is_forward(&self, value: Value) -> bool {
         value.as_arg().is_some_and(|position| position >= self.body.args().len())
     }

@@ -65,7 +65,7 @@ impl BodyParser<'_, '_> {
     }
 
     /// Tries first the likeliest opcode for the first letter.
-    #[inline(always)]
+    #[inline]
     fn opcode(&mut self) -> Option<Opcode> {
         let opcode = match self.p.first() {
             b'b' => self.p.eat_word("br").then_some(Opcode::Br),

@@ -15,7 +15,7 @@ pub(super) struct Lexer<'a> {
 }
 
 /// Without branches, so that sixteen bytes can be tested at once.
-#[inline(always)]
+#[inline]
 pub(super) const fn is_name_byte(byte: u8) -> bool {
     let is_alphanumeric = ((byte | 0x20).wrapping_sub(b'a') < 26) | (byte.wrapping_sub(b'0') < 10);
     is_alphanumeric | (byte.wrapping_sub(b'-') < 2) | (byte == b'_') | (byte == b'$')
@@ -42,7 +42,7 @@ static CLASSES: [u8; 256] = {
     classes
 };
 
-#[inline(always)]
+#[inline]
 fn is(class: u8, byte: u8) -> bool {
     CLASSES[usize::from(byte)] & class != 0
 }
@@ -72,13 +72,13 @@ impl<'a> Lexer<'a> {
     }
 
     /// Moves to a token that is known to start at an offset, with this byte.
-    #[inline(always)]
+    #[inline]
     pub fn rest_on(&mut self, at: usize, first: u8) {
         (self.at, self.first) = (at, first);
     }
 
     /// Moves to the first token at or after an offset.
-    #[inline(always)]
+    #[inline]
     pub fn move_to(&mut self, offset: usize) {
         if let Some(&[next, after]) = self.window(offset) {
             let (at, first) = if next == b' ' { (offset + 1, after) } else { (offset, next) };
@@ -115,19 +115,19 @@ impl<'a> Lexer<'a> {
     }
 
     /// A byte of the text, or zero past its end.
-    #[inline(always)]
+    #[inline]
     pub fn byte(&self, at: usize) -> u8 {
         self.source.get(at).copied().unwrap_or(0)
     }
 
     /// Some bytes of the text, unless it ends too soon. Offsets fit 32 bits, and saying so saves a test for overflow.
-    #[inline(always)]
+    #[inline]
     fn bytes(&self, at: usize, count: usize) -> Option<&'a [u8]> {
         let at = at as u32 as usize;
         self.source.get(at..at + count)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn window<const N: usize>(&self, at: usize) -> Option<&'a [u8; N]> {
         self.bytes(at, N)?.try_into().ok()
     }
@@ -155,7 +155,7 @@ impl<'a> Lexer<'a> {
 
     /// The number of one to seven digits at `at`, and its end, if nothing makes it part of something longer.
     /// It finds none in the last bytes of the text.
-    #[inline(always)]
+    #[inline]
     pub fn short_number(&self, at: usize) -> Option<(u32, usize)> {
         const ONES: u64 = u64::MAX / 0xff;
         let window = u64::from_le_bytes(*self.window(at)?);
@@ -172,19 +172,19 @@ impl<'a> Lexer<'a> {
     }
 
     /// Whether the text has exactly these bytes at `at`.
-    #[inline(always)]
+    #[inline]
     pub fn has(&self, at: usize, text: &str) -> bool {
         self.bytes(at, text.len()) == Some(text.as_bytes())
     }
 
     /// The short number that follows exactly this text at `at`, and its end.
-    #[inline(always)]
+    #[inline]
     pub fn number_after(&self, at: usize, text: &str) -> Option<(u32, usize)> {
         if self.has(at, text) { self.short_number(at + text.len()) } else { None }
     }
 
     /// Whether the current token is this keyword.
-    #[inline(always)]
+    #[inline]
     pub fn is_word(&self, word: &str) -> bool {
         self.first == word.as_bytes()[0] && self.has(self.at, word) && !is(JOINS, self.byte(self.at + word.len()))
     }

@@ -37,7 +37,7 @@ impl<K, V> Default for Memo<K, V> {
 }
 
 impl<K: Hash + Eq, V: Copy> Memo<K, V> {
-    #[inline(always)]
+    #[inline]
     pub fn get(&self, key: &K) -> Option<V> {
         self.0.get(key).copied()
     }
@@ -55,7 +55,7 @@ impl<K: Hash + Eq, V: Copy> Memo<K, V> {
 impl<'a> Parser<'a, '_> {
     /// Runs a rule, unless it has been run on the same text up to and including the first `stop`. That is remembered
     /// only if the rule came to rest within that text, and so saw nothing beyond it.
-    #[inline(always)]
+    #[inline]
     pub fn remembered<T: Copy>(
         &mut self,
         memo: impl for<'m> Fn(&'m mut Memos<'a>) -> &'m mut Phrases<'a, T>,

@@ -117,7 +117,7 @@ impl Parser<'_, '_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn numbered_node(&self, number: u64, at: usize) -> Result<Md> {
         let slot = self.slot(number);
         let node =

@@ -64,7 +64,7 @@ impl<'a, T: Copy> Names<'a, T> {
     }
 
     /// What a number stands for, if it is a small one.
-    #[inline(always)]
+    #[inline]
     pub fn get_near(&self, number: u32) -> Option<T> {
         *self.near.get(number as usize)?
     }

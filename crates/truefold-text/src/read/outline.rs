@@ -58,7 +58,7 @@ impl Outline {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn keyword_kind(word: &[u8]) -> Option<EntityKind> {
     Some(match word {
         b"define" | b"declare" => EntityKind::Global,

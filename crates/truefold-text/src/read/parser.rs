@@ -97,7 +97,7 @@ impl<'a, 's> Parser<'a, 's> {
     }
 
     /// The first byte of the current token.
-    #[inline(always)]
+    #[inline]
     pub fn first(&self) -> u8 {
         self.lexer.first
     }
@@ -134,13 +134,13 @@ impl<'a, 's> Parser<'a, 's> {
     }
 
     /// Whether the current token starts with this byte.
-    #[inline(always)]
+    #[inline]
     pub fn at(&self, mark: u8) -> bool {
         self.lexer.first == mark
     }
 
     /// Moves past the token that ends at `end`, if it was `found`.
-    #[inline(always)]
+    #[inline]
     fn pass_if(&mut self, found: bool, end: usize) -> bool {
         if found {
             self.lexer.move_to(end);
@@ -153,7 +153,7 @@ impl<'a, 's> Parser<'a, 's> {
         self.pass_if(token.kind == kind, token.end)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn eat(&mut self, mark: u8) -> bool {
         self.pass_if(self.at(mark), self.here() + 1)
     }
@@ -164,7 +164,7 @@ impl<'a, 's> Parser<'a, 's> {
     }
 
     /// Takes a number that follows a sigil of `sigil` bytes, if it is a short one.
-    #[inline(always)]
+    #[inline]
     pub fn short_number(&mut self, sigil: usize) -> Option<u32> {
         let (number, end) = self.lexer.short_number(self.here() + sigil)?;
         self.lexer.move_to(end);
@@ -182,12 +182,12 @@ impl<'a, 's> Parser<'a, 's> {
         self.lexer.word()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn eat_word(&mut self, word: &str) -> bool {
         self.pass_if(self.lexer.is_word(word), self.here() + word.len())
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn expect_word(&mut self, word: &str) -> Result<()> {
         if self.eat_word(word) { Ok(()) } else { Err(self.expected_word(word)) }
     }
@@ -207,7 +207,7 @@ impl<'a, 's> Parser<'a, 's> {
     }
 
     /// Takes the current keyword if it is that of one of a few choices. This is quicker than finding its end.
-    #[inline(always)]
+    #[inline]
     pub fn one_of<T: Copy>(&mut self, choices: &[T], keyword: impl Fn(T) -> &'static str) -> Option<T> {
         choices.iter().copied().find(|&choice| self.eat_word(keyword(choice)))
     }
@@ -294,7 +294,7 @@ impl<'a, 's> Parser<'a, 's> {
     }
 
     /// Takes the name or number that follows the current sigil.
-    #[inline(always)]
+    #[inline]
     pub fn name(&mut self) -> Result<Key<'a>> {
         self.short_number(1).map_or_else(|| self.longer_name(), |number| Ok(Key::Number(number)))
     }

@@ -238,7 +238,7 @@ impl Scanner<'_, '_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn number(&mut self, at: usize) -> (Kind, usize) {
         let end = self.digits(at);
         let next = self.byte(end);

@@ -73,7 +73,7 @@ impl<'a> Parser<'a, '_> {
         if self.has_type_suffix() { self.type_suffixes(ty) } else { Ok(ty) }
     }
 
-    #[inline(always)]
+    #[inline]
     fn has_type_suffix(&self) -> bool {
         self.at(b'(') || self.at(b'*') || self.lexer.is_word("addrspace")
     }
@@ -157,7 +157,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// `addrspace(N)`, if it is there.
-    #[inline(always)]
+    #[inline]
     pub fn address_space(&mut self) -> Result<Option<u32>> {
         if self.eat_word("addrspace") { self.parenthesized(Self::address_space_number).map(Some) } else { Ok(None) }
     }

@@ -23,7 +23,7 @@ impl Parser<'_, '_> {
         flags
     }
 
-    #[inline(always)]
+    #[inline]
     fn flag(&mut self, opcode: Opcode) -> Option<Flags> {
         let allowed = opcode.allowed_flags();
         match self.first() {

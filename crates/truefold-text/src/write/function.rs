@@ -64,13 +64,13 @@ impl<'a> FunctionWriter<'a> {
         self.predecessors.take();
         for_each_local(
             body,
-            #[inline(always)]
+            #[inline]
             |local, ty, label| self.relabel(local, ty, label),
         );
     }
 
     /// Spells one local value.
-    #[inline(always)]
+    #[inline]
     pub fn relabel(&mut self, local: Value, ty: Type, label: Label<'_>) {
         let value = label.number().and_then(Snippet::numbered);
         let value = value.unwrap_or_else(|| self.pool.add(move |out| label.write(out.put("%"))));
@@ -127,12 +127,12 @@ impl<'a> FunctionWriter<'a> {
         out.put("\n");
     }
 
-    #[inline(always)]
+    #[inline]
     fn type_snippet(&mut self, ty: Type) -> Snippet {
         *self.types.get(&mut self.pool, ty, |out| self.numbering.ty(out, ty))
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn ty(&mut self, out: &mut Text, ty: Type) {
         let snippet = self.types.get(&mut self.pool, ty, |out| self.numbering.ty(out, ty));
         self.pool.paste(out, snippet);
@@ -156,7 +156,7 @@ impl<'a> FunctionWriter<'a> {
     }
 
     /// An argument, an instruction or a block of the current function.
-    #[inline(always)]
+    #[inline]
     pub fn local(&self, out: &mut Text, local: Value) {
         if let Some(operand) = self.operands.get(local) {
             self.pool.paste(out, &operand.value);
@@ -164,7 +164,7 @@ impl<'a> FunctionWriter<'a> {
     }
 
     /// An operand without its type.
-    #[inline(always)]
+    #[inline]
     pub fn value(&mut self, out: &mut Text, body: &Body, value: Value) {
         if !self.operands.get(value).is_some_and(|operand| operand.value.try_paste(out)) {
             self.long_or_new_value(out, body, value);
@@ -172,7 +172,7 @@ impl<'a> FunctionWriter<'a> {
     }
 
     /// The type of an operand.
-    #[inline(always)]
+    #[inline]
     pub fn type_of(&mut self, out: &mut Text, body: &Body, value: Value) {
         if !self.operands.get(value).is_some_and(|operand| operand.ty.try_paste(out)) {
             self.long_or_new_type(out, body, value);
@@ -196,7 +196,7 @@ impl<'a> FunctionWriter<'a> {
     }
 
     /// A space and a list of operands, if there are any. The commonest instructions each have a copy of this loop.
-    #[inline(always)]
+    #[inline]
     pub fn typed_operands(&mut self, out: &mut Text, body: &Body, values: &[Value]) {
         let mut separator = (b"  ", 1);
         for &value in values {

@@ -35,7 +35,7 @@ impl FunctionWriter<'_> {
     }
 
     /// An instruction up to its metadata.
-    #[inline(always)]
+    #[inline]
     pub fn bare_instruction(&mut self, out: &mut Text, body: &Body, item: Inst) {
         let (op, operands) = (body.op(item), body.operands(item));
         if op.ty != Type::VOID {
@@ -51,7 +51,7 @@ impl FunctionWriter<'_> {
     }
 
     /// What follows the opcode and the flags.
-    #[inline(always)]
+    #[inline]
     fn operation(&mut self, out: &mut Text, body: &Body, op: &Operation, operands: &[Value]) {
         match (op.detail, operands) {
             (Detail::None, _) => self.plain_operation(out, body, op, operands),
@@ -91,7 +91,7 @@ impl FunctionWriter<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn plain_operation(&mut self, out: &mut Text, body: &Body, op: &Operation, operands: &[Value]) {
         match (op.opcode, operands) {
             (opcode, &[left, right]) if opcode.is_binary() => {
@@ -245,7 +245,7 @@ impl FunctionWriter<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn alignment(&mut self, out: &mut Text, align: Align) {
         self.alignments.put(out, align.log2() as usize, |out| _ = out.put(", align ").number(align.bytes()));
     }

@@ -26,7 +26,7 @@ impl Label<'_> {
 }
 
 /// Visits each local value in order, with its type and its label.
-#[inline(always)]
+#[inline]
 pub(super) fn for_each_local<'a>(body: &'a Body, mut visit: impl FnMut(Value, Type, Label<'a>)) {
     let mut count = 0;
     let mut label = |value: Value| {

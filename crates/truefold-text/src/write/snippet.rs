@@ -36,7 +36,7 @@ impl Snippet {
     }
 
     /// Writes the text if it is all here, and tells whether it was.
-    #[inline(always)]
+    #[inline]
     pub fn try_paste(&self, out: &mut Text) -> bool {
         let is_here = self.0[15] < POOLED;
         if is_here {
@@ -66,7 +66,7 @@ impl Pool {
     }
 
     /// The text of a snippet; none for a missing one.
-    #[inline(always)]
+    #[inline]
     pub fn text<'a>(&'a self, snippet: &'a Snippet) -> &'a [u8] {
         let contents = u128::from_le_bytes(snippet.0) << 8 >> 8;
         match snippet.0[15] {
@@ -76,7 +76,7 @@ impl Pool {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn paste(&self, out: &mut Text, snippet: &Snippet) {
         if !snippet.try_paste(out) {
             self.paste_long(out, snippet);
@@ -98,7 +98,7 @@ pub(super) struct Memo {
 
 impl Memo {
     /// Writes the text of the entry at `index`, which `spell` is asked for once.
-    #[inline(always)]
+    #[inline]
     pub fn put(&mut self, out: &mut Text, index: usize, spell: impl FnOnce(&mut Text)) {
         if !self.snippets.get(index).is_some_and(|snippet| snippet.try_paste(out)) {
             self.put_long_or_new(out, index, spell);
@@ -127,7 +127,7 @@ impl<K: Copy + Hash + Eq> Glossary<K> {
         Self { recent: [(None, Snippet::MISSING); _], all: FxHashMap::default() }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn get(&mut self, pool: &mut Pool, key: K, spell: impl FnOnce(&mut Text)) -> &Snippet {
         let place = (FxBuildHasher.hash_one(key) >> 19) as usize % self.recent.len();
         if self.recent[place].0 != Some(key) {

@@ -74,7 +74,7 @@ impl<'a> Survey<'a> {
         self.addressed.extend(addressed.then_some(body));
     }
 
-    #[inline(always)]
+    #[inline]
     fn ty(&mut self, ty: Type) {
         if ty.is_compound() && !self.seen_types.contains(&ty) {
             self.new_type(ty);
@@ -87,7 +87,7 @@ impl<'a> Survey<'a> {
         self.mentions.push(Mention::Type(ty));
     }
 
-    #[inline(always)]
+    #[inline]
     fn operands(&mut self, ctx: &Context, operands: &[Value]) {
         for operand in operands {
             // All other values share the first entry, so that nothing branches on the kind of an operand.

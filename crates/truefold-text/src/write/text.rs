@@ -13,13 +13,13 @@ pub(super) struct Text {
 const HEX: &[u8; 16] = b"0123456789ABCDEF";
 
 /// Whether a name may hold a byte without quotes.
-#[inline(always)]
+#[inline]
 fn is_bare(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() | (byte == b'-') | (byte == b'.') | (byte == b'_')
 }
 
 /// Tests sixteen bytes at once, which an early exit after each byte would prevent.
-#[inline(always)]
+#[inline]
 fn all(bytes: &[u8], test: impl Fn(u8) -> bool) -> bool {
     let test_run = |run: &[u8; 16]| run.iter().fold(true, |all, &byte| all & test(byte));
     match bytes.last_chunk() {
@@ -40,7 +40,7 @@ static DIGITS: [u32; 10_000] = {
 };
 
 /// The characters of a number below 100,000,000, from the lowest byte on, and how many they are.
-#[inline(always)]
+#[inline]
 pub(super) fn decimal(number: u64) -> Option<(u64, usize)> {
     let (high, low) = (*DIGITS.get(usize::try_from(number / 10_000).ok()?)?, DIGITS[(number % 10_000) as usize]);
     let digits = u64::from(high) | u64::from(low) << 32;
@@ -89,18 +89,18 @@ impl Text {
         self.len = self.len.min(len);
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn put(&mut self, text: impl AsRef<[u8]>) -> &mut Self {
         self.put_prefix(text.as_ref(), text.as_ref().len())
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn put_if(&mut self, condition: bool, text: impl AsRef<[u8]>) -> &mut Self {
         if condition { self.put(text) } else { self }
     }
 
     /// The first `len` of `bytes`. A copy of a fixed size is a move or two, where any other is a call.
-    #[inline(always)]
+    #[inline]
     pub fn put_prefix(&mut self, bytes: &[u8], len: usize) -> &mut Self {
         // The mask changes nothing, but shows the compiler that the sum cannot overflow.
         let start = self.len & isize::MAX as usize;
@@ -121,7 +121,7 @@ impl Text {
     }
 
     /// An entry of a table that [`padded`] made.
-    #[inline(always)]
+    #[inline]
     pub fn put_padded<const N: usize>(&mut self, word: &[u8; N]) -> &mut Self {
         self.put_prefix(word, word[N - 1].into())
     }
@@ -198,7 +198,7 @@ impl Text {
     }
 
     /// Items with `, ` between them.
-    #[inline(always)]
+    #[inline]
     pub fn list<T>(&mut self, items: impl IntoIterator<Item = T>, mut put: impl FnMut(&mut Self, T)) -> &mut Self {
         let mut separator = 0;
         for item in items {

@@ -33,7 +33,7 @@ pub(in super::super) const PROCEDURES: &[Procedure] = &[
 const MAX_STEPS: u32 = 128;
 
 /// The operator that a cast is applied to. Pairs of casts have their own rules.
-#[inline(always)]
+#[inline]
 fn expression_under(cx: &Combiner<'_, '_>, cast: Inst) -> Option<Inst> {
     let source = cx.ed.operand(cast, 0).as_inst()?;
     match (cx.ed.opcode(cast), cx.ed.opcode(source)) {

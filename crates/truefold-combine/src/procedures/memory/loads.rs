@@ -147,7 +147,7 @@ pub(in crate::procedures) fn retyped_load(ed: &mut Editor<'_>, load: Inst, ty: T
     retyped
 }
 
-#[inline(always)]
+#[inline]
 pub(super) fn same_address(ed: &Editor<'_>, first: Value, second: Value) -> bool {
     let twins = |(a, b): (Inst, Inst)| {
         ed.opcode(a).is_pure()

@@ -75,7 +75,7 @@ fn store_as_computed(cx: &mut Combiner<'_, '_>, store: Inst) -> Option<Rewrite> 
 }
 
 /// Whether a store cannot be moved past an instruction.
-#[inline(always)]
+#[inline]
 fn is_barrier(ed: &Editor<'_>, inst: Inst) -> bool {
     !ed.opcode(inst).is_pure() && (ed.may_read(ed.ctx, inst) || ed.has_side_effects(ed.ctx, inst))
 }

@@ -28,7 +28,7 @@ macro_rules! codes {
         enum Code { $($(#[$doc])* $name,)* }
 
         impl Code {
-            #[inline(always)]
+            #[inline]
             fn of(byte: u8) -> Self {
                 $(if byte == Self::$name as u8 { return Self::$name; })*
                 Self::End

@@ -19,23 +19,23 @@ impl Number {
     const FLOAT_MASK: u64 = !1;
 
     /// The low bits of a word. Any other width than 1 to 64 gives an unknown number.
-    #[inline(always)]
+    #[inline]
     fn int(width: u32, bits: u64) -> Self {
         Self { bits: 0, mask: u64::MAX.unbounded_shr(64u32.wrapping_sub(width)) }.with_bits(bits)
     }
 
     /// Another integer of the same width.
-    #[inline(always)]
+    #[inline]
     fn with_bits(self, bits: u64) -> Self {
         Self { bits: bits & self.mask, ..self }
     }
 
-    #[inline(always)]
+    #[inline]
     fn truth(holds: bool) -> Self {
         Self { bits: holds.into(), mask: 1 }
     }
 
-    #[inline(always)]
+    #[inline]
     fn float(value: f64) -> Self {
         Self { bits: value.to_bits(), mask: Self::FLOAT_MASK }
     }
@@ -50,17 +50,17 @@ impl Number {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn sign_bit(self) -> u64 {
         self.mask ^ self.mask >> 1
     }
 
-    #[inline(always)]
+    #[inline]
     fn signed(self) -> i64 {
         (self.bits ^ self.sign_bit()).wrapping_sub(self.sign_bit()) as i64
     }
 
-    #[inline(always)]
+    #[inline]
     fn compare(self, outcomes: u8, other: Self) -> Option<bool> {
         (self.mask == other.mask && self.mask != 0).then_some(())?;
         let bias = if outcomes & SIGNED != 0 { self.sign_bit() } else { 0 };
