@@ -1,7 +1,7 @@
 //! What one condition says about another.
 
 use truefold_ir::pattern::{any, binary, compare, flagged, int, int_or_poison, unary};
-use truefold_ir::{Comparison, Editor, Flags, Inst, Int, Opcode, Predicate, Value};
+use truefold_ir::{Comparison, Editor, Flags, Inst, Int, Opcode, Predicate, Value, require};
 
 use super::Facts;
 use super::cache::{Aspect, Fact, Point};
@@ -201,7 +201,7 @@ fn by_masks(editor: &Editor<'_>, given: Relation, (x, y): (Value, Value), (a, b)
         masked.unwrap_or((value, Known::exactly(limit.width(), limit.mask())))
     };
     let ((base, tested), (other_base, asked)) = (split(x), split(a));
-    (base == other_base).then_some(())?;
+    require(base == other_base)?;
     let bits_under = |mask: &Known, seen: Known| any_bits.with_bits(seen.zeros() & mask.ones(), seen.ones());
     let seen = Some(any_bits.and(&tested).constrained(given, &limit)).filter(|seen| !seen.is_empty())?;
     let relation = bits_under(&tested, seen).with_unsigned(seen.umin(), u128::MAX).and(&asked).relation(&bound);

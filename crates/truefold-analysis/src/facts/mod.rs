@@ -15,7 +15,7 @@ mod stated;
 mod tests;
 mod transfer;
 
-use truefold_ir::{Change, Dominators, Editor, Inst, Opcode, Value, pattern};
+use truefold_ir::{Change, Dominators, Editor, Inst, Opcode, Value, pattern, require};
 
 use crate::{Classes, Known, Overflow, Relation};
 use cache::{Aspect, Cache, Fact, Point};
@@ -252,8 +252,8 @@ impl Facts {
 /// The amount that `a` is shifted by, if `b` is shifted the other way by at least the rest of the width.
 fn shared_amount(editor: &Editor<'_>, a: Value, b: Value) -> Option<Value> {
     let (first, second) = (a.as_inst()?, b.as_inst()?);
-    matches!([first, second].map(|it| editor.opcode(it)), [Opcode::Shl, Opcode::LShr] | [Opcode::LShr, Opcode::Shl])
-        .then_some(())?;
+    let opcodes = [first, second].map(|it| editor.opcode(it));
+    require(matches!(opcodes, [Opcode::Shl, Opcode::LShr] | [Opcode::LShr, Opcode::Shl]))?;
     let (whole, amount) =
         editor.matches(editor.operand(second, 1), pattern::binary(Opcode::Sub, pattern::int, pattern::any))?;
     (amount == editor.operand(first, 1) && whole.clamped(u32::MAX) >= whole.width()).then_some(amount)

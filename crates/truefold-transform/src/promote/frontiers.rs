@@ -1,7 +1,7 @@
 //! Placing phis without the live range: the iterated dominance frontier, less the phis that no load reaches.
 
 use rustc_hash::FxHashSet;
-use truefold_ir::{Block, BlockLists, Dominators, Editor};
+use truefold_ir::{Block, BlockLists, Dominators, Editor, require};
 
 /// How large the frontiers may be, for each block.
 const MAX_FRONTIER: usize = 8;
@@ -39,7 +39,7 @@ impl<'g> Frontiers<'g> {
                 };
                 pairs.extend(above.take_while(is_new).map(|block| (block, join)));
             }
-            (pairs.len() <= MAX_FRONTIER * editor.block_count()).then_some(())?;
+            require(pairs.len() <= MAX_FRONTIER * editor.block_count())?;
         }
         Some(Self { dominators, predecessors, of: BlockLists::new(editor.block_count(), &pairs) })
     }

@@ -5,6 +5,7 @@
 //! none, and takes one on only when it finds a run that breaks it.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use truefold_ir::require;
 
 use super::bdd::{Bdd, FALSE, Memo, Ref, TRUE, Var};
 
@@ -63,7 +64,7 @@ impl Search<'_> {
             if start != FALSE || bdd.budget == 0 {
                 break (bdd.budget > 0).then_some(start)?;
             }
-            (std::mem::replace(&mut reached, all) != all).then_some(())?;
+            require(std::mem::replace(&mut reached, all) != all)?;
         };
         let mut state: Values = bdd.witness(start).collect();
         for &step in steps.iter().rev() {

@@ -1,6 +1,6 @@
 //! From a form to its screen.
 
-use truefold_ir::{Float, FloatFormat, Intrinsic, Opcode, Predicate};
+use truefold_ir::{Float, FloatFormat, Intrinsic, Opcode, Predicate, require};
 
 use super::{Code, IMMEDIATE, MAX_STEPS, SIGNED, Step};
 use crate::table::variants::small_literal;
@@ -45,7 +45,7 @@ impl Screen<'_> {
         let step = [code as u8, x, y, z, a, b, c, d];
         let is_there = |&place: &usize| self.steps[place] == step && self.skippable >> place & 1 == 0;
         let place = (0..self.steps.len()).find(is_there).unwrap_or(self.steps.len());
-        (place < MAX_STEPS).then_some(())?;
+        require(place < MAX_STEPS)?;
         self.steps.extend((place == self.steps.len()).then_some(step));
         Some(place as u8)
     }
@@ -70,7 +70,7 @@ impl Screen<'_> {
         let node = self.form.node(id);
         let (Kind::Apply { op, .. }, &[first, yes, no]) = (&node.kind, &node.args[..]) else { return None };
         let is_boolean = self.form.types[usize::from(node.ty)].fixed == Some(LaneType::Int(1));
-        (is_boolean && *op == Operator::of_opcode(Opcode::Select)).then_some(())?;
+        require(is_boolean && *op == Operator::of_opcode(Opcode::Select))?;
         match (self.immediate(yes), self.immediate(no)) {
             (_, Some(0)) => Some((first, yes, false)),
             (Some(-1), _) => Some((first, no, true)),
@@ -152,7 +152,7 @@ impl Screen<'_> {
                 // A literal stands for the nearest float of each format, so it must be exact in all of them.
                 let value = f64::from_bits(bits);
                 let is_exact = |format| Float::from_f64(format, value).to_f64() == value;
-                (is_exact(FloatFormat::Half) && is_exact(FloatFormat::BFloat)).then_some(())?;
+                require(is_exact(FloatFormat::Half) && is_exact(FloatFormat::BFloat))?;
                 return self.step(Code::FloatLiteral, [0; 3], (value as f32).to_bits() as i32);
             }
         };
@@ -211,7 +211,7 @@ impl Screen<'_> {
             Predicate::Sgt => Word::MinSigned,
             _ => return None,
         };
-        (form.is_matched(value) && !form.node(value).is_constant).then_some(())?;
+        require(form.is_matched(value) && !form.node(value).is_constant)?;
         let (bound, end) = (self.node(bound)?, self.step(Code::Bound, [value, 0, word as u8], 0)?);
         self.step(Code::Compare, [end, bound, outcomes(predicate)], 0)
     }
@@ -225,7 +225,7 @@ impl Screen<'_> {
         if word == Word::Known && !form.is_matched(args[0]) {
             return self.known_compare(args[0]);
         }
-        word.asks_about_values().then_some(())?;
+        require(word.asks_about_values())?;
         let (mut values, mut numbers) = (Vec::new(), Vec::new());
         for (position, &arg) in args.iter().enumerate() {
             match word.takes_number(position) {

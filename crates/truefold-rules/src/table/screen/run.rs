@@ -1,6 +1,6 @@
 //! Running a screen.
 
-use truefold_ir::{ConstKind, Editor, Float, FloatFormat, Predicate, Value};
+use truefold_ir::{ConstKind, Editor, Float, FloatFormat, Predicate, Value, require};
 
 use super::{Code, IMMEDIATE, MAX_STEPS, SIGNED, Step};
 use crate::{Judge, Word};
@@ -62,7 +62,7 @@ impl Number {
 
     #[inline]
     fn compare(self, outcomes: u8, other: Self) -> Option<bool> {
-        (self.mask == other.mask && self.mask != 0).then_some(())?;
+        require(self.mask == other.mask && self.mask != 0)?;
         let bias = if outcomes & SIGNED != 0 { self.sign_bit() } else { 0 };
         let order = match self.mask {
             Self::FLOAT_MASK => f64::from_bits(self.bits).partial_cmp(&f64::from_bits(other.bits)),
