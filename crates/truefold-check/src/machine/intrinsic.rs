@@ -46,7 +46,10 @@ impl<'t> Machine<'t, '_> {
             (I::MEMSET | I::MEMSET_INLINE | I::MEMCPY | I::MEMCPY_INLINE | I::MEMMOVE, _)
             | (I::EXPERIMENTAL_MEMSET_PATTERN | I::MEMSET_ELEMENT_UNORDERED_ATOMIC, _)
             | (I::MEMCPY_ELEMENT_UNORDERED_ATOMIC | I::MEMMOVE_ELEMENT_UNORDERED_ATOMIC, _) => {
-                return Ok(self.transfer(code, inst, id, args)?.then(Vec::new));
+                let is_modelled = self.transfer(code, inst, id, args)?;
+                // If not, a pass may still know what it writes.
+                self.doubt_if(self.terms.bool(!is_modelled));
+                return Ok(is_modelled.then(Vec::new));
             }
             (I::STACKSAVE, _) => return Ok(Some(vec![self.save_stack(ty)])),
             (I::STACKRESTORE, [saved]) => return Ok(self.restore_stack(saved[0]).map(|()| Vec::new())),

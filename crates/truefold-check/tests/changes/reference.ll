@@ -341,3 +341,5 @@ define void @f() { «call void @any() memory(write)  call void @any() memory(rea
 ;; unknown: a store goes to a local variable that nothing reads
 @w = internal global i32 0
 define void @f() { «store i32 1, ptr @w|%p = getelementptr i8, ptr @w, i64 0»  ret void }
+;; unknown: a load takes its value from a volatile fill
+define i8 @f(ptr %p) { call void @llvm.memset.p0.i64(ptr %p, i8 1, i64 4, i1 true)  «%v = load i8, ptr %p  ret i8 %v|ret i8 1» }
