@@ -23,7 +23,7 @@ pub enum Validity {
 /// Whether a claim of one bit always holds. `budget` counts steps of the search, so the answer is always the same.
 pub fn validity(claim: Term<'_>, budget: u64) -> Validity {
     let Some((circuit, holds)) = blast::blast(claim) else { return Validity::Undecided };
-    match circuit.clauses_for(!holds).is_satisfiable(budget) {
+    match circuit.clauses_for(!holds).solve(budget) {
         Some(true) => Validity::Refutable,
         Some(false) => Validity::Valid,
         None => Validity::Undecided,

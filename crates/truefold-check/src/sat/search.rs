@@ -123,7 +123,7 @@ impl Search {
     }
 
     /// Whether all clauses can hold, unless that takes more than `budget` steps to tell.
-    pub fn is_satisfiable(mut self, budget: u64) -> Option<bool> {
+    pub fn solve(mut self, budget: u64) -> Option<bool> {
         for unit in std::mem::take(&mut self.units) {
             if self.holds(!unit) {
                 return Some(false);

@@ -21,7 +21,7 @@ fn the_search_agrees_with_trying_every_assignment() {
         let expected = (0..1 << 12).any(|case| clauses.iter().all(|clause| clause.iter().any(|it| holds(case, it))));
         let mut search = Search::new(12);
         clauses.iter().for_each(|clause| search.add(clause));
-        assert_eq!(search.is_satisfiable(BUDGET), Some(expected));
+        assert_eq!(search.solve(BUDGET), Some(expected));
         satisfiable += u32::from(expected);
     }
     assert!((50..250).contains(&satisfiable));
