@@ -118,7 +118,8 @@ fn an_error_names_its_function_and_block() {
 fn what_no_global_can_say_is_refused() {
     let mut module = Module::read(MODULE).unwrap();
     let (before, foreign) = (module.to_string(), Module::new().context().int(Type::I8, 1).unwrap());
-    let changes: [(&str, &dyn Fn(&mut Properties), &str); 7] = [
+    type Change<'c> = &'c dyn Fn(&mut Properties);
+    let changes: [(&str, Change<'_>, &str); 7] = [
         ("callee", &|it| it.linkage = Linkage::Internal, "a declaration cannot"),
         ("f", &|it| it.is_constant = true, "what only a variable has"),
         ("f", &|it| it.attributes.function.push("nounwind cold".into()), "more follows"),

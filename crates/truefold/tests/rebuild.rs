@@ -318,7 +318,10 @@ fn rebuild(old: &Module) -> Result<Module> {
         old.inspect_one(global.id, |f| {
             let constants = f.insts().into_iter().flat_map(|inst| f.operands(inst)).filter_map(|it| f.as_constant(it));
             constants.for_each(|constant| block_addresses(from, constant, &mut addresses));
-            it.copy(|copier| Ok(copier.survey(f)))
+            it.copy(|copier| {
+                copier.survey(f);
+                Ok(())
+            })
         })??;
         definitions
             .push((it.map.globals[&global.id], it.copy(|copier| copier.properties(old.properties(global.id)?))?));
