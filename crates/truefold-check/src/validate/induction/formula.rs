@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use truefold_ir::{AttrKind, require};
+use truefold_ir::{AttrKind, Int, require};
 
 use super::facts::Claim;
 use super::graph::{Constraint, Graph, Id, Kind, Node};
@@ -15,10 +15,12 @@ use crate::machine::{Following, Lanes, Machine, NO_OBJECT, Setup, Span};
 use crate::meaning::{self, Lane, is_in};
 use crate::sat::{Validity, validity};
 use crate::solver::Answer;
-use crate::term::{Key, Rewriter, Side, Term, Terms};
+use crate::term::{Key, Op, Rewriter, Side, Term, Terms};
 
 /// The steps that the built-in solver may take for one question.
 const BUDGET: u64 = 6_000_000;
+/// Those for one with a wide product or quotient, which it answers soon or never.
+const ARITHMETIC_BUDGET: u64 = 150_000;
 /// The share of its time for a function that another solver gets, for a question that is too hard for that one.
 const SOLVER_SHARE: u32 = 2;
 
@@ -115,7 +117,8 @@ impl Proof<'_> {
             formula.premises(&slice.premises)? & terms.all(formula.machines.iter().map(Machine::objects_are_placed));
         let claim = tighten(&mut Rewriter::default(), !given | formula.claim(slice.goal)?);
         require(formula.machines.iter().all(|machine| machine.limit.is_none()))?;
-        Some(match (validity(claim, BUDGET), &mut self.solver) {
+        let is_hard = Term::parts(&[claim], |_| true).into_iter().any(is_wide_arithmetic);
+        Some(match (validity(claim, if is_hard { ARITHMETIC_BUDGET } else { BUDGET }), &mut self.solver) {
             (Validity::Undecided, Some(solver)) => match solver.solve(!claim, self.options.timeout / SOLVER_SHARE) {
                 Answer::Unsat => Validity::Valid,
                 Answer::Sat(_) => Validity::Refutable,
@@ -124,6 +127,17 @@ impl Proof<'_> {
             (answer, _) => answer,
         })
     }
+}
+
+/// Whether a term is a product or a quotient whose circuit is more than a few adders.
+fn is_wide_arithmetic(term: Term<'_>) -> bool {
+    let is_sparse = |factor: Int| factor.count_ones() <= 3;
+    matches!(term.op(), Op::Mul | Op::UDiv | Op::URem | Op::SDiv | Op::SRem)
+        && term.width() > 16
+        && !term
+            .arg(1)
+            .value()
+            .is_some_and(|it| if term.op() == Op::Mul { is_sparse(it) } else { it.is_power_of_two() })
 }
 
 struct Formula<'t, 'm> {
