@@ -36,10 +36,10 @@ fn write_program(path: &Path, script: &str) {
 fn a_broken_solver_proves_nothing() {
     let folder = tempfile::tempdir().unwrap();
     let pair = folder.path().join("pair.ll");
-    let source =
-        "define i32 @src(i32 %x, i32 %y) { %a = and i32 %x, %y  %o = or i32 %x, %y  %r = add i32 %a, %o  ret i32 %r }";
-    fs::write(&pair, format!("{source} define i32 @tgt(i32 %x, i32 %y) {{ %r = add i32 %x, %y  ret i32 %r }}"))
-        .unwrap();
+    // Products are beyond the built-in search, so the solver is asked.
+    let source = "define i32 @src(i32 %x, i32 %y) { %p = mul i32 %x, %y  %r = add i32 %p, %x  ret i32 %r }";
+    let target = "define i32 @tgt(i32 %x, i32 %y) { %s = add i32 %y, 1  %r = mul i32 %x, %s  ret i32 %r }";
+    fs::write(&pair, format!("{source} {target}")).unwrap();
     for (script, message) in [
         (None, "cannot be started"),
         (Some("exit 1"), "stopped without an answer"),
