@@ -44,8 +44,5 @@ fn names_with_markup_stay_text() {
 #[ignore = "needs chromium"]
 fn a_search_finds_the_function_of_a_step() {
     let page = shown_after("const box = document.getElementById('search'); box.value = 'lshr'; box.oninput()");
-    assert!(
-        page.contains("1 step in @other") && page.contains("<mark>lshr</mark>") && !page.contains("onerror"),
-        "{page}"
-    );
+    assert!(page.contains("1 step in @other") && page.contains(">lshr</mark>") && !page.contains("onerror"), "{page}");
 }

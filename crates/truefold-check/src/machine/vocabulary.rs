@@ -100,7 +100,8 @@ pub fn sense_of_metadata(ctx: &Context, kind: MdKind, md: Md) -> Sense {
     match ctx.md_kind_name(kind) {
         b"llvm.loop" if !loop_has(ctx, md, b"llvm.loop.parallel_accesses") => Sense::Hint,
         b"dbg" | b"prof" | b"unpredictable" | b"annotation" | b"nontemporal" | b"irr_loop" | b"nosanitize"
-        | b"memprof" | b"callsite" | b"DIAssignID" | b"heapallocsite" | b"srcloc" | b"section_prefix" => Sense::Hint,
+        | b"memprof" | b"callsite" | b"DIAssignID" | b"heapallocsite" | b"srcloc" | b"section_prefix"
+        | b"pcsections" => Sense::Hint,
         b"range"
         | b"nonnull"
         | b"noundef"

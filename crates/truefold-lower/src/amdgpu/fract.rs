@@ -14,7 +14,7 @@ use super::lanes::{self, call};
 use super::{Function, Step, Transform};
 
 pub(super) const TESTED: Transform = Transform {
-    step: Step { name: "fract_or_nan", about: "The fraction of a number, or a NaN itself, is one instruction." },
+    step: Step { name: "fract_or_nan", about: "The fraction of what is tested for NaN is one instruction." },
     run: tested,
 };
 
@@ -36,7 +36,13 @@ fn tested(function: &mut Function<'_>, editor: &mut Editor<'_>, inst: Inst) -> O
         && (other == x || function.is_never(editor, other, FpClass::NAN, inst))
         && (editor.intrinsic_of(minimum) == Some(Intrinsic::MINIMUM) && !flags.contains(Flags::NNAN)
             || infinity_is_moot(function, editor, x, minimum, inst));
-    applies.then(|| fract(editor, inst, flags, x))
+    let fraction = applies.then(|| fract(editor, inst, flags, x))?;
+    if !function.options.strict || flags.contains(Flags::NNAN) {
+        return Some(fraction);
+    }
+    // The instruction may give another NaN than it gets, and the select gives the very same.
+    let (test, [yes, no]) = (editor.operand(inst, 0), [yes, no].map(|arm| if arm == x { x } else { fraction }));
+    Some(editor.before(inst).fast_select(flags, test, yes, no))
 }
 
 fn untested(function: &mut Function<'_>, editor: &mut Editor<'_>, inst: Inst) -> Option<Value> {

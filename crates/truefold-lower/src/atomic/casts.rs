@@ -11,6 +11,10 @@ use super::{Atomic, Kind};
 /// The bits of a value, as one integer.
 pub(crate) fn to_integer(b: &mut Builder<'_, '_>, mut value: Value) -> Value {
     let (ctx, ty) = (b.ctx(), b.ty(value));
+    if ty.is_vector() {
+        // One lane of poison would spoil the others.
+        value = b.freeze(value);
+    }
     if ctx.scalar_type(ty).is_ptr() {
         value = b.ptrtoint(value, ctx.int_ptr_type(ty));
     }
