@@ -21,3 +21,13 @@ define float @quotient_to_one_ulp(float %x, float %y) {
   %r = fdiv float %x, %y, !fpmath !{float 1.0}
   ret float %r
 }
+
+; The select stays, since `fract` need not give back the bits of a NaN.
+define float @passes_nan_on(float nofpclass(inf) %x) {
+  %floor = call float @llvm.floor.f32(float %x)
+  %difference = fsub float %x, %floor
+  %fraction = call float @llvm.minnum.f32(float %difference, float 0x3FEFFFFFE0000000)
+  %is_nan = fcmp uno float %x, 0.0
+  %r = select i1 %is_nan, float %x, float %fraction
+  ret float %r
+}
