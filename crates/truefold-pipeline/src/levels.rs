@@ -18,7 +18,7 @@ const O1: &str = "
         function-attrs)),
     elim-avail-extern, globaldce,
     function(
-        lower-constant-intrinsics,
+        lower-constant-intrinsics, instcombine<only-changed>,
         simplifycfg<switch-range-to-icmp;switch-to-arithmetic;switch-to-lookup;forward-switch-cond;no-keep-loops;hoist-common-insts;sink-common-insts>,
         tailcallelim)";
 
