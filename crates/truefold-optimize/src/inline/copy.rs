@@ -342,9 +342,9 @@ impl<'a> Copier<'_, '_, 'a> {
         if call.tail == TailKind::Tail && !self.keeps_tail_calls {
             call.tail = TailKind::None;
         }
-        if let Some(pad) =
-            funclet_of(self.editor, self.call).filter(|_| unwinds || self.body.intrinsic(ctx, item).is_none())
-        {
+        // Objective-C's intrinsics become calls of its run time.
+        let is_call = || self.body.intrinsic(ctx, item).is_none_or(|id| id.name().contains("objc."));
+        if let Some(pad) = funclet_of(self.editor, self.call).filter(|_| unwinds || is_call()) {
             let funclet = Bundle { tag: ctx.symbol("funclet"), len: 1 };
             call.bundles = ctx.intern_bundles(&[ctx.bundles(call.bundles), &[funclet]].concat());
             operands.push(pad);
