@@ -1,6 +1,6 @@
 //! Expanded atomics do what the atomics did.
 
-use crate::tools::{opt, run, run_natively, untargeted};
+use crate::tools::{opt, run, run_emulated, run_natively, untargeted};
 
 const ON_INTEGERS: &str = "xchg add sub and nand or xor max min umax umin uinc_wrap udec_wrap usub_cond usub_sat";
 const ON_FLOATS: &str = "xchg fadd fsub fmax fmin fmaximum fminimum";
@@ -82,8 +82,10 @@ const COUNTERS: [(&str, &str, bool); 6] = [
     ("usub_sat", "1", true),
 ];
 
-/// Functions that each change a counter by one, and the driver's table of them.
-fn counters(widths: &[u32]) -> (String, String) {
+const FLOATS: [(&str, u32); 3] = [("half", 16), ("float", 32), ("double", 64)];
+
+/// Functions that each change a counter by one, and the driver for them, which gets its threads from `platform`.
+fn counters(widths: &[u32], floats: &[(&str, u32)], platform: &str) -> (String, String) {
     let (mut module, mut table) = (String::new(), String::new());
     let mut add = |name: String, bits: u32, kind: &str, body: String| {
         module += &format!("define void @{name}(ptr %p) {{\nentry:\n{body}\nret void\n}}\n");
@@ -102,18 +104,17 @@ fn counters(widths: &[u32]) -> (String, String) {
         );
         add(format!("cmpxchg_{bits}"), bits, "UP", body);
     }
-    for (ty, bits) in [("half", 16), ("float", 32), ("double", 64)] {
+    for &(ty, bits) in floats {
         add(format!("fadd_{bits}"), bits, "FLOAT", format!("atomicrmw fadd ptr %p, {ty} 1.0 monotonic"));
     }
-    (module, table)
+    (module, format!("#define CASES {table}\n{platform}{}", include_str!("native/threads.c")))
 }
 
 #[test]
 #[ignore = "needs clang-22 on x86-64"]
 fn no_update_is_lost_under_threads() {
     let count = |args: &str, widths: &[u32]| {
-        let (module, table) = counters(widths);
-        let program = format!("#define CASES {table}\n{}", include_str!("native/threads.c"));
+        let (module, program) = counters(widths, &FLOATS, include_str!("native/threads_hosted.c"));
         run_natively(&untargeted(&opt(args, &module)), &program)
     };
     let widths = [8, 16, 32, 64, 128];
@@ -122,4 +123,26 @@ fn no_update_is_lost_under_threads() {
     // x86 has no part-word loops, but it can run another target's.
     count("-passes=atomic-expand -mtriple=nvptx64 -mcpu=sm_35", &widths[..4]).unwrap();
     assert!(count("-passes=lower-atomic", &widths).unwrap_err().contains("lost"));
+}
+
+#[test]
+#[ignore = "needs clang-22, lld-22 and qemu-user"]
+fn load_linked_loops_and_masked_intrinsics_lose_no_update() {
+    // The emulator, the triple, its features for opt and for Clang, the widest atomic, and what the expansions call.
+    for (machine, triple, features, flags, widest, sign) in [
+        ("aarch64", "aarch64-linux-gnu", "+neon", "-mno-outline-atomics", 128, "@llvm.aarch64.ldxr"),
+        ("arm", "armv7-linux-gnueabihf", "+vfp3", "-marm", 64, "@llvm.arm.ldrex"),
+        ("riscv64", "riscv64-linux-gnu", "+a,+f,+d", "-march=rv64gc", 64, "@llvm.riscv.masked"),
+    ] {
+        let widths: Vec<_> = [8, 16, 32, 64, 128].into_iter().filter(|&bits| bits <= widest).collect();
+        // Arithmetic on `half` would need a library.
+        let (module, program) = counters(&widths, &FLOATS[1..], include_str!("native/threads_bare.c"));
+        let lowered =
+            |pass| opt(&format!("-passes={pass} -codegen-opt-level=2 -mtriple={triple} -mattr={features}"), &module);
+        let count = |module: &str| run_emulated(machine, &format!("--target={triple} {flags}"), module, &program);
+        let expanded = lowered("atomic-expand");
+        assert!(expanded.contains(sign), "{triple}");
+        count(&expanded).unwrap_or_else(|error| panic!("{triple}: {error}"));
+        assert!(count(&lowered("lower-atomic")).unwrap_err().contains("lost"), "{triple}");
+    }
 }

@@ -41,16 +41,40 @@ pub fn untargeted(module: &str) -> String {
 
 /// Compiles a module and a C program as one, runs them, and gives what they print.
 pub fn run_natively(module: &str, program: &str) -> Result<String, String> {
+    let folder = build(
+        module,
+        program,
+        &[
+            "clang-22 -O1 -march=native -ffp-contract=off -c -emit-llvm main.c",
+            "llvm-link-22 main.bc module.ll -o all.bc",
+            "clang-22 -O3 -march=native -ffp-contract=off all.bc -lm -latomic -pthread -o all",
+        ],
+    );
+    finish(&mut Command::new(folder.path().join("all")))
+}
+
+/// The same for another machine, under QEMU. The program has no C library, and the module is not optimized.
+pub fn run_emulated(machine: &str, flags: &str, module: &str, program: &str) -> Result<String, String> {
+    let folder = build(
+        module,
+        program,
+        &[
+            &format!("clang-22 {flags} -O1 -ffreestanding -fno-stack-protector -fno-pic -c main.c"),
+            &format!("clang-22 {flags} -O2 -Xclang -disable-llvm-passes -c module.ll"),
+            "ld.lld-22 -static main.o module.o -o all",
+        ],
+    );
+    finish(Command::new(format!("qemu-{machine}")).arg(folder.path().join("all")))
+}
+
+/// Runs commands in a new folder that holds `module.ll` and `main.c`.
+fn build(module: &str, program: &str, steps: &[&str]) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("module.ll"), module).unwrap();
     std::fs::write(folder.path().join("main.c"), program).unwrap();
-    for step in [
-        "clang-22 -O1 -march=native -ffp-contract=off -c -emit-llvm main.c",
-        "llvm-link-22 main.bc module.ll -o all.bc",
-        "clang-22 -O3 -march=native -ffp-contract=off all.bc -lm -latomic -pthread -o all",
-    ] {
+    for step in steps {
         let words: Vec<_> = step.split(' ').collect();
         finish(Command::new(words[0]).args(&words[1..]).current_dir(&folder)).unwrap_or_else(|error| panic!("{error}"));
     }
-    finish(&mut Command::new(folder.path().join("all")))
+    folder
 }

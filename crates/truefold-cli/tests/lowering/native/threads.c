@@ -1,55 +1,61 @@
 // Has threads count in neighbouring cells with each function in CASES, and looks for lost updates.
-
-#include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+// It needs no C library. One of the files `threads_*.c` goes before it, and gives `spawn`, `yield` and `fail`.
 
 enum kind { UP, DOWN, FLOAT };
-enum { THREADS = 4, CELLS = 1 << 16, STEPS = 60 };
+enum { THREADS = 4, STEPS = 60 };
 
-static _Alignas(16) unsigned char memory[16 * CELLS];
-static void (*volatile count)(void *);
+static _Alignas(16) volatile unsigned char memory[16 * CELLS];
+static void (*volatile count)(volatile void *);
 static int size;
-static pthread_barrier_t start;
+static _Atomic int arrivals;
+
+// Waits until all threads have come here.
+static void meet(void) {
+    int goal = (arrivals++ / THREADS + 1) * THREADS;
+    while (arrivals < goal)
+        yield();
+}
 
 // No cell is counted often enough to wrap, so there are many. Threads that keep pace fight over the same few.
-static void *work(void *unused) {
-    pthread_barrier_wait(&start);
+static void work(void) {
+    meet();
     for (int group = 0; group < CELLS; group += 256)
         for (int step = 0; step < STEPS; step++)
             for (int cell = group; cell < group + 256; cell++)
                 count(memory + cell * size);
-    return NULL;
+    meet();
 }
 
-static double value(unsigned char *cell, enum kind kind) {
-    union { unsigned __int128 bits; _Float16 half; float single; double wide; } number = {0};
-    for (int i = 0; i < size; i++)
-        number.bits |= (unsigned __int128)(unsigned char)(kind == DOWN ? ~cell[i] : cell[i]) << 8 * i;
-    return kind != FLOAT ? number.bits : size == 2 ? number.half : size == 4 ? number.single : number.wide;
+static void help(void) {
+    for (;;)
+        work();
 }
 
-static void test(const char *name, void (*function)(void *), int bytes, enum kind kind) {
+// One byte of a cell that has been counted 240 times.
+static unsigned char expected(int byte, enum kind kind) {
+    unsigned top = size == 2 ? 0x5b80 : size == 4 ? 0x4370 : 0x406e;
+    if (kind == FLOAT)
+        return byte < size - 2 ? 0 : top >> 8 * (byte - size + 2);
+    return (byte == 0 ? THREADS * STEPS : 0) ^ (kind == DOWN ? 255 : 0);
+}
+
+static void test(const char *complaint, void (*function)(volatile void *), int bytes, enum kind kind) {
     count = function;
     size = bytes;
-    memset(memory, kind == DOWN ? 255 : 0, sizeof memory);
-    pthread_t threads[THREADS];
-    for (int i = 0; i < THREADS; i++)
-        pthread_create(&threads[i], NULL, work, NULL);
-    for (int i = 0; i < THREADS; i++)
-        pthread_join(threads[i], NULL);
-    for (int cell = 0; cell < CELLS; cell++)
-        if (value(memory + cell * size, kind) != THREADS * STEPS) {
-            printf("%s lost an update\n", name);
-            exit(1);
-        }
+    for (int i = 0; i < size * CELLS; i++)
+        memory[i] = kind == DOWN ? 255 : 0;
+    work();
+    for (int i = 0; i < size * CELLS; i++)
+        if (memory[i] != expected(i & (size - 1), kind))
+            fail(complaint);
 }
 
 int main(void) {
-    pthread_barrier_init(&start, NULL, THREADS);
+    for (int i = 1; i < THREADS; i++)
+        spawn(help);
 #define CASE(name, bytes, kind)                                                                                        \
-    void name(void *);                                                                                                 \
-    test(#name, name, bytes, kind);
+    void name(volatile void *);                                                                                        \
+    test(#name " lost an update\n", name, bytes, kind);
     CASES
+    return 0;
 }
