@@ -102,6 +102,14 @@ pub struct References {
     /// The globals that metadata other than debug information names.
     pub in_metadata: Vec<Global>,
     usages: Vec<Usage>,
+    places: Vec<Places>,
+}
+
+/// Where a global is among the globals of its module, and among the bodies.
+#[derive(Clone, Copy, Default)]
+struct Places {
+    global: Option<u32>,
+    body: Option<u32>,
 }
 
 impl References {
@@ -121,7 +129,17 @@ impl References {
         }
         let held = of_globals.iter().flatten().map(|reference| &reference.global).chain(&in_metadata);
         held.for_each(|global| usages[global.index()].is_held = true);
-        Self { of_bodies, of_globals, in_metadata, usages }
+        let mut places = vec![Places::default(); ctx.global_count()];
+        (0..).zip(&module.globals).for_each(|(at, global)| places[global.index()].global = Some(at));
+        (0..).zip(&module.bodies).for_each(|(at, body)| places[body.function().index()].body = Some(at));
+        Self { of_bodies, of_globals, in_metadata, usages, places }
+    }
+
+    /// What a global uses: first by itself, and then in its body.
+    pub fn used_by(&self, user: Global) -> impl DoubleEndedIterator<Item = Global> {
+        let Places { global, body } = self.places.get(user.index()).copied().unwrap_or_default();
+        let lists = [global.map(|at| &self.of_globals[at as usize]), body.map(|at| &self.of_bodies[at as usize])];
+        lists.into_iter().flatten().flatten().map(|reference| reference.global)
     }
 
     /// All the uses of a global.

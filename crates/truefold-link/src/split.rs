@@ -1,12 +1,12 @@
 //! Cutting a whole program into parts, so that a back end can compile them at the same time.
 //!
-//! Each part defines its share of the globals and declares those of the rest that it names. A local global that another part uses becomes a
-//! hidden external one, so the parts must all go into one executable or library.
+//! Each part defines its share of the globals and declares those of the rest that it names. A local global that another
+//! part uses becomes a hidden external one, so the parts must all go into one executable or library.
 
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
-use truefold_analysis::{Reference, References, references_of_constant};
+use truefold_analysis::{References, references_of_constant};
 use truefold_ir::entity::EntitySet;
 use truefold_ir::{ConstKind, Global, GlobalData, GlobalKind, Inst, Linkage, Module, Visibility};
 
@@ -69,8 +69,8 @@ fn named_by_parts(module: &Module, references: &References, parts: &[usize]) -> 
     ctx.addresses_in_metadata().flat_map(globals_in).for_each(|global| _ = in_metadata.insert(global));
     let last = module.globals.iter().map(|global| parts[global.index()]).max().unwrap_or(0);
     let mut named = vec![in_metadata; last + 1];
-    for (user, used) in uses(module, references) {
-        let globals = used.iter().map(|it| it.global).chain([user]);
+    for &user in &module.globals {
+        let globals = references.used_by(user).chain([user]);
         globals.for_each(|global| _ = named[parts[user.index()]].insert(global));
     }
     for body in &module.bodies {
@@ -79,12 +79,6 @@ fn named_by_parts(module: &Module, references: &References, parts: &[usize]) -> 
         constants.flat_map(globals_in).for_each(|global| _ = named[parts[body.function().index()]].insert(global));
     }
     named
-}
-
-/// Each global with what it uses. A function comes twice: for its body, and for the rest of it.
-fn uses<'r>(module: &Module, references: &'r References) -> impl Iterator<Item = (Global, &'r Vec<Reference>)> {
-    let bodies = module.bodies.iter().map(|body| body.function()).zip(&references.of_bodies);
-    bodies.chain(module.globals.iter().copied().zip(&references.of_globals))
 }
 
 /// By global, the number of its part.
@@ -125,8 +119,8 @@ fn assign(module: &Module, references: &References, count: usize) -> Vec<usize> 
 /// Makes sure that a part emits each global that another part uses, under a name that the linker sees.
 fn expose_shared(module: &mut Module, references: &References, parts: &[usize]) {
     let mut is_shared = vec![false; parts.len()];
-    for (user, used) in uses(module, references) {
-        used.iter().for_each(|it| is_shared[it.global.index()] |= parts[it.global.index()] != parts[user.index()]);
+    for &user in &module.globals {
+        references.used_by(user).for_each(|used| is_shared[used.index()] |= parts[used.index()] != parts[user.index()]);
     }
     references.in_metadata.iter().for_each(|global| is_shared[global.index()] = true);
     let ctx = &mut *module.ctx;

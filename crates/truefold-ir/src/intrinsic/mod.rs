@@ -86,6 +86,11 @@ impl Intrinsic {
             || matches!(self, I::SMUL_WITH_OVERFLOW | I::UMUL_WITH_OVERFLOW)
     }
 
+    /// Whether it is lowered to a call of Objective-C's run time, and so must name the funclet that it is in.
+    pub fn becomes_run_time_call(self) -> bool {
+        self.name().starts_with("llvm.objc.")
+    }
+
     /// Whether the intrinsic belongs to one target.
     #[inline]
     pub fn is_target_specific(self) -> bool {

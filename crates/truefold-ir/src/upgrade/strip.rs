@@ -27,8 +27,15 @@ impl Module {
     }
 }
 
+impl Context {
+    /// The kinds of an instruction's metadata that are debug information, besides its location.
+    pub fn debug_attachment_kinds(&self) -> [MdKind; 2] {
+        [MdKind::ASSIGN_ID, self.md_kind("heapallocsite")]
+    }
+}
+
 fn strip_body(ctx: &Context, body: &mut Body) -> bool {
-    let heap_site = ctx.md_kind("heapallocsite");
+    let debug_kinds = ctx.debug_attachment_kinds();
     let (mut found, mut loops) = (false, FxHashMap::default());
     for item in body.blocks().flat_map(|block| body.items(block)).collect::<Vec<Inst>>() {
         found |= body.location(item).is_some();
@@ -36,8 +43,7 @@ fn strip_body(ctx: &Context, body: &mut Body) -> bool {
         if body.is_record(item) {
             body.unlink_inst(item);
         }
-        let mut list =
-            ctx.filter_attachments(body.attachments(item), |kind, _| kind != MdKind::ASSIGN_ID && kind != heap_site);
+        let mut list = ctx.filter_attachments(body.attachments(item), |kind, _| !debug_kinds.contains(&kind));
         if let Some(id) = ctx.attachment(list, MdKind::LOOP) {
             list = ctx.with_attachment(list, MdKind::LOOP, *loops.entry(id).or_insert_with(|| strip_loop(ctx, id, 8)));
         }

@@ -342,8 +342,7 @@ impl<'a> Copier<'_, '_, 'a> {
         if call.tail == TailKind::Tail && !self.keeps_tail_calls {
             call.tail = TailKind::None;
         }
-        // Objective-C's intrinsics become calls of its run time.
-        let is_call = || self.body.intrinsic(ctx, item).is_none_or(|id| id.name().contains("objc."));
+        let is_call = || self.body.intrinsic(ctx, item).is_none_or(Intrinsic::becomes_run_time_call);
         if let Some(pad) = funclet_of(self.editor, self.call).filter(|_| unwinds || is_call()) {
             let funclet = Bundle { tag: ctx.symbol("funclet"), len: 1 };
             call.bundles = ctx.intern_bundles(&[ctx.bundles(call.bundles), &[funclet]].concat());

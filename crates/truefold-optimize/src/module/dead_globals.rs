@@ -10,7 +10,7 @@
 //! comdat stay or go together.
 
 use rustc_hash::FxHashMap;
-use truefold_analysis::{Reference, References};
+use truefold_analysis::References;
 use truefold_ir::{Global, GlobalData, Linkage, Module, Symbol};
 
 /// Whether a global may go once this module has no use for it.
@@ -22,9 +22,6 @@ pub fn is_discardable(data: &GlobalData) -> bool {
 
 pub(super) fn run(module: &mut Module) -> bool {
     let (ctx, references) = (&*module.ctx, References::new(module));
-    let mut used: Vec<[&[Reference]; 2]> = vec![[&[]; 2]; ctx.global_count()];
-    module.globals.iter().zip(&references.of_globals).for_each(|(global, list)| used[global.index()][0] = list);
-    module.bodies.iter().zip(&references.of_bodies).for_each(|(body, list)| used[body.function().index()][1] = list);
     let mut comdats: FxHashMap<Symbol, Vec<Global>> = FxHashMap::default();
     for &global in &module.globals {
         ctx.global(global).comdat.inspect(|comdat| comdats.entry(comdat.name).or_default().push(global));
@@ -34,7 +31,7 @@ pub(super) fn run(module: &mut Module) -> bool {
     let mut is_live = vec![false; ctx.global_count()];
     while let Some(global) = pending.pop() {
         if !std::mem::replace(&mut is_live[global.index()], true) {
-            pending.extend(used[global.index()].into_iter().flatten().map(|reference| reference.global));
+            pending.extend(references.used_by(global));
             pending.extend(
                 ctx.global(global).comdat.and_then(|comdat| comdats.remove(&comdat.name)).into_iter().flatten(),
             );

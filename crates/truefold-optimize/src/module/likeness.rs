@@ -59,7 +59,7 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn body(&mut self, body: &Body, survivors: &mut Survivors) {
-        let (ctx, heap_site) = (self.ctx, self.ctx.md_kind("heapallocsite"));
+        let (ctx, debug_kinds) = (self.ctx, self.ctx.debug_attachment_kinds());
         let locals = body.blocks().map(Value::from).chain(body.all_insts().map(Value::from));
         let places: FxHashMap<Value, u32> = locals.zip(0..).collect();
         for inst in body.all_insts() {
@@ -88,7 +88,7 @@ impl Writer<'_> {
                         self.tokens.push(Token::Kind(kind));
                         self.scope_list(md);
                     }
-                    _ if kind == MdKind::ASSIGN_ID || kind == heap_site => {}
+                    _ if debug_kinds.contains(&kind) => {}
                     _ => self.tokens.extend([Token::Kind(kind), Token::Metadata(md)]),
                 }
             }

@@ -14,7 +14,7 @@ use std::hash::BuildHasher;
 
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use truefold_analysis::{Reference, References, references_of_constant};
+use truefold_analysis::{References, references_of_constant};
 use truefold_ir::entity::EntitySet;
 use truefold_ir::{
     AttrKind, Body, Const, ConstExpr, ConstKind, Context, Global, GlobalKind, Inst, Linkage, MdKind, Module, Place,
@@ -103,9 +103,6 @@ fn pinned(module: &Module, references: &References) -> EntitySet<Global> {
 
 /// Each global after those that it uses, as far as cycles allow.
 fn used_first(module: &Module, references: &References) -> Vec<Global> {
-    let mut used: Vec<[&[Reference]; 2]> = vec![[&[]; 2]; module.ctx.global_count()];
-    module.globals.iter().zip(&references.of_globals).for_each(|(global, list)| used[global.index()][0] = list);
-    module.bodies.iter().zip(&references.of_bodies).for_each(|(body, list)| used[body.function().index()][1] = list);
     let (mut order, mut seen) = (Vec::new(), EntitySet::default());
     let mut pending: Vec<_> = module.globals.iter().rev().map(|&global| (global, false)).collect();
     while let Some((global, is_done)) = pending.pop() {
@@ -113,7 +110,7 @@ fn used_first(module: &Module, references: &References) -> Vec<Global> {
             order.push(global);
         } else if seen.insert(global) {
             pending.push((global, true));
-            pending.extend(used[global.index()].into_iter().flatten().rev().map(|it| (it.global, false)));
+            pending.extend(references.used_by(global).rev().map(|used| (used, false)));
         }
     }
     order
