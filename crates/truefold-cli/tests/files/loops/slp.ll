@@ -37,3 +37,41 @@ define <2 x i64> @lanes(<2 x i64> %v) {
   %whole = insertelement <2 x i64> %half, i64 %y, i64 1
   ret <2 x i64> %whole
 }
+
+; No store may move past the volatile one.
+define void @across_volatile(ptr noalias %p, ptr noalias %device) {
+  %a = load double, ptr %p
+  %x = fdiv double %a, 3.0
+  store double %x, ptr %p
+  store volatile i8 1, ptr %device
+  %p1 = getelementptr double, ptr %p, i64 1
+  %b = load double, ptr %p1
+  %y = fdiv double %b, 5.0
+  store double %y, ptr %p1
+  ret void
+}
+
+; Nor past the release, after which another thread may read it.
+define void @across_release(ptr %p, ptr noalias %flag) {
+  %a = load double, ptr %p
+  %x = fdiv double %a, 3.0
+  store double %x, ptr %p
+  store atomic i8 1, ptr %flag release, align 1
+  %p1 = getelementptr double, ptr %p, i64 1
+  %b = load double, ptr %p1
+  %y = fdiv double %b, 5.0
+  store double %y, ptr %p1
+  ret void
+}
+
+; A sanitizer reports each access as it was written.
+define void @sanitized(ptr %p) sanitize_address {
+  %a = load double, ptr %p
+  %x = fdiv double %a, 3.0
+  store double %x, ptr %p
+  %p1 = getelementptr double, ptr %p, i64 1
+  %b = load double, ptr %p1
+  %y = fdiv double %b, 5.0
+  store double %y, ptr %p1
+  ret void
+}

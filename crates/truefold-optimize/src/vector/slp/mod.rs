@@ -36,7 +36,8 @@ struct Slp {
 }
 
 pub(super) fn run(editor: &mut Editor<'_>, tuning: Tuning) {
-    if tuning.level_of(editor) == Level::Oz || editor.policy().has_asynchronous_exceptions() {
+    let policy = editor.policy();
+    if tuning.level_of(editor) == Level::Oz || policy.has_asynchronous_exceptions() || policy.is_memory_sanitized() {
         return;
     }
     let min_gain = tuning.threshold("slp-gain", MIN_GAIN) as i32;
