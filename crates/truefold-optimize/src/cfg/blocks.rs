@@ -132,11 +132,7 @@ impl Cfg<'_, '_> {
 
         let sources = distinct(self.ed.predecessors(block));
         // One terminator cannot carry the hints of two loops.
-        let has_hints = self.has_loop_hints(jump);
-        let is_fixed = |&from: &Block| {
-            self.ed.opcode(self.end(from)) == Opcode::CallBr || has_hints && self.has_loop_hints(self.end(from))
-        };
-        require(!sources.iter().any(is_fixed))?;
+        require(!self.has_loop_hints(jump) || !sources.iter().any(|&from| self.has_loop_hints(self.end(from))))?;
         // A phi knows at once, where the edges of a wide switch into a wide join would have to be searched.
         let has_arm = |&from: &Block| phis.first().is_some_and(|&phi| self.ed.incoming_from(phi, from).is_some());
         let shared: Blocks = sources.iter().copied().filter(has_arm).collect();

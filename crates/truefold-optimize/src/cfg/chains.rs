@@ -77,6 +77,7 @@ impl Cfg<'_, '_> {
         let dispatch = Dispatch { value, cases, default, is_weighted: weights.is_some() };
         let home = extra.map_or(block, |extra| self.test_first(block, extra, is_or, matched));
         self.set_dispatch(home, &dispatch, home);
+        self.compare_for_range(home);
         Some(())
     }
 

@@ -48,8 +48,13 @@ impl Cfg<'_, '_> {
         require(can_end || self.settings.hoists && common > usize::from(is_whole))?;
         let joins = distinct(self.ed.successors(first));
         let agree = others.iter().all(|&other| joins.iter().all(|&join| self.phis_agree(join, first, other)));
-        let can_end =
-            can_end && (agree || self.branch(block).is_some()) && !joins.iter().any(|join| ways.contains(join));
+        // A select would hide that a way is never taken.
+        let is_undefined = |phi| {
+            ways.iter().filter_map(|&way| self.ed.incoming_from(phi, way)).any(|value| self.is_undefined_as(phi, value))
+        };
+        let can_select =
+            || self.branch(block).is_some() && !joins.iter().flat_map(|&join| self.ed.phis(join)).any(is_undefined);
+        let can_end = can_end && (agree || can_select()) && !joins.iter().any(|join| ways.contains(join));
         let hoisted = common - usize::from(is_whole);
         require(can_end || hoisted > 0)?;
 

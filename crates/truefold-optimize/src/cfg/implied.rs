@@ -1,7 +1,7 @@
 //! Branches that can only go one way.
 
 use truefold_analysis::{Range, Relation};
-use truefold_ir::{Block, ConstKind, Editor, Opcode, Predicate, Value, pattern};
+use truefold_ir::{Block, ConstKind, Editor, Flags, Opcode, Predicate, Value, pattern};
 
 use super::edges::distinct;
 use super::{Cfg, require};
@@ -54,6 +54,25 @@ impl Cfg<'_, '_> {
         Some(())
     }
 
+    /// A jump to a block that an `indirectbr` does not list is undefined.
+    ///
+    /// ```text
+    /// indirectbr ptr (select %c, blockaddress(%a), blockaddress(%b)), [%a, %b]   =>   br i1 %c, label %a, label %b
+    /// ```
+    pub(super) fn branch_for_selected_address(&mut self, block: Block) -> Option<()> {
+        let select = self.ed.defined_by(self.ed.operand(self.end(block), 0), Opcode::Select)?;
+        let &[condition, yes, no] = self.ed.operands(select) else { return None };
+        let targets = [self.addressed_block(yes)?, self.addressed_block(no)?];
+        match targets.map(|target| self.goes_to(block, target).then_some(target)) {
+            [Some(yes), Some(no)] if yes != no => {
+                self.ed.narrow_terminator(block, Opcode::Br, &[condition, yes.into(), no.into()])
+            }
+            [Some(only), _] | [_, Some(only)] => self.ed.jump_instead(block, only),
+            [None, None] => self.ed.narrow_terminator(block, Opcode::Unreachable, &[]),
+        };
+        Some(())
+    }
+
     /// Folds a branch that the branch just before it decides.
     ///
     /// ```text
@@ -97,16 +116,32 @@ fn implies(editor: &Editor<'_>, known: Value, truth: bool, other: Value, depth: 
     })
 }
 
+/// Whether an upper bound on `sum` is one on `value` too: `%x + 1 < %n` gives `%x < %n` if the sum does not wrap.
+fn is_bounded_by_sum(editor: &Editor<'_>, value: Value, sum: Value, bound: Predicate) -> bool {
+    editor.defined_by(sum, Opcode::Add).filter(|&add| editor.operand(add, 0) == value).is_some_and(|add| match bound {
+        Predicate::Ult | Predicate::Ule => editor.flags(add).contains(Flags::NUW),
+        Predicate::Slt | Predicate::Sle => {
+            editor.flags(add).contains(Flags::NSW)
+                && editor.ctx.as_int(editor.operand(add, 1)).is_some_and(|step| !step.is_negative())
+        }
+        _ => false,
+    })
+}
+
 fn compare_implies(editor: &Editor<'_>, known: Value, truth: bool, other: Value) -> Option<bool> {
     let (known, other) = (known.as_inst()?, other.as_inst()?);
     let (first, mut second) = (editor.op(known).comparison()?, editor.op(other).comparison()?);
     let (&[a, b], &[mut c, mut d]) = (editor.operands(known), editor.operands(other)) else { return None };
+    let predicate = if truth { first.predicate } else { first.predicate.inverse() };
+    if b == d && is_bounded_by_sum(editor, c, a, predicate) {
+        return Relation::when(predicate.into(), true).decides(second.predicate.into());
+    }
     if a != c {
         (c, d, second) = (d, c, second.swapped());
     }
     require(a == c)?;
     if !first.predicate.is_int() {
-        let held = if truth { first.predicate } else { first.predicate.inverse() }.outcomes();
+        let held = predicate.outcomes();
         let within = |predicate: Predicate| b == d && held & !predicate.outcomes() == 0;
         return within(second.predicate).then_some(true).or(within(second.predicate.inverse()).then_some(false));
     }
@@ -114,7 +149,6 @@ fn compare_implies(editor: &Editor<'_>, known: Value, truth: bool, other: Value)
     if b == d {
         return held.decides(second.predicate.into());
     }
-    let predicate = if truth { first.predicate } else { first.predicate.inverse() };
     let possible = Range::satisfying(predicate.into(), editor.ctx.as_int(b)?);
     let wanted = Range::satisfying(second.predicate.into(), editor.ctx.as_int(d)?);
     wanted.includes(&possible).then_some(true).or((!wanted.intersects(&possible)).then_some(false))

@@ -20,6 +20,7 @@ mod lookup;
 mod settings;
 mod sink;
 mod speculate;
+mod stores;
 mod switches;
 mod table;
 mod thread;
@@ -31,7 +32,7 @@ use std::cell::OnceCell;
 
 use truefold_ir::entity::{EntitySet, SecondaryMap};
 use truefold_ir::{Block, Context, Editor, Inst, Opcode, require, reverse_postorder};
-use truefold_transform::Observer;
+use truefold_transform::{FunctionPass, Observer, PassError};
 
 pub(crate) use settings::Settings;
 use worklist::Worklist;
@@ -51,13 +52,26 @@ struct Cfg<'e, 'a> {
     folds_left: usize,
 }
 
-pub(super) fn run(ed: &mut Editor<'_>, settings: Settings, observer: &mut Observer<'_>) {
+impl FunctionPass for Settings {
+    fn run(&self, editor: &mut Editor<'_>, observer: &mut Observer<'_>) -> Result<(), PassError> {
+        run(editor, *self, None, observer);
+        Ok(())
+    }
+
+    fn resume(&self, editor: &mut Editor<'_>, observer: &mut Observer<'_>, since: usize) -> Result<(), PassError> {
+        run(editor, *self, Some(since), observer);
+        Ok(())
+    }
+}
+
+/// Starts from all blocks, or from those near what has changed `since` the last run.
+fn run(ed: &mut Editor<'_>, settings: Settings, since: Option<usize>, observer: &mut Observer<'_>) {
     let (ctx, settings, folds_left) = (ed.ctx, settings.under(ed.policy()), MAX_FOLDS_PER_INST * ed.slot_count());
     let (headers, chained, has_convergent_calls) = Default::default();
     let mut cfg = Cfg { ctx, ed, settings, headers, chained, has_convergent_calls, folds_left };
     cfg.cut_dead_ends();
     cfg.merge_exits();
-    let mut worklist = Worklist::of_all_blocks(cfg.ed);
+    let mut worklist = since.map_or_else(|| Worklist::of_all_blocks(cfg.ed), Worklist::of_changes);
     // What needs the whole function happens between rounds.
     loop {
         let before = cfg.ed.changes().len();
@@ -152,11 +166,12 @@ impl Cfg<'_, '_> {
                 .or_else(|| self.speculate_side_block(block))
                 .or_else(|| self.thread_known_edges(block))
                 .or_else(|| self.merge_bare_branch(block))
-                .or_else(|| self.merge_mirrored_branches(block)),
+                .or_else(|| self.merge_mirrored_branches(block))
+                .or_else(|| self.merge_conditional_stores(block)),
             Opcode::Switch => self
                 .fold_dispatch(block)
                 .or_else(|| self.branch_for_selected_target(block))
-                .or_else(|| self.compare_for_range(block))
+                .or_else(|| require(self.settings.compares_ranges).and_then(|()| self.compare_for_range(block)))
                 .or_else(|| self.select_for_switch(block))
                 .or_else(|| self.branch_for_three_way_compare(block))
                 .or_else(|| self.forward_switch_value(block))
@@ -165,7 +180,7 @@ impl Cfg<'_, '_> {
                 .or_else(|| self.switch_on_bit_number(block))
                 .or_else(|| self.hoist_common_code(block))
                 .or_else(|| self.merge_equal_arms(block)),
-            Opcode::IndirectBr => self.trim_indirect_branch(block).or_else(|| self.branch_for_selected_target(block)),
+            Opcode::IndirectBr => self.trim_indirect_branch(block).or_else(|| self.branch_for_selected_address(block)),
             Opcode::Unreachable => self.retreat_from_unreachable(block),
             Opcode::CleanupRet => self.join_cleanups(block).or_else(|| self.bypass_idle_cleanup(block)),
             Opcode::Resume => self.drop_idle_landing_pads(block),

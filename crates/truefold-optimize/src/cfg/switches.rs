@@ -99,27 +99,20 @@ impl Cfg<'_, '_> {
         }
     }
 
-    /// A `switch` or an `indirectbr` on a select of two constants is a branch.
+    /// A `switch` on a select of two constants is a branch.
     ///
     /// ```text
     /// switch i32 (select %c, 1, 2), label %d [1: %a, 2: %b]   =>   br i1 %c, label %a, label %b
     /// ```
     pub(super) fn branch_for_selected_target(&mut self, block: Block) -> Option<()> {
         let select = self.ed.defined_by(self.ed.operand(self.end(block), 0), Opcode::Select)?;
-        let dispatch = self.dispatch(block);
-        let way = |value: Value| match &dispatch {
-            Some(dispatch) => self.ctx.as_int(value).map(|_| way_of(dispatch, value)),
-            None => self
-                .addressed_block(value)
-                .filter(|&it| self.goes_to(block, it))
-                .map(|target| Way { target, weight: 1 }),
-        };
+        let dispatch = self.dispatch(block)?;
+        let way = |value: Value| self.ctx.as_int(value).map(|_| way_of(&dispatch, value));
         let ways = [way(self.ed.operand(select, 1))?, way(self.ed.operand(select, 2))?];
-        let is_weighted = dispatch.is_some_and(|dispatch| dispatch.is_weighted);
         if ways[0].target == ways[1].target {
             self.ed.jump_instead(block, ways[0].target);
         } else {
-            self.branch_instead(block, self.ed.operand(select, 0), ways, is_weighted);
+            self.branch_instead(block, self.ed.operand(select, 0), ways, dispatch.is_weighted);
         }
         Some(())
     }
@@ -153,7 +146,6 @@ impl Cfg<'_, '_> {
     /// switch i32 %x, label %no [3: %a, 4: %a, 5: %a]   =>   br i1 (icmp ult (%x - 3), 3), label %a, label %no
     /// ```
     pub(super) fn compare_for_range(&mut self, block: Block) -> Option<()> {
-        require(self.settings.compares_ranges)?;
         let dispatch = self.dispatch(block)?;
         let inside = dispatch.together(dispatch.cases.first()?.1.target);
         require(dispatch.cases.iter().all(|(_, way)| way.target == inside.target))?;

@@ -17,7 +17,7 @@ impl Cfg<'_, '_> {
     /// ```
     pub(super) fn thread_known_edges(&mut self, block: Block) -> Option<()> {
         let (condition, yes, no) = self.branch(block)?;
-        let phi = self.phi_of(block, condition).filter(|&phi| self.ed.has_one_use(phi));
+        let phi = self.phi_of(block, condition);
         require(phi.is_some() || condition.as_inst().is_none_or(|inst| self.ed.parent(inst) != Some(block)))?;
         let truth_from = |from: Block| match phi {
             _ if from == block || !matches!(self.ed.opcode(self.end(from)), Opcode::Br | Opcode::Switch) => None,

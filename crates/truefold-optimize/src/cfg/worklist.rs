@@ -45,6 +45,11 @@ impl Worklist {
         Self { first_batch: Some(editor.blocks().collect()), seen: editor.changes().len(), ..Self::default() }
     }
 
+    /// The blocks near what the editor's log tells from some place on.
+    pub fn of_changes(since: usize) -> Self {
+        Self { seen: since, ..Self::default() }
+    }
+
     pub fn touch(&mut self, block: Block) {
         self.touched.insert(block);
     }

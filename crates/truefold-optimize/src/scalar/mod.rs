@@ -115,9 +115,6 @@ pub(crate) const PASSES: &[Entry] = &[
         name: "simplifycfg",
         about: "Removes and merges blocks and branches.",
         parameters: cfg::Settings::PARAMETERS,
-        build: |setup| {
-            let settings = cfg::Settings::new(&setup.parameters)?;
-            pass(move |editor, observer| cfg::run(editor, settings, observer))
-        },
+        build: |setup| Ok(Box::new(cfg::Settings::new(&setup.parameters)?)),
     },
 ];
