@@ -17,7 +17,7 @@ pub fn piece_tags(editor: &Editor<'_>, access: Inst, bytes: Range<u64>, stays_bu
     };
     match fields[..] {
         [(0, size, tag)] if !stays_bulk && size == bytes.end - bytes.start => ctx.with_attachment(tags, K::TBAA, tag),
-        [_, ..] if stays_bulk => {
+        _ if stays_bulk => {
             let number = |value: u64| ctx.md_constant(ctx.small_int(truefold_ir::Type::I64, value as i64));
             let items = fields.iter().flat_map(|&(start, size, tag)| [number(start), number(size), tag]);
             ctx.with_attachment(tags, K::TBAA_STRUCT, ctx.md_tuple(items))

@@ -91,7 +91,7 @@ impl Sroa {
         let Some(size) = editor.allocated_size(editor.ctx, alloca).filter(|&size| size != 0) else { return };
         prepare::simplify_users(editor, alloca);
         let Some(mut usage) = Usage::of(editor, alloca, size) else { return };
-        if usage.is_read_by_calls {
+        if usage.is_read_anywhere {
             return self.promotable.extend(shadow::forward_stores(editor, alloca, &usage));
         }
         if alloca.index() < self.first_new && self.visited.insert(alloca) {
@@ -112,6 +112,7 @@ impl Sroa {
     fn split(&mut self, editor: &mut Editor<'_>, alloca: Inst, size: u64, usage: &Usage, partitions: &[Partition]) {
         let parts: Vec<Part> = partitions.iter().map(|partition| Part::new(editor, alloca, partition)).collect();
         let stays = parts.iter().any(|part| part.alloca == alloca);
+        let was_aggregate = matches!(editor.op(alloca).detail, Detail::Alloca(whole) if whole.allocated.is_aggregate());
         let mut merges = Vec::with_capacity(parts.len());
         let mut rewriter = rewrite::Rewriter::new(alloca);
         for (part, partition) in parts.iter().zip(partitions) {
@@ -134,8 +135,9 @@ impl Sroa {
             if !stays {
                 copy_markers(editor, usage, part.alloca);
             }
-            // A type with padding may take all the bytes again.
-            if speculated || editor.allocated_size(editor.ctx, part.alloca).is_some_and(|bytes| bytes < size) {
+            // A type with padding may take all the bytes again, which only a scalar or a vector may be promoted from.
+            let is_smaller = editor.allocated_size(editor.ctx, part.alloca).is_some_and(|bytes| bytes < size);
+            if speculated || is_smaller || !stays && was_aggregate && !part.ty.is_aggregate() {
                 self.add(editor, part.alloca);
             }
         }
@@ -149,6 +151,11 @@ impl Sroa {
     /// Erases an access that does nothing or is undefined. The other side of a copy may then be easier to cut.
     fn erase_access(&mut self, editor: &mut Editor<'_>, access: Inst, alloca: Inst) {
         editor.erase(access);
+        if editor.opcode(access) == Opcode::Store
+            && let Some(member) = editor.defined_by(editor.operand(access, 0), Opcode::ExtractValue)
+        {
+            erase_if_unused(editor, member);
+        }
         for position in 0..editor.operands(access).len() {
             let object = truefold_analysis::memory::underlying_object(editor, editor.operand(access, position));
             if let Some(other) = object.as_inst().filter(|&other| other != alloca) {

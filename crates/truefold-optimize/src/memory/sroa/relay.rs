@@ -7,7 +7,7 @@
 
 use std::ops::Range;
 
-use truefold_analysis::memory::underlying_object;
+use truefold_analysis::memory::{constant_offset, underlying_object};
 use truefold_ir::{Access, Editor, Inst, Opcode, Value};
 use truefold_transform::piece_tags;
 
@@ -15,7 +15,7 @@ use super::bits::integer_of;
 use super::rewrite::advance;
 
 /// The access elsewhere that alone gives a store to an alloca its value, or that alone takes the value of a load.
-pub(super) fn partner(editor: &Editor<'_>, access: Inst) -> Option<Inst> {
+pub(super) fn partner(editor: &Editor<'_>, access: Inst, alloca: Inst) -> Option<Inst> {
     let load = if editor.opcode(access) == Opcode::Load {
         access
     } else {
@@ -24,10 +24,17 @@ pub(super) fn partner(editor: &Editor<'_>, access: Inst) -> Option<Inst> {
     let store =
         editor.users(load).next().filter(|&it| editor.has_one_use(load) && editor.opcode(it) == Opcode::Store)?;
     let other = if access == load { store } else { load };
+    // Another alloca that is accessed at known offsets will be cut by its own accesses.
+    let has_unknown_offset = || {
+        let base = editor.address(other).map(|address| constant_offset(editor, address).0);
+        base.is_some_and(|base| editor.defined_by(base, Opcode::GetElementPtr).is_some())
+    };
     // The alloca does not escape, so none of these can point into it.
-    let is_elsewhere = underlying_object(editor, editor.address(other)?)
-        .as_inst()
-        .is_none_or(|object| matches!(editor.opcode(object), Opcode::Load | Opcode::Call | Opcode::Invoke));
+    let is_elsewhere =
+        underlying_object(editor, editor.address(other)?).as_inst().is_none_or(|object| match editor.opcode(object) {
+            Opcode::Alloca => object != alloca && has_unknown_offset(),
+            opcode => matches!(opcode, Opcode::Load | Opcode::Call | Opcode::Invoke),
+        });
     (is_elsewhere && editor.op(other).access()?.is_plain()).then_some(other)
 }
 

@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use truefold_ir::{Access, Align, Alloca, Builder, Detail, Editor, Flags, Inst, Opcode, Position, Type, Use, Value};
+use truefold_ir::{
+    Access, Align, Alloca, Builder, Detail, Editor, Flags, Inst, MdKind, Opcode, Position, Type, Use, Value,
+};
 
 use super::bits::{can_convert, convert, extract_bytes, extract_lanes, insert_bytes, insert_lanes, integer_of};
 use super::partition::Partition;
@@ -187,13 +189,14 @@ impl Rewriter {
         if ty == own_type && (!works_whole || ty == part.ty && bytes.start == 0) {
             let address = part.address(&mut editor.before(user), bytes.start, pointer);
             editor.set_operand(user, slice.used.position, address);
+            tag_as_scalar(editor, user, size);
             return editor.set_op(user, editor.op(user).with_detail(Detail::Access(access)));
         }
         // Where these bytes are in the value that the user moves.
         let skipped = part.start + bytes.start - slice.start;
         let tags = piece_tags(editor, user, skipped..skipped + size, false);
         let is_inside = editor.ctx.store_size(own_type) == Some(slice.end - slice.start);
-        let partner = (is_cut && is_inside).then(|| relay::partner(editor, user)).flatten();
+        let partner = (is_cut && is_inside).then(|| relay::partner(editor, user, self.old)).flatten();
         let builder = &mut editor.before(user);
         if builder.editor.opcode(user) == Opcode::Store {
             let mut value = builder.editor.operand(user, 0);
@@ -218,16 +221,27 @@ impl Rewriter {
                 builder.editor.set_attachments(load, tags);
                 load.into()
             };
+            let is_needed = builder.editor.is_used(user);
             if let Some(store) = partner {
                 relay::piece(builder.editor, store, skipped..skipped + size, Some(value));
-            } else if ty != own_type {
+            } else if ty != own_type && is_needed {
                 let so_far = self.assembled.get(&user).copied().unwrap_or_else(|| builder.ctx().undef(own_type).into());
                 value = insert_bytes(builder, so_far, value, skipped);
             }
-            self.assembled.extend(partner.is_none().then_some((user, value)));
+            self.assembled.extend((partner.is_none() && (is_needed || ty == own_type)).then_some((user, value)));
         }
         self.replaced.push(user);
         self.replaced.extend(partner);
+    }
+}
+
+/// Alias analysis reads only the `!tbaa` of a load or a store, so a list of fields makes way for that.
+fn tag_as_scalar(editor: &mut Editor<'_>, access: Inst, size: u64) {
+    let (ctx, all) = (editor.ctx, editor.attachments(access));
+    if ctx.attachment(all, MdKind::TBAA_STRUCT).is_some() {
+        let tag = ctx.attachment(piece_tags(editor, access, 0..size, false), MdKind::TBAA);
+        let rest = ctx.with_attachment(all, MdKind::TBAA_STRUCT, None);
+        editor.set_attachments(access, ctx.with_attachment(rest, MdKind::TBAA, tag));
     }
 }
 

@@ -1,4 +1,4 @@
-//! An alloca that callees only read must stay in memory, but its own loads need not.
+//! An alloca that is read by callees, or at unknown offsets, must stay in memory, but its other loads need not.
 
 use truefold_ir::{Access, Editor, Inst, Opcode, Position};
 
@@ -16,7 +16,8 @@ pub(super) fn forward_stores(editor: &mut Editor<'_>, alloca: Inst, usage: &Usag
         let Some(ty) = accessed_type(editor, field[0].used.user) else { continue };
         let is_uniform = field.iter().all(|slice| {
             let user = slice.used.user;
-            run == (slice.start..slice.end) && accessed_type(editor, user) == Some(ty) && !editor.is_volatile(user)
+            let is_unordered = editor.op(user).access().is_some_and(|access| access.is_unordered());
+            run == (slice.start..slice.end) && accessed_type(editor, user) == Some(ty) && is_unordered
         });
         if !is_uniform || field.iter().all(|slice| editor.opcode(slice.used.user) == Opcode::Store) {
             continue;

@@ -31,8 +31,8 @@ pub(super) struct Usage {
     pub dead_users: Vec<Inst>,
     /// Arms of phis and selects that are out of bounds.
     pub dead_operands: Vec<Use>,
-    /// Whether a callee is given the address, only to read from it.
-    pub is_read_by_calls: bool,
+    /// Whether it is read at an unknown offset, or by a callee.
+    pub is_read_anywhere: bool,
 }
 
 /// The type of the value that a load or a store moves.
@@ -63,7 +63,7 @@ struct Walk<'e, 'a> {
 }
 
 impl Usage {
-    /// `None` if the alloca escapes, or is accessed at an unknown offset.
+    /// `None` if the alloca escapes, or is written at an unknown offset.
     pub fn of(editor: &Editor<'_>, alloca: Inst, size: u64) -> Option<Self> {
         let mut walk = Walk {
             editor,
@@ -94,6 +94,7 @@ impl Walk<'_, '_> {
         let (editor, user) = (self.editor, used.user);
         match (editor.opcode(user), editor.op(user).detail) {
             (Opcode::Store, _) if used.position == 0 => return None,
+            (Opcode::Load, _) if offset.is_none() && !editor.is_volatile(user) => self.usage.is_read_anywhere = true,
             (Opcode::Load | Opcode::Store, _) => self.access(used, offset?)?,
             (_, Detail::Gep(source)) if editor.ty(user).is_ptr() => {
                 let step = editor.ctx.constant_gep_offset(editor.ty(user), source, &editor.operands(user)[1..]);
@@ -104,7 +105,7 @@ impl Walk<'_, '_> {
             (Opcode::Call, _) if editor.is_lifetime_marker(editor.ctx, user) => self.usage.markers.push(user),
             (Opcode::Call, _) if is_hint(editor, user) => self.usage.hints.push(used),
             (Opcode::Call, _) if is_bulk(editor, user) && used.position <= 2 => self.bulk(used, offset?),
-            (opcode, _) if opcode.is_call() && only_reads(editor, used) => self.usage.is_read_by_calls = true,
+            (opcode, _) if opcode.is_call() && only_reads(editor, used) => self.usage.is_read_anywhere = true,
             _ => return None,
         }
         Some(())

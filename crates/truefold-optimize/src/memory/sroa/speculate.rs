@@ -32,7 +32,10 @@ pub(super) fn through_merges(editor: &mut Editor<'_>, alloca: Inst, merges: &[In
             Opcode::Phi => load_on_edges(editor, merge, &users),
             _ => users.into_iter().for_each(|access| access_each_arm(editor, merge, access)),
         }
+        let casts: Vec<Inst> =
+            editor.operands(merge).iter().filter_map(|&arm| editor.defined_by(arm, Opcode::AddrSpaceCast)).collect();
         editor.erase(merge);
+        casts.into_iter().for_each(|cast| editor.erase_if_dead(cast));
     }
     true
 }
@@ -71,11 +74,20 @@ fn load_on_edges(editor: &mut Editor<'_>, phi: Inst, loads: &[Inst]) {
     loads.iter().for_each(|&load| editor.replace(load, merged));
 }
 
+/// An arm of a select. A local is accessed in its own address space, where it is known to be good.
+fn arm_address(editor: &Editor<'_>, select: Inst, arm: usize) -> Value {
+    let address = editor.operand(select, arm);
+    let source = editor.defined_by(address, Opcode::AddrSpaceCast).map(|cast| editor.operand(cast, 0));
+    source.filter(|&source| editor.defined_by(source, Opcode::Alloca).is_some()).unwrap_or(address)
+}
+
 /// For each arm of a select, whether the access is a load that cannot trap there.
 fn safe_arms(editor: &Editor<'_>, select: Inst, access: Inst) -> [bool; 2] {
-    let align = editor.op(access).access().filter(|_| editor.opcode(access) == Opcode::Load).map(|access| access.align);
+    let load = editor.op(access).access().filter(|load| editor.opcode(access) == Opcode::Load && load.is_plain());
     [1, 2].map(|arm| {
-        align.is_some_and(|align| can_load_at(editor, editor.operand(select, arm), editor.ty(access), align, access))
+        load.is_some_and(|load| {
+            can_load_at(editor, arm_address(editor, select, arm), editor.ty(access), load.align, access)
+        })
     })
 }
 
@@ -85,7 +97,7 @@ fn access_each_arm(editor: &mut Editor<'_>, select: Inst, access: Inst) {
     let pointer = editor.operands(access).len() - 1;
     let copy_for = |editor: &mut Editor<'_>, arm: usize, at: Position| {
         let copy = editor.insert_copy(at, access);
-        editor.set_operand(copy, pointer, editor.operand(select, arm + 1));
+        editor.set_operand(copy, pointer, arm_address(editor, select, arm + 1));
         if safe[arm] {
             editor.speculate(copy);
         }

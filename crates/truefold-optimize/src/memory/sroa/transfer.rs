@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use truefold_analysis::memory::underlying_object;
-use truefold_ir::{Access, Align, AttrKind, Editor, Inst, Opcode, Place, Position, Value};
+use truefold_ir::{Access, Align, AttrKind, Editor, Inst, Opcode, Place, Position, TypeKind, Value};
 use truefold_transform::piece_tags;
 
 use super::bits::{fill, is_single_value};
@@ -23,7 +23,7 @@ pub(super) fn rewrite(rewriter: &mut Rewriter, editor: &mut Editor<'_>, part: &P
     let works_whole = slice.divisible
         && (part.shape != Shape::Plain
             || size == part.size()
-                && is_single_value(part.ty)
+                && (is_single_value(part.ty) || matches!(ctx.type_kind(part.ty), TypeKind::Target(_)))
                 && ctx.size_in_bits(part.ty) == Some(size * 8)
                 && (is_copy || can_be_filled(ctx, part.ty) && has_legal_lanes(editor, part)));
     if !slice.divisible || !works_whole && part.alloca == rewriter.old && skipped == 0 && slice.end <= part.end {

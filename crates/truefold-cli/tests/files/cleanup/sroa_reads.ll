@@ -1,0 +1,35 @@
+; opt -passes=sroa
+
+; The count is known without a load, though the array beside it is read at any index.
+define i32 @read_anywhere(i64 %i, i32 %x) {
+  %list = alloca { i32, [4 x i32] }
+  store i32 4, ptr %list
+  %items = getelementptr inbounds i8, ptr %list, i64 4
+  store i32 %x, ptr %items
+  %item = getelementptr inbounds i32, ptr %items, i64 %i
+  %value = load i32, ptr %item
+  %count = load i32, ptr %list
+  %r = add i32 %value, %count
+  ret i32 %r
+}
+
+define i32 @written_anywhere_stays(i64 %i, i32 %x) {
+  %list = alloca [5 x i32]
+  store i32 4, ptr %list
+  %item = getelementptr inbounds i32, ptr %list, i64 %i
+  store i32 %x, ptr %item
+  %count = load i32, ptr %list
+  ret i32 %count
+}
+
+define i8 @choice_of_cast_locals(i1 %c, i8 %x, i8 %y) {
+  %a = alloca i8
+  %b = alloca i8
+  store i8 %x, ptr %a
+  store i8 %y, ptr %b
+  %flat.a = addrspacecast ptr %a to ptr addrspace(1)
+  %flat.b = addrspacecast ptr %b to ptr addrspace(1)
+  %p = select i1 %c, ptr addrspace(1) %flat.a, ptr addrspace(1) %flat.b
+  %r = load i8, ptr addrspace(1) %p
+  ret i8 %r
+}
