@@ -10,11 +10,15 @@ use super::{CheckOptions, Verdict, Versions, report};
 use crate::decide::{Decision, Effort, decide};
 use crate::machine::{Certainties, Code, Following, Naming, Pairing, Run, Setup, Stop};
 use crate::solver::Solver;
-use crate::term::{Model, Sampler, Side, Terms};
+use crate::term::{Model, Sampler, Side, Term, Terms};
 
 /// The most terms that two runs and their comparison may take.
 const MAX_TERMS: usize = 150_000;
 const MAX_WORK: usize = 1_000_000;
+/// The solver answers about a formula with more terms soon or never, so it gets an eighth of its time. That begins
+/// earlier where loops were cut short, since no proof can come of it.
+const LARGE_FORMULA: usize = 4_000;
+const LARGE_BOUNDED_FORMULA: usize = 700;
 /// The most instructions in one run.
 const MAX_STEPS: u64 = 1_000;
 /// The most runs on drawn inputs, where the formulas fall short, and the work that they may take together.
@@ -166,9 +170,13 @@ impl Check<'_> {
     }
 
     fn decide_formulas(&mut self, runs: &Runs<'_, '_>, plan: Plan<'_>) -> Verdict {
-        let (claim, effort) = (runs.claim(true), self.effort());
+        let (claim, mut effort) = (runs.claim(true), self.effort());
         if plan.undef_inputs && !runs.repeats_undef(claim) {
             return Verdict::Proved;
+        }
+        let hopeless = if runs.cut().is_false() { LARGE_FORMULA } else { LARGE_BOUNDED_FORMULA };
+        if Term::parts(&[claim], |_| true).len() > hopeless {
+            effort.timeout /= 8;
         }
         match decide(claim, effort, self.solver.as_deref_mut()) {
             Decision::Refuted(model) => self.replay(&|| Terms::with_inputs(model.clone(), None), plan),
