@@ -201,3 +201,12 @@ pub(super) fn of_flushed(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrit
     let operands = [value, cx.ctx.zero(cx.ed.ty(value)).into()];
     Some(accepting(cx, inst, ordered | outcomes & Predicate::UNORDERED, cx.ed.flags(inst), operands).into())
 }
+
+pub(super) fn with_mixed_zeros(cx: &mut Combiner<'_, '_>, compare: Inst) -> Option<Rewrite> {
+    let (ctx, zeros) = (cx.ctx, cx.ed.operand(compare, 1).as_const()?);
+    let lanes =
+        || ctx.const_operands(zeros).iter().filter(|&&lane| !ctx.is_poison(lane)).map(|&lane| ctx.as_float(lane));
+    require(lanes().all(|lane| lane.is_some_and(|it| it.is_zero())) && lanes().flatten().any(|it| it.is_negative()))?;
+    cx.ed.set_operand(compare, 1, ctx.zero(ctx.const_type(zeros)));
+    Some(Rewrite::Done)
+}

@@ -24,6 +24,15 @@ pub(super) const PROCEDURES: &[Procedure] = &[
         run: compare::known,
     },
     Procedure {
+        // fcmp olt %v, <0.0, -0.0>  =>  fcmp olt %v, zeroinitializer
+        name: "compare_with_mixed_zeros",
+        about: "A vector of zeros of either sign compares as one of positive zeros.",
+        llvm: &["visitFCmpInst"],
+        on: On::Over(Operands::VECTOR, &On::Opcodes(&[Opcode::FCmp])),
+        stage: Stage::Normalize,
+        run: compare::with_mixed_zeros,
+    },
+    Procedure {
         // llvm.is.fpclass((uitofp %x), nan)  =>  false
         name: "known_class_test",
         about: "A test of a float's class whose outcome the analyses know is a constant.",

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use truefold_analysis::memory::null_is_valid;
 use truefold_ir::{
     Access, Align, AttrKind, AttrList, Attribute, Builder, Call, Context, Detail, Flags, Global, Inst, Intrinsic,
-    Opcode, Place, Predicate, Type, Value,
+    MdKind, Opcode, Place, Predicate, Type, Value,
 };
 
 use super::functions;
@@ -134,6 +134,10 @@ impl<'c, 'e, 'a> LibraryCall<'c, 'e, 'a> {
         if let Some(&call) = op.call().filter(|_| tail == truefold_ir::TailKind::Tail) {
             self.cx.ed.set_op(new, op.with_detail(Detail::Call(Call { tail, ..call })));
         }
+        let remarks = self.ctx.attachment(self.cx.ed.attachments(self.inst), MdKind::ANNOTATION);
+        self.cx
+            .ed
+            .set_attachments(new, self.ctx.with_attachment(self.cx.ed.attachments(new), MdKind::ANNOTATION, remarks));
         new.into()
     }
 

@@ -130,6 +130,7 @@ fn of_insert(ed: &mut Editor<'_>, shuffle: &Shuffle) -> Option<Value> {
 fn of_shuffles(ed: &mut Editor<'_>, shuffle: &Shuffle) -> Option<Value> {
     let inner = shuffle.inputs.map(|input| Shuffle::of(ed, input));
     let through = match &inner {
+        [Some(first), Some(second)] if rejoins(shuffle, [first, second]) => [true, true],
         [Some(first), _] if shuffle.is_resize() && ed.has_one_use(first.inst) => [true, false],
         [Some(first), _]
             if shuffle.is_unary()
@@ -174,6 +175,12 @@ fn of_shuffles(ed: &mut Editor<'_>, shuffle: &Shuffle) -> Option<Value> {
         .map(|source| source.map(|(input, lane)| lane + if input == first { 0 } else { width }))
         .collect();
     Some(ed.before(shuffle.inst).shuffle(first, second, &mask))
+}
+
+/// Whether a shuffle puts two pieces of one vector back in their places.
+fn rejoins(shuffle: &Shuffle, pieces: [&Shuffle; 2]) -> bool {
+    let source = |from: u32| pieces[(from / shuffle.width) as usize].source(from % shuffle.width);
+    shuffle.taken().all(|(lane, from)| source(from) == Some((pieces[0].inputs[0], lane)))
 }
 
 fn is_splat(shuffle: &Shuffle) -> bool {
