@@ -65,7 +65,6 @@ pub struct Combiner<'e, 'a> {
     pub(super) dead_blocks: Vec<bool>,
     pub(super) scopes: Scopes,
     pub(super) string_ends: StringEnds,
-    /// Whether the function keeps denormals, as the proofs of rules assume.
     pub(super) keeps_denormals: bool,
     pub(super) scratch: Scratch,
     pub(super) goal: Goal,
@@ -75,10 +74,9 @@ pub struct Combiner<'e, 'a> {
 impl<'e, 'a> Combiner<'e, 'a> {
     /// Starts on a function, which it leaves as it is for now.
     pub fn new(ed: &'e mut Editor<'a>, catalogue: &'e Catalogue, goal: Goal) -> Self {
-        let (ctx, attrs) = (ed.ctx, ed.function_attrs());
-        let is_ieee = |format| ctx.denormal_mode(attrs, format) == DenormalMode::IEEE;
         Self {
-            ctx,
+            ctx: ed.ctx,
+            keeps_denormals: keeps_denormals(ed),
             facts: if goal == Goal::Glance { Facts::ignoring_branches(ed) } else { Facts::new(ed) },
             aliases: Aliases::default(),
             ed,
@@ -90,7 +88,6 @@ impl<'e, 'a> Combiner<'e, 'a> {
             dead_blocks: Vec::new(),
             scopes: Scopes::default(),
             string_ends: StringEnds::default(),
-            keeps_denormals: is_ieee(FloatFormat::Single) && is_ieee(FloatFormat::Double),
             scratch: Scratch::default(),
             goal,
             fresh_starts: 0,
@@ -344,6 +341,12 @@ impl<'e, 'a> Combiner<'e, 'a> {
         let truth = self.facts.compare(self.ed, predicate, operands[0], operands[1], at)?;
         Some(self.ctx.small_int(op.ty, truth.into()).into())
     }
+}
+
+/// Whether a function keeps denormals, as the proofs of rules assume.
+pub(super) fn keeps_denormals(ed: &Editor<'_>) -> bool {
+    let is_ieee = |format| ed.ctx.denormal_mode(ed.function_attrs(), format) == DenormalMode::IEEE;
+    is_ieee(FloatFormat::Single) && is_ieee(FloatFormat::Double)
 }
 
 #[derive(Clone, Copy)]

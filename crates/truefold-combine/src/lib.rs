@@ -15,8 +15,9 @@ use truefold_ir::Editor;
 
 pub use catalogue::{Catalogue, RULE_SOURCES, llvm_names, procedure_names};
 pub use combiner::{Combiner, Goal};
-pub use engine::Referee;
+pub use engine::{Fit, Nearness, Referee};
 use procedure::{On, Operands, Procedure, Rewrite, Stage};
+pub use truefold_rules::Form;
 use truefold_transform::{FunctionPass, Observer, PassError};
 
 /// The combiner as a pass.

@@ -15,7 +15,7 @@ use std::sync::Arc;
 pub use stage::{AfterPass, Driver, FunctionStage, ModuleStage, Report, Stage, Visit};
 pub use table::pass_names;
 pub use trip::Trip;
-pub use truefold_combine::{Catalogue, RULE_SOURCES, llvm_names, procedure_names};
+pub use truefold_combine::{Catalogue, Fit, Form, Nearness, RULE_SOURCES, llvm_names, procedure_names};
 use truefold_ir::{Context, Editor, Module};
 pub use truefold_lower::{AmdGpuOptions, TargetOptions};
 pub use truefold_transform::{FunctionPass, Observer, PassError, Step};

@@ -12,6 +12,7 @@ mod lower;
 mod operator;
 mod sharing;
 mod sort;
+mod spell;
 mod syntax;
 mod table;
 #[cfg(test)]
@@ -25,7 +26,7 @@ pub use error::{Error, Place};
 pub use form::{Classes, FlagTerm, Form, Id, Kind, LaneType, Literal, Node, Special, TypeVar, WidthRelation};
 pub use operator::{Operator, OperatorKind};
 pub use sort::Sort;
-pub use table::{Extended, Judge, Scratch, Table};
+pub use table::{Extended, Judge, Mismatch, Scratch, ShapeFault, Table};
 pub use word::Word;
 
 /// The text of a rule file.

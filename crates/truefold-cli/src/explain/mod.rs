@@ -22,6 +22,9 @@ pub struct Args {
     /// Explain only this function
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
+    /// Also say why this rule did not fire
+    #[arg(long, value_name = "RULE")]
+    why_not: Option<String>,
     /// Write one self-contained page, not text
     #[arg(long)]
     html: bool,
@@ -36,8 +39,11 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let mut module = input::read_module(&args.file)?;
     let mut pipeline = Pipeline::new(&args.passes);
     args.folds.load(&mut pipeline, Some("z3".into()))?;
-    let stories =
-        module.explain(&pipeline, args.function.as_deref().map(|name| name.strip_prefix('@').unwrap_or(name)))?;
+    let function = args.function.as_deref().map(|name| name.strip_prefix('@').unwrap_or(name));
+    let stories = match &args.why_not {
+        Some(rule) => module.explain_rule(&pipeline, function, rule),
+        None => module.explain(&pipeline, function),
+    }?;
     output::pass_on_warnings(&mut module);
     let title = args.file.file_name().unwrap_or_default().to_string_lossy();
     let in_colour =

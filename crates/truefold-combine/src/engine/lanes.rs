@@ -10,10 +10,14 @@ use super::Match;
 impl Match<'_, '_> {
     /// Whether the pattern's constants have the values that it asks for, and the conditions hold.
     pub(super) fn holds(&mut self) -> bool {
+        self.unequal_constant().is_none() && self.form.conditions.iter().all(|&condition| self.is_true(condition))
+    }
+
+    /// A constant that lacks the value which the pattern asks for.
+    pub(super) fn unequal_constant(&mut self) -> Option<Id> {
         let form = self.form;
         let mut equals = (0..form.matched as Id).filter(|&id| matches!(form.node(id).kind, Kind::Equal));
-        equals.all(|id| self.in_every_lane(|this, lane| this.is_equal(id, lane)))
-            && form.conditions.iter().all(|&condition| self.is_true(condition))
+        equals.find(|&id| !self.in_every_lane(|this, lane| this.is_equal(id, lane)))
     }
 
     fn is_equal(&mut self, id: Id, lane: usize) -> bool {
@@ -21,7 +25,7 @@ impl Match<'_, '_> {
         expected.is_ok() && self.matched_lane(id, lane).ok().is_none_or(|actual| Ok(actual) == expected)
     }
 
-    fn is_true(&mut self, condition: Id) -> bool {
+    pub(super) fn is_true(&mut self, condition: Id) -> bool {
         self.in_every_lane(|this, lane| this.truth(condition, lane) == Ok(true))
     }
 

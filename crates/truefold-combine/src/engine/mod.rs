@@ -1,5 +1,6 @@
 //! Running rules: the table finds a pattern's shape, and this checks the rest and builds the result.
 
+mod fit;
 mod lanes;
 mod oracle;
 mod own;
@@ -14,6 +15,7 @@ use truefold_rules::{Classes, Form, Id, Judge, Kind, Node, Operator, Word};
 use truefold_transform::require;
 
 use super::{Catalogue, Combiner, Goal};
+pub use fit::{Fit, Nearness};
 pub(super) use own::OwnRules;
 pub use own::Referee;
 use plan::Plan;

@@ -7,6 +7,7 @@
 mod compile;
 mod screen;
 mod shortcuts;
+mod trace;
 mod tree;
 mod variants;
 mod walk;
@@ -15,6 +16,7 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use crate::{Error, Form, Operator, Rule};
+pub use trace::{Mismatch, ShapeFault};
 pub use walk::{Judge, Scratch};
 
 /// A test of the value in a register.

@@ -155,7 +155,7 @@ pub(super) fn is_round(float: f64) -> bool {
 
 /// A `samesign` compare has the key of the unsigned one.
 #[inline]
-fn key_of(editor: &Editor<'_>, value: Value) -> u16 {
+pub(super) fn key_of(editor: &Editor<'_>, value: Value) -> u16 {
     let Some(inst) = value.as_inst() else {
         return match editor.ctx.as_const(value) {
             Some(ConstKind::Int(_) | ConstKind::Float(_)) => Test::NUMBER,

@@ -1,6 +1,6 @@
 //! Single instructions of a function that is changing, each in time that does not depend on the function's size.
 
-use truefold_ir::{Body, Inst, Module, Opcode, Type, Value};
+use truefold_ir::{Body, Const, Inst, Module, Opcode, Type, Value};
 
 use super::function::FunctionWriter;
 use super::locals::Label;
@@ -38,6 +38,13 @@ impl LinePrinter<'_> {
     pub fn local(name: &[u8]) -> String {
         let mut out = Text::default();
         label(name).write(out.put("%"));
+        out.into_string()
+    }
+
+    /// A constant, without its type.
+    pub fn constant(&self, constant: Const) -> String {
+        let mut out = Text::default();
+        self.0.numbering.constant(&mut out, constant);
         out.into_string()
     }
 

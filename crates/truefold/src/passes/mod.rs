@@ -16,6 +16,7 @@
 //! ```
 
 mod facts;
+mod inquest;
 mod no_builtins;
 mod own;
 mod run;

@@ -11,6 +11,7 @@ use truefold_pipeline::{Driver, Observer, PipelineError, Stage, Step, Trip};
 use truefold_text::{LinePrinter, ModuleNumbers};
 
 use super::facts::describe;
+use super::inquest::{Finding, Inquest};
 use super::{Pipeline, no_builtins};
 use crate::Result;
 use crate::error::invalid;
@@ -58,22 +59,47 @@ impl crate::Module {
     /// # Ok::<(), truefold::Error>(())
     /// ```
     pub fn explain(&mut self, pipeline: &Pipeline, function: Option<&str>) -> Result<Vec<Story>> {
+        self.stories(pipeline, function, None)
+    }
+
+    /// As [`Self::explain`]. The last remark of each story says whether a rule fired, and if not, why.
+    ///
+    /// ```
+    /// let mut module = truefold::Module::read("define i8 @f(i8 %x, i8 %y) { %r = add i8 %x, %y  ret i8 %r }")?;
+    /// let stories = module.explain_rule(&truefold::passes::Pipeline::new("instcombine"), None, "add_of_negation")?;
+    /// assert!(stories[0].remarks[0].contains("is not sub(0, "));
+    /// # Ok::<(), truefold::Error>(())
+    /// ```
+    pub fn explain_rule(&mut self, pipeline: &Pipeline, function: Option<&str>, rule: &str) -> Result<Vec<Story>> {
+        self.stories(pipeline, function, Some(rule))
+    }
+
+    fn stories(&mut self, pipeline: &Pipeline, function: Option<&str>, rule: Option<&str>) -> Result<Vec<Story>> {
         self.verify()?;
         let missing = |name| invalid!("the module defines no function @{name}");
         let chosen =
             function.map(|name| self.body_of(name).map(Body::function).map_err(|_| missing(name))).transpose()?;
         let marked = if pipeline.ignores_library { no_builtins::mark(self.rework()) } else { Vec::new() };
-        let stories = tell(self, pipeline, chosen);
+        let stories = tell(self, pipeline, chosen, rule);
         no_builtins::unmark(&mut self.inner, &marked);
         pipeline.check_rules().and(stories)
     }
 }
 
-fn tell(module: &mut crate::Module, pipeline: &Pipeline, chosen: Option<Global>) -> Result<Vec<Story>> {
+fn tell(
+    module: &mut crate::Module,
+    pipeline: &Pipeline,
+    chosen: Option<Global>,
+    rule: Option<&str>,
+) -> Result<Vec<Story>> {
+    let forms = rule.map(|rule| pipeline.catalogue.forms_of(rule)).unwrap_or_default();
+    if let Some(rule) = rule.filter(|_| forms.is_empty()) {
+        return Err(invalid!("there is no rule named `{rule}`; a procedure has no pattern to explain"));
+    }
     let stages = pipeline.build(module.id, &module.inner.ctx)?;
     let Module { ctx, bodies, .. } = module.rework();
     let order: Vec<Global> = bodies.iter().map(Body::function).collect();
-    let stories: Mutex<FxHashMap<Global, Story>> = Mutex::default();
+    let stories: Mutex<FxHashMap<Global, (Story, Finding)>> = Mutex::default();
     bodies.iter_mut().for_each(|body| name_by_numbers(ctx, body));
     for stage in stages.stages() {
         let stage = match stage {
@@ -94,10 +120,15 @@ fn tell(module: &mut crate::Module, pipeline: &Pipeline, chosen: Option<Global>)
                 if chosen.is_some_and(|chosen| chosen != editor.function()) {
                     return trip.run(editor, &mut Observer::default()).map(|()| Vec::new());
                 }
-                let chapter = Story::of(trip, editor, &mut numbers.printer())?;
+                let mut inquest = Inquest::new(rule.unwrap_or_default(), &forms);
+                let chapter = Story::of(trip, editor, &mut numbers.printer(), &mut inquest)?;
                 match stories.lock().expect("no thread panics").entry(editor.function()) {
-                    Entry::Occupied(story) => story.into_mut().append(chapter),
-                    Entry::Vacant(place) => _ = place.insert(chapter),
+                    Entry::Occupied(place) => {
+                        let (story, finding) = place.into_mut();
+                        story.append(chapter);
+                        *finding = inquest.finding.max(finding.clone());
+                    }
+                    Entry::Vacant(place) => _ = place.insert((chapter, inquest.finding)),
                 }
                 Ok(Vec::new())
             };
@@ -107,15 +138,26 @@ fn tell(module: &mut crate::Module, pipeline: &Pipeline, chosen: Option<Global>)
         module.warnings.extend(warnings);
     }
     let mut stories = stories.into_inner().expect("no thread panics");
-    Ok(order.into_iter().filter_map(|function| stories.remove(&function)).collect())
+    let conclude = |(mut story, finding): (Story, Finding)| {
+        story.remarks.extend(rule.map(|rule| finding.sentence(rule)));
+        story
+    };
+    Ok(order.into_iter().filter_map(|function| stories.remove(&function)).map(conclude).collect())
 }
 
 impl Story {
-    fn of(trip: &Trip<'_>, editor: &mut Editor<'_>, printer: &mut LinePrinter<'_>) -> Result<Self, PipelineError> {
+    fn of(
+        trip: &Trip<'_>,
+        editor: &mut Editor<'_>,
+        printer: &mut LinePrinter<'_>,
+        inquest: &mut Inquest<'_>,
+    ) -> Result<Self, PipelineError> {
         let heading = printer.heading(&signature_of(editor));
         let mut narrator = Narrator { printer, heading, names: Names::default(), lines: FxHashMap::default(), read: 0 };
         let (before, mut steps) = (narrator.listing(editor), Vec::new());
+        inquest.survey(editor, &mut narrator);
         let mut watch = |step: Step<'_>, editor: &Editor<'_>| {
+            inquest.follow(step, editor);
             steps.push(narrator.change(step, editor));
             ControlFlow::Continue(())
         };
@@ -123,6 +165,7 @@ impl Story {
         observer.keep_remarks();
         trip.run(editor, &mut observer)?;
         let remarks = observer.take_remarks();
+        inquest.survey(editor, &mut narrator);
         let name = String::from_utf8_lossy(editor.ctx.global_name(editor.function())).into_owned();
         Ok(Self { name, before, steps, after: narrator.listing(editor), remarks })
     }
@@ -179,7 +222,7 @@ impl Names {
     }
 }
 
-struct Narrator<'p, 'a> {
+pub(super) struct Narrator<'p, 'a> {
     printer: &'p mut LinePrinter<'a>,
     heading: String,
     names: Names,
@@ -190,7 +233,13 @@ struct Narrator<'p, 'a> {
 }
 
 impl Narrator<'_, '_> {
-    fn line(&mut self, editor: &Editor<'_>, inst: Inst) -> String {
+    pub fn value(&mut self, editor: &Editor<'_>, value: Value) -> String {
+        value
+            .as_const()
+            .map_or_else(|| LinePrinter::local(&self.names.of(editor, value)), |it| self.printer.constant(it))
+    }
+
+    pub fn line(&mut self, editor: &Editor<'_>, inst: Inst) -> String {
         // A string that a pass adds has no number until the module is written.
         self.printer.instruction(editor, inst, |value| self.names.of(editor, value)).replace("@<badref>", "@<new>")
     }

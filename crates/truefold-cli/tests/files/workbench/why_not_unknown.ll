@@ -1,0 +1,5 @@
+; explain --why-not demanded_bits
+
+define void @f() {
+  ret void
+}
