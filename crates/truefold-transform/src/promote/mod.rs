@@ -92,7 +92,7 @@ pub fn promote(editor: &mut Editor<'_>, allocas: &[Inst], observer: &mut Observe
     let mut variables = Vec::with_capacity(allocas.len());
     for &alloca in allocas {
         let Some(ty) = allocated_type(editor, alloca) else { continue };
-        drop_other_uses(editor, alloca);
+        drop_other_uses(editor, alloca, is_restart);
         variables.push(Variable { alloca, ty, declares: editor.records_of(alloca, RecordKind::Declare) });
     }
     let wanted = variables.len();
@@ -108,9 +108,16 @@ pub fn promote(editor: &mut Editor<'_>, allocas: &[Inst], observer: &mut Observe
     exposed
 }
 
-/// Leaves an alloca with only its loads and stores.
-fn drop_other_uses(editor: &mut Editor<'_>, pointer: Inst) {
-    let is_other = |used: &Use| !matches!(editor.opcode(used.user), Opcode::Load | Opcode::Store);
+/// Whether an instruction starts a lifetime, perhaps not for the first time. That counts as a store of `undef`, so that
+/// a local of a loop's body carries no value from one round to the next.
+fn is_restart(editor: &Editor<'_>, inst: Inst) -> bool {
+    editor.intrinsic_of(inst) == Some(Intrinsic::LIFETIME_START) && editor.parent(inst) != Some(editor.entry())
+}
+
+/// Leaves an alloca with only its loads and stores, and the users that `stays` accepts.
+fn drop_other_uses(editor: &mut Editor<'_>, pointer: Inst, stays: fn(&Editor<'_>, Inst) -> bool) {
+    let is_other =
+        |used: &Use| !matches!(editor.opcode(used.user), Opcode::Load | Opcode::Store) && !stays(editor, used.user);
     for used in editor.uses(pointer).filter(is_other).collect::<SmallVec<[Use; 8]>>() {
         if editor.opcode(used.user) == Opcode::Call {
             drop_hint(editor, used);
@@ -121,7 +128,7 @@ fn drop_other_uses(editor: &mut Editor<'_>, pointer: Inst) {
     }
 }
 
-/// Erases an alloca with the accesses that unreachable code makes to it, and the records of its address.
+/// Erases an alloca with its markers, the accesses that unreachable code makes to it, and the records of its address.
 fn retire(editor: &mut Editor<'_>, variable: &Variable) {
     while let Some(access) = { editor.users(variable.alloca).next() } {
         editor.erase(access);

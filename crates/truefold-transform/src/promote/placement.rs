@@ -9,8 +9,8 @@ use std::collections::BinaryHeap;
 use smallvec::SmallVec;
 use truefold_ir::{Block, BlockLists, Dominators, Editor, Inst, Opcode, Position, Value};
 
-use super::Variable;
 use super::frontiers::{Accesses, Frontiers};
+use super::{Variable, drop_other_uses};
 
 /// How many edges the live range may have before the frontiers get their first turn.
 const FIRST_TURN: usize = 64;
@@ -71,6 +71,7 @@ pub(super) fn insert_phis(
         let arms: usize = blocks.iter().map(|&block| predecessors[block].len()).sum();
         let Some(left) = shared_arms.checked_sub(arms.saturating_sub(own_arms)) else {
             shared_arms = 0;
+            drop_other_uses(editor, variable.alloca, |_, _| false);
             return false;
         };
         shared_arms = left;
@@ -105,8 +106,8 @@ impl Placer<'_> {
         self.stores.clear();
         self.loads.clear();
         let mut count = 0;
-        let accesses = |opcode| editor.users(alloca).filter(move |&user| editor.opcode(user) == opcode);
-        for store in accesses(Opcode::Store) {
+        let accesses = |reads| editor.users(alloca).filter(move |&user| (editor.opcode(user) == Opcode::Load) == reads);
+        for store in accesses(false) {
             let block = editor.block_of(store);
             let earlier = self.marks(block).first_store;
             if earlier.is_none_or(|earlier| editor.comes_before(store, earlier)) {
@@ -115,7 +116,7 @@ impl Placer<'_> {
             self.stores.extend((earlier.is_none() && self.dominators.is_reachable(block)).then_some(block));
             count += 1;
         }
-        for load in accesses(Opcode::Load) {
+        for load in accesses(true) {
             let block = editor.block_of(load);
             let marks = self.marks(block);
             if !marks.live_in && marks.first_store.is_none_or(|store| editor.comes_before(load, store)) {

@@ -109,6 +109,11 @@ impl Renamer<'_> {
                         self.store(editor, inst, variable);
                     }
                 }
+                Opcode::Call if editor.intrinsic_of(inst) == Some(Intrinsic::LIFETIME_START) => {
+                    if let Some(variable) = self.variable_at(editor.operand(inst, 1)) {
+                        self.assign(variable, editor.ctx.undef(self.variables[variable as usize].ty).into());
+                    }
+                }
                 _ => {}
             }
         }

@@ -33,3 +33,27 @@ define i8 @choice_of_cast_locals(i1 %c, i8 %x, i8 %y) {
   %r = load i8, ptr addrspace(1) %p
   ret i8 %r
 }
+
+declare i1 @more(i32)
+
+; Each round has a new %pair, so the loop's header needs no phi for its second field.
+define void @local_of_a_loop(i32 %x) {
+entry:
+  %pair = alloca { i1, i32 }
+  br label %loop
+loop:
+  call void @llvm.lifetime.start.p0(ptr %pair)
+  %payload = getelementptr inbounds i8, ptr %pair, i64 4
+  %has = call i1 @more(i32 0)
+  br i1 %has, label %fill, label %use
+fill:
+  store i32 %x, ptr %payload
+  br label %use
+use:
+  %value = load i32, ptr %payload
+  %again = call i1 @more(i32 %value)
+  call void @llvm.lifetime.end.p0(ptr %pair)
+  br i1 %again, label %loop, label %done
+done:
+  ret void
+}

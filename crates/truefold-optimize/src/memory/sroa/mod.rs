@@ -128,12 +128,12 @@ impl Sroa {
         }
         for (part, merges) in parts.iter().zip(merges) {
             let speculated = speculate::through_merges(editor, part.alloca, &merges, self.may_add_blocks);
+            if !stays {
+                copy_markers(editor, usage, part.alloca);
+            }
             if is_promotable(editor, part.alloca) {
                 self.promotable.push(part.alloca);
                 continue;
-            }
-            if !stays {
-                copy_markers(editor, usage, part.alloca);
             }
             // A type with padding may take all the bytes again, which only a scalar or a vector may be promoted from.
             let is_smaller = editor.allocated_size(editor.ctx, part.alloca).is_some_and(|bytes| bytes < size);
@@ -171,7 +171,7 @@ fn erase_if_unused(editor: &mut Editor<'_>, pointer: Inst) {
     }
 }
 
-/// Gives a part that stays in memory the lifetime of the whole.
+/// Gives a part the lifetime of the whole.
 fn copy_markers(editor: &mut Editor<'_>, usage: &Usage, part: Inst) {
     for &marker in &usage.markers {
         let copy = editor.insert_copy(Position::Before(marker), marker);
