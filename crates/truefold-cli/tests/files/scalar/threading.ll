@@ -48,3 +48,17 @@ body:
 done:
   ret void
 }
+
+; Each way knows what the select has chosen, but their join does not.
+define i32 @select_behind_its_branch(i1 %c, i32 %x, i32 %y, ptr %out) {
+entry:
+  %v = select i1 %c, i32 %x, i32 %y
+  br i1 %c, label %join, label %other
+other:
+  store i32 %v, ptr %out
+  br label %join
+join:
+  %p = phi i32 [ %v, %entry ], [ 0, %other ]
+  %r = add i32 %p, %v
+  ret i32 %r
+}

@@ -10,6 +10,7 @@
 //! second way in. On a GPU it does nothing, since lanes that part would meet later than they did.
 
 mod decide;
+mod selects;
 
 use smallvec::SmallVec;
 use truefold_ir::{Arch, Block, Editor, Inst, Opcode, Position, Value, require};
@@ -52,10 +53,11 @@ pub(super) fn run(editor: &mut Editor<'_>, tuning: Tuning) {
             while fuel > 0 && thread_once(editor, block, &decisions, &is_header, &mut fuel).is_some() {}
         }
         if editor.changes().len() == before {
-            return;
+            break;
         }
         editor.remove_unreachable_blocks();
     }
+    selects::choose_behind_branches(editor);
 }
 
 /// Whether a block ends in a test, is entered in several ways, and costs at most `limit` instructions without the test.
