@@ -72,8 +72,8 @@ impl Backend {
             if self.drops_debug_info {
                 module.strip_debug_info();
             }
-            // As rustc would, this merges functions. Each crate has brought its own copies of generic ones.
-            let passes = format!("globaldce,mergefunc,default<{}>,mergefunc", self.level);
+            // As rustc would, this merges functions. Before inlining, that would give a second caller to many that have one.
+            let passes = format!("default<{}>,mergefunc", self.level);
             super::optimize(&mut module, &passes, Vec::new()).map(|()| module)
         })?;
         let size: usize = module.inspect(|f| f.insts().len()).into_iter().sum();
