@@ -35,7 +35,7 @@ pub struct Trial {
     seed: u64,
     pipeline: Pipeline,
     module: Module,
-    originals: Vec<Body>,
+    text: String,
 }
 
 impl Trial {
@@ -49,9 +49,9 @@ impl Trial {
             }
             text.insert_str(0, "target triple = \"amdgcn-amd-amdhsa\"\n");
         }
-        let module = Module::read(text).map_err(|error| invalid!("seed {seed}: {error}"))?;
+        let module = Module::read(text.clone()).map_err(|error| invalid!("seed {seed}: {error}"))?;
         pipeline.build(module.id, &module.inner.ctx)?;
-        Ok(Some(Self { subject, seed, pipeline, originals: module.inner.bodies.clone(), module }))
+        Ok(Some(Self { subject, seed, pipeline, module, text }))
     }
 
     /// Runs the passes. The error is the verdict, if they fail, warn or leave invalid IR.
@@ -62,17 +62,19 @@ impl Trial {
 
     /// The verdict on what the passes did, unless they left a function alone.
     pub fn judge(&self, validator: &Validator) -> Result<Option<Verdict>> {
+        // Passes may also remove declarations and add attributes, so the bodies alone would not tell what it was.
+        let original = Module::read(self.text.clone())?;
         if self.subject == Subject::Program {
-            return compare_runs(self.seed, &Module::read(generate_program(self.seed))?, &self.module).map(Some);
+            return compare_runs(self.seed, &original, &self.module).map(Some);
         }
-        let (module, validator, before) = (&self.module.inner, &validator.0, &self.originals[0]);
-        let (ctx, versions) = (&*module.ctx, Versions::of_bodies(&self.originals, module));
+        let (module, validator, before) = (&self.module.inner, &validator.0, &original.inner.bodies[0]);
+        let (ctx, versions) = (&*original.inner.ctx, Versions::new(&original.inner, module));
         let Some(after) = module.bodies.first().filter(|after| !versions.are_identical(before, after)) else {
             return Ok(None);
         };
         Ok(Some(match validator.check_in(&versions, before, after) {
             Verdict::Wrong(story) => {
-                let stages = self.pipeline.build(self.module.id, ctx)?;
+                let stages = self.pipeline.build(original.id, ctx)?;
                 let check = |before: &Body, after: &Body| {
                     validator.check(Code { ctx, body: before }, Code { ctx, body: after })
                 };
@@ -117,6 +119,16 @@ fn compare_runs(seed: u64, before: &Module, after: &Module) -> Result<Verdict> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_declaration_that_goes_with_its_last_call_is_no_finding() {
+        let validator = Validator::new(crate::check::CheckOptions { solver: None, ..Default::default() });
+        let trials =
+            (0..40).filter_map(|seed| Trial::new(Subject::Function, seed, Pipeline::new("default<O2>")).unwrap());
+        for verdict in trials.filter_map(|trial| trial.optimize().unwrap().judge(&validator).unwrap()) {
+            assert!(!matches!(verdict, Verdict::Wrong(_)), "{verdict}");
+        }
+    }
 
     #[test]
     fn a_changed_checksum_is_wrong() {
