@@ -45,11 +45,13 @@ pub struct Effort {
     pub samples: usize,
     /// The solver's time, for all queries about the claim.
     pub timeout: Duration,
+    /// The solver is not asked about a formula with more terms.
+    pub solver_terms: usize,
 }
 
 impl Default for Effort {
     fn default() -> Self {
-        Self { exhaustive_steps: 1 << 16, samples: 100, timeout: Duration::from_secs(2) }
+        Self { exhaustive_steps: 1 << 16, samples: 100, timeout: Duration::from_secs(2), solver_terms: usize::MAX }
     }
 }
 
@@ -149,6 +151,10 @@ impl<'t> Search<'t, '_> {
         let mut reason = "there is no solver".to_owned();
         while self.doubts == 0 && self.solver.is_some() {
             let failing = !self.covered;
+            if Term::parts(&[self.exact], |_| true).len() > self.effort.solver_terms {
+                reason = "the formula is too large for the solver's time".into();
+                break;
+            }
             let answer = match self.searches < MAX_SEARCHES {
                 true => self.ask(|solver, time| solver.solve(failing, time)),
                 false => {

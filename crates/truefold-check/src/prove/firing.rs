@@ -32,7 +32,7 @@ impl Prover {
         if statement.as_ref().is_some_and(|statement| store.has(statement)) {
             return RuleVerdict::Proved;
         }
-        let effort = Effort { exhaustive_steps: 1 << 17, samples: SAMPLES, timeout: self.timeout };
+        let effort = Effort { exhaustive_steps: 1 << 17, samples: SAMPLES, timeout: self.timeout, ..Effort::default() };
         let mut outcome = match sorts.iter().all(|sort| sort.is_int()) && automata::proves(form) {
             true => Outcome::Proved,
             false => self.with_solver(|solver| refinement::check(form, sorts, effort, solver)),
@@ -55,7 +55,7 @@ impl Prover {
 
     /// Runs an assumed form on boundary and random values of these types.
     pub fn test_at(&self, form: &Form, sorts: &[Sort]) -> RuleVerdict {
-        let effort = Effort { exhaustive_steps: 1 << 17, samples: SAMPLES, timeout: self.timeout };
+        let effort = Effort { exhaustive_steps: 1 << 17, samples: SAMPLES, timeout: self.timeout, ..Effort::default() };
         match refinement::test(form, sorts, effort) {
             Outcome::Wrong(text) => RuleVerdict::Wrong(text),
             _ => RuleVerdict::Assumed,

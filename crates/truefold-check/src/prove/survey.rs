@@ -84,7 +84,7 @@ impl Prover {
         finding.is_vacuous = !has_skipped;
         // The narrowest width at which it is proved and can apply.
         let mut first_proof = None;
-        let running = Effort { exhaustive_steps: 1 << 12, samples: 48, timeout: self.timeout };
+        let running = Effort { exhaustive_steps: 1 << 12, samples: 48, timeout: self.timeout, ..Effort::default() };
         let solving = Effort { exhaustive_steps: 1 << 17, samples: 24, ..running };
         for Instance { sorts, width, mut is_key } in instances.into_iter().filter(|it| it.width >= start) {
             if !finding.is_vacuous && width > instances::reach(form, self.max_width) {

@@ -10,15 +10,15 @@ use super::{CheckOptions, Verdict, Versions, report};
 use crate::decide::{Decision, Effort, decide};
 use crate::machine::{Certainties, Code, Following, Naming, Pairing, Run, Setup, Stop};
 use crate::solver::Solver;
-use crate::term::{Model, Sampler, Side, Term, Terms};
+use crate::term::{Model, Sampler, Side, Terms};
 
 /// The most terms that two runs and their comparison may take.
 const MAX_TERMS: usize = 150_000;
 const MAX_WORK: usize = 1_000_000;
-/// The solver answers about a formula with more terms soon or never, so it gets an eighth of its time. That begins
-/// earlier where loops were cut short, since no proof can come of it.
-const LARGE_FORMULA: usize = 4_000;
-const LARGE_BOUNDED_FORMULA: usize = 700;
+/// The terms that a formula may have for each second of the solver's time; about a larger one it seldom answers. Where
+/// loops were cut short no proof can come of it, and drawn inputs find most faults.
+const TERMS_A_SECOND: f64 = 2_000.0;
+const BOUNDED_TERMS_A_SECOND: f64 = 300.0;
 /// The most instructions in one run.
 const MAX_STEPS: u64 = 1_000;
 /// The most runs on drawn inputs, where the formulas fall short, and the work that they may take together.
@@ -103,7 +103,7 @@ impl Check<'_> {
 
     fn effort(&self) -> Effort {
         let (exhaustive_steps, samples) = if self.solver.is_some() { (1 << 17, 200) } else { (1 << 20, 1000) };
-        Effort { exhaustive_steps, samples, timeout: self.options.timeout }
+        Effort { exhaustive_steps, samples, timeout: self.options.timeout, ..Effort::default() }
     }
 
     /// Follows first only the callees that seem to have been inlined, then none, and then all.
@@ -174,14 +174,12 @@ impl Check<'_> {
         if plan.undef_inputs && !runs.repeats_undef(claim) {
             return Verdict::Proved;
         }
-        let hopeless = if runs.cut().is_false() { LARGE_FORMULA } else { LARGE_BOUNDED_FORMULA };
-        if Term::parts(&[claim], |_| true).len() > hopeless {
-            effort.timeout /= 8;
-        }
+        let rate = if runs.cut().is_false() { TERMS_A_SECOND } else { BOUNDED_TERMS_A_SECOND };
+        effort.solver_terms = (rate * effort.timeout.as_secs_f64()) as usize;
         match decide(claim, effort, self.solver.as_deref_mut()) {
             Decision::Refuted(model) => self.replay(&|| Terms::with_inputs(model.clone(), None), plan),
             Decision::Proved => {
-                let quick = Effort { timeout: effort.timeout / 8, samples: 20, exhaustive_steps: 1 << 14 };
+                let quick = Effort { timeout: effort.timeout / 8, samples: 20, exhaustive_steps: 1 << 14, ..effort };
                 let mut holds =
                     |claim, effort| matches!(decide(claim, effort, self.solver.as_deref_mut()), Decision::Proved);
                 match runs.limit() {

@@ -115,7 +115,7 @@ fn no_mutant_of_a_built_in_rule_is_proved_that_is_wrong_at_a_narrow_type() {
     let count = std::env::var("MUTANTS").map_or(400, |count| count.parse().unwrap());
     let (mut forms, mut rng) = (built_in_forms(), Rng::with_seed(1));
     forms.retain(|(_, form)| form.types.iter().all(|var| var.classes.contains(truefold_rules::Classes::INT)));
-    let effort = Effort { exhaustive_steps: 1 << 20, samples: 200, timeout: Duration::ZERO };
+    let effort = Effort { exhaustive_steps: 1 << 20, samples: 200, timeout: Duration::ZERO, ..Effort::default() };
     let (mut proved, mut refuted) = (0, 0);
     for _ in 0..count {
         let (line, mut form) = forms[rng.usize(..forms.len())].clone();
