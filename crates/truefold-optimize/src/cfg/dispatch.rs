@@ -103,6 +103,7 @@ impl Cfg<'_, '_> {
     /// ```
     pub(super) fn fold_dispatch(&mut self, block: Block) -> Option<()> {
         let value = self.dispatched_value(block)?;
+        require(value.as_inst().is_none_or(|inst| self.ed.parent(inst) != Some(block)))?;
         let tests_same = |&from: &Block| from != block && self.dispatched_value(from) == Some(value);
         let from = self.ed.predecessors(block).find(tests_same)?;
         let is_only = self.ed.predecessors(block).all(|other| other == from);

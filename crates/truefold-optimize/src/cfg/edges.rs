@@ -49,7 +49,7 @@ impl Cfg<'_, '_> {
 
     /// Whether a block holds nothing but its terminator and debug records.
     pub(super) fn is_bare(&self, block: Block) -> bool {
-        self.ed.insts_before(self.end(block)).next().is_none()
+        self.ed.insts(block).next() == self.ed.last_item(block)
     }
 
     /// The instructions of a block, less its terminator.

@@ -170,7 +170,7 @@ impl Cfg<'_, '_> {
     pub(super) fn select_for_switch(&mut self, block: Block) -> Option<()> {
         let switch = self.end(block);
         let (_, first) = self.ed.cases(switch).next().filter(|_| self.ed.cases(switch).len() <= MAX_SELECT_CASES)?;
-        let through = |target| self.jump_target(target).filter(|_| self.is_bare(target));
+        let through = |target| self.is_bare(target).then(|| self.jump_target(target))?;
         let join = through(first).unwrap_or(first);
         let &[phi] = &self.phis(join)[..] else { return None };
         let result = |target| {
