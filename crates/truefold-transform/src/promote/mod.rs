@@ -55,7 +55,7 @@ pub fn is_promotable(editor: &Editor<'_>, alloca: Inst) -> bool {
 /// Whether an instruction only says something about the pointers that it is given.
 pub fn is_hint(editor: &Editor<'_>, inst: Inst) -> bool {
     use Intrinsic as I;
-    matches!(editor.intrinsic_of(inst), Some(I::LIFETIME_START | I::LIFETIME_END | I::ASSUME | I::FAKE_USE))
+    matches!(editor.intrinsic_of(inst), Some(I::LIFETIME_START | I::LIFETIME_END | I::ASSUME))
 }
 
 /// Makes a [hint](is_hint) forget one operand. An `assume` keeps its other claims.

@@ -34,3 +34,36 @@ define void @members_kept_alive(i8 %x, i8 %y) {
   call void (...) @llvm.fake.use({ i8, i8 } %whole)
   ret void
 }
+
+define void @address_kept_alive(i8 %x) {
+  %a = alloca i8
+  store i8 %x, ptr %a
+  call void (...) @llvm.fake.use(ptr %a)
+  ret void
+}
+
+define i32 @other_arm_less_aligned(i1 %c, i32 %x, ptr align 4 dereferenceable(4) %p) {
+  %a = alloca i32, align 16
+  store i32 %x, ptr %a
+  %at = select i1 %c, ptr %a, ptr %p
+  %r = load i32, ptr %at, align 16
+  ret i32 %r
+}
+
+define i32 @other_arm_misaligned(i1 %c, i32 %x, ptr align 2 dereferenceable(4) %p) {
+  %a = alloca i32, align 16
+  store i32 %x, ptr %a
+  %at = select i1 %c, ptr %a, ptr %p
+  %r = load i32, ptr %at, align 16
+  ret i32 %r
+}
+
+@shared = addrspace(3) global i32 poison
+
+define i32 @other_arm_in_other_space(i1 %c, i32 %x) {
+  %a = alloca i32
+  store i32 %x, ptr %a
+  %at = select i1 %c, ptr %a, ptr addrspacecast (ptr addrspace(3) @shared to ptr)
+  %r = load i32, ptr %at
+  ret i32 %r
+}

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use truefold_analysis::memory::can_load_at;
-use truefold_ir::{Block, Editor, Inst, Opcode, Position, Value};
+use truefold_ir::{Access, Align, Block, ConstKind, Detail, Editor, Inst, Opcode, Position, Value};
 
 use truefold_transform::promote::is_hint;
 
@@ -17,7 +17,7 @@ pub(super) fn through_merges(editor: &mut Editor<'_>, alloca: Inst, merges: &[In
         _ => editor.users(merge).all(|user| {
             editor.op(user).access().is_some_and(|access| access.is_unordered())
                 && editor.address(user) == Some(merge.into())
-                && (may_add_blocks || safe_arms(editor, merge, user) == [true; 2])
+                && (may_add_blocks || safe_arms(editor, merge, user).iter().all(Option::is_some))
         }),
     };
     let is_obstacle = |user| {
@@ -74,20 +74,25 @@ fn load_on_edges(editor: &mut Editor<'_>, phi: Inst, loads: &[Inst]) {
     loads.iter().for_each(|&load| editor.replace(load, merged));
 }
 
-/// An arm of a select. A local is accessed in its own address space, where it is known to be good.
+/// An arm of a select. A variable is accessed in its own address space, where it is known to be good.
 fn arm_address(editor: &Editor<'_>, select: Inst, arm: usize) -> Value {
-    let address = editor.operand(select, arm);
-    let source = editor.defined_by(address, Opcode::AddrSpaceCast).map(|cast| editor.operand(cast, 0));
-    source.filter(|&source| editor.defined_by(source, Opcode::Alloca).is_some()).unwrap_or(address)
+    let (ctx, address) = (editor.ctx, editor.operand(select, arm));
+    let source = match ctx.as_const(address) {
+        Some(ConstKind::Expr(cast)) if cast.op.opcode == Opcode::AddrSpaceCast => Some(cast.operands[0].into()),
+        _ => editor.defined_by(address, Opcode::AddrSpaceCast).map(|cast| editor.operand(cast, 0)),
+    };
+    let is_variable = |&it: &Value| editor.defined_by(it, Opcode::Alloca).is_some() || ctx.as_global(it).is_some();
+    source.filter(is_variable).unwrap_or(address)
 }
 
-/// For each arm of a select, whether the access is a load that cannot trap there.
-fn safe_arms(editor: &Editor<'_>, select: Inst, access: Inst) -> [bool; 2] {
+/// For each arm of a select, an alignment with which the access is a load that cannot trap there. It may claim less
+/// than the access does, but no less than its type needs, since that load would be slow.
+fn safe_arms(editor: &Editor<'_>, select: Inst, access: Inst) -> [Option<Align>; 2] {
     let load = editor.op(access).access().filter(|load| editor.opcode(access) == Opcode::Load && load.is_plain());
     [1, 2].map(|arm| {
-        load.is_some_and(|load| {
-            can_load_at(editor, arm_address(editor, select, arm), editor.ty(access), load.align, access)
-        })
+        let (claimed, ty, address) = (load?.align, editor.ty(access), arm_address(editor, select, arm));
+        let least = claimed.min(editor.ctx.abi_align(ty));
+        [claimed, least].into_iter().find(|&align| can_load_at(editor, address, ty, align, access))
     })
 }
 
@@ -98,12 +103,13 @@ fn access_each_arm(editor: &mut Editor<'_>, select: Inst, access: Inst) {
     let copy_for = |editor: &mut Editor<'_>, arm: usize, at: Position| {
         let copy = editor.insert_copy(at, access);
         editor.set_operand(copy, pointer, arm_address(editor, select, arm + 1));
-        if safe[arm] {
+        if let Some(align) = safe[arm] {
+            editor.set_op(copy, editor.op(copy).with_detail(Detail::Access(Access::plain(align))));
             editor.speculate(copy);
         }
         Value::from(copy)
     };
-    let early = [0, 1].map(|arm| safe[arm].then(|| copy_for(editor, arm, Position::Before(access))));
+    let early = [0, 1].map(|arm| safe[arm].map(|_| copy_for(editor, arm, Position::Before(access))));
     let weights = editor.weights(select).unwrap_or_default();
     if let [Some(yes), Some(no)] = early {
         let chosen = editor.before(access).select(condition, yes, no);
