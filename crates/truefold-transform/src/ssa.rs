@@ -94,7 +94,7 @@ impl SsaUpdater {
             let mut arriving = editor.predecessors(block).filter_map(|from| self.known_at_end(from));
             let new = match arriving.next() {
                 _ if old == own_phi => continue,
-                None => editor.predecessors(block).next().is_none().then_some(poison),
+                None => (editor.edge_count(block) == 0).then_some(poison),
                 Some(first) if arriving.all(|value| value == first) => Some(first),
                 Some(_) => own_phi,
             };

@@ -30,7 +30,10 @@ pub fn walk_uses(
     mut visit: impl FnMut(Inst, PointerUse) -> ControlFlow<()>,
 ) -> ControlFlow<()> {
     let (mut pending, mut joins): (SmallVec<[Value; 16]>, _) = (smallvec![pointer], FxHashSet::default());
-    while let Some(derived) = pending.pop() {
+    // Breadth first, since the processor can then fetch the next pointer's uses while it waits for this one's.
+    let mut next = 0;
+    while let Some(&derived) = pending.get(next) {
+        next += 1;
         for Use { user, position } in editor.uses(derived) {
             let opcode = editor.opcode(user);
             let how = match opcode {

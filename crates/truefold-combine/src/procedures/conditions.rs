@@ -38,9 +38,7 @@ fn select_to_phi(cx: &mut Combiner<'_, '_>, select: Inst) -> Option<Rewrite> {
     let (block, arms) = [cx.ed.parent(select)].into_iter().chain(homes).flatten().find_map(|block| {
         let tree = cx.facts.dominators(cx.ed);
         require(
-            then != otherwise
-                && tree.immediate(block) == Some(fork)
-                && cx.ed.predecessors(block).nth(MAX_PREDECESSORS).is_none(),
+            then != otherwise && tree.immediate(block) == Some(fork) && cx.ed.edge_count(block) <= MAX_PREDECESSORS,
         )?;
         let arm = |from: Block| {
             let is_through = |to: Block| (from, block) == (fork, to) || tree.edge_dominates(cx.ed, (fork, to), from);

@@ -48,7 +48,7 @@ impl Combiner<'_, '_> {
             if !self.dead_edges.insert((from, to)) || self.is_dead_block(to) {
                 continue;
             }
-            if self.ed.predecessors(to).nth(MANY_EDGES).is_some() {
+            if self.ed.edge_count(to) > MANY_EDGES {
                 self.crowded_blocks.push(to);
             } else {
                 self.notice_dead_edges(to, &mut edges);

@@ -329,6 +329,7 @@ impl<'a> Editor<'a> {
     /// Changes what an instruction does. It stays a terminator, a phi or a debug record if it was one.
     pub fn set_op(&mut self, inst: Inst, op: Operation) {
         if *self.op(inst) != op {
+            debug_assert_eq!(self.opcode(inst).is_terminator(), op.opcode.is_terminator(), "edges are counted");
             *self.body.op_mut(inst) = op;
             self.note_modified(inst, false);
         }
@@ -454,8 +455,7 @@ impl<'a> Editor<'a> {
     /// The block that the only edge into a block comes from.
     #[inline]
     pub fn single_predecessor(&self, block: Block) -> Option<Block> {
-        let mut predecessors = self.predecessors(block);
-        predecessors.next().filter(|_| predecessors.next().is_none())
+        (self.edge_count(block) == 1).then(|| self.predecessors(block).next())?
     }
 }
 

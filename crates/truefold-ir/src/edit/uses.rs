@@ -37,6 +37,8 @@ struct BlockSlot {
     uses: Option<Operand>,
     /// The arms of phis that name the block.
     arms: Option<Operand>,
+    /// How many of its uses are by terminators. To count them on the list would miss the cache at each.
+    edges: u32,
 }
 
 pub(super) struct UseLists {
@@ -87,6 +89,9 @@ impl UseLists {
         if let Some(next) = next {
             self.links[next.index()].prev = Some(Operand::new(at));
         }
+        if let Some(target) = value.as_block() {
+            self.blocks[target.index()].edges += u32::from(opcode.is_terminator());
+        }
     }
 
     pub fn link(&mut self, body: &Body, user: Inst, position: usize) {
@@ -105,6 +110,9 @@ impl UseLists {
             self.links[prev.index()].next = next;
         } else if let Some(head) = self.head(body.opcode(user), body.operands[at]) {
             *head = next;
+        }
+        if let Some(target) = body.operands[at].as_block() {
+            self.blocks[target.index()].edges -= u32::from(body.opcode(user).is_terminator());
         }
     }
 
@@ -171,6 +179,12 @@ impl Editor<'_> {
     #[inline]
     pub fn arms_naming(&self, block: Block) -> impl Iterator<Item = Use> + Clone {
         self.walk_uses(self.uses.blocks[block.index()].arms)
+    }
+
+    /// How many edges go into a block.
+    #[inline]
+    pub fn edge_count(&self, block: Block) -> usize {
+        self.uses.blocks[block.index()].edges as usize
     }
 
     /// Whether a value has a use.

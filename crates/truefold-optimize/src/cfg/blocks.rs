@@ -17,7 +17,8 @@ const FEW_EDGES: usize = 16;
 
 impl Cfg<'_, '_> {
     pub(super) fn erase_if_unreached(&mut self, block: Block) -> Option<()> {
-        require(self.ed.predecessors(block).all(|from| from == block) && block != self.ed.entry())?;
+        let own_edges = self.ed.successors(block).filter(|&next| next == block).count();
+        require(self.ed.edge_count(block) == own_edges && block != self.ed.entry())?;
         // Other blocks may still need the token of a pad.
         require(self.ed.insts(block).all(|inst| self.ed.ty(inst) != truefold_ir::Type::TOKEN))?;
         self.ed.narrow_terminator(block, Opcode::Unreachable, &[]);
@@ -105,7 +106,7 @@ impl Cfg<'_, '_> {
     pub(super) fn bypass_chain(&mut self, block: Block) -> Option<()> {
         let mut next = self.forwarded_to(block)?;
         let mut chain = Vec::new();
-        if self.ed.predecessors(block).nth(FEW_EDGES).is_some() {
+        if self.ed.edge_count(block) > FEW_EDGES {
             self.chained.insert(block);
             while let Some(after) = self.forwarded_to(next).filter(|_| self.chained.insert(next)) {
                 chain.push(std::mem::replace(&mut next, after));
@@ -118,7 +119,7 @@ impl Cfg<'_, '_> {
     fn bypass_empty_block(&mut self, block: Block) -> Option<()> {
         let (jump, next) = (self.end(block), self.forwarded_to(block)?);
         require(block != self.ed.entry() && !self.ed.is_address_taken(block))?;
-        let edges = self.ed.predecessors(block).count();
+        let edges = self.ed.edge_count(block);
         // Lanes that meet in a latch would otherwise start the next round apart.
         let shapes_loop = edges > 1 && (self.is_header(block) || self.is_header(next));
         require(!shapes_loop || !self.settings.keeps_loops && !self.has_convergent_calls())?;

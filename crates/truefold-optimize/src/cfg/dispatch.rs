@@ -113,7 +113,7 @@ impl Cfg<'_, '_> {
         }
         require(self.only_dispatches(block, value) && self.may_go_around(block))?;
         let ways = self.way_count(block);
-        require(ways <= 2 || is_only || ways * self.ed.predecessors(block).count() <= MAX_COPIED_WAYS)?;
+        require(ways <= 2 || is_only || ways * self.ed.edge_count(block) <= MAX_COPIED_WAYS)?;
         self.merge_dispatches(from, block)
     }
 

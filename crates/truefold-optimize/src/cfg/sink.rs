@@ -44,7 +44,7 @@ impl Cfg<'_, '_> {
         }
         require(!rows.is_empty())?;
         let mut home = join;
-        if self.ed.predecessors(join).count() > sources.len() {
+        if self.ed.edge_count(join) > sources.len() {
             // A new block only pays for what could not have become a select.
             require(rows.iter().any(|row| !is_speculatable(self.ed, row.insts[0])))?;
             require(sources.iter().all(|&from| can_split_edge(self.ed, from, join)))?;

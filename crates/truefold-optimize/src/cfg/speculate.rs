@@ -30,6 +30,7 @@ impl Cfg<'_, '_> {
         let first = self.ed.phis(block).next().filter(|_| self.settings.speculates)?;
         let &[_, left, _, right] = self.ed.operands(first) else { return None };
         let sources = [left.as_block()?, right.as_block()?];
+        require(sources.iter().any(|&from| self.ed.edge_count(from) == 1))?;
         let is_side = |from| self.jump_target(from).is_some() && !self.ed.is_address_taken(from);
         let head_of = |from| if is_side(from) { self.ed.single_predecessor(from) } else { Some(from) };
         let head = head_of(sources[0]).filter(|&head| Some(head) == head_of(sources[1]) && head != block)?;

@@ -32,7 +32,7 @@ impl Cfg<'_, '_> {
         require(self.settings.speculates && self.settings.cuts_undefined_paths)?;
         let first = self.conditional_store(block)?;
         let middle = first.join;
-        require(self.ed.predecessors(middle).nth(2).is_none())?;
+        require(self.ed.edge_count(middle) <= 2)?;
         let second = self.conditional_store(middle)?;
         let place = |store| (self.ed.operand(store, 1), self.ed.ty(self.ed.operand(store, 0)));
         require(place(first.store) == place(second.store) && !self.has_convergent_calls())?;

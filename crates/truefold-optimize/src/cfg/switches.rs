@@ -6,7 +6,7 @@ use truefold_analysis::Facts;
 use truefold_ir::{Block, Inst, Int, Intrinsic, MdKind, Opcode, Predicate, Value};
 
 use super::dispatch::{Dispatch, Way};
-use super::edges::{Copies, distinct};
+use super::edges::{Blocks, Copies, distinct};
 use super::{Cfg, require};
 
 /// A switch with more cases is not turned into selects.
@@ -240,8 +240,10 @@ impl Cfg<'_, '_> {
     /// Of the empty targets of a switch that give the same values to the same block, one is enough.
     pub(super) fn merge_equal_arms(&mut self, block: Block) -> Option<()> {
         let is_arm = |&arm: &Block| self.is_bare(arm) && self.jump_target(arm).is_some() && arm != block;
-        let mut arms = distinct(self.ed.successors(block).filter(is_arm));
-        arms.retain(|arm| self.ed.predecessors(*arm).all(|from| from == block));
+        let mut targets: Blocks = self.ed.successors(block).collect();
+        targets.sort_unstable_by_key(|target| target.index());
+        let own = targets.chunk_by(|a, b| a == b).filter(|edges| edges.len() == self.ed.edge_count(edges[0]));
+        let arms: Blocks = own.map(|edges| edges[0]).filter(is_arm).collect();
         require(arms.len() > 1)?;
         let mut given: FxHashMap<Block, SmallVec<[Value; 4]>> = FxHashMap::default();
         given.extend(arms.iter().filter_map(|&arm| Some((arm, [self.jump_target(arm)?.into()].into_iter().collect()))));

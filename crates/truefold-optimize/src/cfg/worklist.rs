@@ -37,7 +37,7 @@ impl BlockSet {
 }
 
 fn is_wide(editor: &Editor<'_>, block: Block) -> bool {
-    editor.predecessors(block).chain(editor.successors(block)).nth(MANY_EDGES).is_some()
+    editor.edge_count(block) + editor.successors(block).take(MANY_EDGES + 1).count() > MANY_EDGES
 }
 
 impl Worklist {

@@ -133,7 +133,7 @@ impl LoopView {
     /// The induction variables, if there are any. A loop with several edges into it gets a preheader for this.
     pub fn induction(&self, editor: &mut Editor<'_>) -> Option<Induction> {
         let latch = self.latch(editor)?;
-        if editor.predecessors(self.header).nth(2).is_some() {
+        if editor.edge_count(self.header) > 2 {
             editor.phis(self.header).find_map(|phi| Increment::of(editor, phi, editor.incoming_from(phi, latch)?))?;
             self.make_preheader(editor)?;
         }

@@ -58,7 +58,7 @@ impl Loads {
         let own = editor.block_of(load);
         let block = match clobber {
             MemoryState::After(write) if editor.parent(write).is_none_or(|home| home == own) => return None,
-            _ if editor.predecessors(own).nth(1).is_some() => own,
+            _ if editor.edge_count(own) > 1 => own,
             MemoryState::Join(block) => block,
             _ => return None,
         };
@@ -86,7 +86,7 @@ impl Loads {
         }
         let home = location.base.as_inst().map(|inst| editor.block_of(inst));
         let is_above = home.is_none_or(|home| self.dominators.dominates(home, block));
-        require(is_above && plan.joins.len() < MAX_PHIS && editor.predecessors(block).nth(MAX_ARMS).is_none())?;
+        require(is_above && plan.joins.len() < MAX_PHIS && editor.edge_count(block) <= MAX_ARMS)?;
         let (index, mut brings_value) = (plan.joins.len(), false);
         plan.joins.push(Join { block, place, arms: SmallVec::new() });
         for from in editor.predecessors(block) {
@@ -116,9 +116,10 @@ impl Loads {
         plan.budget = plan.budget.checked_sub(1)?;
         let (base, skipped) = constant_offset(editor, self.existing_base(editor, (from, to), location.base)?);
         let (offset, tags) = (location.offset.checked_add(skipped)?, across_iterations(editor, location.tags));
-        // The object is the one at hand on this edge.
-        let location = Location { base, offset, object: sole_object(editor, base), tags, ..*location };
         let (start, kind) = ((from, self.memory.at_end(from)), (editor.ty(plan.load), false));
+        // The object is the one at hand on this edge. It matters only if there is a write to compare it with.
+        let object = if start.1 == MemoryState::Entry { base } else { sole_object(editor, base) };
+        let location = Location { base, offset, object, tags, ..*location };
         match self.search(editor, start, &location, kind, &mut plan.budget) {
             Ok(source) => Some(Arm::Found(source)),
             Err(MemoryState::Join(above)) => self.plan_join(editor, plan, above, &location, false).map(Arm::Joined),

@@ -64,13 +64,13 @@ pub(super) fn run(editor: &mut Editor<'_>, tuning: Tuning) {
 fn may_copy(editor: &Editor<'_>, block: Block, limit: i32) -> bool {
     let end = editor.terminator(block).expect("a finished block");
     let is_switch = editor.opcode(end) == Opcode::Switch;
-    if !is_switch && editor.conditional_branch(end).is_none() || editor.predecessors(block).nth(1).is_none() {
+    if !is_switch && editor.conditional_branch(end).is_none() || editor.edge_count(block) <= 1 {
         return false;
     }
     let goes_with_test = |inst: Inst| inst == end || editor.single_user(inst) == Some(end);
     let cost = |inst| if goes_with_test(inst) { 0 } else { cost_of(editor.ctx, editor, inst).min(4 * INSTRUCTION) };
     editor.insts(block).nth(MAX_LENGTH).is_none()
-        && editor.predecessors(block).nth(MAX_EDGES).is_none()
+        && editor.edge_count(block) <= MAX_EDGES
         && editor.insts(block).map(cost).sum::<i32>() <= INSTRUCTION * limit * (1 + i32::from(is_switch))
         && editor.insts(block).all(|inst| editor.may_duplicate(inst) && !editor.opcode(inst).is_pad())
 }
