@@ -47,7 +47,8 @@ impl<'t> Machine<'t, '_> {
                 },
             );
         }
-        let is_hidden = self.objects.is_hidden(provenance(pointer), self.objects.escapes.len()).is_true();
+        let may_be_hidden = self.objects.is_hidden(provenance(pointer), self.objects.escapes.len());
+        let is_hidden = may_be_hidden.is_true();
         let is_constant = self.objects.get(provenance(pointer)).is_some_and(|object| object.contents.is_some());
         self.heed_synchronizing(access.volatile || access.ordering.max(failure) > AtomicOrdering::Monotonic);
         if is_atomic_update && self.store_size(ty)? < 4 && !self.setup.is_program {
@@ -57,6 +58,8 @@ impl<'t> Machine<'t, '_> {
         if is_alone || is_hidden || is_constant {
             (access.ordering, failure) = (AtomicOrdering::NotAtomic, AtomicOrdering::NotAtomic);
         }
+        // The other side may know that the object is hidden, and then has no event here.
+        self.doubt_if(may_be_hidden & self.terms.bool(access.ordering > AtomicOrdering::Unordered));
         access.volatile &= !self.setup.is_program;
         self.claims.ordering = if access.volatile { AtomicOrdering::Monotonic } else { access.ordering };
         if access.ordering == AtomicOrdering::Unordered {
@@ -106,6 +109,8 @@ impl<'t> Machine<'t, '_> {
                     self.opaque.push("cmpxchg".into());
                 }
                 let (found, expected) = (old[0], operands[1][0]);
+                // No lowering to a loop could compare poison that is in memory, and no machine has to.
+                self.doubt_if(found.poison);
                 let fails = match (weak, is_alone) {
                     (false, _) => self.terms.bool(false),
                     (true, true) => self.meaning.choose(ChoiceKind::Liberty, 1, found.bits),

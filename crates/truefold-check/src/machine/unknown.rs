@@ -118,6 +118,7 @@ impl<'t, 'm> Machine<'t, 'm> {
             self.certainty = if is_opaque { self.presumably() } else { terms.bool(true) };
             self.hold_to_originals(site, &mut record, &originals, &pointers);
             self.certainty = terms.bool(true);
+            self.doubt_poison_pointers(&record, &originals);
         }
         self.let_callee_initialize(&record, &pointers)?;
         self.hand_over(&record.conduct, &pointers, is_event, is_event && !is_opaque);
@@ -371,6 +372,15 @@ impl<'t, 'm> Machine<'t, 'm> {
             record.spared.retain(|id| rest.iter().all(|it| it.1.spared.contains(id)));
             if rest.iter().all(|it| it.1.promises == first.1.promises) {
                 record.promises = first.1.promises.clone();
+            }
+        }
+    }
+
+    /// A callee cannot use a pointer that is poison, but the run lets it reach the object that lies under the poison.
+    fn doubt_poison_pointers(&mut self, record: &Record<'t>, originals: &Originals<'t>) {
+        for (is_original, original) in originals {
+            for (&old, &new) in original.passed.iter().zip(&record.passed) {
+                self.doubt_if(*is_original & old.poison & provenance(old).ne(provenance(new)));
             }
         }
     }

@@ -233,3 +233,7 @@ define void @f() «|nounwind» personality ptr @personality {
   invoke void @any() to label %ok unwind label %pad
 ok: ret void
 pad: %e = landingpad { ptr, i32 } cleanup  resume { ptr, i32 } %e }
+;; unknown: a callee gets another pointer in place of poison
+define i8 @f(ptr noalias noundef %p, ptr noalias noundef %q) {
+  %at = select i1 poison, ptr %p, ptr %q  call void @touch(ptr «%at|%p»)
+  call void @touch(ptr %p)  %r = load i8, ptr %q  ret i8 %r }

@@ -171,3 +171,8 @@ define void @f() { «store i32 1, ptr @g|»  %v = load atomic i32, ptr @lock acq
 define i64 @f(ptr %p) { %v = load «atomic|» i64, ptr %p «unordered|», align 8  ret i64 %v }
 ;; unknown: a volatile store before unreachable goes
 define void @f(ptr %p) { «store volatile i8 1, ptr %p|»  unreachable }
+;; unknown: a call goes through which an object may have escaped, before an ordered store to it
+declare i8 @hash(ptr) memory(none) nounwind willreturn
+define void @f(ptr noalias %p) { «%h = call i8 @hash(ptr %p)|»  store atomic i32 1, ptr %p release, align 4  ret void }
+;; wrong: what a volatile load gave is not stored back
+define void @f(ptr %p) { %v = load volatile i8, ptr %p  «store i8 %v, ptr %p|»  ret void }
