@@ -67,3 +67,14 @@ define i32 @other_arm_in_other_space(i1 %c, i32 %x) {
   %r = load i32, ptr %at
   ret i32 %r
 }
+
+define i16 @poison_spares_its_neighbour(float %x, i8 %maybe_poison, i8 noundef %y) {
+  %a = alloca float
+  %second = getelementptr i8, ptr %a, i64 1
+  store float %x, ptr %a
+  store i8 %maybe_poison, ptr %a
+  store i8 %y, ptr %second
+  %whole = load float, ptr %a
+  %r = load i16, ptr %second, align 1
+  ret i16 %r
+}

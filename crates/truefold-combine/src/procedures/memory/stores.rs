@@ -114,7 +114,7 @@ fn needless_store(cx: &mut Combiner<'_, '_>, store: Inst) -> Option<Rewrite> {
         _ if ctx.is_undef(value) && is_fresh(ed, &mut cx.aliases, store, address, ctx.store_size(ed.ty(value))) => {
             store
         }
-        Some(load) if value == load.into() && ed.opcode(load) == Opcode::Load => store,
+        Some(load) if value == load.into() && ed.opcode(load) == Opcode::Load && is_unordered(ed, load) => store,
         Some(old)
             if ed.opcode(old) == Opcode::Store
                 && is_unordered(ed, old)

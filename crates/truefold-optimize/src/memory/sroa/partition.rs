@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use truefold_ir::Editor;
+use truefold_ir::{Editor, Opcode, Use};
 
 use super::slices::{Slice, Usage, accessed_type};
 
@@ -26,6 +26,13 @@ impl Partition {
     /// Whether a slice is of exactly these bytes.
     pub fn matches(&self, slice: &Slice) -> bool {
         (slice.start, slice.end) == (self.start, self.end)
+    }
+
+    /// Whether something writes only some of its bytes.
+    pub fn is_written_in_pieces(&self, editor: &Editor<'_>) -> bool {
+        // The address of a store and the target of a copy or a fill are both the second operand.
+        let writes = |used: Use| used.position == 1 && matches!(editor.opcode(used.user), Opcode::Store | Opcode::Call);
+        self.slices.iter().any(|slice| writes(slice.used) && self.share(slice) != (0..self.size()))
     }
 
     /// The bytes of a slice that are in the partition, counted from its start.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
+use truefold_analysis::evident::is_never_poison;
 use truefold_ir::{
     Access, Align, Alloca, Builder, Detail, Editor, Flags, Inst, MdKind, Opcode, Position, Type, Use, Value,
 };
@@ -61,7 +62,7 @@ impl Part {
     pub fn works_whole(&self, editor: &Editor<'_>, bytes: &Range<u64>, ty: Type) -> bool {
         match self.shape {
             Shape::Vector => true,
-            Shape::Integer if ty.is_int() => true,
+            Shape::Integer { .. } if ty.is_int() => true,
             _ => *bytes == (0..self.size()) && can_convert(editor.ctx, self.ty, ty),
         }
     }
@@ -96,7 +97,7 @@ impl Part {
                 let (whole, lanes) = (self.load(builder), self.lanes(builder.editor, &bytes));
                 extract_lanes(builder, whole, lanes)
             }
-            Shape::Integer if ty.is_int() => {
+            Shape::Integer { .. } if ty.is_int() => {
                 let whole = self.load_integer(builder);
                 let read = extract_bytes(builder, whole, bytes);
                 builder.zext(read, ty)
@@ -106,8 +107,15 @@ impl Part {
         convert(builder, value, ty)
     }
 
+    fn freezes(&self, editor: &Editor<'_>, written: Value) -> bool {
+        self.shape == (Shape::Integer { freezes: true }) && !is_never_poison(editor, written)
+    }
+
     /// Writes some bytes from a type for which it [works whole](Self::works_whole).
     pub fn write(&self, builder: &mut Builder<'_, '_>, bytes: Range<u64>, mut value: Value) {
+        if self.freezes(builder.editor, value) {
+            value = builder.freeze(value);
+        }
         if self.shape == Shape::Vector && bytes != (0..self.size()) {
             let (natural, lanes) = (self.natural_type(builder.editor, &bytes), self.lanes(builder.editor, &bytes));
             let (new, whole) = (convert(builder, value, natural), self.load(builder));
@@ -186,7 +194,8 @@ impl Rewriter {
         let access = Access { align: part.align.at_offset(bytes.start), ..access };
         let pointer =
             editor.ty(if access.volatile { editor.operand(user, slice.used.position) } else { part.alloca.into() });
-        if ty == own_type && (!works_whole || ty == part.ty && bytes.start == 0) {
+        let is_frozen = editor.opcode(user) == Opcode::Store && part.freezes(editor, editor.operand(user, 0));
+        if ty == own_type && (!works_whole || ty == part.ty && bytes.start == 0 && !is_frozen) {
             let address = part.address(&mut editor.before(user), bytes.start, pointer);
             editor.set_operand(user, slice.used.position, address);
             tag_as_scalar(editor, user, size);

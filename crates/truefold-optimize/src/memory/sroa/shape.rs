@@ -1,7 +1,7 @@
 //! The type of a partition, and how the accesses to some of its bytes become operations on values.
 
 use smallvec::SmallVec;
-use truefold_ir::{Context, Editor, Opcode, Type, TypeKind};
+use truefold_ir::{Context, Editor, Opcode, Type, TypeKind, require};
 
 use super::bits::can_convert;
 use super::partition::Partition;
@@ -14,8 +14,9 @@ const MAX_LANES: u64 = 1 << 16;
 pub(super) enum Shape {
     /// Only an access to all the bytes leaves memory.
     Plain,
-    /// Bytes are shifted into and out of one integer.
-    Integer,
+    /// Bytes are shifted into and out of one integer. If it is written in pieces, each value is frozen first, since
+    /// poison would spoil the other bytes, and outlast the stores that replace it.
+    Integer { freezes: bool },
     /// Lanes are inserted and extracted.
     Vector,
 }
@@ -27,7 +28,11 @@ pub(super) fn choose(editor: &Editor<'_>, partition: &Partition, allocated: Type
     if let Some((ty, _)) = vector.filter(|&(ty, _)| ctx.scalar_type(ty).is_float() && ctx.fixed_lanes(ty) > Some(1)) {
         return (ty, Shape::Vector);
     }
-    let widened = |ty: Type| fits_an_integer(editor, partition, ty).then_some((ty, Shape::Integer));
+    let widened = |ty: Type| {
+        require(fits_an_integer(editor, partition, ty))?;
+        let freezes = partition.is_written_in_pieces(editor);
+        (!freezes || !editor.policy().tracks_uninitialized()).then_some((ty, Shape::Integer { freezes }))
+    };
     let spans = |&ty: &Type| ctx.alloc_size(ty) >= Some(size);
     let legal = u32::try_from(size.saturating_mul(8)).ok().filter(|&bits| ctx.is_legal_int(bits)).map(Type::int);
 

@@ -174,7 +174,11 @@ impl Memory {
 
     fn store(&mut self, editor: &mut Editor<'_>, store: Inst) {
         let (value, address) = (editor.operand(store, 0), editor.operand(store, 1));
-        if let Some(earlier) = self.holder(editor, store, address).filter(|&it| accessed(editor, it) == value) {
+        // What a volatile or ordered load gave need not be there any more.
+        let has_left = |&it: &Inst| {
+            accessed(editor, it) == value && (editor.opcode(it) == Opcode::Store || is_unordered(editor, it))
+        };
+        if let Some(earlier) = self.holder(editor, store, address).filter(has_left) {
             if editor.opcode(earlier) == Opcode::Store {
                 editor.stand_in(earlier, store);
             }
