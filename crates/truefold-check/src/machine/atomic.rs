@@ -6,7 +6,7 @@ use truefold_ir::{
 
 use super::event::{Event, Strength, Vantage};
 use super::memory::Havoc;
-use super::object::provenance;
+use super::object::{Class, provenance};
 use super::scope::Breach;
 use super::{Code, Lanes, Machine, Run, Sight, Span, unsupported};
 use crate::meaning::Lane;
@@ -79,6 +79,9 @@ impl<'t> Machine<'t, '_> {
         } else {
             self.in_space_of(pointer_type, |it| it.checked_span(ty, pointer, access.align, op.opcode != Opcode::Load))?
         };
+        // A pass may cut a local into several, and so move an access within what is left of it.
+        let is_movable = self.objects.get(provenance(pointer)).is_some_and(|object| object.class == Class::Local);
+        let pointer = pointer.with_bits(pointer.bits.loose_if(is_movable && may_be_hidden.is_true()));
         if op.opcode == Opcode::Store {
             let number = self.state.events;
             self.announce("store", access, failure, [&[pointer], &operands[0][..]].concat());

@@ -176,3 +176,5 @@ declare i8 @hash(ptr) memory(none) nounwind willreturn
 define void @f(ptr noalias %p) { «%h = call i8 @hash(ptr %p)|»  store atomic i32 1, ptr %p release, align 4  ret void }
 ;; wrong: what a volatile load gave is not stored back
 define void @f(ptr %p) { %v = load volatile i8, ptr %p  «store i8 %v, ptr %p|»  ret void }
+;; unknown: a volatile load moves to the start of what is left of a local
+define i8 @f() { %a = alloca «i16|i8»  %at = getelementptr i8, ptr %a, i64 «1|0»  %r = load volatile i8, ptr %at  ret i8 %r }
