@@ -78,3 +78,20 @@ define i16 @poison_spares_its_neighbour(float %x, i8 %maybe_poison, i8 noundef %
   %r = load i16, ptr %second, align 1
   ret i16 %r
 }
+
+define <4 x i8> @poison_stays_in_its_lane(<4 x i8> %v, ptr %out) {
+  %a = alloca <4 x i8>
+  store <4 x i8> %v, ptr %a
+  %half = load <1 x i32>, ptr %a
+  store <1 x i32> %half, ptr %out
+  %r = load <4 x i8>, ptr %a
+  ret <4 x i8> %r
+}
+
+define void @poison_stays_in_its_byte(ptr %from, ptr %to) {
+  %a = alloca i32
+  call void @llvm.memcpy(ptr %a, ptr %from, i64 3, i1 false)
+  %whole = load i32, ptr %a
+  call void @llvm.memcpy(ptr %to, ptr %a, i64 2, i1 false)
+  ret void
+}

@@ -17,3 +17,8 @@ define void @ordered(ptr %p) {
   store i8 %v, ptr %p
   ret void
 }
+
+define void @padding_is_written_too([2 x i24] %v, ptr %p) {
+  store [2 x i24] %v, ptr %p
+  ret void
+}

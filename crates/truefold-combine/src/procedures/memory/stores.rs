@@ -60,7 +60,10 @@ fn store_as_computed(cx: &mut Combiner<'_, '_>, store: Inst) -> Option<Rewrite> 
     let (ed, ctx) = (&mut *cx.ed, cx.ctx);
     let (value, access) = (ed.operand(store, 0), ed.op(store).access()?);
     if ed.ty(value).is_aggregate() && access.is_plain() {
-        for (index, (_, offset)) in (0..).zip(members(ctx, ed.ty(value))?) {
+        // The whole makes its padding `undef`, where the members would leave what is there, poison included.
+        let members = members(ctx, ed.ty(value))?;
+        require(members.iter().all(|&(ty, _)| ctx.store_size(ty) == ctx.alloc_size(ty)))?;
+        for (index, (_, offset)) in (0..).zip(members) {
             let part = copy_for_member(ed, store, offset, access);
             let member = ed.before(part).extract_value(value, &[index]);
             ed.set_operand(part, 0, member);

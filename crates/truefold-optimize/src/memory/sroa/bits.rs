@@ -60,6 +60,12 @@ pub(super) fn extract_bytes(builder: &mut Builder<'_, '_>, mut whole: Value, byt
     builder.trunc(whole, integer_of(bytes.end - bytes.start))
 }
 
+/// Whether a lane of `coarse` has bits of several lanes of `fine`. A scalar is one lane.
+pub(super) fn has_finer_lanes(ctx: &Context, fine: Type, coarse: Type) -> bool {
+    let [fine, coarse] = [fine, coarse].map(|ty| ctx.size_in_bits(ctx.scalar_type(ty)).unwrap_or(0));
+    !fine.is_multiple_of(coarse)
+}
+
 /// An integer with other bytes from `offset` on.
 pub(super) fn insert_bytes(builder: &mut Builder<'_, '_>, whole: Value, piece: Value, offset: u64) -> Value {
     let (ctx, ty) = (builder.ctx(), builder.ty(whole));

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use truefold_ir::{Editor, Opcode, Use};
+use truefold_ir::{Editor, Type};
 
+use super::bits::has_finer_lanes;
 use super::slices::{Slice, Usage, accessed_type};
 
 /// Cutting may multiply the users of an alloca by this much, and add so many more.
@@ -30,9 +31,15 @@ impl Partition {
 
     /// Whether something writes only some of its bytes.
     pub fn is_written_in_pieces(&self, editor: &Editor<'_>) -> bool {
-        // The address of a store and the target of a copy or a fill are both the second operand.
-        let writes = |used: Use| used.position == 1 && matches!(editor.opcode(used.user), Opcode::Store | Opcode::Call);
-        self.slices.iter().any(|slice| writes(slice.used) && self.share(slice) != (0..self.size()))
+        self.slices.iter().any(|slice| slice.writes(editor) && self.share(slice) != (0..self.size()))
+    }
+
+    /// Whether something reads less than a lane of this type at a time.
+    pub fn is_read_finer_than(&self, editor: &Editor<'_>, ty: Type) -> bool {
+        let is_finer = |slice: &Slice| {
+            accessed_type(editor, slice.used.user).is_none_or(|read| has_finer_lanes(editor.ctx, read, ty))
+        };
+        self.slices.iter().any(|slice| !slice.writes(editor) && is_finer(slice))
     }
 
     /// The bytes of a slice that are in the partition, counted from its start.

@@ -8,7 +8,9 @@ use truefold_ir::{
     Access, Align, Alloca, Builder, Detail, Editor, Flags, Inst, MdKind, Opcode, Position, Type, Use, Value,
 };
 
-use super::bits::{can_convert, convert, extract_bytes, extract_lanes, insert_bytes, insert_lanes, integer_of};
+use super::bits::{
+    can_convert, convert, extract_bytes, extract_lanes, has_finer_lanes, insert_bytes, insert_lanes, integer_of,
+};
 use super::partition::Partition;
 use super::shape::{self, Shape, lanes_type};
 use super::slices::{Slice, accessed_type, accesses_through};
@@ -22,6 +24,8 @@ pub(super) struct Part {
     pub ty: Type,
     pub shape: Shape,
     pub align: Align,
+    /// Whether a reader would notice if poison spread within one of its lanes.
+    is_read_finely: bool,
     /// Its bytes in the old alloca.
     pub start: u64,
     pub end: u64,
@@ -32,7 +36,8 @@ impl Part {
     pub fn new(editor: &mut Editor<'_>, old: Inst, partition: &Partition) -> Self {
         let Detail::Alloca(whole) = editor.op(old).detail else { unreachable!("only allocas are cut") };
         let (ty, shape) = shape::choose(editor, partition, whole.allocated);
-        let mut part = Self { alloca: old, ty, shape, align: whole.align, start: partition.start, end: partition.end };
+        let (is_read_finely, start, end) = (partition.is_read_finer_than(editor, ty), partition.start, partition.end);
+        let mut part = Self { alloca: old, ty, shape, align: whole.align, is_read_finely, start, end };
         if ty != whole.allocated || partition.start != 0 {
             part.align = whole.align.at_offset(partition.start);
             if part.align <= editor.ctx.abi_align(ty) {
@@ -107,8 +112,11 @@ impl Part {
         convert(builder, value, ty)
     }
 
+    /// Whether a value must be frozen before it is written, so that its poison spoils no other bytes.
     fn freezes(&self, editor: &Editor<'_>, written: Value) -> bool {
-        self.shape == (Shape::Integer { freezes: true }) && !is_never_poison(editor, written)
+        let ty = editor.ty(written);
+        let joins_lanes = ty.is_vector() && self.is_read_finely && has_finer_lanes(editor.ctx, ty, self.ty);
+        (joins_lanes || self.shape == Shape::Integer { freezes: true }) && !is_never_poison(editor, written)
     }
 
     /// Writes some bytes from a type for which it [works whole](Self::works_whole).
@@ -121,8 +129,9 @@ impl Part {
             let (new, whole) = (convert(builder, value, natural), self.load(builder));
             value = insert_lanes(builder, whole, new, lanes);
         } else if !can_convert(builder.ctx(), builder.ty(value), self.ty) {
-            let whole = self.load_integer(builder);
-            value = insert_bytes(builder, whole, value, bytes.start);
+            let (piece, whole) =
+                (convert(builder, value, integer_of(bytes.end - bytes.start)), self.load_integer(builder));
+            value = insert_bytes(builder, whole, piece, bytes.start);
         }
         let value = convert(builder, value, self.ty);
         builder.store(value, self.alloca, Access::plain(self.align));

@@ -16,6 +16,13 @@ pub(super) struct Slice {
     pub divisible: bool,
 }
 
+impl Slice {
+    /// The address of a store and the target of a copy or a fill are both the second operand.
+    pub fn writes(&self, editor: &Editor<'_>) -> bool {
+        self.used.position == 1 && matches!(editor.opcode(self.used.user), Opcode::Store | Opcode::Call)
+    }
+}
+
 /// All that happens to an alloca whose address does not escape.
 #[derive(Default)]
 pub(super) struct Usage {

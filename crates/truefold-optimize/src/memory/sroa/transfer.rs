@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use truefold_analysis::memory::underlying_object;
-use truefold_ir::{Access, Align, AttrKind, Editor, Inst, Opcode, Place, Position, TypeKind, Value};
+use truefold_ir::{Access, Align, AttrKind, Editor, Inst, Opcode, Place, Position, Type, TypeKind, Value};
 use truefold_transform::piece_tags;
 
 use super::bits::{fill, is_single_value};
@@ -59,7 +59,10 @@ pub(super) fn rewrite(rewriter: &mut Rewriter, editor: &mut Editor<'_>, part: &P
         _ if !is_copy => fill(builder, byte, ty),
         None => part.read(builder, bytes.clone(), ty),
         Some((address, align)) => {
-            let load = builder.load(ty, address, Access::plain(align));
+            // As an integer, one byte of poison would spoil the others before the freeze.
+            let is_bytewise = part.shape == Shape::Integer { freezes: true } && size > 1;
+            let loaded = if is_bytewise { ctx.vector_type(Type::I8, size as u32) } else { ty };
+            let load = builder.load(loaded, address, Access::plain(align));
             builder.editor.set_attachments(load, tags);
             load.into()
         }
