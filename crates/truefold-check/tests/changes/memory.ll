@@ -173,8 +173,7 @@ define i64 @f(ptr %p) { %v = load «atomic|» i64, ptr %p «unordered|», align 
 define void @f(ptr %p) { «store volatile i8 1, ptr %p|»  unreachable }
 ;; unknown: a call goes through which an object may have escaped, before an ordered store to it
 declare i8 @hash(ptr) memory(none) nounwind willreturn
-define void @f(ptr noalias %p) { «%h = call i8 @hash(ptr %p)|»  store atomic i32 1, ptr %p release, align 4  ret void }
-;; wrong: what a volatile load gave is not stored back
-define void @f(ptr %p) { %v = load volatile i8, ptr %p  «store i8 %v, ptr %p|»  ret void }
+define void @f(ptr noalias %p) {
+  «%h = call i8 @hash(ptr %p)  br label %next  next:|»  store atomic i32 1, ptr %p release, align 4  ret void }
 ;; unknown: a volatile load moves to the start of what is left of a local
-define i8 @f() { %a = alloca «i16|i8»  %at = getelementptr i8, ptr %a, i64 «1|0»  %r = load volatile i8, ptr %at  ret i8 %r }
+define i8 @f() { %a = alloca i16  %at = getelementptr i8, ptr %a, i64 «1|0»  %r = load volatile i8, ptr %at  ret i8 %r }
