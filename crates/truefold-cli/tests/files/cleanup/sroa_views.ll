@@ -95,3 +95,12 @@ define void @poison_stays_in_its_byte(ptr %from, ptr %to) {
   call void @llvm.memcpy(ptr %to, ptr %a, i64 2, i1 false)
   ret void
 }
+
+; A freeze would hide from the sanitizer what was never written.
+define float @sanitized_pieces_stay_in_memory(float %x, i8 %y) sanitize_memory {
+  %a = alloca float
+  store float %x, ptr %a
+  store i8 %y, ptr %a
+  %r = load float, ptr %a
+  ret float %r
+}
