@@ -11,7 +11,8 @@ impl Generator {
             return self.guarded_effect(depth);
         }
         match self.rng.u8(..16) {
-            0..9 if self.uses_memory => self.memory_effect(),
+            0 if self.uses_memory => self.copy_through_local(),
+            1..9 if self.uses_memory => self.memory_effect(),
             0..6 | 9..12 if depth > 0 => self.branches(depth - 1),
             12 if depth > 0 => self.short_loop(depth - 1),
             6 | 13 => {
@@ -73,6 +74,24 @@ impl Generator {
             }
         };
         self.line(&text);
+    }
+
+    /// Copies bytes, one of them poison, into a local and out again, and uses the local as other types in between.
+    fn copy_through_local(&mut self) {
+        const TYPES: [&str; 8] = ["i64", "ptr", "double", "<2 x i32>", "<4 x i16>", "i32", "float", "i16"];
+        let (local, ty) = (self.fresh("%m"), self.pick(&["i64", "ptr", "<2 x float>", "{ i32, i32 }", "[8 x i8]"]));
+        _ = writeln!(self.entry, "  {local} = alloca {ty}, align 8");
+        let (from, to) = (self.value(Ty::POINTER, 1), self.value(Ty::POINTER, 1));
+        self.line(&format!("store i8 poison, ptr {from}"));
+        self.line(&format!("call void @llvm.memmove.p0.p0.i64(ptr {local}, ptr {from}, i64 8, i1 false)"));
+        for _ in 0..self.rng.u8(..3) {
+            let (ty, value) = (self.pick(&TYPES), self.fresh("%v"));
+            let (source, target) = if self.rng.bool() { (&local, &from) } else { (&from, &local) };
+            self.line(&format!("{value} = load {ty}, ptr {source}, align 1"));
+            self.line(&format!("store {ty} {value}, ptr {target}, align 1"));
+        }
+        let size = self.pick(&[2, 4, 8, 8]);
+        self.line(&format!("call void @llvm.memmove.p0.p0.i64(ptr {to}, ptr {local}, i64 {size}, i1 false)"));
     }
 
     pub(super) fn start_block(&mut self, label: &str) {

@@ -37,6 +37,11 @@ use cost::Wishes;
 use machine::Machine;
 use plan::Plan;
 
+/// Whether the function runs on a vector unit that is known, and may use it.
+pub(crate) fn has_vector_unit(editor: &Editor<'_>) -> bool {
+    Machine::of(editor).is_ok()
+}
+
 pub(crate) const PASSES: &[Entry] = &[
     Entry {
         name: "loop-vectorize",

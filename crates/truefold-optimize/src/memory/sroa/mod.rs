@@ -6,6 +6,7 @@
 mod bits;
 mod describe;
 mod partition;
+mod poison;
 mod prepare;
 mod relay;
 mod rewrite;
@@ -14,6 +15,8 @@ mod shape;
 mod slices;
 mod speculate;
 mod transfer;
+
+use std::collections::VecDeque;
 
 use rustc_hash::FxHashSet;
 use truefold_ir::{Alloca, Detail, Editor, Inst, Intrinsic, Opcode, Position};
@@ -33,6 +36,8 @@ struct Sroa {
     may_add_blocks: bool,
     pending: Vec<Inst>,
     is_pending: FxHashSet<Inst>,
+    /// Parts that [wait](poison) until nothing else is pending.
+    waiting: VecDeque<Inst>,
     promotable: Vec<Inst>,
     /// The index from which instructions are this pass's own, and the older allocas that it has visited.
     first_new: usize,
@@ -51,9 +56,8 @@ pub(super) fn run(editor: &mut Editor<'_>, may_add_blocks: bool, observer: &mut 
     let mut pass = Sroa { may_add_blocks, first_new: editor.slot_count(), ..Sroa::default() };
     for _ in 0..MAX_ROUNDS {
         allocas.into_iter().for_each(|alloca| pass.add(editor, alloca));
-        while let Some(alloca) = pass.pending.pop() {
-            pass.is_pending.remove(&alloca);
-            pass.visit(editor, alloca);
+        while let Some((alloca, may_wait)) = pass.next() {
+            pass.visit(editor, alloca, may_wait);
         }
         let mut ready = std::mem::take(&mut pass.promotable);
         ready.sort_unstable_by_key(|alloca| alloca.index());
@@ -81,7 +85,13 @@ impl Sroa {
         }
     }
 
-    fn visit(&mut self, editor: &mut Editor<'_>, alloca: Inst) {
+    /// The next alloca to visit, and whether its parts may wait.
+    fn next(&mut self) -> Option<(Inst, bool)> {
+        let pending = self.pending.pop().inspect(|alloca| _ = self.is_pending.remove(alloca));
+        pending.map(|alloca| (alloca, true)).or_else(|| Some((self.waiting.pop_front()?, false)))
+    }
+
+    fn visit(&mut self, editor: &mut Editor<'_>, alloca: Inst, may_wait: bool) {
         if editor.is_erased(alloca) {
             return;
         }
@@ -106,11 +116,19 @@ impl Sroa {
             let old = editor.operand(used.user, used.position);
             editor.set_operand(used.user, used.position, editor.ctx.poison(editor.ty(old)));
         }
-        self.split(editor, alloca, size, &usage, &partitions);
+        let parts: Vec<Part> = partitions.iter().map(|it| Part::new(editor, alloca, it, may_wait)).collect();
+        self.split(editor, alloca, size, &usage, &partitions, &parts);
     }
 
-    fn split(&mut self, editor: &mut Editor<'_>, alloca: Inst, size: u64, usage: &Usage, partitions: &[Partition]) {
-        let parts: Vec<Part> = partitions.iter().map(|partition| Part::new(editor, alloca, partition)).collect();
+    fn split(
+        &mut self,
+        editor: &mut Editor<'_>,
+        alloca: Inst,
+        size: u64,
+        usage: &Usage,
+        partitions: &[Partition],
+        parts: &[Part],
+    ) {
         let stays = parts.iter().any(|part| part.alloca == alloca);
         let was_aggregate = matches!(editor.op(alloca).detail, Detail::Alloca(whole) if whole.allocated.is_aggregate());
         let mut merges = Vec::with_capacity(parts.len());
@@ -124,7 +142,7 @@ impl Sroa {
         }
         usage.pointers.iter().rev().for_each(|&pointer| erase_if_unused(editor, pointer));
         if !stays {
-            describe::split_declares(editor, alloca, size, &parts);
+            describe::split_declares(editor, alloca, size, parts);
         }
         for (part, merges) in parts.iter().zip(merges) {
             let speculated = speculate::through_merges(editor, part.alloca, &merges, self.may_add_blocks);
@@ -139,6 +157,8 @@ impl Sroa {
             let is_smaller = editor.allocated_size(editor.ctx, part.alloca).is_some_and(|bytes| bytes < size);
             if speculated || is_smaller || !stays && was_aggregate && !part.ty.is_aggregate() {
                 self.add(editor, part.alloca);
+            } else if part.waits {
+                self.waiting.push_back(part.alloca);
             }
         }
         if !stays {

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use truefold_ir::{Editor, Type};
+use truefold_ir::Editor;
 
-use super::bits::has_finer_lanes;
 use super::slices::{Slice, Usage, accessed_type};
 
 /// Cutting may multiply the users of an alloca by this much, and add so many more.
@@ -32,14 +31,6 @@ impl Partition {
     /// Whether something writes only some of its bytes.
     pub fn is_written_in_pieces(&self, editor: &Editor<'_>) -> bool {
         self.slices.iter().any(|slice| slice.writes(editor) && self.share(slice) != (0..self.size()))
-    }
-
-    /// Whether something reads less than a lane of this type at a time.
-    pub fn is_read_finer_than(&self, editor: &Editor<'_>, ty: Type) -> bool {
-        let is_finer = |slice: &Slice| {
-            accessed_type(editor, slice.used.user).is_none_or(|read| has_finer_lanes(editor.ctx, read, ty))
-        };
-        self.slices.iter().any(|slice| !slice.writes(editor) && is_finer(slice))
     }
 
     /// The bytes of a slice that are in the partition, counted from its start.

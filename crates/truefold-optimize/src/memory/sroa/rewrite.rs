@@ -14,7 +14,7 @@ use super::bits::{
 use super::partition::Partition;
 use super::shape::{self, Shape, lanes_type};
 use super::slices::{Slice, accessed_type, accesses_through};
-use super::{relay, transfer};
+use super::{poison, relay, transfer};
 
 use truefold_transform::piece_tags;
 
@@ -24,6 +24,10 @@ pub(super) struct Part {
     pub ty: Type,
     pub shape: Shape,
     pub align: Align,
+    /// Whether it stays in memory for now, in the hope that its copies go.
+    pub waits: bool,
+    /// Whether what is copied into it is loaded as bytes, and frozen.
+    pub loads_bytes: bool,
     /// Whether a reader would notice if poison spread within one of its lanes.
     is_read_finely: bool,
     /// Its bytes in the old alloca.
@@ -33,11 +37,18 @@ pub(super) struct Part {
 
 impl Part {
     /// Creates the alloca, unless the old one will do.
-    pub fn new(editor: &mut Editor<'_>, old: Inst, partition: &Partition) -> Self {
+    pub fn new(editor: &mut Editor<'_>, old: Inst, partition: &Partition, may_wait: bool) -> Self {
         let Detail::Alloca(whole) = editor.op(old).detail else { unreachable!("only allocas are cut") };
-        let (ty, shape) = shape::choose(editor, partition, whole.allocated);
-        let (is_read_finely, start, end) = (partition.is_read_finer_than(editor, ty), partition.start, partition.end);
-        let mut part = Self { alloca: old, ty, shape, align: whole.align, is_read_finely, start, end };
+        let (mut ty, mut shape) = shape::choose(editor, partition, whole.allocated);
+        let (mut waits, mut loads_bytes) = (false, false);
+        if poison::may_spread(editor, partition, ty, shape) {
+            let by_bytes = poison::by_bytes(editor, partition, ty, shape);
+            (waits, loads_bytes) = (by_bytes.is_some() && may_wait, true);
+            (ty, shape) = by_bytes.filter(|_| !waits).unwrap_or((ty, Shape::Memory));
+        }
+        let is_read_finely = poison::fine_reads(editor, partition, ty).next().is_some();
+        let (align, start, end) = (whole.align, partition.start, partition.end);
+        let mut part = Self { alloca: old, ty, shape, align, waits, loads_bytes, is_read_finely, start, end };
         if ty != whole.allocated || partition.start != 0 {
             part.align = whole.align.at_offset(partition.start);
             if part.align <= editor.ctx.abi_align(ty) {
@@ -66,6 +77,7 @@ impl Part {
     /// Whether an access of some type to some bytes can be done by loading and storing the whole part.
     pub fn works_whole(&self, editor: &Editor<'_>, bytes: &Range<u64>, ty: Type) -> bool {
         match self.shape {
+            Shape::Memory => false,
             Shape::Vector => true,
             Shape::Integer { .. } if ty.is_int() => true,
             _ => *bytes == (0..self.size()) && can_convert(editor.ctx, self.ty, ty),

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use truefold_ir::{Context, Editor, Opcode, Type, TypeKind, require};
 
-use super::bits::can_convert;
+use super::bits::{can_convert, integer_of};
 use super::partition::Partition;
 use super::slices::{Slice, accessed_type, is_bulk};
 
@@ -12,6 +12,8 @@ const MAX_LANES: u64 = 1 << 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Shape {
+    /// Each use stays as it is, for the sake of [poison](super::poison).
+    Memory,
     /// Only an access to all the bytes leaves memory.
     Plain,
     /// Bytes are shifted into and out of one integer. If it is written in pieces, each value is frozen first, since
@@ -31,6 +33,8 @@ pub(super) fn choose(editor: &Editor<'_>, partition: &Partition, allocated: Type
     let widened = |ty: Type| {
         require(fits_an_integer(editor, partition, ty))?;
         let freezes = partition.is_written_in_pieces(editor);
+        // A vector's type would promise that its lanes keep their poison apart.
+        let ty = if ty.is_vector() { integer_of(ctx.store_size(ty)?) } else { ty };
         (!freezes || !editor.policy().tracks_uninitialized()).then_some((ty, Shape::Integer { freezes }))
     };
     let spans = |&ty: &Type| ctx.alloc_size(ty) >= Some(size);

@@ -5,6 +5,8 @@ use truefold_ir::{AttrKind, CaptureParts, Detail, Editor, Inst, Intrinsic, Opcod
 
 use truefold_transform::promote::is_hint;
 
+use super::transfer::TARGET;
+
 /// One use of some bytes.
 #[derive(Clone, Copy)]
 pub(super) struct Slice {
@@ -19,7 +21,7 @@ pub(super) struct Slice {
 impl Slice {
     /// The address of a store and the target of a copy or a fill are both the second operand.
     pub fn writes(&self, editor: &Editor<'_>) -> bool {
-        self.used.position == 1 && matches!(editor.opcode(self.used.user), Opcode::Store | Opcode::Call)
+        self.used.position == TARGET && matches!(editor.opcode(self.used.user), Opcode::Store | Opcode::Call)
     }
 }
 

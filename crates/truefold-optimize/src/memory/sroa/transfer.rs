@@ -12,8 +12,8 @@ use super::shape::{Shape, can_be_filled};
 use super::slices::Slice;
 
 /// The operands of a bulk operation.
-const TARGET: usize = 1;
-const SOURCE: usize = 2;
+pub(super) const TARGET: usize = 1;
+pub(super) const SOURCE: usize = 2;
 const LENGTH: usize = 3;
 
 pub(super) fn rewrite(rewriter: &mut Rewriter, editor: &mut Editor<'_>, part: &Part, slice: &Slice, bytes: Range<u64>) {
@@ -21,6 +21,7 @@ pub(super) fn rewrite(rewriter: &mut Rewriter, editor: &mut Editor<'_>, part: &P
     let (size, skipped) = (bytes.end - bytes.start, part.start + bytes.start - slice.start);
     let is_copy = editor.ty(editor.operand(call, SOURCE)).is_ptr();
     let works_whole = slice.divisible
+        && part.shape != Shape::Memory
         && (part.shape != Shape::Plain
             || size == part.size()
                 && (is_single_value(part.ty) || matches!(ctx.type_kind(part.ty), TypeKind::Target(_)))
@@ -59,12 +60,11 @@ pub(super) fn rewrite(rewriter: &mut Rewriter, editor: &mut Editor<'_>, part: &P
         _ if !is_copy => fill(builder, byte, ty),
         None => part.read(builder, bytes.clone(), ty),
         Some((address, align)) => {
-            // As an integer, one byte of poison would spoil the others before the freeze.
-            let is_bytewise = part.shape == Shape::Integer { freezes: true } && size > 1;
+            let is_bytewise = part.loads_bytes && size > 1 && ctx.scalar_type(ty) != Type::I8;
             let loaded = if is_bytewise { ctx.vector_type(Type::I8, size as u32) } else { ty };
             let load = builder.load(loaded, address, Access::plain(align));
             builder.editor.set_attachments(load, tags);
-            load.into()
+            if is_bytewise { builder.freeze(load) } else { load.into() }
         }
     };
     let Some((address, align)) = target else { return part.write(builder, bytes, value) };

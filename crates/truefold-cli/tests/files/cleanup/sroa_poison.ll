@@ -1,0 +1,69 @@
+; opt -passes=sroa,verify
+; One byte of poison that is copied in must not spoil its neighbours.
+target datalayout = "e-n8:16:32:64"
+
+@pair = constant { i32, i32 } { i32 1, i32 2 }
+
+define void @swap(ptr %p, ptr %q) {
+  %a = alloca i64
+  call void @llvm.memcpy.p0.p0.i64(ptr %a, ptr %p, i64 8, i1 false)
+  call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr %q, i64 8, i1 false)
+  call void @llvm.memcpy.p0.p0.i64(ptr %q, ptr %a, i64 8, i1 false)
+  ret void
+}
+
+define float @read_and_copied_out(ptr %p, ptr %q) {
+  %a = alloca float
+  call void @llvm.memcpy.p0.p0.i64(ptr %a, ptr %p, i64 4, i1 false)
+  %r = load float, ptr %a
+  call void @llvm.memcpy.p0.p0.i64(ptr %q, ptr %a, i64 4, i1 false)
+  ret float %r
+}
+
+define ptr @pointer_stays_in_memory(ptr %p, ptr %q) {
+  %a = alloca ptr
+  call void @llvm.memcpy.p0.p0.i64(ptr %a, ptr %p, i64 8, i1 false)
+  %r = load ptr, ptr %a
+  call void @llvm.memcpy.p0.p0.i64(ptr %q, ptr %a, i64 8, i1 false)
+  ret ptr %r
+}
+
+define ptr @replaced_before_the_copy(ptr %p, ptr %new) {
+  %a = alloca ptr
+  call void @llvm.memcpy.p0.p0.i64(ptr %a, ptr %p, i64 8, i1 false)
+  %r = load ptr, ptr %a
+  store ptr %new, ptr %a
+  call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr %a, i64 8, i1 false)
+  ret ptr %r
+}
+
+define ptr @waits_for_its_source(ptr %p, ptr %q) {
+  %source = alloca { ptr }
+  %a = alloca i64
+  store ptr %p, ptr %source
+  call void @llvm.memcpy.p0.p0.i64(ptr %a, ptr %source, i64 8, i1 false)
+  call void @llvm.memcpy.p0.p0.i64(ptr %q, ptr %a, i64 8, i1 false)
+  ret ptr %p
+}
+
+define void @constant_has_no_poison(ptr %q) {
+  %a = alloca i64
+  call void @llvm.memcpy.p0.p0.i64(ptr %a, ptr @pair, i64 8, i1 false)
+  call void @llvm.memcpy.p0.p0.i64(ptr %q, ptr %a, i64 8, i1 false)
+  ret void
+}
+
+define void @no_vectors(ptr %p, ptr %q) noimplicitfloat {
+  %a = alloca i64
+  call void @llvm.memcpy.p0.p0.i64(ptr %a, ptr %p, i64 8, i1 false)
+  call void @llvm.memcpy.p0.p0.i64(ptr %q, ptr %a, i64 8, i1 false)
+  ret void
+}
+
+define <2 x i32> @lanes_of_patched_memory(i64 %x, float %y) {
+  %a = alloca i64
+  store i64 %x, ptr %a
+  store volatile float %y, ptr %a
+  %r = load <2 x i32>, ptr %a
+  ret <2 x i32> %r
+}
