@@ -13,7 +13,7 @@ use std::sync::{Mutex, PoisonError};
 
 const ALIGN: usize = 16;
 /// Larger blocks come from the system, and go back to it.
-const MAX_BLOCK: usize = 1 << 15;
+const MAX_BLOCK: usize = 1 << 20;
 /// The least that a thread takes at a time of new memory, and of its freed blocks.
 const PIECE: usize = 1 << 14;
 const MIN_PIECE: usize = 1 << 10;

@@ -48,6 +48,7 @@ impl MemorySsa {
         let dominators = editor.dominators();
         let mut before = vec![MemoryState::Entry; editor.slot_count()];
         let mut at_end = vec![None; editor.block_count()];
+        let mut writes = false;
         for &block in dominators.reverse_postorder() {
             let reachable = editor.predecessors(block).filter(|&from| dominators.is_reachable(from));
             let mut arriving = reachable.map(|from| at_end[from.index()]);
@@ -59,10 +60,15 @@ impl MemorySsa {
             for inst in editor.insts(block) {
                 before[inst.index()] = state;
                 if editor.may_write(editor.ctx, inst) {
-                    state = MemoryState::After(inst);
+                    (state, writes) = (MemoryState::After(inst), true);
                 }
             }
             at_end[block.index()] = Some(state);
+        }
+        if !writes {
+            // No cycle can change anything, so a search need not look into any.
+            before.fill(MemoryState::Entry);
+            at_end.fill(None);
         }
         let at_end = at_end.into_iter().map(|state| state.unwrap_or(MemoryState::Entry)).collect();
         Self { dominators, before, at_end, places: vec![0; editor.slot_count()], stored: Vec::new() }

@@ -40,7 +40,7 @@ pub(crate) fn run(editor: &mut Editor<'_>) {
             passed_to_self = passed_to_self | through_arguments(editor, inst, MemoryAccess::ReadWrite);
             effects = effects | through_arguments(editor, inst, MemoryAccess::None);
         } else if !editor.opcode(inst).is_pure() {
-            (broken, effects) = (broken | broken_by(editor, inst), effects | effects_of(editor, inst));
+            (broken, effects) = (broken | broken_by(editor, inst), effects | effects_of(editor, inst, effects));
         }
     }
     effects = (effects | passed_to_self & MemoryEffects::all(effects.access(MemoryKind::Argument))) & own.memory();
@@ -146,7 +146,8 @@ fn access(reads: bool, writes: bool) -> MemoryAccess {
     MemoryAccess::ALL[usize::from(reads) | usize::from(writes) << 1]
 }
 
-fn effects_of(editor: &Editor<'_>, inst: Inst) -> MemoryEffects {
+/// What callers see of an instruction. It may include what they see `so_far`.
+fn effects_of(editor: &Editor<'_>, inst: Inst, so_far: MemoryEffects) -> MemoryEffects {
     let ctx = editor.ctx;
     if editor.is_volatile(inst) {
         return MemoryEffects::UNKNOWN;
@@ -158,7 +159,11 @@ fn effects_of(editor: &Editor<'_>, inst: Inst) -> MemoryEffects {
     }
     let how = access(editor.may_read(ctx, inst), editor.may_write(ctx, inst));
     match editor.address(inst).zip(editor.op(inst).access()) {
-        Some((address, access)) if access.ordering <= AtomicOrdering::Monotonic => through(editor, address, how),
+        Some((address, access)) if access.ordering <= AtomicOrdering::Monotonic => {
+            let kinds = [MemoryKind::Argument, MemoryKind::Other, MemoryKind::Errno];
+            let most = kinds.into_iter().fold(MemoryEffects::NONE, |effects, kind| effects.with(kind, how));
+            if so_far | most == so_far { most } else { through(editor, address, how) }
+        }
         _ => MemoryEffects::all(how),
     }
 }

@@ -63,7 +63,10 @@ impl Cfg<'_, '_> {
         let mut facts = Facts::new(self.ed);
         let known = |&block: &Block| {
             let switch = self.end(block);
-            Some((block, facts.known(self.ed, self.ed.operand(switch, 0), switch)?))
+            let known = facts.known(self.ed, self.ed.operand(switch, 0), switch)?;
+            // With nothing known, the cases can only leave the default unused by being nearly all values.
+            let is_nearly_full = known.width() < usize::BITS && (self.ed.cases(switch).len() + 1) >> known.width() > 0;
+            (is_nearly_full || !known.is_any()).then_some((block, known))
         };
         let ctx = self.ctx;
         for (block, known) in switches.iter().filter_map(known).collect::<Vec<_>>() {
@@ -178,6 +181,7 @@ impl Cfg<'_, '_> {
                 if target == join { block } else { through(target).filter(|&next| next == join).map(|_| target)? };
             self.ed.incoming_from(phi, from).filter(|value| value.is_const())
         };
+        result(first)?;
         let dispatch = self.dispatch(block)?;
         let mut groups: SmallVec<[(Value, SmallVec<[Value; 4]>); 2]> = SmallVec::new();
         for &(case, way) in &dispatch.cases {

@@ -5,6 +5,8 @@ use truefold_ir::{Block, Change, Editor, Value};
 
 /// A visit to a block with more edges costs so much that it waits until no other block does.
 const MANY_EDGES: usize = 32;
+/// With fewer changed blocks, their neighbours are always looked for.
+const MANY_BLOCKS: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Worklist {
@@ -60,7 +62,12 @@ impl Worklist {
             return self.first_batch.take();
         }
         self.read_log(editor);
-        for block in self.touched.take() {
+        let touched = self.touched.take();
+        // Their neighbours would be nearly all blocks, and the layout's order is kinder to the cache.
+        if touched.len() > MANY_BLOCKS.max(editor.block_count() / 2) {
+            return Some(editor.blocks().collect());
+        }
+        for block in touched {
             if is_wide(editor, block) {
                 self.touched_wide.insert(block);
             } else {
