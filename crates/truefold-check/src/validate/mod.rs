@@ -111,6 +111,11 @@ impl Validator {
         Self { options, idle_solvers: Mutex::default() }
     }
 
+    /// One with the same options and no external solver.
+    pub fn without_solver(&self) -> Self {
+        Self::new(CheckOptions { solver: None, ..self.options.clone() })
+    }
+
     /// Whether two functions are the same but for names, hints and debug information.
     pub fn are_identical(before: Code<'_>, after: Code<'_>) -> bool {
         Versions::bare([before.ctx, after.ctx]).are_identical(before.body, after.body)

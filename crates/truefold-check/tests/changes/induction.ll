@@ -123,3 +123,28 @@ define i32 @f() personality ptr @personality { %v = invoke noundef i32 @get() to
   a: %w = «shl i32 %v, 1|add i32 %v, %v»  ret i32 %w  b: %l = landingpad {ptr, i32} cleanup  resume {ptr, i32} %l }
 ;; wrong: two locals change places
 define void @f() { %a = alloca i32  %b = alloca i32  store i32 1, ptr %a  store i32 2, ptr %b  call void @use(ptr «%a|%b»)  ret void }
+;; right: an operation moves from the edges into the head of a loop
+define void @f(i32 %n) { e: «%a = add nsw i32 %n, -1|»  br label %l
+  l: «%i = phi i32 [%a, %e], [%j, %l]|%p = phi i32 [%n, %e], [%i, %l]  %i = add nsw i32 %p, -1»  call void @take(i32 %i)
+  «%j = add nsw i32 %i, -1|»  br label %l }
+;; wrong: the way back had another constant
+define void @f(i32 %n) { e: «%a = add i32 %n, -1|»  br label %l
+  l: «%i = phi i32 [%a, %e], [%j, %l]|%p = phi i32 [%n, %e], [%i, %l]  %i = add i32 %p, -1»  call void @take(i32 %i)
+  «%j = add i32 %i, -2|»  br label %l }
+;; unproved: the way in had no flag
+define void @f(i32 %n) { e: «%a = add i32 %n, -1|»  br label %l
+  l: «%i = phi i32 [%a, %e], [%j, %l]|%p = phi i32 [%n, %e], [%i, %l]  %i = add nsw i32 %p, -1»  call void @take(i32 %i)
+  «%j = add nsw i32 %i, -1|»  br label %l }
+;; right: a select that uses a value twice is turned round
+define i32 @f(i32 %x) { %c = icmp «ne|eq» i32 %x, 0  %r = select i1 %c, «i32 %x, i32 2|i32 2, i32 %x»  ret i32 %r }
+;; wrong: its compare is not the inverse
+define i32 @f(i32 %x) { %c = icmp «sgt|slt» i32 %x, 0  %r = select i1 %c, «i32 %x, i32 2|i32 2, i32 %x»  ret i32 %r }
+;; right: a fill whose length is not zero has an address
+define void @f(ptr %p, i64 noundef %n) { %m = or i64 %n, 1
+  call void @llvm.memset.p0.i64(ptr «|noundef nonnull dereferenceable(1)» %p, i8 0, i64 %m, i1 false)  ret void }
+;; wrong: one whose length may be zero need not
+define void @f(ptr %p, i64 noundef %n) { %m = and i64 %n, 1
+  call void @llvm.memset.p0.i64(ptr «|noundef nonnull dereferenceable(1)» %p, i8 0, i64 %m, i1 false)  ret void }
+;; unproved: nor need it have two bytes
+define void @f(ptr %p, i64 noundef %n) { %m = or i64 %n, 1
+  call void @llvm.memset.p0.i64(ptr «|dereferenceable(2)» %p, i8 0, i64 %m, i1 false)  ret void }

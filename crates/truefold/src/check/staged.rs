@@ -10,7 +10,7 @@ use truefold_ir::{self as ir, Body, Context, Editor, Global};
 use truefold_pipeline::{Driver, Observer, Stage, Step, Trip};
 
 use super::Validator;
-use super::steps::{Chain, PassEnds, Run, StepCounts};
+use super::steps::{Chain, PassEnds, Run, StepCounts, is_small};
 use crate::passes::{Listener, Pipeline, in_parallel};
 use crate::{Error, Module, Result};
 
@@ -77,7 +77,12 @@ impl<'a> Checker<'a> {
         let versions = Versions::new(before, after);
         let is_changed = |pair: &Pair<'_>| pair.after.is_some_and(|after| !versions.are_identical(pair.before, after));
         let changed: Vec<_> = versions.pairs().into_iter().filter(is_changed).collect();
-        let check = |pair: &Pair<'_>| pair.after.map(|after| self.validator.check_in(&versions, pair.before, after));
+        // The solver does more for a large function when it is asked about single steps.
+        let quick = self.validator.without_solver();
+        let check = |pair: &Pair<'_>| {
+            let validator = if keeps_globals && !is_small(pair.before) { &quick } else { self.validator };
+            Some(validator.check_in(&versions, pair.before, pair.after?))
+        };
         let mut verdicts: Vec<_> = in_parallel(&changed, self.progress, check).into_iter().flatten().collect();
         if !keeps_globals {
             verdicts = versions.findings(&changed, verdicts).into_iter().map(|finding| finding.1).collect();

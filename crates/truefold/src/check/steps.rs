@@ -11,8 +11,10 @@ use truefold_check::{Validator, Verdict, Versions};
 use truefold_ir::{Body, Context, Editor, Global};
 use truefold_pipeline::{Observer, PipelineError, Step};
 
-/// A larger function is not run whole for each pass: that takes long, and seldom gives a proof.
-const SMALL_FUNCTION: usize = 40;
+/// Any other function is not run whole for each pass, nor given whole to the solver: that takes long, and seldom gives a proof.
+pub(super) fn is_small(body: &Body) -> bool {
+    body.all_insts().nth(40).is_none()
+}
 
 /// How many steps of a pass got each verdict. One that is not proved has that of its function.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -97,17 +99,15 @@ impl Chain<'_> {
         let missing = std::iter::repeat(Verdict::Unknown("the pass did not do the same again".into()));
         let verdicts: Vec<_> = verdicts.into_iter().chain(missing).take(runs.len()).collect();
         let mut open: Vec<_> = runs.into_iter().zip(&verdicts).filter(|it| !it.1.is_proved()).map(|it| it.0).collect();
-        let mut unproved = Vec::new();
+        let (quick, mut alone) = (self.validator.without_solver(), Vec::new());
         while !open.is_empty() {
-            unproved.extend(open.extract_if(.., |run| run.len() == 1).map(|run| run.start));
+            alone.extend(open.extract_if(.., |run| run.len() == 1));
             let halves =
                 |run: Range<usize>| [run.start..run.start.midpoint(run.end), run.start.midpoint(run.end)..run.end];
-            open = open.into_iter().flat_map(halves).collect();
-            let mut proofs = self
-                .across(&open, |before, after| self.validator.proves_by_induction(self.versions, before, after))
-                .into_iter();
-            open.retain(|_| proofs.next() != Some(true));
+            open = self.unproved(&quick, open.into_iter().flat_map(halves).collect());
         }
+        alone.sort_unstable_by_key(|step| step.start);
+        let unproved: Vec<_> = self.unproved(self.validator, alone).into_iter().map(|step| step.start).collect();
         let counts = |((pass, run), verdict): (PassSteps, Verdict)| {
             let left = unproved.iter().filter(|step| run.contains(step)).count();
             [(pass.clone(), Verdict::Proved, run.len() - left), (pass, verdict, left)]
@@ -115,11 +115,19 @@ impl Chain<'_> {
         passes.into_iter().zip(verdicts).flat_map(counts).filter(|it| it.2 > 0).collect()
     }
 
+    /// The runs that induction does not prove.
+    fn unproved(&self, validator: &Validator, mut runs: Vec<Range<usize>>) -> Vec<Range<usize>> {
+        let proves = |before: &Body, after: &Body| validator.proves_by_induction(self.versions, before, after);
+        let mut proofs = self.across(&runs, proves).into_iter();
+        runs.retain(|_| proofs.next() != Some(true));
+        runs
+    }
+
     /// The verdict on what one pass did. If that is not proved, it was still tested with all the others.
     fn judge_pass(&self, before: &Body, after: &Body, whole: &Verdict) -> Verdict {
-        let is_proved = match [before, after].iter().all(|body| body.all_insts().nth(SMALL_FUNCTION).is_none()) {
+        let is_proved = match is_small(before) && is_small(after) {
             true => self.validator.check_in(self.versions, before, after).is_proved(),
-            false => self.validator.proves_by_induction(self.versions, before, after),
+            false => self.validator.without_solver().proves_by_induction(self.versions, before, after),
         };
         if is_proved { Verdict::Proved } else { whole.clone() }
     }

@@ -1,6 +1,6 @@
 //! Stores, calls and all else that the rest of the program sees. Both sides must do the same, with refined operands.
 
-use truefold_ir::{AttrKind, Attrs, Inst, Intrinsic, Opcode, TailKind, require};
+use truefold_ir::{Align, AttrKind, Attrs, Inst, Intrinsic, Opcode, TailKind, require};
 
 use super::attributes::{self, Demand, bytes_accessed};
 use super::facts::{Claim, Point};
@@ -30,6 +30,8 @@ pub struct Effect {
     pub is_doomed: bool,
     /// Whether nothing sees it, so that the target may do without.
     pub is_optional: bool,
+    /// Whether it is a copy or a fill whose length has been shown not to be zero.
+    pub has_bytes: bool,
 }
 
 /// The attributes of a call and of its callee, on an argument or else on the result.
@@ -80,7 +82,18 @@ impl Proof<'_> {
         let (horizon, answer) = (point, self.unknown(SOURCE, inst));
         let result = self.pass(&mut point, answer, &attributes_at(code, inst, None), Demand::default());
         let result = self.annotated(&mut point, inst, result);
-        Some(Effect { inst, operands, answer, result, states, horizon, after: point, is_doomed: false, is_optional })
+        Some(Effect {
+            inst,
+            operands,
+            answer,
+            result,
+            states,
+            horizon,
+            after: point,
+            is_doomed: false,
+            is_optional,
+            has_bytes: false,
+        })
     }
 
     /// Shows that an instruction of the target does what one of the source does, and gives its result.
@@ -88,6 +101,8 @@ impl Proof<'_> {
         let [before, after] = self.codes;
         let (old, new) = (before.body.op(effect.inst), after.body.op(inst));
         require(self.shape(SOURCE, effect.inst) == self.shape(TARGET, inst) && old.flags.contains(new.flags))?;
+        let with_bytes = self.with_bytes(effect, inst);
+        let effect = with_bytes.as_ref().unwrap_or(effect);
         let (mut operands, mut result) = (self.operands(TARGET, inst)?, effect.answer);
         require(operands.len() == effect.operands.len())?;
         match new.opcode {
@@ -114,6 +129,28 @@ impl Proof<'_> {
         let result = self.graph.constrained(result, metadata::constraints(after, inst));
         require(self.refines(effect.result, result, effect.after))?;
         Some(result)
+    }
+
+    /// A copy or a fill whose length is not zero accesses a byte. That is shown only if the target claims it.
+    fn with_bytes(&mut self, effect: &Effect, inst: Inst) -> Option<Effect> {
+        use Intrinsic as I;
+        let [before @ Code { ctx, body }, after] = self.codes;
+        require(matches!(body.intrinsic(ctx, effect.inst)?, I::MEMCPY | I::MEMMOVE | I::MEMSET))?;
+        let &[_, _, length, volatile] = body.arguments(effect.inst) else { return None };
+        let claims_more = |at| {
+            let [old, new] = [(before, effect.inst), (after, inst)].map(|it| attributes_at(it.0, it.1, Some(at))[0]);
+            new.dereferenceable() > old.dereferenceable()
+        };
+        require(!length.is_const() && ctx.is_zero(volatile) && (0..2).any(claims_more))?;
+        // A length that is poison is undefined behaviour.
+        let non_zero = self.graph.constrained(effect.operands[3], [Constraint::NonZero]);
+        require(self.holds(Claim::Refines(effect.operands[3], non_zero), effect.horizon))?;
+        let mut sharper = Effect { has_bytes: true, ..effect.clone() };
+        for &pointer in effect.operands[1..3].iter().filter(|&&it| self.graph[it].sort.ty.is_ptr()).collect::<Vec<_>>()
+        {
+            self.note(&mut sharper.horizon, Claim::Accessible(pointer, 1, Align::ONE));
+        }
+        Some(sharper)
     }
 
     /// The address of an access of the target, which is poison unless it has any alignment that the source's lacks.
@@ -150,7 +187,8 @@ impl Proof<'_> {
         let ([site, declared], [own, _]) =
             (attributes_at(before, effect.inst, position), attributes_at(after, inst, position));
         let id = self.graph.constrained(value, [own, declared].into_iter().flat_map(attributes::constraints));
-        let accessed = Demand::of_bytes(position.map_or(0, |at| bytes_accessed(before, effect.inst, at)));
+        let least = u64::from(effect.has_bytes && self.graph[value].sort.ty.is_ptr());
+        let accessed = Demand::of_bytes(position.map_or(0, |at| bytes_accessed(before, effect.inst, at).max(least)));
         let (old, new) = (accessed.and(Demand::of(site)).and(Demand::of(declared)), Demand::of(own));
         let lasting = position.map_or(0, |at| attributes::lasting_bytes(after.ctx, after.body.arguments(inst)[at]));
         require(new.bytes <= old.bytes.max(lasting) && new.bytes_or_null <= old.bytes_or_null.max(lasting))?;

@@ -109,7 +109,7 @@ impl Proof<'_> {
         let phi = body.defined_by(body.operand(wanted.inst, 0), Opcode::Phi)?;
         require(self.partners[SOURCE][header.index()] == Some(body.block_of(phi)))?;
         require(self.value(TARGET, phi) == Some(wanted.address))?;
-        self.pair_phi(header, Counterpart { phi, load: Some(wanted.inst) })
+        self.pair_phi(header, Counterpart { phi, user: Some(wanted.inst) })
     }
 
     /// What a load of the target would find at this address on an edge.

@@ -33,8 +33,9 @@ pub struct Choice {
 #[derive(Clone, Copy)]
 pub struct Counterpart {
     pub phi: Inst,
-    /// A load through that phi, before anything is stored, if that stands for it and not the phi itself.
-    pub load: Option<Inst>,
+    /// A user of that phi, if that stands for it and not the phi itself: an operation with constants, or a load before
+    /// anything is stored.
+    pub user: Option<Inst>,
 }
 
 /// What the source does in one block.

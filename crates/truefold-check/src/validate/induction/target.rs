@@ -37,7 +37,17 @@ impl Proof<'_> {
     /// The values that a phi of the source and its counterpart get by an edge.
     fn values_on_edge(&mut self, (old, new): (Inst, Counterpart), edge: &Edge) -> Option<(Id, Id)> {
         let value = self.incoming(TARGET, new.phi, edge)?;
-        let value = new.load.map_or(Some(value), |load| self.load_on_edge(edge, load, value))?;
+        let value = match new.user {
+            Some(load) if self.codes[TARGET].body.opcode(load) == Opcode::Load => {
+                self.load_on_edge(edge, load, value)?
+            }
+            Some(user) => {
+                let mut operands = self.operands(TARGET, user)?;
+                operands[0] = value;
+                self.function_of(TARGET, user, operands)
+            }
+            None => value,
+        };
         Some((self.incoming(SOURCE, old, edge)?, value))
     }
 
@@ -61,7 +71,7 @@ impl Proof<'_> {
                 Some(selector.map_or(first, |selector| self.graph.phi(selector, &arms)))
             };
             let is_settled = own.is_some_and(|id| self.graph.is_old(id) || selector.is_none());
-            let id = if is_settled { own } else { self.pair_phi(block, Counterpart { phi, load: None }).or(own) };
+            let id = if is_settled { own } else { self.pair_phi(block, Counterpart { phi, user: None }).or(own) };
             let id = id.unwrap_or_else(|| self.unknown(TARGET, phi));
             self.define(TARGET, phi, id);
         }
@@ -80,7 +90,7 @@ impl Proof<'_> {
                 let is_taken = self.courses[block.index()].paired_phis.iter().any(|pair| pair.0 == old);
                 let changes = values.iter().filter(|(old, new)| old != new).count();
                 candidates
-                    .push(((is_taken, before.name(old) != after.name(new.load.unwrap_or(new.phi)), changes, at), old));
+                    .push(((is_taken, before.name(old) != after.name(new.user.unwrap_or(new.phi)), changes, at), old));
             }
         }
         candidates.sort_unstable_by_key(|candidate| candidate.0);
@@ -88,6 +98,16 @@ impl Proof<'_> {
         let old = candidates.find(|&old| live.iter().all(|edge| self.refines_on_edge((old, new), edge)))?;
         self.courses[block.index()].paired_phis.push((old, new));
         self.value(SOURCE, old)
+    }
+
+    /// At the head of a loop, an operation on a phi that has no partner may stand for a phi of such operations.
+    fn pair_operation(&mut self, header: Block, inst: Inst) -> Option<Id> {
+        let body = self.codes[TARGET].body;
+        let (&first, rest) = body.operands(inst).split_first().filter(|_| self.courses[header.index()].is_header)?;
+        let phi = body.defined_by(first, Opcode::Phi).filter(|&phi| body.block_of(phi) == body.block_of(inst))?;
+        require(!body.opcode(inst).is_int_division() && rest.iter().all(|operand| operand.is_const()))?;
+        self.value(TARGET, phi).filter(|&id| !self.graph.is_old(id))?;
+        self.pair_phi(header, Counterpart { phi, user: Some(inst) })
     }
 
     /// The step of the induction: the phis that were paired stay so by the edge from this block.
@@ -108,7 +128,7 @@ impl Proof<'_> {
                 Role::Function => {
                     let id = self.function(TARGET, inst)?;
                     require(!opcode.is_int_division() || self.holds(Claim::Safe(id), point))?;
-                    id
+                    self.pair_operation(block, inst).unwrap_or(id)
                 }
                 Role::Choice => self.match_choice(block, point, inst)?,
                 Role::Load => self.load_in_target(block, point, next.states[0], inst)?,

@@ -191,9 +191,15 @@ impl Proof<'_> {
 
     /// The node of an instruction with [`Role::Function`].
     pub(super) fn function(&mut self, side: usize, inst: Inst) -> Option<Id> {
+        let values = self.codes[side].body.arguments(inst).iter();
+        let operands = values.map(|&value| self.value(side, value)).collect::<Option<Ids>>()?;
+        Some(self.function_of(side, inst, operands))
+    }
+
+    /// The same, for these operands. Those that are constants must be the instruction's own.
+    pub(super) fn function_of(&mut self, side: usize, inst: Inst, operands: Ids) -> Id {
         let Code { ctx, body } = self.codes[side];
         let (op, values) = (body.op(inst), body.arguments(inst));
-        let operands = values.iter().map(|&value| self.value(side, value)).collect::<Option<Ids>>()?;
         let (sort, mut shape) = (self.sort(side, op.ty), self.shape(side, inst));
         if let Some(intrinsic) = body.intrinsic(ctx, inst) {
             shape = Key::new((shape, intrinsic.name()));
@@ -208,7 +214,7 @@ impl Proof<'_> {
         let id =
             self.graph.add(Node { flags: op.flags, base, ..Node::new(Kind::Operation(inst), sort, shape, operands) });
         let attrs = op.call().map(|call| ctx.result_attrs(call.attrs));
-        Some(self.graph.constrained(id, attrs.into_iter().flat_map(attributes::constraints)))
+        self.graph.constrained(id, attrs.into_iter().flat_map(attributes::constraints))
     }
 
     /// Gives each local of the target the address of one of the source, which may be aligned better than it asks.
