@@ -67,3 +67,25 @@ define <2 x i32> @lanes_of_patched_memory(i64 %x, float %y) {
   %r = load <2 x i32>, ptr %a
   ret <2 x i32> %r
 }
+
+define ptr @locals_copy_to_each_other(ptr %p, i1 %again) {
+entry:
+  %i = alloca { ptr }
+  %j = alloca { ptr }
+  store ptr %p, ptr %i
+  br label %loop
+loop:
+  call void @llvm.memcpy.p0.p0.i64(ptr %j, ptr %i, i64 8, i1 false)
+  %old = load ptr, ptr %j
+  br i1 %again, label %step, label %latch
+step:
+  %new = getelementptr i8, ptr %old, i64 8
+  store ptr %new, ptr %j
+  br label %latch
+latch:
+  call void @llvm.memcpy.p0.p0.i64(ptr %i, ptr %j, i64 8, i1 false)
+  br i1 %again, label %loop, label %exit
+exit:
+  %r = load ptr, ptr %i
+  ret ptr %r
+}

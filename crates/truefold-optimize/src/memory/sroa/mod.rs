@@ -5,6 +5,7 @@
 
 mod bits;
 mod describe;
+mod origin;
 mod partition;
 mod poison;
 mod prepare;

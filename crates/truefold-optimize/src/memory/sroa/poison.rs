@@ -9,35 +9,34 @@
 //! its bytes are loaded as `<8 x i8>`, and frozen before they become anything else. A pointer cannot be made of bytes,
 //! and so stays in memory.
 
-use truefold_analysis::memory::underlying_object;
-use truefold_ir::{Arch, Editor, Opcode, Type, fold, require};
+use truefold_ir::{Arch, Editor, Opcode, Type, require};
 
 use super::bits::{can_convert, has_finer_lanes, is_single_value};
+use super::origin::copies_in_mixed_bytes;
 use super::partition::Partition;
 use super::shape::Shape;
-use super::slices::{Slice, accessed_type, accesses_through, is_bulk};
-use super::transfer::SOURCE;
+use super::slices::{Slice, accessed_type, accesses_through, is_bulk, is_copy};
 use crate::vector::has_vector_unit;
 
-/// The bytes of the largest constant that is searched for poison.
-const MAX_CONSTANT: u64 = 1024;
 /// The most bytes that are loaded as one vector.
 const MAX_BYTES: u64 = 64;
 /// The instructions, and the uses of a partition, among which the last write before a read is looked for.
 const NEARBY: usize = 24;
 
-/// Whether turning the uses of a partition into loads and stores of this type could spread poison.
-pub(super) fn may_spread(editor: &Editor<'_>, partition: &Partition, ty: Type, shape: Shape) -> bool {
+/// Whether turning the uses of a partition into loads and stores of this type could spread poison. One that
+/// `may_wait` does so for a local that it is copied from, which may give it a better type.
+pub(super) fn may_spread(editor: &Editor<'_>, partition: &Partition, ty: Type, shape: Shape, may_wait: bool) -> bool {
     // A store that is made into a value of the part's type is frozen, or has lanes of its own.
     let stays_a_store = |slice: &Slice| {
         let converts = accessed_type(editor, slice.used.user).is_some_and(|it| can_convert(editor.ctx, it, ty));
         let is_whole = partition.share(slice) == (0..partition.size());
         shape == Shape::Plain
-            && may_write(editor, slice)
+            && slice.may_write(editor)
             && !(is_whole && (converts || is_bulk(editor, slice.used.user)))
     };
     let mixes = |slice: &Slice| {
-        copies_in_any_bytes(editor, slice) || stays_a_store(slice) && is_finer(editor, partition, slice, ty)
+        copies_in_mixed_bytes(editor, partition, slice, !may_wait)
+            || stays_a_store(slice) && is_finer(editor, partition, slice, ty)
     };
     let is_patched = || shape != Shape::Vector && partition.is_written_in_pieces(editor);
     let is_read_mixed = || {
@@ -90,29 +89,8 @@ fn is_finer(editor: &Editor<'_>, partition: &Partition, slice: &Slice, ty: Type)
             has_finer(user) && !(is_whole && accessed_type(editor, user).is_some_and(Type::is_int))
         }
         // What a fill writes is all poison or none.
-        Opcode::Call if is_whole && !is_copy(editor, slice) => false,
+        Opcode::Call if is_whole && !is_copy(editor, user) => false,
         Opcode::Call => has_finer_lanes(editor.ctx, Type::I8, ty),
         _ => accesses_through(editor, user).is_none_or(|accesses| accesses.into_iter().any(has_finer)),
     }
-}
-
-fn may_write(editor: &Editor<'_>, slice: &Slice) -> bool {
-    slice.writes(editor) || matches!(editor.opcode(slice.used.user), Opcode::Phi | Opcode::Select)
-}
-
-fn is_copy(editor: &Editor<'_>, slice: &Slice) -> bool {
-    is_bulk(editor, slice.used.user) && editor.ty(editor.operand(slice.used.user, SOURCE)).is_ptr()
-}
-
-/// Whether a slice is the target of a copy whose source may hold poison.
-fn copies_in_any_bytes(editor: &Editor<'_>, slice: &Slice) -> bool {
-    let ctx = editor.ctx;
-    let is_clean = || {
-        let global = ctx.as_global(underlying_object(editor, editor.operand(slice.used.user, SOURCE)));
-        global.and_then(|global| fold::constant_initializer(ctx, global)).is_some_and(|contents| {
-            ctx.alloc_size(ctx.const_type(contents)).is_some_and(|size| size <= MAX_CONSTANT)
-                && !ctx.any_part(contents, |part| ctx.may_be_poison_itself(part))
-        })
-    };
-    slice.writes(editor) && is_copy(editor, slice) && !is_clean()
 }

@@ -40,11 +40,11 @@ impl Part {
     pub fn new(editor: &mut Editor<'_>, old: Inst, partition: &Partition, may_wait: bool) -> Self {
         let Detail::Alloca(whole) = editor.op(old).detail else { unreachable!("only allocas are cut") };
         let (mut ty, mut shape) = shape::choose(editor, partition, whole.allocated);
-        let (mut waits, mut loads_bytes) = (false, false);
-        if poison::may_spread(editor, partition, ty, shape) {
-            let by_bytes = poison::by_bytes(editor, partition, ty, shape);
-            (waits, loads_bytes) = (by_bytes.is_some() && may_wait, true);
-            (ty, shape) = by_bytes.filter(|_| !waits).unwrap_or((ty, Shape::Memory));
+        let loads_bytes = poison::may_spread(editor, partition, ty, shape, may_wait);
+        let waits = loads_bytes && may_wait;
+        if loads_bytes {
+            let by_bytes = (!waits).then(|| poison::by_bytes(editor, partition, ty, shape)).flatten();
+            (ty, shape) = by_bytes.unwrap_or((ty, Shape::Memory));
         }
         let is_read_finely = poison::fine_reads(editor, partition, ty).next().is_some();
         let (align, start, end) = (whole.align, partition.start, partition.end);

@@ -5,7 +5,7 @@ use truefold_ir::{AttrKind, CaptureParts, Detail, Editor, Inst, Intrinsic, Opcod
 
 use truefold_transform::promote::is_hint;
 
-use super::transfer::TARGET;
+use super::transfer::{SOURCE, TARGET};
 
 /// One use of some bytes.
 #[derive(Clone, Copy)]
@@ -22,6 +22,11 @@ impl Slice {
     /// The address of a store and the target of a copy or a fill are both the second operand.
     pub fn writes(&self, editor: &Editor<'_>) -> bool {
         self.used.position == TARGET && matches!(editor.opcode(self.used.user), Opcode::Store | Opcode::Call)
+    }
+
+    /// Whether it writes, or is a phi or a select that something may write through.
+    pub fn may_write(&self, editor: &Editor<'_>) -> bool {
+        self.writes(editor) || matches!(editor.opcode(self.used.user), Opcode::Phi | Opcode::Select)
     }
 }
 
@@ -59,6 +64,11 @@ pub(super) fn is_bulk(editor: &Editor<'_>, inst: Inst) -> bool {
     matches!(editor.intrinsic_of(inst), Some(I::MEMSET | I::MEMSET_INLINE | I::MEMCPY | I::MEMCPY_INLINE | I::MEMMOVE))
 }
 
+/// Whether an instruction is a `memcpy` or a `memmove`.
+pub(super) fn is_copy(editor: &Editor<'_>, inst: Inst) -> bool {
+    is_bulk(editor, inst) && editor.ty(editor.operand(inst, SOURCE)).is_ptr()
+}
+
 struct Walk<'e, 'a> {
     editor: &'e Editor<'a>,
     size: u64,
@@ -74,6 +84,12 @@ struct Walk<'e, 'a> {
 impl Usage {
     /// `None` if the alloca escapes, or is written at an unknown offset.
     pub fn of(editor: &Editor<'_>, alloca: Inst, size: u64) -> Option<Self> {
+        Self::within(editor, alloca, size, usize::MAX)
+    }
+
+    /// The same, or `None` if it has more uses than this.
+    pub fn within(editor: &Editor<'_>, alloca: Inst, size: u64, max_uses: usize) -> Option<Self> {
+        let mut budget = 0..max_uses;
         let mut walk = Walk {
             editor,
             size,
@@ -83,7 +99,7 @@ impl Usage {
             overruns: false,
         };
         while let Some((pointer, offset)) = walk.pending.pop() {
-            editor.uses(pointer).try_for_each(|used| walk.visit(used, offset))?;
+            editor.uses(pointer).try_for_each(|used| budget.next().and_then(|_| walk.visit(used, offset)))?;
         }
         let mut usage = walk.usage;
         // A volatile access stays even if it is out of bounds, and so does what a sanitizer would report.
