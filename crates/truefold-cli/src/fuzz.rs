@@ -78,19 +78,24 @@ impl Case<'_> {
     fn attempt(&self, validator: &Validator) -> Result<Option<Verdict>, Failure> {
         let mut pipeline = Pipeline::new(self.passes);
         pipeline.shuffle_seed = self.args.shuffle_thresholds.then_some(self.seed);
-        let Some(trial) = Trial::new(self.args.subject(), self.seed, pipeline)? else { return Ok(None) };
-        let (label, (sender, receiver)) = (self.label(), mpsc::channel());
+        let (subject, seed, label) = (self.args.subject(), self.seed, self.label());
+        let (sender, receiver) = mpsc::sync_channel(1);
         let work = move || {
             RUNNING.set(Some(label));
-            _ = sender.send(trial.optimize());
+            _ = sender.send(Trial::new(subject, seed, pipeline).map(|trial| trial.map(Trial::optimize)));
         };
         WORKER.with(|worker| worker.spawn(work));
-        match receiver.recv_timeout(Duration::from_secs(self.args.time_limit.into())) {
-            Err(_) => give_up(&self.label(), &format!("the passes have not ended after {} s", self.args.time_limit)),
-            Ok(Err(verdict)) => Ok(Some(verdict)),
-            Ok(Ok(_)) if self.args.verify_only => Ok(None),
-            Ok(Ok(trial)) => Ok(trial.judge(validator)?),
-        }
+        let Ok(outcome) = receiver.recv_timeout(Duration::from_secs(self.args.time_limit.into())) else {
+            give_up(&self.label(), &format!("the passes have not ended after {} s", self.args.time_limit))
+        };
+        let trial = match outcome? {
+            Some(Ok(trial)) => trial,
+            other => return Ok(other.and_then(Result::err)),
+        };
+        let verdict = if self.args.verify_only { None } else { trial.judge(validator)? };
+        // The allocator gives a block to the thread that frees it, so the worker would otherwise take new ones for ever.
+        WORKER.with(|worker| worker.spawn(move || drop(trial)));
+        Ok(verdict)
     }
 }
 
