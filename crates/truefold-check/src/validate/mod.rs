@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use truefold_ir::Body;
+use truefold_ir::{Body, Inst, Opcode};
 
 pub(crate) use digest::Digest;
 pub use versions::{Pair, Versions};
@@ -160,6 +160,9 @@ impl Validator {
             Verdict::Wrong(story) if versions.may_be_specialized(codes) => {
                 Verdict::Unknown(format!("they differ, but perhaps not for this function's callers: {story}"))
             }
+            Verdict::Wrong(story) if options.single_thread && lowers_a_volatile_atomic(before, after) => {
+                Verdict::Unknown(format!("they differ, but a volatile atomic may have no other form: {story}"))
+            }
             Verdict::Proved | Verdict::Vacuous | Verdict::Tested(_)
                 if let Some(what) = interface::changed_header(&versions.units, codes) =>
             {
@@ -184,4 +187,12 @@ impl Validator {
         idle().extend(solver);
         result
     }
+}
+
+/// Whether a volatile read-modify-write may have become several volatile accesses.
+fn lowers_a_volatile_atomic(before: &Body, after: &Body) -> bool {
+    let is_volatile = |body: &Body, inst| body.op(inst).access().is_some_and(|access| access.volatile);
+    let count = |body: &Body| body.all_insts().filter(|&inst| is_volatile(body, inst)).count();
+    let is_atomic = |&inst: &Inst| matches!(before.opcode(inst), Opcode::CmpXchg | Opcode::AtomicRmw);
+    before.all_insts().filter(is_atomic).any(|inst| is_volatile(before, inst)) && count(after) > count(before)
 }

@@ -43,7 +43,7 @@ fn expand(function: &mut Function<'_>, editor: &mut Editor<'_>, inst: Inst) -> O
     let operands = [0, 1].map(|position| editor.operand(inst, position));
     let b = &mut editor.before(inst);
     let Some(count) = ctx.fixed_lanes(op.ty) else { return division.scalar(function, b, operands, inst) };
-    let mut result = ctx.poison(op.ty).into();
+    let (operands, mut result) = (operands.map(|operand| lanes::untied(b, operand)), ctx.poison(op.ty).into());
     for index in 0..count {
         let [x, y] = operands.map(|operand| lanes::lane(b, operand, index));
         let lane = division.scalar(function, b, [x, y], inst).unwrap_or_else(|| b.binary(op.opcode, op.flags, x, y));

@@ -1,7 +1,8 @@
 //! Vectors lane by lane, and other small steps that the expansions share.
 
+use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
-use truefold_ir::{Builder, Const, Context, Flags, Float, Intrinsic, Type, Value};
+use truefold_ir::{Builder, Const, ConstKind, Context, Editor, Flags, Float, Intrinsic, Opcode, Type, Value};
 
 pub(super) type Lanes = SmallVec<[Value; 4]>;
 
@@ -20,8 +21,44 @@ pub(super) fn with_lane(b: &mut Builder<'_, '_>, whole: Value, index: u32, new: 
     if b.ty(whole).is_vector() { b.insert_element(whole, new, b.ctx().small_int(Type::I64, index.into())) } else { new }
 }
 
+/// Whether one choice for an `undef` may decide several lanes of a vector, as the scalar condition of a `select` does.
+fn ties_lanes(editor: &Editor<'_>, vector: Value) -> bool {
+    const MAX_INSTS: usize = 256;
+    let ctx = editor.ctx;
+    let (mut pending, mut seen) = (vec![vector], FxHashSet::default());
+    while let Some(value) = pending.pop() {
+        let Some(inst) = value.as_inst().filter(|&inst| editor.ty(inst).is_vector() && seen.insert(inst)) else {
+            continue;
+        };
+        let first = || ctx.fixed_lanes(editor.ty(editor.operand(inst, 0)));
+        let ties = match editor.opcode(inst) {
+            Opcode::Load | Opcode::Freeze => continue,
+            Opcode::Select | Opcode::BitCast => first() < ctx.fixed_lanes(editor.ty(inst)),
+            Opcode::ShuffleVector => repeats_a_lane(ctx, editor.operand(inst, 2)),
+            _ => false,
+        };
+        if ties || seen.len() > MAX_INSTS {
+            return true;
+        }
+        pending.extend(editor.arguments(inst).iter().filter(|operand| operand.as_block().is_none()));
+    }
+    false
+}
+
+fn repeats_a_lane(ctx: &Context, mask: Value) -> bool {
+    let Some(ConstKind::Aggregate(lanes)) = ctx.as_const(mask) else { return !ctx.is_undef_or_poison(mask) };
+    let mut taken = FxHashSet::default();
+    lanes.iter().any(|&lane| !ctx.is_undef_or_poison(lane) && !taken.insert(lane))
+}
+
+/// A value whose lanes can be taken one at a time. Each is then a use of its own, so lanes that are tied are frozen.
+pub(super) fn untied(b: &mut Builder<'_, '_>, value: Value) -> Value {
+    if ties_lanes(b.editor, value) { b.freeze(value) } else { value }
+}
+
 /// Every lane of a value.
 pub(super) fn split(b: &mut Builder<'_, '_>, value: Value) -> Lanes {
+    let value = untied(b, value);
     match b.ctx().fixed_lanes(b.ty(value)) {
         Some(count) => (0..count).map(|index| lane(b, value, index)).collect(),
         None => smallvec![value],

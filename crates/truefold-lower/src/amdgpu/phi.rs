@@ -48,6 +48,12 @@ fn split(function: &mut Function<'_>, editor: &mut Editor<'_>, phi: Inst) -> Opt
         return None;
     }
 
+    let mut untied = FxHashMap::default();
+    let untie = |(value, from): (Value, Block)| {
+        let end = editor.terminator(from).expect("a predecessor has a terminator");
+        (*untied.entry(from).or_insert_with(|| lanes::untied(&mut editor.before(end), value)), from)
+    };
+    let arms: Vec<_> = arms.into_iter().map(untie).collect();
     let packed = count - count % per_register;
     let registers = (0..packed).step_by(per_register as usize).map(|first| Slice { first, len: per_register });
     let slices = registers.chain((packed..count).map(|first| Slice { first, len: 1 }));
