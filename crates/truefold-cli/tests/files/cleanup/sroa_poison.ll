@@ -89,3 +89,19 @@ exit:
   %r = load ptr, ptr %i
   ret ptr %r
 }
+
+; A freeze would hide from the sanitizer what was never written.
+define float @sanitized(ptr %p, ptr %q) sanitize_memory {
+  %a = alloca float
+  call void @llvm.memcpy.p0.p0.i64(ptr %a, ptr %p, i64 4, i1 false)
+  %r = load float, ptr %a
+  call void @llvm.memcpy.p0.p0.i64(ptr %q, ptr %a, i64 4, i1 false)
+  ret float %r
+}
+
+define void @volatile_copy(ptr %p, ptr %q) {
+  %a = alloca i64
+  call void @llvm.memcpy.p0.p0.i64(ptr %a, ptr %p, i64 8, i1 false)
+  call void @llvm.memcpy.p0.p0.i64(ptr %q, ptr %a, i64 8, i1 true)
+  ret void
+}

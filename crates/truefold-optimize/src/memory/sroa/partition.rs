@@ -28,9 +28,14 @@ impl Partition {
         (slice.start, slice.end) == (self.start, self.end)
     }
 
+    /// Whether a slice has all these bytes, and perhaps more.
+    pub fn is_covered_by(&self, slice: &Slice) -> bool {
+        self.share(slice) == (0..self.size())
+    }
+
     /// Whether something writes only some of its bytes.
     pub fn is_written_in_pieces(&self, editor: &Editor<'_>) -> bool {
-        self.slices.iter().any(|slice| slice.writes(editor) && self.share(slice) != (0..self.size()))
+        self.slices.iter().any(|slice| slice.writes(editor) && !self.is_covered_by(slice))
     }
 
     /// The bytes of a slice that are in the partition, counted from its start.

@@ -29,7 +29,7 @@ pub(super) fn may_spread(editor: &Editor<'_>, partition: &Partition, ty: Type, s
     // A store that is made into a value of the part's type is frozen, or has lanes of its own.
     let stays_a_store = |slice: &Slice| {
         let converts = accessed_type(editor, slice.used.user).is_some_and(|it| can_convert(editor.ctx, it, ty));
-        let is_whole = partition.share(slice) == (0..partition.size());
+        let is_whole = partition.is_covered_by(slice);
         shape == Shape::Plain
             && slice.may_write(editor)
             && !(is_whole && (converts || is_bulk(editor, slice.used.user)))
@@ -50,9 +50,11 @@ pub(super) fn may_spread(editor: &Editor<'_>, partition: &Partition, ty: Type, s
 fn follows_whole_store(editor: &Editor<'_>, partition: &Partition, read: &Slice) -> bool {
     let write_by = |inst| partition.slices.iter().find(|slice| slice.used.user == inst && slice.writes(editor));
     partition.slices.len() <= NEARBY
-        && editor.insts_before(read.used.user).take(NEARBY).find_map(write_by).is_some_and(|write| {
-            editor.opcode(write.used.user) == Opcode::Store && partition.share(write) == (0..partition.size())
-        })
+        && editor
+            .insts_before(read.used.user)
+            .take(NEARBY)
+            .find_map(write_by)
+            .is_some_and(|write| editor.opcode(write.used.user) == Opcode::Store && partition.is_covered_by(write))
 }
 
 /// How a partition whose poison [may spread](may_spread) can leave memory all the same.
@@ -62,7 +64,7 @@ pub(super) fn by_bytes(editor: &Editor<'_>, partition: &Partition, ty: Type, sha
     let pays = has_vector_unit(editor) || matches!(ctx.triple().arch, Arch::AmdGcn | Arch::Nvptx | Arch::Unknown);
     require(pays && editor.policy().may_use_vectors() && size <= MAX_BYTES)?;
     let passes_whole =
-        |slice: &Slice| is_bulk(editor, slice.used.user) && slice.divisible && partition.share(slice) == (0..size);
+        |slice: &Slice| is_bulk(editor, slice.used.user) && slice.divisible && partition.is_covered_by(slice);
     if partition.slices.iter().all(passes_whole) {
         return Some((ctx.vector_type(Type::I8, size as u32), Shape::Vector));
     }
@@ -83,7 +85,7 @@ pub(super) fn fine_reads<'p>(
 fn is_finer(editor: &Editor<'_>, partition: &Partition, slice: &Slice, ty: Type) -> bool {
     let user = slice.used.user;
     let has_finer = |access| accessed_type(editor, access).is_some_and(|used| has_finer_lanes(editor.ctx, used, ty));
-    let is_whole = partition.share(slice) == (0..partition.size());
+    let is_whole = partition.is_covered_by(slice);
     match editor.opcode(user) {
         Opcode::Load | Opcode::Store => {
             has_finer(user) && !(is_whole && accessed_type(editor, user).is_some_and(Type::is_int))

@@ -9,7 +9,7 @@ use truefold_transform::piece_tags;
 use super::bits::{fill, is_single_value};
 use super::rewrite::{Part, Rewriter, advance};
 use super::shape::{Shape, can_be_filled};
-use super::slices::Slice;
+use super::slices::{Slice, is_copy};
 
 /// The operands of a bulk operation.
 pub(super) const TARGET: usize = 1;
@@ -19,7 +19,7 @@ const LENGTH: usize = 3;
 pub(super) fn rewrite(rewriter: &mut Rewriter, editor: &mut Editor<'_>, part: &Part, slice: &Slice, bytes: Range<u64>) {
     let (ctx, call, side) = (editor.ctx, slice.used.user, slice.used.position);
     let (size, skipped) = (bytes.end - bytes.start, part.start + bytes.start - slice.start);
-    let is_copy = editor.ty(editor.operand(call, SOURCE)).is_ptr();
+    let is_copy = is_copy(editor, call);
     let works_whole = slice.divisible
         && part.shape != Shape::Memory
         && (part.shape != Shape::Plain
