@@ -30,10 +30,10 @@ fn ties_lanes(editor: &Editor<'_>, vector: Value) -> bool {
         let Some(inst) = value.as_inst().filter(|&inst| editor.ty(inst).is_vector() && seen.insert(inst)) else {
             continue;
         };
-        let first = || ctx.fixed_lanes(editor.ty(editor.operand(inst, 0)));
+        let lanes = |value: Value| ctx.fixed_lanes(editor.ty(value)).unwrap_or(1);
         let ties = match editor.opcode(inst) {
             Opcode::Load | Opcode::Freeze => continue,
-            Opcode::Select | Opcode::BitCast => first() < ctx.fixed_lanes(editor.ty(inst)),
+            Opcode::Select | Opcode::BitCast => !lanes(editor.operand(inst, 0)).is_multiple_of(lanes(value)),
             Opcode::ShuffleVector => repeats_a_lane(ctx, editor.operand(inst, 2)),
             _ => false,
         };
