@@ -57,3 +57,17 @@ use:
 done:
   ret void
 }
+
+; %inner is poison if %d is, so the load goes to the locals and not through it.
+define i32 @choice_among_three(i1 %c, i1 %d, i32 %x, i32 %y, i32 %z) {
+  %a = alloca i32
+  %b = alloca i32
+  %e = alloca i32
+  store i32 %x, ptr %a
+  store i32 %y, ptr %b
+  store i32 %z, ptr %e
+  %inner = select i1 %d, ptr %e, ptr %a
+  %outer = select i1 %c, ptr %b, ptr %inner
+  %r = load i32, ptr %outer
+  ret i32 %r
+}

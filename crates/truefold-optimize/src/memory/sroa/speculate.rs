@@ -8,6 +8,8 @@ use truefold_transform::promote::is_hint;
 
 /// How far a load may be from its phi.
 const MAX_DISTANCE: usize = 64;
+/// How many selects below an arm are looked through.
+const MAX_DEPTH: u32 = 2;
 
 /// Removes the phis and selects that use an alloca, if they are all that keeps it in memory and all can go.
 pub(super) fn through_merges(editor: &mut Editor<'_>, alloca: Inst, merges: &[Inst], may_add_blocks: bool) -> bool {
@@ -32,10 +34,15 @@ pub(super) fn through_merges(editor: &mut Editor<'_>, alloca: Inst, merges: &[In
             Opcode::Phi => load_on_edges(editor, merge, &users),
             _ => users.into_iter().for_each(|access| access_each_arm(editor, merge, access)),
         }
-        let casts: Vec<Inst> =
-            editor.operands(merge).iter().filter_map(|&arm| editor.defined_by(arm, Opcode::AddrSpaceCast)).collect();
+        let arms = |opcode| editor.operands(merge).iter().filter_map(|&arm| editor.defined_by(arm, opcode)).collect();
+        let (casts, selects): (Vec<Inst>, Vec<Inst>) = (arms(Opcode::AddrSpaceCast), arms(Opcode::Select));
         editor.erase(merge);
         casts.into_iter().for_each(|cast| editor.erase_if_dead(cast));
+        for select in selects {
+            if !editor.is_erased(select) && editor.is_dead(select) {
+                editor.erase(select);
+            }
+        }
     }
     true
 }
@@ -92,8 +99,45 @@ fn safe_arms(editor: &Editor<'_>, select: Inst, access: Inst) -> [Option<Align>;
     [1, 2].map(|arm| {
         let (claimed, ty, address) = (load?.align, editor.ty(access), arm_address(editor, select, arm));
         let least = claimed.min(editor.ctx.abi_align(ty));
-        [claimed, least].into_iter().find(|&align| can_load_at(editor, address, ty, align, access))
+        [claimed, least].into_iter().find(|&align| can_load_leaves(editor, address, align, access, MAX_DEPTH))
     })
+}
+
+/// Whether a load cannot trap at an address, or else at any that a tree of selects may choose for it.
+fn can_load_leaves(editor: &Editor<'_>, address: Value, align: Align, load: Inst, depth: u32) -> bool {
+    match editor.defined_by(address, Opcode::Select).filter(|_| depth > 0) {
+        Some(select) => {
+            [1, 2].iter().all(|&arm| can_load_leaves(editor, arm_address(editor, select, arm), align, load, depth - 1))
+        }
+        None => can_load_at(editor, address, editor.ty(load), align, load),
+    }
+}
+
+/// Speculates a load at each leaf, and chooses among the values. The address itself is poison if a condition is.
+///
+/// ```text
+/// %p = select i1 %c, ptr %a, ptr %b        %x = load i32, ptr %a
+/// %v = load i32, ptr %p               =>   %y = load i32, ptr %b
+///                                          %v = select i1 %c, i32 %x, i32 %y
+/// ```
+fn load_leaves(editor: &mut Editor<'_>, address: Value, align: Align, load: Inst, depth: u32) -> Value {
+    if let Some(select) = editor.defined_by(address, Opcode::Select).filter(|_| depth > 0) {
+        let arms = [1, 2].map(|arm| load_leaves(editor, arm_address(editor, select, arm), align, load, depth - 1));
+        return choose(editor, select, arms, load);
+    }
+    let copy = editor.insert_copy(Position::Before(load), load);
+    editor.set_operand(copy, 0, address);
+    editor.set_op(copy, editor.op(copy).with_detail(Detail::Access(Access::plain(align))));
+    editor.speculate(copy);
+    copy.into()
+}
+
+/// Makes the choice of a select between other values, before an instruction.
+fn choose(editor: &mut Editor<'_>, select: Inst, [yes, no]: [Value; 2], before: Inst) -> Value {
+    let (condition, weights) = (editor.operand(select, 0), editor.weights(select).unwrap_or_default());
+    let chosen = editor.before(before).select(condition, yes, no);
+    chosen.as_inst().into_iter().for_each(|chosen| editor.set_weights(chosen, &weights));
+    chosen
 }
 
 /// Makes the access on each arm: at once where that is safe, and else in a block of its own.
@@ -103,17 +147,12 @@ fn access_each_arm(editor: &mut Editor<'_>, select: Inst, access: Inst) {
     let copy_for = |editor: &mut Editor<'_>, arm: usize, at: Position| {
         let copy = editor.insert_copy(at, access);
         editor.set_operand(copy, pointer, arm_address(editor, select, arm + 1));
-        if let Some(align) = safe[arm] {
-            editor.set_op(copy, editor.op(copy).with_detail(Detail::Access(Access::plain(align))));
-            editor.speculate(copy);
-        }
         Value::from(copy)
     };
-    let early = [0, 1].map(|arm| safe[arm].map(|_| copy_for(editor, arm, Position::Before(access))));
-    let weights = editor.weights(select).unwrap_or_default();
+    let early = [0, 1]
+        .map(|arm| Some(load_leaves(editor, arm_address(editor, select, arm + 1), safe[arm]?, access, MAX_DEPTH)));
     if let [Some(yes), Some(no)] = early {
-        let chosen = editor.before(access).select(condition, yes, no);
-        chosen.as_inst().into_iter().for_each(|chosen| editor.set_weights(chosen, &weights));
+        let chosen = choose(editor, select, [yes, no], access);
         return editor.replace(access, chosen);
     }
     let (head, location) = (editor.block_of(access), editor.location(access));
@@ -127,7 +166,7 @@ fn access_each_arm(editor: &mut Editor<'_>, select: Inst, access: Inst) {
     });
     let [yes, no] = arms.map(|(_, block)| if block == head { tail } else { block });
     let branch = editor.builder(Position::End(head), location).branch(condition, yes, no);
-    editor.set_weights(branch, &weights);
+    editor.set_weights(branch, &editor.weights(select).unwrap_or_default());
     if editor.opcode(access) == Opcode::Load {
         let merged = editor.before(access).phi(ty, &arms);
         editor.replace(access, merged);
