@@ -20,4 +20,4 @@ pub use interpret::{Ending, Execution, interpret};
 pub use machine::Code;
 pub use mine::{MAX_MINED_SIZE, MinedRule, mine};
 pub use prove::{Coverage, ProofStore, Prover, RuleVerdict, Standing};
-pub use validate::{CheckOptions, Pair, Validator, Verdict, Versions};
+pub use validate::{Callee, Callees, CheckOptions, Pair, Validator, Verdict, Versions};

@@ -31,13 +31,14 @@ fn verdict(validator: &Validator, text: &str) -> Verdict {
     findings.max_by_key(badness).expect("a case has a function")
 }
 
-const FILES: [&str; 6] = [
+const FILES: [&str; 7] = [
     include_str!("changes/promises.ll"),
     include_str!("changes/calls.ll"),
     include_str!("changes/memory.ll"),
     include_str!("changes/reference.ll"),
     include_str!("changes/modules.ll"),
     include_str!("changes/induction.ll"),
+    include_str!("changes/flow.ll"),
 ];
 
 /// The title and the text of each case.
@@ -97,7 +98,8 @@ fn is_inductive(text: &str) -> bool {
 
 #[test]
 fn induction_proves_its_right_cases() {
-    let rights = cases(include_str!("changes/induction.ll")).filter(|case| case.0.starts_with("right"));
+    let files = [include_str!("changes/induction.ll"), include_str!("changes/flow.ll")];
+    let rights = files.into_iter().flat_map(cases).filter(|case| case.0.starts_with("right"));
     assert_eq!(rights.filter(|case| !is_inductive(&case.1)).map(|case| case.0).collect::<Vec<_>>(), [""; 0]);
 }
 

@@ -1,11 +1,12 @@
 //! One function's way through the passes of a stage.
 
 use std::cell::OnceCell;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use truefold_ir::{AttrKind, Editor, Inst};
-use truefold_optimize::{Callees, FunctionStore};
+use truefold_optimize::{Callees, Finished, FunctionStore};
 use truefold_transform::Observer;
 
 use crate::PipelineError;
@@ -93,6 +94,11 @@ impl Trip<'_> {
         }
         callees.map(|callees| self.callees.set(callees));
         Ok(())
+    }
+
+    /// The finished functions that the passes could see, once they have run.
+    pub fn callees(&self) -> Vec<Arc<Finished>> {
+        self.callees.get().into_iter().flat_map(Callees::all).collect()
     }
 }
 

@@ -17,6 +17,7 @@ use std::time::Duration;
 use truefold_ir::{Body, Inst, Opcode};
 
 pub(crate) use digest::Digest;
+pub use induction::{Callee, Callees};
 pub use versions::{Pair, Versions};
 
 use crate::machine::{Certainties, Code, Unit};
@@ -173,11 +174,22 @@ impl Validator {
     }
 
     /// Whether a proof by induction shows that `after` refines `before`. That is the quickest part of [`Self::check_in`],
-    /// and needs the same control flow and the same effects on both sides. A failure says nothing.
+    /// and needs the same loops and the same effects on both sides. A failure says nothing.
     pub fn proves_by_induction(&self, versions: &Versions<'_>, before: &Body, after: &Body) -> bool {
+        self.proves_with_callees(versions, &Callees::default(), before, after)
+    }
+
+    /// The same for a step of a pass that could see some finished callees, which share the context of `before`.
+    pub fn proves_with_callees(
+        &self,
+        versions: &Versions<'_>,
+        callees: &Callees<'_>,
+        before: &Body,
+        after: &Body,
+    ) -> bool {
         let [source, target] = &versions.units;
         let codes = [Code { ctx: source.ctx, body: before }, Code { ctx: target.ctx, body: after }];
-        self.with_solver(|solver| induction::proves(versions, codes, &self.options, solver))
+        self.with_solver(|solver| induction::proves(versions, callees, codes, &self.options, solver))
     }
 
     fn with_solver<T>(&self, act: impl FnOnce(Option<&mut Solver>) -> T) -> T {

@@ -235,6 +235,6 @@ ok: ret void
 pad: %e = landingpad { ptr, i32 } cleanup  resume { ptr, i32 } %e }
 ;; unknown: a callee gets another pointer in place of poison
 define i8 @f(ptr noalias noundef %p, ptr noalias noundef %q, i8 noundef %x) {
-  «%big = add nuw i8 %x, 128  %c = icmp ult i8 %big, 128  br label %next  next:|%c = icmp ult i8 %x, 0»
+  «%big = add nuw i8 %x, 128  %c = icmp ult i8 %big, 128  br label %once  once: br i1 false, label %once, label %next  next:|%c = icmp ult i8 %x, 0»
   %at = select i1 %c, ptr %p, ptr %q  call void @two(ptr %p, ptr %q)
   store i8 5, ptr %q  call void @touch(ptr %at)  %r = load i8, ptr %q  ret i8 %r }

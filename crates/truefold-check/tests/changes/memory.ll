@@ -174,6 +174,6 @@ define void @f(ptr %p) { «store volatile i8 1, ptr %p|»  unreachable }
 ;; unknown: a call goes through which an object may have escaped, before an ordered store to it
 declare i8 @hash(ptr) memory(none) nounwind willreturn
 define void @f(ptr noalias %p) {
-  «%h = call i8 @hash(ptr %p)  br label %next  next:|»  store atomic i32 1, ptr %p release, align 4  ret void }
+  «%h = call i8 @hash(ptr %p)  br label %once  once: br i1 false, label %once, label %next  next:|»  store atomic i32 1, ptr %p release, align 4  ret void }
 ;; unknown: a volatile load moves to the start of what is left of a local
 define i8 @f() { %a = alloca i16  %at = getelementptr i8, ptr %a, i64 «1|0»  %r = load volatile i8, ptr %at  ret i8 %r }

@@ -71,6 +71,12 @@ impl Callees<'_> {
         self.store.places[node as usize].read().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
+    /// All that the task has come to see.
+    pub fn all(&self) -> impl Iterator<Item = Arc<Finished>> {
+        let places = self.visible.iter().map(|&node| &self.store.places[node as usize]);
+        places.filter_map(|place| place.read().unwrap_or_else(PoisonError::into_inner).clone())
+    }
+
     /// Whether the module began with one call of a function and no other use, here or elsewhere.
     pub(crate) fn has_one_call(&self, ctx: &Context, function: Global) -> bool {
         self.store.references.are_all_calls_known(ctx, function) && self.store.references.usage(function).calls == 1

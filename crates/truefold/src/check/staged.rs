@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::sync::Mutex;
 
 use rustc_hash::FxHashMap;
-use truefold_check::{Pair, Verdict, Versions};
+use truefold_check::{Callee, Pair, Verdict, Versions};
 use truefold_ir::{self as ir, Body, Context, Editor, Global};
 use truefold_pipeline::{Driver, Observer, Stage, Step, Trip};
 
@@ -123,10 +123,14 @@ impl<'a> Checker<'a> {
                     return run(editor, &mut Observer::default()).map(|()| Vec::new());
                 };
                 let (original, passes) = (Body::clone(editor), ends.run(editor, run)?);
-                let chain = Chain { validator, versions: &versions, ctx: &module.ctx, original: &original, run };
+                let finished = trip.callees();
+                let callees =
+                    finished.iter().map(|it| (it.body.function(), Callee { body: &it.body, attrs: it.attrs }));
+                let (versions, callees) = (&versions, &callees.collect());
+                let chain = Chain { validator, versions, callees, ctx: &module.ctx, original: &original, run };
                 let found = chain.judge(passes, &change.verdict);
                 if let Verdict::Wrong(story) = &mut change.verdict {
-                    let check = |before: &Body, after: &Body| validator.check_in(&versions, before, after);
+                    let check = |before: &Body, after: &Body| validator.check_in(versions, before, after);
                     *story = bisect(&module.ctx, &original, run, &check).unwrap_or(std::mem::take(story));
                 } else if !change.verdict.is_proved()
                     && found.iter().all(|(_, verdict, _)| verdict.is_proved())

@@ -7,7 +7,7 @@ use std::ops::{ControlFlow, Range};
 use std::sync::{Mutex, MutexGuard};
 
 use rustc_hash::FxHashMap;
-use truefold_check::{Validator, Verdict, Versions};
+use truefold_check::{Callees, Validator, Verdict, Versions};
 use truefold_ir::{Body, Context, Editor, Global};
 use truefold_pipeline::{Observer, PipelineError, Step};
 
@@ -82,6 +82,7 @@ impl PassEnds {
 pub(super) struct Chain<'a> {
     pub validator: &'a Validator,
     pub versions: &'a Versions<'a>,
+    pub callees: &'a Callees<'a>,
     pub ctx: &'a Context,
     pub original: &'a Body,
     pub run: Run<'a>,
@@ -117,7 +118,8 @@ impl Chain<'_> {
 
     /// The runs that induction does not prove.
     fn unproved(&self, validator: &Validator, mut runs: Vec<Range<usize>>) -> Vec<Range<usize>> {
-        let proves = |before: &Body, after: &Body| validator.proves_by_induction(self.versions, before, after);
+        let proves =
+            |before: &Body, after: &Body| validator.proves_with_callees(self.versions, self.callees, before, after);
         let mut proofs = self.across(&runs, proves).into_iter();
         runs.retain(|_| proofs.next() != Some(true));
         runs
@@ -125,10 +127,8 @@ impl Chain<'_> {
 
     /// The verdict on what one pass did. If that is not proved, it was still tested with all the others.
     fn judge_pass(&self, before: &Body, after: &Body, whole: &Verdict) -> Verdict {
-        let is_proved = match is_small(before) && is_small(after) {
-            true => self.validator.check_in(self.versions, before, after).is_proved(),
-            false => self.validator.without_solver().proves_by_induction(self.versions, before, after),
-        };
+        let is_proved = self.validator.without_solver().proves_with_callees(self.versions, self.callees, before, after)
+            || is_small(before) && is_small(after) && self.validator.check_in(self.versions, before, after).is_proved();
         if is_proved { Verdict::Proved } else { whole.clone() }
     }
 

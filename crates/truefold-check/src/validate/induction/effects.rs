@@ -7,7 +7,7 @@ use super::facts::{Claim, Point};
 use super::graph::{Constraint, Id, Ids};
 use super::memory::{Change, State};
 use super::values::starting_dead;
-use super::{Proof, SOURCE, TARGET, metadata};
+use super::{Proof, SOURCE, TARGET, frame, metadata};
 use crate::machine::Code;
 use crate::validate::Digest;
 
@@ -44,6 +44,7 @@ fn is_optional(Code { ctx, body }: Code<'_>, inst: Inst) -> bool {
         || body.opcode(inst) == Opcode::Call
             && !body.has_side_effects(ctx, inst)
             && !body.call_has(ctx, inst, AttrKind::Convergent)
+            && !body.call_has(ctx, inst, AttrKind::NoReturn)
             && body.bundles(ctx, inst).next().is_none()
 }
 
@@ -164,7 +165,8 @@ impl Proof<'_> {
     fn match_callee(&mut self, effect: &Effect, inst: Inst, callee: Id) -> Option<()> {
         let ([before, after], [source, target]) = (self.codes, &self.versions.units);
         let (old, new) = (before.body.op(effect.inst).call()?, after.body.op(inst).call()?);
-        require(new.tail != TailKind::Tail || old.tail == TailKind::Tail)?;
+        let reaches_frame = || self.reaching_frame.get_or_init(|| frame::reaching_frame(after)).contains(&inst);
+        require(new.tail != TailKind::Tail || old.tail == TailKind::Tail || !reaches_frame())?;
         let callees = [before.body.operand(effect.inst, 0), after.body.operand(inst, 0)];
         require(callee == effect.operands[0] || !callees.iter().any(|it| it.is_const()))?;
         if let Some((old, new)) = before.ctx.as_global(callees[SOURCE]).zip(after.ctx.as_global(callees[TARGET]))

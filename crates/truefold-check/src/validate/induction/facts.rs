@@ -59,7 +59,17 @@ pub enum Fact {
 
 /// A number of facts in a row, which ends at the entry.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct Point(u32);
+pub struct Point {
+    count: u32,
+    /// A node that is taken to be 1 as well.
+    pub guard: Option<Id>,
+}
+
+impl Point {
+    pub fn given(self, guard: Option<Id>) -> Self {
+        Self { guard, ..self }
+    }
+}
 
 /// Each fact, with the point before it.
 #[derive(Default)]
@@ -68,12 +78,12 @@ pub struct Facts(Vec<(Fact, Point)>);
 impl Facts {
     pub fn after(&mut self, point: Point, fact: Fact) -> Point {
         self.0.push((fact, point));
-        Point(self.0.len() as u32)
+        Point { count: self.0.len() as u32, ..point }
     }
 
     /// The facts at a point, the latest first, each with the point before it. Those of `earlier` are left out.
     pub fn since(&self, earlier: Point, point: Point) -> impl Iterator<Item = (Fact, Point)> {
-        let last = move |point: Point| (point != earlier).then(|| self.0[point.0 as usize - 1]);
+        let last = move |point: Point| (point.count != earlier.count).then(|| self.0[point.count as usize - 1]);
         std::iter::successors(last(point), move |&(_, before)| last(before))
     }
 

@@ -70,7 +70,10 @@ impl Numbering<'_> {
                 Premise::Holds(claim) => self.add_claim(*claim),
                 Premise::Cases(selector, cases) => {
                     (3u8, self.number(*selector), cases.len()).hash(&mut self.hasher);
-                    cases.iter().for_each(|case| self.add_premises(case));
+                    for (number, case) in cases {
+                        number.hash(&mut self.hasher);
+                        self.add_premises(case);
+                    }
                 }
             }
         }
@@ -245,8 +248,8 @@ impl<'t> Formula<'t, '_> {
             Premise::Holds(claim) => Some(all & self.claim(*claim)?),
             Premise::Cases(selector, cases) => {
                 let selector = self.values[selector][0].bits;
-                let any = cases.iter().enumerate().try_fold(self.terms.bool(false), |any, (at, case)| {
-                    Some(any | (selector.eq(selector.like(at as i64)) & self.premises(case)?))
+                let any = cases.iter().try_fold(self.terms.bool(false), |any, (at, case)| {
+                    Some(any | (selector.eq(selector.like(*at as i64)) & self.premises(case)?))
                 });
                 Some(all & any?)
             }

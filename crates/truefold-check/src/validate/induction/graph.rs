@@ -59,7 +59,7 @@ pub struct Node {
     pub shape: Key,
     pub flags: Flags,
     pub operands: Ids,
-    /// One of 64 bits for each unknown that it depends on.
+    /// One of 64 bits for each unknown that it depends on, also through the branches that lead to a phi.
     pub support: u64,
     /// Whether two uses may see different values.
     pub may_be_undef: bool,
@@ -106,7 +106,7 @@ impl Graph {
     /// A node with no operands that equals no other.
     pub fn fresh(&mut self, node: Node) -> Id {
         self.unknowns += 1;
-        self.nodes.push(Node { support: 1 << (self.unknowns % 64), ..node });
+        self.nodes.push(Node { support: node.support | 1 << (self.unknowns % 64), ..node });
         Id(self.nodes.len() as u32 - 1)
     }
 

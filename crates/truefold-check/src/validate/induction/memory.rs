@@ -1,10 +1,10 @@
 //! Memory, as the effects between which it stays the same. A load of the target must be one that the source makes too.
 
-use truefold_ir::{Block, Inst, MdKind, Opcode, require};
+use truefold_ir::{Block, Inst, MdKind, require};
 
 use super::facts::Point;
 use super::graph::{Id, Ids, Kind};
-use super::source::{Counterpart, Edge};
+use super::source::Edge;
 use super::{Proof, SOURCE, TARGET, metadata};
 use crate::machine::Code;
 
@@ -96,20 +96,13 @@ impl Proof<'_> {
                 let is_same = self.graph.place(address) == self.graph.place(wanted.address);
                 (wanted.side == SOURCE && is_same && sort.key == self.graph[value].sort.key).then_some(value)
             }
-            Change::Joined(block) if self.courses[block.index()].is_header => self.search_cycle(wanted, block),
+            Change::Joined(block) if self.courses[block.index()].is_header => {
+                let may_pair = wanted.side == TARGET && !wanted.is_for_cycle;
+                may_pair.then(|| self.pair_load(block, wanted.inst, wanted.address)).flatten()
+            }
             Change::Joined(block) => self.search_edges(wanted, block, budget),
         }
         .or_else(|| self.search_own_edges(wanted, state, budget))
-    }
-
-    /// At the head of a loop, a load through a phi may stand for a phi of loads.
-    fn search_cycle(&mut self, wanted: Wanted, header: Block) -> Option<Id> {
-        require(wanted.side == TARGET && !wanted.is_for_cycle)?;
-        let body = self.codes[TARGET].body;
-        let phi = body.defined_by(body.operand(wanted.inst, 0), Opcode::Phi)?;
-        require(self.partners[SOURCE][header.index()] == Some(body.block_of(phi)))?;
-        require(self.value(TARGET, phi) == Some(wanted.address))?;
-        self.pair_phi(header, Counterpart { phi, user: Some(wanted.inst) })
     }
 
     /// What a load of the target would find at this address on an edge.
@@ -127,8 +120,11 @@ impl Proof<'_> {
 
     fn search_edges(&mut self, wanted: Wanted, block: Block, budget: &mut u32) -> Option<Id> {
         let (selector, mut arms) = (self.courses[block.index()].selector?, Ids::new());
-        for number in 0..self.courses[block.index()].edges.len() {
-            let edge = self.courses[block.index()].edges[number];
+        let edges = self.courses[block.index()].edges.clone();
+        // Any value will do for an edge that is never taken.
+        let live = edges.iter().position(|edge| !edge.is_dead)?;
+        for number in (0..edges.len()).map(|number| if edges[number].is_dead { live } else { number }) {
+            let edge = edges[number];
             let address = self.graph.arms(wanted.address, selector).map_or(wanted.address, |arms| arms[number]);
             arms.push(self.search(
                 Wanted { address, block: edge.from, point: edge.point, ..wanted },

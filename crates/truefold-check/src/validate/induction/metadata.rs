@@ -25,6 +25,11 @@ pub fn meaningful(Code { ctx, body }: Code<'_>, inst: Inst) -> impl Iterator<Ite
         .filter(|it| sense_of_metadata(ctx, it.0, it.1) != Sense::Hint)
 }
 
+/// Whether a branch makes it undefined to go round its loop for ever with no effect.
+pub fn must_progress(Code { ctx, body }: Code<'_>, inst: Inst) -> bool {
+    ctx.attachment(body.attachments(inst), MdKind::LOOP).is_some_and(|md| loop_has(ctx, md, b"llvm.loop.mustprogress"))
+}
+
 /// What an instruction's metadata says of its result.
 pub fn constraints(Code { ctx, body }: Code<'_>, inst: Inst) -> impl Iterator<Item = Constraint> {
     ctx.attachments(body.attachments(inst)).iter().filter_map(|&(kind, md)| {
@@ -45,19 +50,14 @@ impl Proof<'_> {
     /// Whether the metadata of an instruction of the target promises no more than that of one of the source.
     pub(super) fn keeps_metadata(&mut self, old: Inst, new: Inst) -> bool {
         let [before, after] = self.codes;
-        let must_progress = |Code { ctx, body }: Code<'_>, inst| {
-            ctx.attachment(body.attachments(inst), MdKind::LOOP)
-                .is_some_and(|md| loop_has(ctx, md, b"llvm.loop.mustprogress"))
-        };
-        (must_progress(before, old) || !must_progress(after, new))
-            && meaningful(after, new).all(|(kind, md)| {
-                let is_namesake = |it: &(MdKind, Md)| before.ctx.md_kind_name(it.0) == after.ctx.md_kind_name(kind);
-                // It speaks of which pointer is used, and not only of its value.
-                kind != MdKind::INVARIANT_GROUP
-                    && meaningful(before, old).find(is_namesake).is_some_and(|(_, old)| {
-                        self.correspond(old, md) || kind == MdKind::TBAA && self.widens(old, md).is_some()
-                    })
-            })
+        meaningful(after, new).all(|(kind, md)| {
+            let is_namesake = |it: &(MdKind, Md)| before.ctx.md_kind_name(it.0) == after.ctx.md_kind_name(kind);
+            // It speaks of which pointer is used, and not only of its value.
+            kind != MdKind::INVARIANT_GROUP
+                && meaningful(before, old).find(is_namesake).is_some_and(|(_, old)| {
+                    self.correspond(old, md) || kind == MdKind::TBAA && self.widens(old, md).is_some()
+                })
+        })
     }
 
     /// Shows that a `!tbaa` of the target is for a whole scalar of the source's type, or of a more general one.

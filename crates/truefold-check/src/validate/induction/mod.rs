@@ -1,23 +1,32 @@
-//! Proofs by induction, for two functions with the same control flow and the same effects in the same order.
+//! Proofs by induction, for two functions that have the same effects in the same order, and the same loops.
 //!
-//! The two run in lockstep. At each effect and each branch, the operands of the target must refine those of the source.
-//! Then both have the same memory and get the same answers, so memory needs no model: a load, the result of a call and
-//! a phi at the head of a loop are unknown values that both sides share. No loop is unrolled, and each question is about
-//! a few instructions.
+//! The two run in lockstep. At each effect, the operands of the target must refine those of the source. Then both have
+//! the same memory and get the same answers, so memory needs no model: a load, the result of a call and a phi at the head
+//! of a loop are unknown values that both sides share. No loop is unrolled, and each question is about a few instructions.
+//!
+//! The source is walked first. Then the target is taken along the source's blocks, as a set of [cursors](cursor::Cursor):
+//! the places where it may be when the source is there. Between effects a cursor may lag behind or run ahead, so the two
+//! need not have the same blocks.
 //!
 //! Where a value of the target is shown to refine one of the source, that one takes its place. This only makes the target
 //! less defined, so what is proved of it still holds.
 
 mod attributes;
 mod control;
+mod cursor;
+mod cycles;
 mod effects;
 mod facts;
 mod formula;
+mod frame;
 mod goal;
 mod graph;
 mod invariants;
+mod joins;
 mod memory;
 mod metadata;
+mod phis;
+mod prepare;
 mod slice;
 mod source;
 mod target;
@@ -26,10 +35,11 @@ mod tests;
 mod undef;
 mod values;
 
+use std::cell::OnceCell;
 use std::sync::Mutex;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use truefold_ir::{Block, DenormalMode, Dominators, FloatFormat, Global, Value};
+use truefold_ir::{Block, DenormalMode, Dominators, FloatFormat, Global, Inst, Value};
 
 use super::versions::mentions;
 use super::{CheckOptions, Digest, Versions, interface};
@@ -37,8 +47,10 @@ use crate::machine::Code;
 use crate::sat::Validity;
 use crate::solver::Solver;
 use crate::term::Key;
+use cursor::{Cursor, Outline, Slots};
 use facts::{Facts, Point};
 use graph::{Graph, Id};
+pub use prepare::{Callee, Callees};
 
 /// The two sides, as indices.
 const SOURCE: usize = 0;
@@ -64,8 +76,21 @@ struct Proof<'m> {
     memory: memory::Memory,
     invariants: invariants::Invariants,
     metadata: metadata::Correspondence,
-    /// For each block of the source that can run, the target's, and the other way round.
-    partners: [Vec<Option<Block>>; 2],
+    /// The nodes of the source's values.
+    nodes: Slots,
+    /// The place of the target that is being looked at.
+    cursor: Cursor,
+    outline: Outline<'m>,
+    /// The phis of the source that something stands for.
+    paired: FxHashSet<Inst>,
+    /// The values that a loop of the target carries and that stand for no phi, each with the head of the source's loop.
+    unpaired: FxHashMap<Id, (Inst, Block)>,
+    /// Where each value is first used, if the order of phis says nothing because the source's are newly made.
+    first_uses: Option<[Vec<usize>; 2]>,
+    /// The convergent calls of the target that stand for one of the source.
+    convergent: FxHashSet<Inst>,
+    /// The instructions of the target that may reach its frame.
+    reaching_frame: OnceCell<FxHashSet<Inst>>,
     /// Whether the second value was shown to refine the first, at a point.
     refinements: FxHashMap<(Id, Id, Point), bool>,
     /// How many questions were too hard.
@@ -73,34 +98,59 @@ struct Proof<'m> {
 }
 
 /// Whether the second function is proved to refine the first. A failure says nothing.
-pub fn proves<'m>(
-    versions: &'m Versions<'m>,
-    codes: [Code<'m>; 2],
-    options: &'m CheckOptions,
-    solver: Option<&'m mut Solver>,
+pub fn proves(
+    versions: &Versions<'_>,
+    callees: &Callees<'_>,
+    codes @ [before, after]: [Code<'_>; 2],
+    options: &CheckOptions,
+    mut solver: Option<&mut Solver>,
 ) -> bool {
-    if !have_one_setting(versions, codes) {
-        return false;
+    have_one_setting(versions, codes)
+        && (prepare::prepared(versions, callees, codes).is_some_and(|body| {
+            let first_uses = Some([&body, after.body].map(phis::first_uses));
+            let proof = Proof::new(versions, [Code { body: &body, ..before }, after], options, solver.as_deref_mut());
+            Proof { first_uses, ..proof }.holds_throughout()
+        }) || Proof::new(versions, codes, options, solver).holds_throughout())
+}
+
+impl<'m> Proof<'m> {
+    fn new(
+        versions: &'m Versions<'m>,
+        codes @ [before, Code { body, .. }]: [Code<'m>; 2],
+        options: &'m CheckOptions,
+        solver: Option<&'m mut Solver>,
+    ) -> Self {
+        let next = body.first_non_phi(body.entry()).expect("a block has a terminator");
+        Self {
+            versions,
+            codes,
+            options,
+            solver,
+            graph: Graph::default(),
+            values: Default::default(),
+            undefs: undef::undef_values(before, options.undef_inputs),
+            dominators: Dominators::new(before.body),
+            courses: Vec::new(),
+            facts: Facts::default(),
+            memory: memory::Memory::default(),
+            invariants: invariants::Invariants::default(),
+            metadata: metadata::Correspondence::default(),
+            nodes: Slots::new(before.body),
+            cursor: Cursor { next, is_waiting: false, must_progress: false, values: Slots::new(body), guard: None },
+            outline: Outline::new(body),
+            paired: FxHashSet::default(),
+            unpaired: FxHashMap::default(),
+            first_uses: None,
+            convergent: FxHashSet::default(),
+            reaching_frame: OnceCell::new(),
+            refinements: FxHashMap::default(),
+            setbacks: 0,
+        }
     }
-    let mut proof = Proof {
-        versions,
-        codes,
-        options,
-        solver,
-        graph: Graph::default(),
-        values: codes.map(values::Values::new),
-        undefs: undef::undef_values(codes[SOURCE], options.undef_inputs),
-        dominators: Dominators::new(codes[SOURCE].body),
-        courses: Vec::new(),
-        facts: Facts::default(),
-        memory: memory::Memory::default(),
-        invariants: invariants::Invariants::default(),
-        metadata: metadata::Correspondence::default(),
-        partners: codes.map(|code| vec![None; code.body.block_count()]),
-        refinements: FxHashMap::default(),
-        setbacks: 0,
-    };
-    proof.walk_source().and_then(|()| proof.walk_target()).is_some()
+
+    fn holds_throughout(mut self) -> bool {
+        self.walk_source().and_then(|()| self.walk_target()).is_some()
+    }
 }
 
 /// Whether both make the same promises, and the globals that the target names are as they were.

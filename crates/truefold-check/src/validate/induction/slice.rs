@@ -30,6 +30,8 @@ pub const REACHES: [Reach; 4] = [
 
 /// How far below a fact's subject a node of the slice may lie.
 const MAX_FACT_DEPTH: u32 = 5;
+/// How many levels of a guard are opened.
+const GUARD_DEPTH: u32 = 4;
 /// The most facts that are looked at in one walk towards the entry.
 const MAX_WALK: usize = 2000;
 /// The most facts about accesses, whose circuits are large.
@@ -37,8 +39,8 @@ const MAX_ACCESSES: usize = 4;
 
 pub enum Premise {
     Holds(Claim),
-    /// Those of one list hold: the one that this selector names.
-    Cases(Id, Vec<Vec<Premise>>),
+    /// The selector is the number of one of these cases, and its premises hold.
+    Cases(Id, Vec<(usize, Vec<Premise>)>),
 }
 
 pub struct Slice {
@@ -67,6 +69,8 @@ impl Proof<'_> {
         let mut builder =
             Builder { proof: self, graph: &self.graph, reach, open, seen, relevant, support: 0, facts: 0, accesses: 0 };
         builder.add_goal(goal);
+        let guard = point.guard.filter(|_| reach.rounds > 0);
+        guard.inspect(|&guard| builder.unfold(guard, GUARD_DEPTH));
         let mut premises = Vec::new();
         for _ in 0..reach.rounds {
             builder.relevant.clone_from(&builder.seen);
@@ -74,6 +78,7 @@ impl Proof<'_> {
             (builder.facts, builder.accesses) = (0, 0);
             premises = builder.premises(Point::default(), point);
         }
+        premises.extend(guard.map(|guard| Premise::Holds(Claim::Is(guard, 1))));
         let Builder { mut open, seen, .. } = builder;
         let mut seen: Vec<_> = seen.into_iter().filter(|_| reach.has_invariants).collect();
         seen.sort_unstable();
@@ -132,7 +137,8 @@ impl Builder<'_, '_> {
                 Fact::Joined(block) => {
                     let course = &self.proof.courses[block.index()];
                     if let Some(selector) = course.selector.filter(|selector| self.relevant.contains(selector)) {
-                        let cases = course.edges.iter().map(|edge| self.premises(before, edge.point)).collect();
+                        let live = course.edges.iter().enumerate().filter(|it| !it.1.is_dead);
+                        let cases = live.map(|(at, edge)| (at, self.premises(before, edge.point))).collect();
                         premises.push(Premise::Cases(selector, cases));
                     }
                 }

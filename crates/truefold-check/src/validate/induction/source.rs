@@ -3,13 +3,19 @@
 use truefold_ir::{Align, AttrKind, Attrs, Block, BlockLists, Inst, MdKind, Opcode, Type, require};
 
 use super::attributes::{self, Demand};
+use super::cycles::Cycle;
 use super::effects::Effect;
 use super::facts::{Claim, Fact, Point};
-use super::graph::{Id, Ids};
+use super::graph::{Id, Ids, Kind, Node};
+use super::joins::Arrival;
 use super::memory::{Change, State};
+use super::target::Site;
 use super::values::{Role, role};
 use super::{Proof, SOURCE, metadata};
 use crate::machine::Code;
+
+/// The most facts on an edge that are looked at for the branches that lead there.
+const MAX_DECIDING: usize = 256;
 
 /// A way into a block.
 #[derive(Clone, Copy)]
@@ -17,8 +23,14 @@ pub struct Edge {
     pub from: Block,
     pub point: Point,
     pub state: State,
-    /// Whether the target takes it too. If not, the source was shown not to.
-    pub is_live: bool,
+    /// Whether the source was shown not to take it.
+    pub is_dead: bool,
+}
+
+impl Edge {
+    pub fn site(self) -> Site {
+        Site { block: self.from, point: self.point, state: self.state }
+    }
 }
 
 /// An instruction with [`Role::Choice`].
@@ -27,34 +39,28 @@ pub struct Choice {
     pub inst: Inst,
     pub operands: Ids,
     pub result: Id,
-}
-
-/// What stands for a phi of the source in the target.
-#[derive(Clone, Copy)]
-pub struct Counterpart {
-    pub phi: Inst,
-    /// A user of that phi, if that stands for it and not the phi itself: an operation with constants, or a load before
-    /// anything is stored.
-    pub user: Option<Inst>,
+    /// The instruction of the target that chooses the same.
+    pub taker: Option<Inst>,
 }
 
 /// What the source does in one block.
 #[derive(Clone, Default)]
 pub struct Course {
-    /// One for each predecessor. Those that close a cycle come last.
+    /// One for each predecessor, unless that plainly never comes here. Those that close a cycle come last.
     pub edges: Vec<Edge>,
     /// Whether an edge into it closes a cycle. Its phis are then unknowns.
     pub is_header: bool,
     /// For any other block with several edges, the number of the one that it was entered by.
     pub selector: Option<Id>,
-    /// The last is the terminator.
+    /// The last is the terminator, or a call that does not return.
     pub effects: Vec<Effect>,
-    /// Those that no instruction of the target has taken yet.
     pub choices: Vec<Choice>,
     /// The facts on the way out, by any edge.
     pub exit: Point,
-    /// Its phis, each with what stands for it in the target.
-    pub paired_phis: Vec<(Inst, Counterpart)>,
+    /// The cursors that wait on its edges for its turn.
+    pub arrivals: Vec<Arrival>,
+    pub cycle: Option<Cycle>,
+    /// Whether its turn has come.
     pub is_matched: bool,
 }
 
@@ -71,11 +77,13 @@ impl Proof<'_> {
             (0..2).for_each(|side| self.define(side, arg, id));
         }
         let predecessors = BlockLists::predecessors(body);
+        let mut is_passed = vec![false; body.block_count()];
         for block in self.dominators.reverse_postorder().to_vec() {
-            let is_late =
-                |from: &Block| self.dominators.is_reachable(*from) && self.courses[from.index()].effects.is_empty();
+            let is_late = |from: &Block| self.dominators.is_reachable(*from) && !is_passed[from.index()];
             self.courses[block.index()].is_header = predecessors[block].iter().any(is_late);
+            is_passed[block.index()] = true;
             let (point, state) = match self.dominators.immediate(block).filter(|_| block != body.entry()) {
+                Some(_) if self.courses[block.index()].edges.is_empty() => continue,
                 Some(dominator) => self.enter(block, self.courses[dominator.index()].exit)?,
                 None => (entry, self.memory.add(Change::Unknown)),
             };
@@ -114,12 +122,24 @@ impl Proof<'_> {
         id
     }
 
+    /// The number of the edge that is taken. It depends on the branches since `dominator`.
+    fn selector(&mut self, dominator: Point, edges: &[Edge]) -> Id {
+        let facts = edges.iter().flat_map(|edge| self.facts.since(dominator, edge.point).take(MAX_DECIDING));
+        let deciding = facts.filter_map(|(fact, _)| match fact {
+            Fact::Holds(Claim::Is(route, _)) => Some(route),
+            Fact::Holds(_) => None,
+            Fact::Joined(block) => self.courses[block.index()].selector,
+        });
+        let support = deciding.fold(0, |all, id| all | self.graph[id].support);
+        let sort = self.sort(SOURCE, Type::int(32));
+        self.graph.fresh(Node { support, ..Node::new(Kind::Unknown, sort, sort.key, Ids::new()) })
+    }
+
     /// Defines the phis of a block, and gives the facts and the memory at its start.
     fn enter(&mut self, block: Block, dominator: Point) -> Option<(Point, State)> {
         let body = self.codes[SOURCE].body;
         let (edges, is_header) = (self.courses[block.index()].edges.clone(), self.courses[block.index()].is_header);
-        let sort = self.sort(SOURCE, Type::int(32));
-        let selector = (!is_header && edges.len() > 1).then(|| self.graph.unknown(sort, false));
+        let selector = (!is_header && edges.len() > 1).then(|| self.selector(dominator, &edges));
         self.courses[block.index()].selector = selector;
         for phi in body.phis(block) {
             // A flag may make it poison, or change the sign of a zero.
@@ -151,8 +171,9 @@ impl Proof<'_> {
     fn walk_block(&mut self, block: Block, mut point: Point, mut state: State) -> Option<()> {
         let code @ Code { ctx, body } = self.codes[SOURCE];
         let mut effects = Vec::new();
-        for inst in self.instructions(SOURCE, block) {
+        for inst in body.insts(block).filter(|&inst| body.opcode(inst) != Opcode::Phi) {
             let id = match role(code, inst) {
+                _ if self.is_local(SOURCE, inst) => continue,
                 Role::Function => {
                     let id = self.function(SOURCE, inst)?;
                     if body.opcode(inst).is_int_division() {
@@ -162,7 +183,7 @@ impl Proof<'_> {
                 }
                 Role::Choice => {
                     let (operands, result) = (self.operands(SOURCE, inst)?, self.unknown(SOURCE, inst));
-                    self.courses[block.index()].choices.push(Choice { inst, operands, result });
+                    self.courses[block.index()].choices.push(Choice { inst, operands, result, taker: None });
                     if body.opcode(inst) == Opcode::Freeze {
                         self.note(&mut point, Claim::Defined(result));
                     }
@@ -189,6 +210,9 @@ impl Proof<'_> {
                 }
             };
             self.define(SOURCE, inst, id);
+            if body.opcode(inst) == Opcode::Call && body.call_has(ctx, inst, AttrKind::NoReturn) {
+                break;
+            }
         }
         let last = effects.last()?.clone();
         // What the source is sure to do next tells of the present too.
@@ -200,7 +224,10 @@ impl Proof<'_> {
             (effect.horizon, effect.is_doomed) = (horizon, is_doomed);
         }
         (self.courses[block.index()].effects, self.courses[block.index()].exit) = (effects, last.horizon);
-        self.note_edges(block, &last)
+        if body.opcode(last.inst).is_terminator() {
+            self.note_edges(block, &last);
+        }
+        Some(())
     }
 
     /// Notes what follows from a plain load or store of a value of this type.

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use truefold_ir::{
-    AttrList, Block, Call, Const, ConstKind, Context, Detail, Flags, Inst, Intrinsic, Opcode, Operation, Place,
+    AttrKind, AttrList, Call, Const, ConstKind, Context, Detail, Flags, Inst, Intrinsic, Opcode, Operation, Place,
     TailKind, Type, Value, require,
 };
 
@@ -16,21 +16,14 @@ use crate::validate::Digest;
 /// The most phis that are looked through for the one value that they pass round.
 const MAX_WEB: usize = 16;
 
-/// What one side's values are.
+/// The constants, operations and types of one side.
+#[derive(Default)]
 pub struct Values {
-    by_slot: Vec<Option<Id>>,
     constants: FxHashMap<Const, Id>,
     operations: FxHashMap<Operation, Key>,
     types: FxHashMap<Type, Key>,
     /// The nodes of the constants that are not modelled, by their digests. Only the source's table is used.
     opaque: FxHashMap<Key, Id>,
-}
-
-impl Values {
-    pub fn new(code: Code<'_>) -> Self {
-        let (constants, operations, types, opaque) = Default::default();
-        Self { by_slot: vec![None; code.body.slot_count()], constants, operations, types, opaque }
-    }
 }
 
 /// How an instruction that is no phi is treated.
@@ -65,7 +58,7 @@ pub fn role(code @ Code { ctx, body }: Code<'_>, inst: Inst) -> Role {
             Some(I::ASSUME) => Role::Assumption,
             Some(I::ABS | I::CTLZ | I::CTTZ | I::CTPOP | I::BSWAP | I::BITREVERSE | I::FSHL | I::FSHR)
             | Some(I::UMIN | I::UMAX | I::SMIN | I::SMAX | I::UCMP | I::SCMP | I::FABS | I::COPYSIGN)
-            | Some(I::UADD_SAT | I::SADD_SAT | I::USUB_SAT | I::SSUB_SAT)
+            | Some(I::EXPECT | I::UADD_SAT | I::SADD_SAT | I::USUB_SAT | I::SSUB_SAT)
             | Some(I::UADD_WITH_OVERFLOW | I::USUB_WITH_OVERFLOW | I::UMUL_WITH_OVERFLOW)
             | Some(I::SADD_WITH_OVERFLOW | I::SSUB_WITH_OVERFLOW | I::SMUL_WITH_OVERFLOW)
                 if is_exact() =>
@@ -88,6 +81,7 @@ fn is_bare_call(Code { ctx, body }: Code<'_>, inst: Inst) -> bool {
         Place::Param(_) => false,
     };
     call.bundles.is_none()
+        && !body.call_has(ctx, inst, AttrKind::NoReturn)
         && call.conv == Default::default()
         && matches!(call.tail, TailKind::None | TailKind::Tail)
         && ctx.attr_sets(call.attrs).all(|(place, set)| ctx.attrs(set).iter().all(|it| is_idle(place, it)))
@@ -138,15 +132,18 @@ impl Proof<'_> {
     }
 
     pub(super) fn define(&mut self, side: usize, value: impl Into<Value>, id: Id) {
-        self.values[side].by_slot[value.into().slot().expect("it is an argument or an instruction")] = Some(id);
+        let nodes = if side == SOURCE { &mut self.nodes } else { &mut self.cursor.values };
+        nodes.set(value.into().slot().expect("it is an argument or an instruction"), Some(id));
+    }
+
+    /// The node of an argument or an instruction. In the target, it is the cursor's.
+    fn defined(&self, side: usize, value: Value) -> Option<Id> {
+        if side == SOURCE { &self.nodes } else { &self.cursor.values }.get(value.slot()?)
     }
 
     pub(super) fn value(&mut self, side: usize, value: impl Into<Value>) -> Option<Id> {
         let value = value.into();
-        match value.as_const() {
-            Some(constant) => Some(self.constant(side, constant)),
-            None => self.values[side].by_slot[value.slot()?],
-        }
+        value.as_const().map(|constant| self.constant(side, constant)).or_else(|| self.defined(side, value))
     }
 
     /// The operands of an instruction that are no blocks.
@@ -201,8 +198,12 @@ impl Proof<'_> {
         let Code { ctx, body } = self.codes[side];
         let (op, values) = (body.op(inst), body.arguments(inst));
         let (sort, mut shape) = (self.sort(side, op.ty), self.shape(side, inst));
-        if let Some(intrinsic) = body.intrinsic(ctx, inst) {
-            shape = Key::new((shape, intrinsic.name()));
+        let attrs = op.call().map(|call| ctx.result_attrs(call.attrs));
+        let constraints = attrs.into_iter().flat_map(attributes::constraints);
+        match body.intrinsic(ctx, inst) {
+            Some(Intrinsic::EXPECT) => return self.graph.constrained(operands[0], constraints),
+            Some(intrinsic) => shape = Key::new((shape, intrinsic.name())),
+            None => {}
         }
         let base = match op.detail {
             Detail::Gep(ty) if op.ty.is_ptr() => ctx.constant_gep_offset(op.ty, ty, &values[1..]).map(|step| {
@@ -213,8 +214,7 @@ impl Proof<'_> {
         };
         let id =
             self.graph.add(Node { flags: op.flags, base, ..Node::new(Kind::Operation(inst), sort, shape, operands) });
-        let attrs = op.call().map(|call| ctx.result_attrs(call.attrs));
-        self.graph.constrained(id, attrs.into_iter().flat_map(attributes::constraints))
+        self.graph.constrained(id, constraints)
     }
 
     /// Gives each local of the target the address of one of the source, which may be aligned better than it asks.
@@ -240,11 +240,10 @@ impl Proof<'_> {
         Some(())
     }
 
-    /// The instructions of a block, but for its phis and its locals.
-    pub(super) fn instructions(&self, side: usize, block: Block) -> Vec<Inst> {
-        let body = self.codes[side].body;
-        let is_open = |&inst: &Inst| Value::from(inst).slot().is_some_and(|at| self.values[side].by_slot[at].is_none());
-        body.insts(block).filter(|&inst| body.opcode(inst) != Opcode::Phi).filter(is_open).collect()
+    /// Whether an instruction is a local that has its address from the start.
+    pub(super) fn is_local(&self, side: usize, inst: Inst) -> bool {
+        self.codes[side].body.opcode(inst) == Opcode::Alloca
+            && self.defined(side, inst.into()).is_some_and(|id| matches!(self.graph[id].kind, Kind::Local(..)))
     }
 
     /// The value of a phi that, with some others, only passes one value round.
@@ -254,7 +253,7 @@ impl Proof<'_> {
         while let Some(&member) = web.get(next) {
             require(next < MAX_WEB && body.flags(member).is_empty())?;
             for (value, _) in body.incoming(member) {
-                let is_known = value.slot().is_some_and(|slot| self.values[side].by_slot[slot].is_some());
+                let is_known = self.defined(side, value).is_some();
                 match body.defined_by(value, Opcode::Phi) {
                     Some(other) if web.contains(&other) => {}
                     Some(other) if !is_known => web.push(other),
