@@ -20,3 +20,20 @@ define <2 x i6> @straddled(<3 x i4> %v, <2 x i6> %x) {
   %r = mul <2 x i6> %cast, %x
   ret <2 x i6> %r
 }
+
+define <2 x i16> @divided(i1 %c, <2 x i16> %x, <2 x i16> %y, <2 x i16> noundef %by) {
+  %chosen = select i1 %c, <2 x i16> %x, <2 x i16> %y
+  %r = udiv <2 x i16> %chosen, %by
+  ret <2 x i16> %r
+}
+
+define <2 x i64> @merged(i1 %c, i1 %d, <2 x i64> %x, <2 x i64> %y) {
+entry:
+  br i1 %d, label %choose, label %join
+choose:
+  %chosen = select i1 %c, <2 x i64> %x, <2 x i64> %y
+  br label %join
+join:
+  %r = phi <2 x i64> [ %chosen, %choose ], [ zeroinitializer, %entry ]
+  ret <2 x i64> %r
+}
