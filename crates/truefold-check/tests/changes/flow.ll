@@ -44,6 +44,9 @@ define void @f(i32 %x) { switch i32 %x, label %z [«i32 2, label %b|»  i32 1, l
   a: call void @any()  br label %z  b: br label %z  z: ret void }
 ;; wrong: one that does something
 define void @f(i32 %x) { switch i32 %x, label %z [«i32 2, label %a|»  i32 1, label %a]  a: call void @any()  br label %z  z: ret void }
+;; right: a branch is on what only the linker knows
+@w = extern_weak global i8
+define i32 @f(i32 %x) { %c = icmp eq ptr @w, null  br i1 %c, label %a, label %b  a: %r = «mul i32 %x, 2|shl i32 %x, 1»  ret i32 %r  b: ret i32 0 }
 ;; right: two calls sink into one
 define i32 @f(i1 %c) { e: br i1 %c, label %a, label %b  a: «call void @take(i32 1)  %x = call i32 @get()|» br label %j
   b: «call void @take(i32 2)  %y = call i32 @get()|» br label %j

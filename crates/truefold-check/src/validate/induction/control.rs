@@ -198,12 +198,12 @@ impl Proof<'_> {
     fn match_branch(&mut self, branch: &Effect, numbers: &[usize], point: Point) -> Option<Vec<Block>> {
         let ([before, after], inst) = (self.codes, self.cursor.next);
         require(!self.cursor.is_waiting && after.body.opcode(inst) == before.body.opcode(branch.inst))?;
-        require(
-            self.is_at_choice() && (meaningful(after, inst).next().is_none() || self.keeps_metadata(branch.inst, inst)),
-        )?;
+        require(after.body.jump_target(inst).is_none())?;
+        require(meaningful(after, inst).next().is_none() || self.keeps_metadata(branch.inst, inst))?;
         let (news, operands) = (self.successors(TARGET, inst), self.operands(TARGET, inst)?);
         let (old, new, own) = (branch.operands[0], operands[0], first_positions(&news));
-        require(self.graph[old].support & self.graph[new].support != 0)?;
+        let [old_support, new_support] = [old, new].map(|id| self.graph[id].support);
+        require(old_support == new_support || old_support & new_support != 0)?;
         let is_telling = after.body.opcode(inst) == Opcode::Br && news[0] != news[1];
         let is_defined = |proof: &mut Self| {
             old == new || proof.holds(Claim::Narrows(old, new), point) || proof.holds(Claim::Defined(new), point)
