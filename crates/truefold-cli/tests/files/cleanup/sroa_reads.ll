@@ -71,3 +71,33 @@ define i32 @choice_among_three(i1 %c, i1 %d, i32 %x, i32 %y, i32 %z) {
   %r = load i32, ptr %outer
   ret i32 %r
 }
+
+; Nothing says that %p can be read, so it is read only if it is chosen.
+define i32 @choice_with_unknown_leaf(i1 %c, i1 %d, i32 %x, ptr %p) {
+  %a = alloca i32
+  store i32 %x, ptr %a
+  %inner = select i1 %d, ptr %p, ptr @shared
+  %outer = select i1 %c, ptr %a, ptr %inner
+  %r = load i32, ptr %outer
+  ret i32 %r
+}
+
+define i32 @volatile_choice_stays(i1 %c, i1 %d, i32 %x, ptr dereferenceable(4) align 4 %p) {
+  %a = alloca i32
+  store i32 %x, ptr %a
+  %inner = select i1 %d, ptr %p, ptr @shared
+  %outer = select i1 %c, ptr %a, ptr %inner
+  %r = load volatile i32, ptr %outer
+  ret i32 %r
+}
+
+define i32 @sanitized_choice(i1 %c, i1 %d, i32 %x, ptr dereferenceable(4) align 4 %p) sanitize_thread {
+  %a = alloca i32
+  store i32 %x, ptr %a
+  %inner = select i1 %d, ptr %p, ptr @shared
+  %outer = select i1 %c, ptr %a, ptr %inner
+  %r = load i32, ptr %outer
+  ret i32 %r
+}
+
+@shared = global i32 0
