@@ -1,5 +1,5 @@
 //! Makes the source more like the target, in ways that follow from what its instructions mean. Each result refines the
-//! source, so what refines the result does too. No pass shares this code, so a fault of theirs cannot hide in it.
+//! source, so what refines the result does too. It shares only the editor with the inliner and `sroa`.
 
 mod calls;
 mod locals;
