@@ -1,8 +1,12 @@
 //! What a value's own definition shows, for the passes that run before any analysis is worth its cost.
 
-use truefold_ir::{AttrKind, ConstKind, Editor, Flags, GlobalData, Linkage, MdKind, Opcode, Value, ValueKind};
+use smallvec::SmallVec;
+use truefold_ir::{AttrKind, ConstKind, Editor, Flags, GlobalData, Inst, Linkage, MdKind, Opcode, Value, ValueKind};
 
 use crate::memory::null_is_valid;
+
+/// How many of the values that one is computed from are looked at.
+const MAX_SOURCES: usize = 16;
 
 /// Whether an argument or a call has an attribute, or a load has the metadata that means the same.
 fn is_marked(editor: &Editor<'_>, value: Value, attribute: AttrKind, metadata: MdKind) -> bool {
@@ -21,6 +25,29 @@ pub fn is_never_poison(editor: &Editor<'_>, value: Value) -> bool {
     matches!(editor.ctx.as_const(value), Some(Int(_) | Float(_) | Zero | Global(_) | Undef))
         || value.as_inst().is_some_and(|inst| matches!(editor.opcode(inst), Opcode::Alloca | Opcode::Freeze))
         || is_marked(editor, value, AttrKind::NoUndef, MdKind::NOUNDEF)
+}
+
+/// Whether no bit of a value can be `undef`. It may be poison.
+pub fn is_never_undef(editor: &Editor<'_>, value: Value) -> bool {
+    let mut seen = SmallVec::<[Value; MAX_SOURCES]>::from_slice(&[value]);
+    let mut next = 0;
+    while let Some(&value) = seen.get(next) {
+        next += 1;
+        if !editor.ctx.is_undef(value) && is_never_poison(editor, value) {
+            continue;
+        }
+        let passes_on = |&inst: &Inst| editor.opcode(inst).is_pure() || editor.opcode(inst) == Opcode::Phi;
+        let Some(inst) = value.as_inst().filter(passes_on) else { return false };
+        for &operand in editor.operands(inst).iter().filter(|operand| operand.as_block().is_none()) {
+            if editor.ctx.as_int(operand).is_none() && !seen.contains(&operand) {
+                if seen.len() == MAX_SOURCES {
+                    return false;
+                }
+                seen.push(operand);
+            }
+        }
+    }
+    true
 }
 
 /// Whether a value may take the place of `undef`. A sanitizer must still see which bits were never written.

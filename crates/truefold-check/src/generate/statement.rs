@@ -15,6 +15,7 @@ impl Generator {
             1..9 if self.uses_memory => self.memory_effect(),
             0..6 | 9..12 if depth > 0 => self.branches(depth - 1),
             12 if depth > 0 => self.short_loop(depth - 1),
+            14 if self.int.width() > 2 => self.compare_chain(),
             6 | 13 => {
                 let condition = self.value(Ty::BOOL, 2);
                 self.line(&format!("call void @llvm.assume(i1 {condition})"));
@@ -136,6 +137,39 @@ impl Generator {
         self.start_block(&join);
         let phi = self.define(ty, &format!("phi {ty} {}", incoming.join(", ")));
         self.use_soon(ty, phi);
+    }
+
+    /// Compares of one value with constants, in one condition or in a branch each. The value may have few bits that
+    /// vary, so that the compares are defined though those bits are `undef`.
+    fn compare_chain(&mut self) {
+        let (int, join) = (self.int.lane(), self.fresh("join"));
+        let mut tested = self.value(int, 1);
+        if self.rng.bool() {
+            let (few, offset) = (self.define(int, &format!("and {int} {tested}, 1")), self.value(int, 0));
+            tested = self.define(int, &format!("add {int} {few}, {offset}"));
+        }
+        let (links, mut any) = (self.rng.u8(2..5), None);
+        for link in (0..links).rev() {
+            let text = format!("icmp eq {int} {tested}, {}", self.integer(int.width()));
+            let known = self.values.len();
+            let mut condition = self.define(Ty::BOOL, &text);
+            if let Some(earlier) = any.take() {
+                condition = self.define(Ty::BOOL, &format!("or i1 {earlier}, {condition}"));
+            }
+            self.values.truncate(known);
+            if link > 0 && self.rng.bool() {
+                any = Some(condition);
+                continue;
+            }
+            let [arm, next] = ["arm", "next"].map(|prefix| self.fresh(prefix));
+            self.line(&format!("br i1 {condition}, label %{arm}, label %{next}"));
+            self.start_block(&arm);
+            self.observe(int, &link.to_string());
+            self.line(&format!("br label %{join}"));
+            self.start_block(&next);
+        }
+        self.line(&format!("br label %{join}"));
+        self.start_block(&join);
     }
 
     /// A loop of a few rounds that carries one value.

@@ -2,11 +2,11 @@
 
 use smallvec::{SmallVec, smallvec};
 use truefold_analysis::Range;
+use truefold_analysis::evident::is_never_poison;
 use truefold_ir::{Block, Editor, Int, Opcode, Position, Value, pattern};
 
 use super::dispatch::{Dispatch, Way};
 use super::{Cfg, require};
-use truefold_analysis::evident::is_never_poison;
 
 /// How many values one compare may stand for, and how many parts a chain may have.
 const MAX_SPAN: u64 = 8;
@@ -77,7 +77,10 @@ impl Cfg<'_, '_> {
         let dispatch = Dispatch { value, cases, default, is_weighted: weights.is_some() };
         let home = extra.map_or(block, |extra| self.test_first(block, extra, is_or, matched));
         self.set_dispatch(home, &dispatch, home);
-        self.compare_for_range(home);
+        if self.compare_for_range(home).is_none() {
+            let (switch, tested) = (self.end(home), self.fit_for_switch(home, value));
+            self.ed.set_operand(switch, 0, tested);
+        }
         Some(())
     }
 

@@ -3,6 +3,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
+use truefold_analysis::evident::is_never_undef;
 use truefold_ir::{Block, Inst, Opcode, Predicate, Value};
 
 use super::edges::{Copies, distinct};
@@ -49,6 +50,26 @@ impl Cfg<'_, '_> {
         let is_test =
             self.ed.op(compare).predicate()?.is_equality() && self.ctx.as_int(self.ed.operand(compare, 1)).is_some();
         (is_test && self.ed.has_one_use(compare)).then(|| self.ed.operand(compare, 0))
+    }
+
+    /// The value that a block tests, seen through a `freeze` that is there only for its switch.
+    fn tested_value(&self, block: Block) -> Option<Value> {
+        let value = self.dispatched_value(block)?;
+        let is_own = |&freeze: &Inst| self.ed.has_one_use(freeze) && self.ends_in_switch(block);
+        Some(
+            self.ed.defined_by(value, Opcode::Freeze).filter(is_own).map_or(value, |freeze| self.ed.operand(freeze, 0)),
+        )
+    }
+
+    pub(super) fn ends_in_switch(&self, block: Block) -> bool {
+        self.ed.opcode(self.end(block)) == Opcode::Switch
+    }
+
+    /// What a switch may test in place of compares of `value`. Those are defined if they give one answer for
+    /// whatever its `undef` bits are, but a switch on such bits never is.
+    pub(super) fn fit_for_switch(&mut self, block: Block, value: Value) -> Value {
+        let end = self.end(block);
+        if is_never_undef(self.ed, value) { value } else { self.ed.before(end).freeze(value) }
     }
 
     pub(super) fn dispatch(&self, block: Block) -> Option<Dispatch> {
@@ -102,9 +123,9 @@ impl Cfg<'_, '_> {
     /// b: br i1 (%x == 2), label %two, label %other
     /// ```
     pub(super) fn fold_dispatch(&mut self, block: Block) -> Option<()> {
-        let value = self.dispatched_value(block)?;
+        let value = self.tested_value(block)?;
         require(value.as_inst().is_none_or(|inst| self.ed.parent(inst) != Some(block)))?;
-        let tests_same = |&from: &Block| from != block && self.dispatched_value(from) == Some(value);
+        let tests_same = |&from: &Block| from != block && self.tested_value(from) == Some(value);
         let from = self.ed.predecessors(block).find(tests_same)?;
         let is_only = self.ed.predecessors(block).all(|other| other == from);
         require(!self.grows_first(from, block, value))?;
@@ -131,7 +152,7 @@ impl Cfg<'_, '_> {
     fn grows_first(&self, from: Block, block: Block, value: Value) -> bool {
         let is_link = |next: Block| {
             self.ed.single_predecessor(next).is_some()
-                && self.dispatched_value(next) == Some(value)
+                && self.tested_value(next) == Some(value)
                 && self.only_dispatches(next, value)
         };
         self.way_count(from) > MANY_WAYS.max(2 * self.way_count(block)) && self.ed.successors(block).any(is_link)
@@ -177,6 +198,9 @@ impl Cfg<'_, '_> {
             way.target = ways.get(case).unwrap_or(&later.default).target;
         }
         merged.is_weighted |= later.is_weighted;
+        // A value with `undef` bits equals no case, so it used to reach a switch in the default's block.
+        let was_switched_on = self.ends_in_switch(from)
+            || merged.default.target == block && later.value == merged.value && self.ends_in_switch(block);
         if merged.default.target == block {
             let decided: FxHashSet<Value> = merged.cases.iter().map(|&(case, _)| case).collect();
             let mut rest = later;
@@ -187,7 +211,14 @@ impl Cfg<'_, '_> {
             merged.cases.extend(rest.cases.iter().map(|&(case, way)| (case, scaled(way, share))));
             merged.default = scaled(rest.default, share);
         }
+        let is_one_test = merged.cases.len() == 1;
+        if !was_switched_on && !is_one_test {
+            merged.value = self.fit_for_switch(from, merged.value);
+        }
         self.set_dispatch(from, &merged, block);
+        if is_one_test {
+            self.trim_switch(from);
+        }
         Some(())
     }
 
@@ -200,12 +231,12 @@ impl Cfg<'_, '_> {
     /// ```
     pub(super) fn compare_after_switch(&mut self, block: Block) -> Option<()> {
         let compare = self.contents(block).next().filter(|&first| self.ed.opcode(first) == Opcode::ICmp)?;
-        let from =
-            self.ed.single_predecessor(block).filter(|&from| self.ed.opcode(self.end(from)) == Opcode::Switch)?;
+        let from = self.ed.single_predecessor(block).filter(|&from| self.ends_in_switch(from))?;
         let predicate = self.ed.op(compare).predicate().filter(|predicate| predicate.is_equality())?;
         let (value, constant) = (self.ed.operand(compare, 0), self.ed.operand(compare, 1));
         require(self.contents(block).nth(1).is_none() && self.ctx.as_int(constant).is_some())?;
-        let mut dispatch = self.dispatch(from).filter(|dispatch| dispatch.value == value)?;
+        require(self.tested_value(from) == Some(value))?;
+        let mut dispatch = self.dispatch(from)?;
         let result = |is_equal: bool| Value::from(self.ctx.bool(is_equal == (predicate == Predicate::Eq)));
         let (equal, unequal) = (result(true), result(false));
         let case = dispatch.cases.iter().find(|(case, _)| *case == constant);

@@ -55,8 +55,7 @@ impl Cfg<'_, '_> {
 
     /// Drops the cases and defaults that known bits rule out. This only removes edges, so the facts stay true.
     pub(super) fn drop_impossible_cases(&mut self) {
-        let switches: Vec<Block> =
-            self.ed.blocks().filter(|&b| self.ed.opcode(self.end(b)) == Opcode::Switch).collect();
+        let switches: Vec<Block> = self.ed.blocks().filter(|&block| self.ends_in_switch(block)).collect();
         if switches.is_empty() {
             return;
         }
@@ -77,7 +76,7 @@ impl Cfg<'_, '_> {
                 .checked_shl(unknown_bits)
                 .unwrap_or(u128::MAX)
                 .min((known.umax() - known.umin()).saturating_add(1));
-            let is_switch = self.ed.opcode(self.end(block)) == Opcode::Switch;
+            let is_switch = self.ends_in_switch(block);
             let Some(mut dispatch) =
                 self.dispatch(block).filter(|it| is_switch && !self.is_dead_end(it.default.target))
             else {

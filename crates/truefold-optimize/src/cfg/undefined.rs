@@ -146,7 +146,7 @@ impl Cfg<'_, '_> {
         };
         let sources = self.ed.phis(block).find_map(bad_sources)?;
         for from in sources {
-            if self.ed.opcode(self.end(from)) == Opcode::Switch {
+            if self.ends_in_switch(from) {
                 let dead_end = self.add_dead_end("unreachable", block);
                 self.ed.retarget(from, block, dead_end);
                 self.ed.keep_arms(from, block, 0);

@@ -145,3 +145,68 @@ join:
   %v = phi i32 [ %x, %side ], [ 0, %entry ]
   ret i32 %v
 }
+
+; Compares are defined for some values that have `undef` bits, and a switch is for none.
+define void @ladder_on_what_may_be_undef(i8 %x) {
+entry:
+  %one = icmp eq i8 %x, 22
+  br i1 %one, label %first, label %second
+second:
+  %two = icmp eq i8 %x, 102
+  br i1 %two, label %calm, label %third
+third:
+  %three = icmp eq i8 %x, 7
+  br i1 %three, label %first, label %done
+first:
+  call void @work()
+  br label %done
+calm:
+  call void @calm()
+  br label %done
+done:
+  ret void
+}
+
+define void @chain_on_what_is_not_undef(i8 noundef %k) {
+entry:
+  %x = add nsw i8 %k, 1
+  %one = icmp eq i8 %x, 22
+  %two = icmp eq i8 %x, 102
+  %any = or i1 %one, %two
+  br i1 %any, label %first, label %done
+first:
+  call void @work()
+  br label %done
+done:
+  ret void
+}
+
+; A value with `undef` bits reached the switch before.
+define void @compare_before_switch(i8 %x) {
+entry:
+  %one = icmp eq i8 %x, 22
+  br i1 %one, label %first, label %rest
+rest:
+  switch i8 %x, label %done [ i8 7, label %first i8 102, label %calm ]
+first:
+  call void @work()
+  br label %done
+calm:
+  call void @calm()
+  br label %done
+done:
+  ret void
+}
+
+define void @range_needs_no_freeze(i8 %x) {
+entry:
+  %one = icmp eq i8 %x, 22
+  %two = icmp eq i8 %x, 23
+  %any = or i1 %one, %two
+  br i1 %any, label %first, label %done
+first:
+  call void @work()
+  br label %done
+done:
+  ret void
+}
