@@ -10,7 +10,7 @@ use truefold_ir::{self as ir, Body, Context, Editor, Global};
 use truefold_pipeline::{Driver, Observer, Stage, Step, Trip};
 
 use super::Validator;
-use super::steps::{Chain, PassEnds, Run, StepCounts, is_small};
+use super::steps::{Chain, PassEnds, PassSteps, Run, StepCounts, is_small};
 use crate::passes::{Listener, Pipeline, in_parallel};
 use crate::{Error, Module, Result};
 
@@ -88,8 +88,8 @@ impl<'a> Checker<'a> {
             verdicts = versions.findings(&changed, verdicts).into_iter().map(|finding| finding.1).collect();
         }
         let change = |(pair, verdict): (Pair<'_>, _)| {
-            let functions = [Some(pair.before), pair.after].map(|body| body.expect("it has changed").function());
-            Change { name: pair.name, functions, verdict }
+            let (function, result) = (pair.before.function(), pair.after.map(Body::function));
+            Change { name: pair.name, function, result, verdict, has_gap: false }
         };
         changed.into_iter().zip(verdicts).map(change).collect()
     }
@@ -99,46 +99,56 @@ impl<'a> Checker<'a> {
         changes.iter().for_each(|change| self.found.steps.entry(pass.into()).or_default().add(&change.verdict, 1));
     }
 
-    /// Runs the stage at `position` again on `before`, to judge its steps. That may prove a function, or find the step at fault.
+    /// Runs the stage at `position` again on `before`, to judge its steps. That may prove a function, or find the step at
+    /// fault. It also adds the functions that changed and then went, since their code lives on in their callers.
     fn retrace(
         &mut self,
         before: &mut Module,
         after: &ir::Module,
         position: usize,
-        changes: &mut [Change],
+        changes: &mut Vec<Change>,
     ) -> Result<()> {
         let stages = self.pipeline.build(before.id, &before.inner.ctx)?;
         let Some(Stage::Functions(stage)) = stages.stages().get(position) else { return Ok(()) };
         let (validator, counts) = (self.validator, Mutex::new(&mut self.found.steps));
         let results: FxHashMap<_, _> = after.bodies.iter().map(|body| (body.function(), body)).collect();
-        let changes: FxHashMap<_, _> = changes.iter_mut().map(|it| (it.functions[0], Mutex::new(it))).collect();
+        let pairs = Versions::new(&before.inner, after).pairs().into_iter();
+        let gone: FxHashMap<_, _> =
+            pairs.filter(|pair| pair.after.is_none()).map(|pair| (pair.before.function(), pair.name)).collect();
+        let kept: FxHashMap<_, _> = changes.iter_mut().map(|it| (it.function, Mutex::new(it))).collect();
+        let added = Mutex::new(Vec::new());
         let ends = PassEnds::default();
         // If a pass of the user's fails on the copy, the verdicts stay as they are.
         _ = stage.rehearse(&mut before.inner, |module, run| {
             let (versions, across) = (Versions::of_bodies(&module.bodies, module), Versions::new(module, after));
             let visit = |trip: &Trip<'_>, editor: &mut Editor<'_>| {
                 let run: Run<'_> = &|editor, observer| trip.run(editor, observer);
-                let Some(mut change) = changes.get(&editor.function()).map(|it| it.lock().expect("no thread panics"))
-                else {
+                let function = editor.function();
+                if !kept.contains_key(&function) && !gone.contains_key(&function) {
                     return run(editor, &mut Observer::default()).map(|()| Vec::new());
-                };
+                }
                 let (original, passes) = (Body::clone(editor), ends.run(editor, run)?);
                 let finished = trip.callees();
                 let callees =
                     finished.iter().map(|it| (it.body.function(), Callee { body: &it.body, attrs: it.attrs }));
                 let (versions, callees) = (&versions, &callees.collect());
                 let chain = Chain { validator, versions, callees, ctx: &module.ctx, original: &original, run };
-                let found = chain.judge(passes, &change.verdict);
-                if let Verdict::Wrong(story) = &mut change.verdict {
-                    let check = |before: &Body, after: &Body| validator.check_in(versions, before, after);
-                    *story = bisect(&module.ctx, &original, run, &check).unwrap_or(std::mem::take(story));
-                } else if !change.verdict.is_proved()
-                    && found.iter().all(|(_, verdict, _)| verdict.is_proved())
-                    && chain.leads_to(found.iter().map(|(.., count)| count).sum(), editor)
-                    && across.are_identical(editor, results[&change.functions[1]])
-                {
-                    change.verdict = Verdict::Proved;
-                }
+                let found = if let Some(change) = kept.get(&function) {
+                    let mut change = change.lock().expect("no thread panics");
+                    let is_final = change.result.is_some_and(|result| across.are_identical(editor, results[&result]));
+                    change.follow(&chain, passes, editor, is_final)
+                } else if passes.is_empty() {
+                    Vec::new()
+                } else {
+                    let quick = validator.without_solver();
+                    let verdict =
+                        if is_small(&original) { validator } else { &quick }.check_in(versions, &original, editor);
+                    let mut change =
+                        Change { name: gone[&function].clone(), function, result: None, verdict, has_gap: false };
+                    let found = change.follow(&chain, passes, editor, true);
+                    added.lock().expect("no thread panics").push(change);
+                    found
+                };
                 let mut counts = counts.lock().expect("no thread panics");
                 found
                     .iter()
@@ -151,6 +161,9 @@ impl<'a> Checker<'a> {
                 ..Driver::default()
             })
         });
+        let mut added = added.into_inner().expect("no thread panics");
+        added.sort_unstable_by_key(|change| change.function.index());
+        changes.extend(added);
         Ok(())
     }
 }
@@ -158,9 +171,36 @@ impl<'a> Checker<'a> {
 /// A function that a stage has changed.
 struct Change {
     name: String,
-    /// Its handles before and after.
-    functions: [Global; 2],
+    function: Global,
+    /// Its handle after the stage, unless it is gone.
+    result: Option<Global>,
     verdict: Verdict,
+    /// Whether a step of one of its trips is not proved.
+    has_gap: bool,
+}
+
+impl Change {
+    /// Judges the steps of a trip that has led to `end`, and learns from them. `is_final` if the stage leaves it so.
+    fn follow(
+        &mut self,
+        chain: &Chain<'_>,
+        passes: Vec<PassSteps>,
+        end: &Body,
+        is_final: bool,
+    ) -> Vec<(String, Verdict, usize)> {
+        let found = chain.judge(passes, &self.verdict);
+        let count = found.iter().map(|(.., count)| count).sum();
+        if let Verdict::Wrong(story) = &mut self.verdict {
+            let check = |before: &Body, after: &Body| chain.validator.check_in(chain.versions, before, after);
+            *story = bisect(chain.ctx, chain.original, chain.run, &check).unwrap_or(std::mem::take(story));
+        } else if !self.verdict.is_proved() && count > 0 {
+            self.has_gap |= !found.iter().all(|(_, verdict, _)| verdict.is_proved()) || !chain.leads_to(count, end);
+            if is_final && !self.has_gap {
+                self.verdict = Verdict::Proved;
+            }
+        }
+        found
+    }
 }
 
 /// A copy of a module that shares nothing with it.

@@ -42,7 +42,7 @@ impl StepCounts {
 pub(super) type Run<'a> = &'a dyn Fn(&mut Editor<'_>, &mut Observer<'_>) -> Result<(), PipelineError>;
 
 /// A pass, and the numbers of the steps that it took.
-type PassSteps = (String, Range<usize>);
+pub(super) type PassSteps = (String, Range<usize>);
 
 /// For each function that is being watched, each pass so far, with the length of the editor's log at its end.
 #[derive(Default)]
@@ -135,7 +135,7 @@ impl Chain<'_> {
     /// Whether this many steps make all the change from the original to `result`.
     pub fn leads_to(&self, count: usize, result: &Body) -> bool {
         let all = 0..count;
-        count > 0 && self.across(&[all], |_, last| self.versions.are_identical(last, result)) == [true]
+        self.across(&[all], |_, last| self.versions.are_identical(last, result)) == [true]
     }
 
     /// What `judge` says of the function before and after each of some runs of steps, which are in order.
