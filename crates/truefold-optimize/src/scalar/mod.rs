@@ -53,11 +53,15 @@ pub(crate) const PASSES: &[Entry] = &[
     Entry {
         name: "gvn",
         about: "Reuses values, and loads wherever memory has not changed, also across joins.",
-        parameters: &["pre", "load-pre", "split-backedge-load-pre", "memdep", "memoryssa"],
+        parameters: &["pre", "load-pre", "split-backedge-load-pre", "memdep", "memoryssa", "only-changed"],
         build: |setup| {
-            let (catalogue, moves_loads) = (setup.catalogue.clone(), setup.parameters.is_on("load-pre", true));
-            let budget = setup.tuning.threshold("gvn", gvn::BUDGET);
-            pass(move |editor, _| gvn::run(Combiner::new(editor, &catalogue, Goal::Glance), moves_loads, budget))
+            let settings = gvn::Settings {
+                moves_loads: setup.parameters.is_on("load-pre", true),
+                only_changed: setup.parameters.is_on("only-changed", false),
+                budget: setup.tuning.threshold("gvn", gvn::BUDGET),
+            };
+            let catalogue = setup.catalogue.clone();
+            pass(move |editor, _| gvn::run(Combiner::new(editor, &catalogue, Goal::Glance), settings))
         },
     },
     Entry {

@@ -62,3 +62,39 @@ define void @argument(ptr %a) {
   call void @by_value(ptr byval([32 x i8]) %t)
   ret void
 }
+
+define void @source_lives_longer(ptr noalias %b, ptr noalias %c, ptr noalias %d) {
+  %a = alloca [32 x i8]
+  call void @llvm.lifetime.start.p0(ptr %a)
+  call void @change(ptr %a)
+  call void @llvm.memcpy.p0.p0.i64(ptr %b, ptr %a, i64 16, i1 false)
+  call void @llvm.lifetime.end.p0(ptr %a)
+  call void @llvm.memcpy.p0.p0.i64(ptr %c, ptr %b, i64 16, i1 false)
+  call void @llvm.memcpy.p0.p0.i64(ptr %d, ptr %c, i64 16, i1 false)
+  ret void
+}
+
+define void @not_past_a_second_end(ptr noalias %b, ptr noalias %c, ptr noalias %d) {
+  %a = alloca [32 x i8]
+  call void @llvm.lifetime.start.p0(ptr %a)
+  call void @change(ptr %a)
+  call void @llvm.memcpy.p0.p0.i64(ptr %b, ptr %a, i64 16, i1 false)
+  call void @llvm.lifetime.end.p0(ptr %a)
+  call void @llvm.memcpy.p0.p0.i64(ptr %c, ptr %b, i64 16, i1 false)
+  call void @llvm.lifetime.end.p0(ptr %a)
+  call void @llvm.memcpy.p0.p0.i64(ptr %d, ptr %c, i64 16, i1 false)
+  ret void
+}
+
+define void @not_into_another_block(ptr noalias %b, ptr noalias %c, ptr noalias %d) {
+  %a = alloca [32 x i8]
+  call void @llvm.lifetime.start.p0(ptr %a)
+  call void @change(ptr %a)
+  call void @llvm.memcpy.p0.p0.i64(ptr %b, ptr %a, i64 16, i1 false)
+  call void @llvm.lifetime.end.p0(ptr %a)
+  call void @llvm.memcpy.p0.p0.i64(ptr %c, ptr %b, i64 16, i1 false)
+  br label %next
+next:
+  call void @llvm.memcpy.p0.p0.i64(ptr %d, ptr %c, i64 16, i1 false)
+  ret void
+}

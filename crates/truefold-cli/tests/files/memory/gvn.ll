@@ -103,3 +103,24 @@ define i32 @not_past_a_guessed_address(ptr %other, i64 %number) {
   %v = load i32, ptr %y
   ret i32 %v
 }
+
+define <4 x i8> @bytes_of_a_defined_number(ptr %p, ptr noalias %q) {
+  %number = load i32, ptr %p, !noundef !{}
+  store i32 %number, ptr %q
+  %bytes = load <4 x i8>, ptr %p
+  ret <4 x i8> %bytes
+}
+
+; One byte of poison spoils the number, and no other byte.
+define <4 x i8> @not_bytes_of_any_number(ptr %p, ptr noalias %q) {
+  %number = load i32, ptr %p
+  store i32 %number, ptr %q
+  %bytes = load <4 x i8>, ptr %p
+  ret <4 x i8> %bytes
+}
+
+define i32 @number_of_stored_bytes(ptr %p, <4 x i8> %bytes) {
+  store <4 x i8> %bytes, ptr %p
+  %number = load i32, ptr %p
+  ret i32 %number
+}

@@ -2,7 +2,8 @@
 
 use truefold_analysis::memory::{Location, MemoryState, Region};
 use truefold_ir::{
-    AttrKind, AttrSet, Call, Captures, Detail, Flags, Inst, Intrinsic, Place, TailKind, Type, Value, require,
+    AttrKind, AttrSet, Call, Captures, Detail, Flags, Inst, Intrinsic, Opcode, Place, Position, TailKind, Type, Value,
+    require,
 };
 
 use super::{BUDGET, Copies, Transfer, drop_alias_metadata, whole_alloca};
@@ -35,10 +36,39 @@ impl Copies<'_, '_> {
         };
         // The earlier copy is among the writes that are asked about, so the two sides of a `memmove` must be apart.
         let is_exact = self.editor.intrinsic_of(earlier.call) == Some(Intrinsic::MEMCPY);
-        let (editor, from) = (&*self.editor, self.memory.before(reader)?);
         let limit = if is_exact { MemoryState::After(earlier.call) } else { self.memory.before(earlier.call)? };
-        (self.memory.clobber(editor, &mut self.aliases, (from, limit), &source, &mut { BUDGET }) == limit)
-            .then_some(source)
+        let mut clobber_before = |inst: Inst| {
+            let span = (self.memory.before(inst)?, limit);
+            Some(self.memory.clobber(self.editor, &mut self.aliases, span, &source, &mut { BUDGET }))
+        };
+        let postponed = self.postponed_ends.get(&source.base).copied();
+        let end = match clobber_before(reader)? {
+            state if state == limit => postponed,
+            MemoryState::After(end) if postponed.is_none_or(|it| it == end) && clobber_before(end) == Some(limit) => {
+                Some(end)
+            }
+            _ => return None,
+        };
+        end.map_or(Some(()), |end| self.outlive(end, source.base, reader)).map(|()| source)
+    }
+
+    /// Lets a local live until `reader` has run, if `end` ends its life and is in the same block.
+    ///
+    /// ```text
+    /// lifetime.end(%a); memcpy(%c, %b)   =>   memcpy(%c, %b); lifetime.end(%a)
+    /// ```
+    fn outlive(&mut self, end: Inst, local: Value, reader: Inst) -> Option<()> {
+        let editor = &mut *self.editor;
+        require(editor.intrinsic_of(end) == Some(Intrinsic::LIFETIME_END) && editor.arguments(end)[0] == local)?;
+        require(editor.parent(end) == editor.parent(reader) && editor.opcode(reader) == Opcode::Call)?;
+        require(editor.comes_before(end, reader) && !editor.is_must_tail(reader))?;
+        let starts_again =
+            |inst: Inst| editor.is_lifetime_marker(editor.ctx, inst) && editor.arguments(inst)[0] == local;
+        let is_passable = |(inst, distance)| distance < BUDGET && !starts_again(inst);
+        require(editor.insts_after(end).take_while(|&inst| inst != reader).zip(0..).all(is_passable))?;
+        editor.move_to(end, Position::After(reader));
+        self.postponed_ends.insert(local, end);
+        Some(())
     }
 
     /// Makes a copy read what an earlier copy read, or repeat an earlier `memset`.

@@ -14,6 +14,7 @@ mod forward;
 mod in_place;
 mod merge;
 
+use rustc_hash::FxHashMap;
 use truefold_analysis::memory::{Aliases, Location, MemorySsa, Region};
 use truefold_ir::{Align, Alloca, Detail, Editor, Inst, Intrinsic, MdKind, Value, require};
 
@@ -24,6 +25,8 @@ struct Copies<'e, 'a> {
     editor: &'e mut Editor<'a>,
     memory: MemorySsa,
     aliases: Aliases,
+    /// For a local, the `lifetime.end` that was last moved down. Memory SSA still has it in its old place.
+    postponed_ends: FxHashMap<Value, Inst>,
 }
 
 /// A `memcpy` or a `memmove` that is not volatile.
@@ -59,7 +62,12 @@ pub(super) fn run(editor: &mut Editor<'_>) {
     // The contents of a local that a `longjmp` returns to, or that a sanitizer watches, must stay its own.
     let may_merge = !editor.policy().is_memory_sanitized()
         && !calls.iter().any(|&call| editor.call_has(editor.ctx, call, truefold_ir::AttrKind::ReturnsTwice));
-    let mut copies = Copies { memory: MemorySsa::new(editor), aliases: Aliases::default(), editor };
+    let mut copies = Copies {
+        memory: MemorySsa::new(editor),
+        aliases: Aliases::default(),
+        postponed_ends: FxHashMap::default(),
+        editor,
+    };
     for &call in &calls {
         match Transfer::of(copies.editor, call) {
             Some(transfer) => {

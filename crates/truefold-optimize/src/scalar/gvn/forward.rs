@@ -6,7 +6,7 @@
 //! ```
 
 use truefold_analysis::memory::{Location, Region};
-use truefold_ir::{Const, Context, Editor, Inst, Intrinsic, Opcode, Position, Type, Value, fold, require};
+use truefold_ir::{Const, Context, Editor, Inst, Intrinsic, MdKind, Opcode, Position, Type, Value, fold, require};
 
 /// The most bytes that are taken from a `memset`.
 const MAX_FILLED: u64 = 64;
@@ -28,10 +28,24 @@ fn is_whole_number(ctx: &Context, ty: Type) -> bool {
             .is_some_and(|bits| bits.is_power_of_two() && (8..=64).contains(&bits) || ty == Type::I128)
 }
 
-/// Whether a load of one type gives all that a load of the other would, poison included.
-pub(super) fn is_same_load(ctx: &Context, have: Type, want: Type) -> bool {
+/// Whether a type is the bytes of a whole number, each of which may be poison alone.
+fn is_bytes_of(ctx: &Context, bytes: Type, number: Type) -> bool {
+    ctx.scalar_type(bytes) == Type::I8
+        && is_whole_number(ctx, number)
+        && ctx.fixed_lanes(bytes).is_some_and(|lanes| Some(lanes.into()) == ctx.store_size(number))
+}
+
+fn is_noundef(editor: &Editor<'_>, load: Inst) -> bool {
+    editor.ctx.attachment(editor.attachments(load), MdKind::NOUNDEF).is_some()
+}
+
+/// Whether an earlier load gives all that a load of a type would, poison included.
+pub(super) fn is_same_load(editor: &Editor<'_>, earlier: Inst, want: Type) -> bool {
+    let (ctx, have) = (editor.ctx, editor.ty(earlier));
     have == want
         || is_whole_number(ctx, have) && is_whole_number(ctx, want) && ctx.store_size(have) == ctx.store_size(want)
+        || is_bytes_of(ctx, have, want)
+        || is_bytes_of(ctx, want, have) && is_noundef(editor, earlier)
 }
 
 impl AvailableValue {
@@ -53,6 +67,8 @@ impl AvailableValue {
             let is_lane = ctx.fixed_lanes(have).is_some() && ctx.scalar_type(have) == ty && is_whole_number(ctx, ty);
             let fits = have == ty
                 || is_whole_number(ctx, have) && is_whole_number(ctx, ty)
+                || is_bytes_of(ctx, have, ty)
+                || is_bytes_of(ctx, ty, have)
                 || is_lane && offset % ctx.store_size(ty)? == 0;
             return if fits { Some(Self::Store(write, offset)) } else { read(stored.as_const()?, offset) };
         }
@@ -84,10 +100,11 @@ impl AvailableValue {
                 editor.stand_in(earlier, load);
                 (earlier.into(), 0)
             }
+            // What it claims of its value is true, or else it is undefined.
+            Self::Load(earlier) if is_bytes_of(ctx, ty, editor.ty(earlier)) => (earlier.into(), 0),
             Self::Load(earlier) => {
                 let says_nothing_of_value = |kind, _| {
-                    use truefold_ir::MdKind as K;
-                    matches!(kind, K::TBAA | K::ALIAS_SCOPE | K::NOALIAS | K::ACCESS_GROUP)
+                    matches!(kind, MdKind::TBAA | MdKind::ALIAS_SCOPE | MdKind::NOALIAS | MdKind::ACCESS_GROUP)
                 };
                 editor.set_attachments(
                     earlier,
@@ -99,10 +116,10 @@ impl AvailableValue {
         };
         let (have, mut builder) = (editor.ty(value), editor.builder(at, location));
         let [whole, part] = [have, ty].map(|ty| ctx.store_size(ty).unwrap_or(0));
-        if have.is_vector() && have != ty {
-            return builder.extract_element(value, ctx.small_int(Type::I64, (offset / part) as i64));
-        } else if whole == part {
+        if whole == part {
             return builder.bitcast(value, ty);
+        } else if have.is_vector() {
+            return builder.extract_element(value, ctx.small_int(Type::I64, (offset / part) as i64));
         }
         let bits = builder.bitcast(value, Type::int(8 * whole as u32));
         let skipped = if ctx.layout().big_endian { whole - part - offset } else { offset };

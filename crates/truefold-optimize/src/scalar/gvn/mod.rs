@@ -20,7 +20,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use truefold_analysis::memory::{Aliases, Location, MemorySsa, MemoryState, Region};
 use truefold_combine::Combiner;
-use truefold_ir::{Block, Dominators, Editor, Inst, MdKind, Opcode, Position, Type, Value};
+use truefold_ir::entity::EntitySet;
+use truefold_ir::{Block, Change, Dominators, Editor, Inst, MdKind, Opcode, Position, Type, Value};
 
 use super::cse::{self, Subject};
 use edges::EdgeLoad;
@@ -34,6 +35,18 @@ const MAX_EARLIER_LOADS: usize = 8;
 struct Gvn<'e, 'a> {
     combiner: Combiner<'e, 'a>,
     loads: Loads,
+    /// If only those instructions are simplified whose operands the walk has replaced: those, and how much of the
+    /// editor's log has been read.
+    changed: Option<(EntitySet<Inst>, usize)>,
+}
+
+/// What `gvn` does besides reusing values.
+#[derive(Clone, Copy)]
+pub(super) struct Settings {
+    pub moves_loads: bool,
+    /// Whether the function is taken to have been combined, so that only what changes may simplify.
+    pub only_changed: bool,
+    pub budget: u32,
 }
 
 struct Loads {
@@ -51,7 +64,7 @@ struct Loads {
     deferred: Vec<EdgeLoad>,
 }
 
-pub(super) fn run(combiner: Combiner<'_, '_>, moves_loads: bool, budget: u32) {
+pub(super) fn run(combiner: Combiner<'_, '_>, Settings { moves_loads, only_changed, budget }: Settings) {
     let editor = &*combiner.ed;
     let loads = Loads {
         dominators: editor.dominators(),
@@ -65,7 +78,8 @@ pub(super) fn run(combiner: Combiner<'_, '_>, moves_loads: bool, budget: u32) {
         barrier_in: None,
         deferred: Vec::new(),
     };
-    let mut gvn = Gvn { combiner, loads };
+    let changed = only_changed.then(|| (EntitySet::default(), editor.changes().len()));
+    let mut gvn = Gvn { combiner, loads, changed };
     cse::run(&mut gvn);
     edges::insert_deferred(gvn.combiner.ed, gvn.loads.deferred);
 }
@@ -76,7 +90,16 @@ impl<'a> Subject<'a> for Gvn<'_, 'a> {
     }
 
     fn simpler(&mut self, inst: Inst) -> Option<Value> {
-        self.combiner.simpler(inst).or_else(|| self.loads.visit(self.combiner.ed, inst))
+        let log = self.combiner.ed.changes();
+        let may_simplify = self.changed.as_mut().is_none_or(|(changed, read)| {
+            for &change in &log[std::mem::replace(read, log.len())..] {
+                if let Change::Modified(inst) = change {
+                    changed.insert(inst);
+                }
+            }
+            changed.contains(inst)
+        });
+        may_simplify.then(|| self.combiner.simpler(inst)).flatten().or_else(|| self.loads.visit(self.combiner.ed, inst))
     }
 }
 
@@ -112,7 +135,7 @@ impl Loads {
     ) -> Result<AvailableValue, MemoryState> {
         let is_usable = |&earlier: &Inst| {
             editor.parent(earlier).is_some_and(|home| self.dominators.dominates(home, block))
-                && forward::is_same_load(editor.ctx, editor.ty(earlier), ty)
+                && forward::is_same_load(editor, earlier, ty)
         };
         let candidates = self.seen.get(&(location.base, location.offset)).into_iter().flatten();
         let earlier = candidates.copied().rev().take(MAX_EARLIER_LOADS).find(is_usable);
