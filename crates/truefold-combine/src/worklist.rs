@@ -39,12 +39,6 @@ impl Worklist {
         let mut worklist = Self { read: since, ..Self::default() };
         worklist.prepare(editor);
         worklist.catch_up(editor, 0);
-        // New edges may have put a compare under a condition on the same value.
-        if editor.changes()[since..].contains(&Change::ControlFlow) {
-            let is_shared =
-                |&inst: &Inst| editor.opcode(inst) == Opcode::ICmp && !editor.has_one_use(editor.operand(inst, 0));
-            editor.all_insts().filter(is_shared).for_each(|compare| worklist.push(compare));
-        }
         worklist
     }
 

@@ -25,6 +25,7 @@ pub(crate) struct Scope {
     level: Level,
     by_call_graph: bool,
     is_in_function: bool,
+    skips_drafts: bool,
 }
 
 impl Builder<'_> {
@@ -88,6 +89,11 @@ impl Builder<'_> {
                 scope.is_in_function = true;
                 false
             }
+            "unless-inlined" if scope.by_call_graph => {
+                scope.skips_drafts = true;
+                false
+            }
+            "unless-inlined" => return Err("'unless-inlined(...)' must stand in cgscc(...)".into()),
             "cgscc" | "devirt" if !scope.is_in_function => {
                 if group.name == "devirt" {
                     let count = group.parameters.0.first().and_then(|count| count.parse().ok());
@@ -98,7 +104,7 @@ impl Builder<'_> {
             "cgscc" | "devirt" => return Err(format!("'{}(...)' cannot stand in function(...)", group.name)),
             name => {
                 return Err(format!(
-                    "'{name}(...)' is unknown; module, cgscc, devirt, function, loop and loop-mssa nest"
+                    "'{name}(...)' is unknown; module, cgscc, devirt, unless-inlined, function, loop and loop-mssa nest"
                 ));
             }
         };
@@ -131,7 +137,7 @@ impl Builder<'_> {
         }
         self.is_open = true;
         let Some(Stage::Functions(stage)) = self.stages.last_mut() else { unreachable!("one has just been made") };
-        stage.push(Pass::new(about, action), format!("{name}{:?}{tuning:?}", setup.parameters));
+        stage.push(Pass::new(about, action, scope.skips_drafts), format!("{name}{:?}{tuning:?}", setup.parameters));
         if self.options.verify_each && name != "verify" {
             self.add_all("verify", scope)?;
         }

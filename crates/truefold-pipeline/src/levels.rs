@@ -12,9 +12,10 @@ const O1: &str = "
     globaldce, inferattrs,
     cgscc(devirt<2>(
         lower-expect, sroa, early-cse<no-simplify>, simplifycfg<switch-range-to-icmp>,
-        inline,
-        sroa, early-cse<no-simplify>, simplifycfg<switch-range-to-icmp>, instcombine,
-        early-cse<no-simplify>, simplifycfg<switch-range-to-icmp>,
+        inline, sroa,
+        unless-inlined(
+            early-cse<no-simplify>, simplifycfg<switch-range-to-icmp>, instcombine,
+            early-cse<no-simplify>, simplifycfg<switch-range-to-icmp>),
         function-attrs)),
     elim-avail-extern, globaldce,
     function(
@@ -29,13 +30,14 @@ const O2: &str = "
     function(lower-expect, sroa, early-cse<no-simplify>, simplifycfg),
     ipsccp, globalopt, deadargelim,
     cgscc(devirt<3>(
-        inline,
-        sroa, early-cse<no-simplify>, simplifycfg<switch-range-to-icmp>, instcombine,
-        jump-threading, simplifycfg<switch-range-to-icmp>, tailcallelim<no-mark>, reassociate,
-        loop-rotate, licm, simple-loop-unswitch, simplifycfg<switch-range-to-icmp>, instcombine,
-        loop-idiom, indvars, loop-deletion, loop-unroll-full,
-        memcpyopt, sroa, gvn, instcombine, jump-threading, dse, adce, licm,
-        simplifycfg<switch-range-to-icmp;hoist-common-insts;sink-common-insts>, instcombine,
+        inline, sroa,
+        unless-inlined(
+            early-cse<no-simplify>, simplifycfg<switch-range-to-icmp>, instcombine,
+            jump-threading, simplifycfg<switch-range-to-icmp>, tailcallelim<no-mark>, reassociate,
+            loop-rotate, licm, simple-loop-unswitch, simplifycfg<switch-range-to-icmp>, instcombine,
+            loop-idiom, indvars, loop-deletion, loop-unroll-full,
+            memcpyopt, sroa, gvn<only-changed>, instcombine, jump-threading, memcpyopt, dse, adce, licm,
+            simplifycfg<switch-range-to-icmp;hoist-common-insts;sink-common-insts>, instcombine),
         function-attrs)),
     elim-avail-extern, globalopt, globaldce,
     function(

@@ -130,10 +130,7 @@ impl Pipeline {
     pub fn run_function(&self, editor: &mut Editor<'_>, observer: &mut Observer<'_>) -> Result<(), PipelineError> {
         self.stages.iter().try_for_each(|stage| match stage {
             Stage::Module(_) | Stage::Own(_) => Ok(()),
-            Stage::Functions(stage) => {
-                Trip { stage, store: None, clock: None, after_pass: None, callees: Default::default() }
-                    .run(editor, observer)
-            }
+            Stage::Functions(stage) => Trip::alone(stage).run(editor, observer),
         })
     }
 }

@@ -3,10 +3,13 @@
 //! By the call graph, a function is ready once all that it waits for are finished. Of those that are ready, the one with
 //! the most work waiting behind it goes first. A function that nothing uses any more, as after its last call has been
 //! inlined, is freed at once.
+//!
+//! A function that is expected to move into its only caller is left a *draft*: it skips the passes that its code will
+//! meet there. The few drafts that stay are finished last.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -65,9 +68,23 @@ pub(crate) struct Results {
     bodies: Vec<Body>,
     attrs: FxHashMap<Global, AttrList>,
     removed: Vec<Global>,
+    /// For each body, whether it has yet to go through all the passes.
+    is_unfinished: Vec<bool>,
 }
 
 impl Results {
+    pub fn of_unfinished(bodies: Vec<Body>) -> Self {
+        Self { is_unfinished: vec![true; bodies.len()], bodies, ..Self::default() }
+    }
+
+    fn set_attrs(&mut self, ctx: &Context, function: Global, attrs: AttrList) {
+        if ctx.global(function).function().is_some_and(|declared| declared.attrs != attrs) {
+            self.attrs.insert(function, attrs);
+        } else {
+            self.attrs.remove(&function);
+        }
+    }
+
     pub fn commit(self, module: &mut Module) {
         module.bodies = self.bodies;
         module.remove_globals(&self.removed);
@@ -85,9 +102,10 @@ pub(crate) struct Work<'a> {
 }
 
 impl<'a> Work<'a> {
-    /// Returns the function's attributes too.
-    fn visit(self, trip: &Trip<'_>, body: &mut Body) -> (Outcome, AttrList) {
+    /// Takes a function that has these attributes on a trip, and returns its new ones too.
+    fn visit(self, trip: &Trip<'_>, body: &mut Body, attrs: Option<AttrList>) -> (Outcome, AttrList) {
         let (start, mut editor) = (Instant::now(), Editor::new(self.ctx, body));
+        attrs.inspect(|&attrs| editor.set_function_attrs(attrs));
         let (warnings, attrs) = ((self.driver.visit)(trip, &mut editor), editor.function_attrs());
         let has_changed = !editor.changes().is_empty();
         drop(editor);
@@ -98,18 +116,17 @@ impl<'a> Work<'a> {
     }
 
     fn trip(self, store: Option<(&'a FunctionStore<'a>, u32)>) -> Trip<'a> {
-        Trip {
-            stage: self.stage,
-            store,
-            clock: self.clock,
-            after_pass: self.driver.after_pass,
-            callees: Default::default(),
-        }
+        Trip { store, clock: self.clock, after_pass: self.driver.after_pass, ..Trip::alone(self.stage) }
     }
 
-    pub fn in_any_order(self, mut bodies: Vec<Body>) -> (Results, Vec<Outcome>) {
-        let visit = |(position, body)| (position, self.visit(&self.trip(None), body).0);
-        let mut queue: Vec<(usize, &mut Body)> = bodies.iter_mut().enumerate().collect();
+    /// Finishes the functions that are not, each without a look at any other.
+    pub fn in_any_order(self, results: &mut Results) -> Vec<Outcome> {
+        let visit = |(position, body): (usize, &mut Body)| {
+            let attrs = results.attrs.get(&body.function()).copied();
+            (position, self.visit(&self.trip(None), body, attrs))
+        };
+        let mut queue: Vec<_> =
+            results.bodies.iter_mut().enumerate().filter(|it| results.is_unfinished[it.0]).collect();
         let mut outcomes: Vec<_> = if self.driver.is_serial {
             queue.into_iter().map(visit).collect()
         } else {
@@ -118,7 +135,12 @@ impl<'a> Work<'a> {
             queue.into_iter().par_bridge().map(visit).collect()
         };
         outcomes.sort_unstable_by_key(|&(position, _)| position);
-        (Results { bodies, ..Results::default() }, outcomes.into_iter().map(|(_, outcome)| outcome).collect())
+        if self.stage.by_call_graph {
+            outcomes
+                .iter()
+                .for_each(|&(at, (_, attrs))| results.set_attrs(self.ctx, results.bodies[at].function(), attrs));
+        }
+        outcomes.into_iter().map(|(_, (outcome, _))| outcome).collect()
     }
 
     pub fn callees_first(self, plan: &Plan, bodies: Vec<Body>) -> (Results, Vec<Outcome>) {
@@ -137,9 +159,9 @@ impl<'a> Work<'a> {
         for (node, function) in (0..).zip(functions) {
             match store.replace(node, None).and_then(Arc::into_inner) {
                 Some(finished) => {
-                    let declared = self.ctx.global(function).function().map(|it| it.attrs);
-                    results.attrs.extend((declared != Some(finished.attrs)).then_some((function, finished.attrs)));
+                    results.set_attrs(self.ctx, function, finished.attrs);
                     results.bodies.push(finished.body);
+                    results.is_unfinished.push(scheduler.is_draft[node as usize].load(Ordering::Relaxed));
                 }
                 None => results.removed.push(function),
             }
@@ -155,6 +177,7 @@ struct Scheduler<'a> {
     /// The bodies that have not been begun.
     bodies: Vec<Mutex<Option<Body>>>,
     outcomes: Vec<OnceLock<Outcome>>,
+    is_draft: Vec<AtomicBool>,
     waiters: Vec<Vec<u32>>,
     /// For each function, how many of those that it waits for are not finished.
     unfinished: Vec<AtomicUsize>,
@@ -179,6 +202,7 @@ impl<'a> Scheduler<'a> {
             graph,
             store,
             outcomes: bodies.iter().map(|_| OnceLock::new()).collect(),
+            is_draft: bodies.iter().map(|_| false.into()).collect(),
             bodies: bodies.into_iter().map(|body| Mutex::new(Some(body))).collect(),
             waiters,
             unfinished: graph.waits_for.iter().map(|callees| callees.len().into()).collect(),
@@ -205,8 +229,9 @@ impl<'a> Scheduler<'a> {
     fn finish(&self, node: u32) {
         let mut body = self.bodies[node as usize].lock().expect("no thread panics").take().expect("each is begun once");
         let trip = self.work.trip(Some((self.store, node)));
-        let (outcome, attrs) = self.work.visit(&trip, &mut body);
+        let (outcome, attrs) = self.work.visit(&trip, &mut body, None);
         self.outcomes[node as usize].get_or_init(|| outcome);
+        self.is_draft[node as usize].store(trip.is_draft.get(), Ordering::Relaxed);
         let callees = trip.callees.into_inner().unwrap_or_else(|| self.store.callees_of(node));
         let finished = callees.finish(self.work.ctx, body, attrs);
         finished.uses.iter().for_each(|&used| _ = self.holds[used as usize].fetch_add(1, Ordering::Relaxed));

@@ -59,11 +59,13 @@ pub(crate) struct Pass {
     pub action: Action,
     /// The position of the first pass in the stage that is this one with the same parameters.
     pub first_alike: usize,
+    /// Whether it stands in `unless-inlined(...)`.
+    pub skips_drafts: bool,
 }
 
 impl Pass {
-    pub fn new(step: Step<'static>, action: Action) -> Self {
-        Self { step, action, first_alike: 0 }
+    pub fn new(step: Step<'static>, action: Action, skips_drafts: bool) -> Self {
+        Self { step, action, first_alike: 0, skips_drafts }
     }
 }
 
@@ -79,7 +81,8 @@ pub struct FunctionStage {
     pub(crate) is_followed: bool,
 }
 
-/// What a function's trip is wrapped in. It runs the trip on the editor once, and returns the warnings.
+/// What a function's trip is wrapped in. It runs the trip on the editor once, and returns the warnings. A draft that was
+/// not inlined after all makes a second trip.
 pub type Visit<'a> = dyn Fn(&Trip<'_>, &mut Editor<'_>) -> Result<Vec<String>, PipelineError> + Sync + 'a;
 
 /// Sees a function after a pass.
@@ -175,13 +178,15 @@ impl FunctionStage {
     ) -> (schedule::Results, Result<Report, PipelineError>) {
         let (clock, start) = (driver.is_timed.then(|| Clock::new(self)), Instant::now());
         let work = schedule::Work { ctx: &module.ctx, stage: self, driver, clock: clock.as_ref() };
-        let (results, outcomes) = match plan {
+        let (mut results, mut outcomes) = match plan {
             Some(plan) => work.callees_first(plan, bodies),
-            None => work.in_any_order(bodies),
+            None => (schedule::Results::of_unfinished(bodies), Vec::new()),
         };
+        let ordered = outcomes.len();
+        outcomes.extend(work.in_any_order(&mut results));
         let times: Vec<Duration> = outcomes.iter().map(|&(_, time)| time).collect();
-        let longest_chain =
-            plan.map_or_else(|| times.iter().copied().max().unwrap_or_default(), |plan| plan.longest_chain(&times));
+        let longest_chain = plan.map(|plan| plan.longest_chain(&times[..ordered])).unwrap_or_default()
+            + times[ordered..].iter().copied().max().unwrap_or_default();
         let report =
             outcomes.into_iter().map(|(warnings, _)| warnings).collect::<Result<Vec<_>, _>>().map(|warnings| Report {
                 warnings: warnings.concat(),

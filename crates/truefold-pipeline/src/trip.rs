@@ -1,6 +1,6 @@
 //! One function's way through the passes of a stage.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
@@ -51,18 +51,30 @@ pub struct Trip<'a> {
     pub(crate) after_pass: Option<&'a AfterPass<'a>>,
     /// What the first run came to see.
     pub(crate) callees: OnceCell<Callees<'a>>,
+    /// Whether a pass was skipped because the function is expected to move into its caller.
+    pub(crate) is_draft: Cell<bool>,
 }
 
-impl Trip<'_> {
+impl<'a> Trip<'a> {
+    /// The trip of a function that sees no other, and is not watched.
+    pub(crate) fn alone(stage: &'a FunctionStage) -> Self {
+        Self { stage, store: None, clock: None, after_pass: None, callees: OnceCell::new(), is_draft: Cell::new(false) }
+    }
+
     /// Takes the function through the passes. It may be run again on a copy, and then does the same.
     pub fn run(&self, editor: &mut Editor<'_>, observer: &mut Observer<'_>) -> Result<(), PipelineError> {
         let mut callees = self.store.map(|(store, node)| store.callees_of(node));
         // For each kind of pass, the length of the log when it last ended.
         let mut last_runs = vec![None; self.stage.passes.len()];
+        let mut will_move = false;
         for round in 0..=self.stage.repeats {
             callees.iter().for_each(|callees| callees.annotate_calls(editor));
             let mut indirect = Vec::new();
             for (position, pass) in self.stage.passes.iter().enumerate() {
+                if will_move && pass.skips_drafts {
+                    self.is_draft.set(true);
+                    continue;
+                }
                 let last_run = &mut last_runs[pass.first_alike];
                 if *last_run == Some(editor.changes().len()) || observer.has_stopped() || !applies(pass, editor) {
                     continue;
@@ -73,6 +85,7 @@ impl Trip<'_> {
                     (Action::Transform(pass), Some(since)) => pass.resume(editor, observer, since),
                     (Action::Inline(inliner), _) => {
                         callees.iter_mut().for_each(|callees| inliner.run(editor, callees, observer));
+                        will_move = callees.as_ref().is_some_and(|callees| inliner.expects_to_move(editor, callees));
                         indirect = if round < self.stage.repeats { indirect_calls(editor) } else { Vec::new() };
                         Ok(())
                     }

@@ -69,6 +69,11 @@ fn traceable<'e>(editor: &'e Editor<'_>, inst: Inst) -> &'e [Value] {
     }
 }
 
+/// Whether what a condition says of an instruction may say something of its operands too.
+pub(super) fn is_looked_through(editor: &Editor<'_>, inst: Inst) -> bool {
+    editor.opcode(inst) == Opcode::Select || !traceable(editor, inst).is_empty()
+}
+
 /// Visits each value that a condition may say something about, and so each instruction that [`assuming`] reads.
 pub(super) fn each_subject(editor: &Editor<'_>, condition: Value, mut visit: impl FnMut(Value)) {
     fn operands(editor: &Editor<'_>, value: Value, depth: u32, visit: &mut impl FnMut(Value)) {

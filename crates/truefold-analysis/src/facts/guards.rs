@@ -119,7 +119,7 @@ impl Guards {
             self.flow.take_if(|flow| !editor.successors(from).all(|to| flow.allows(from, to)));
         }
         self.register(editor, inst, Some(&mut report));
-        if self.concern(inst.into()) {
+        if self.concern(inst.into()) && condition::is_looked_through(editor, inst) {
             let guards: SmallVec<[Inst; 4]> = self.of(inst.into()).take(MAX_GUARDS).collect();
             guards.into_iter().for_each(|guard| self.register(editor, guard, Some(&mut report)));
         }

@@ -5,7 +5,7 @@ use std::borrow::Borrow;
 use smallvec::SmallVec;
 
 use super::{AttrKind, AttrMask, AttrSet, Attribute, Attrs};
-use crate::Context;
+use crate::{Context, MemoryEffects};
 
 /// An interned [`AttrSet`] for each [`Place`], all empty by default.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Default, Debug)]
@@ -60,6 +60,8 @@ impl Place {
 
 pub(super) struct ListData {
     kinds: AttrMask,
+    /// What the function's own set has. Every pass asks that of every call.
+    function: (AttrMask, MemoryEffects),
     /// By slot, up to the last that is not empty.
     sets: Box<[AttrSet]>,
 }
@@ -98,7 +100,8 @@ impl Context {
         let sets = &slots[..=last];
         let make = || {
             let kinds = sets.iter().fold(AttrMask::EMPTY, |mask, &set| mask | self.attrs(set).kinds());
-            ListData { kinds, sets: sets.into() }
+            let function = self.attrs(sets[Place::Function.slot()]);
+            ListData { kinds, function: (function.kinds(), function.memory()), sets: sets.into() }
         };
         AttrList(self.attributes.lists.intern_with(sets, make) as u32 + 1)
     }
@@ -112,6 +115,13 @@ impl Context {
     #[inline]
     pub fn attr_kinds(&self, list: AttrList) -> AttrMask {
         list.index().checked_sub(1).map_or(AttrMask::EMPTY, |index| self.attributes.lists[index].kinds)
+    }
+
+    /// The kinds of the attributes of the function or the call itself, and the memory that they let it access.
+    #[inline]
+    pub(crate) fn fn_summary(&self, list: AttrList) -> (AttrMask, MemoryEffects) {
+        let index = list.index().checked_sub(1);
+        index.map_or((AttrMask::EMPTY, MemoryEffects::UNKNOWN), |index| self.attributes.lists[index].function)
     }
 
     /// The set at one place.

@@ -16,13 +16,13 @@ impl Body {
 
     /// Whether a call or its callee has a function attribute.
     pub fn call_has(&self, ctx: &Context, call: Inst, kind: AttrKind) -> bool {
-        let [own, declared] = self.call_attrs(ctx, call);
-        ctx.fn_attrs(declared).has(kind) || ctx.fn_attrs(own).has(kind)
+        self.call_attrs(ctx, call).into_iter().any(|list| ctx.fn_summary(list).0.contains(kind))
     }
 
     /// Whether a call or its callee has an attribute on a parameter.
     pub fn param_has(&self, ctx: &Context, call: Inst, position: usize, kind: AttrKind) -> bool {
-        self.call_attrs(ctx, call).into_iter().any(|list| ctx.param_attrs(list, position).has(kind))
+        let has = |list| ctx.attr_kinds(list).contains(kind) && ctx.param_attrs(list, position).has(kind);
+        self.call_attrs(ctx, call).into_iter().any(has)
     }
 
     /// Whether a call or its callee has an attribute on its result.
@@ -32,7 +32,7 @@ impl Body {
 
     /// The memory that a call may access. A volatile one also acts on what the program cannot see.
     pub fn call_effects(&self, ctx: &Context, call: Inst) -> MemoryEffects {
-        let [own, mut declared] = self.call_attrs(ctx, call).map(|list| ctx.fn_attrs(list).memory());
+        let [own, mut declared] = self.call_attrs(ctx, call).map(|list| ctx.fn_summary(list).1);
         for (tag, _) in self.bundles(ctx, call) {
             declared = declared
                 | match ctx.bytes(tag) {
@@ -42,8 +42,9 @@ impl Body {
                     _ => MemoryEffects::UNKNOWN,
                 };
         }
-        let hidden = if self.is_volatile_call(ctx, call) { MemoryAccess::ReadWrite } else { MemoryAccess::None };
-        own & declared | MemoryEffects::only(MemoryKind::Inaccessible, hidden)
+        let stated = own & declared;
+        let with_hidden = stated | MemoryEffects::only(MemoryKind::Inaccessible, MemoryAccess::ReadWrite);
+        if stated == with_hidden || self.is_volatile_call(ctx, call) { with_hidden } else { stated }
     }
 
     /// Whether an instruction is a volatile access, a volatile intrinsic, or assembly with side effects.
@@ -159,10 +160,9 @@ impl Body {
 
     fn is_removable_call(&self, ctx: &Context, call: Inst) -> bool {
         let callee = self.called_function(ctx, call).map(|(_, function)| function);
-        let own = ctx.fn_attrs(self.op(call).call().map(|call| call.attrs).unwrap_or_default());
-        let declared = ctx.fn_attrs(callee.map(|function| function.attrs).unwrap_or_default());
-        let may_be_quiet = (own.has(AttrKind::WillReturn) || declared.has(AttrKind::WillReturn))
-            && !(own.memory() & declared.memory()).writes();
+        let own = ctx.fn_summary(self.op(call).call().map(|call| call.attrs).unwrap_or_default());
+        let declared = ctx.fn_summary(callee.map(|function| function.attrs).unwrap_or_default());
+        let may_be_quiet = (own.0 | declared.0).contains(AttrKind::WillReturn) && !(own.1 & declared.1).writes();
         may_be_quiet && !self.has_side_effects(ctx, call)
             || callee.and_then(|function| function.intrinsic).is_some_and(|id| self.is_idle_intrinsic(ctx, call, id))
     }

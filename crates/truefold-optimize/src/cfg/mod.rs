@@ -69,19 +69,23 @@ fn run(ed: &mut Editor<'_>, settings: Settings, since: Option<usize>, observer: 
     let (ctx, settings, folds_left) = (ed.ctx, settings.under(ed.policy()), MAX_FOLDS_PER_INST * ed.slot_count());
     let (headers, chained, has_convergent_calls) = Default::default();
     let mut cfg = Cfg { ctx, ed, settings, headers, chained, has_convergent_calls, folds_left };
-    cfg.cut_dead_ends();
+    match since {
+        Some(since) => cfg.cut_new_dead_ends(since),
+        None => cfg.cut_dead_ends(),
+    }
     cfg.merge_exits();
     let mut worklist = since.map_or_else(|| Worklist::of_all_blocks(cfg.ed), Worklist::of_changes);
     // What needs the whole function happens between rounds.
+    let mut looked_at = since;
     loop {
+        let ranks = cfg.survey(&mut worklist);
         let before = cfg.ed.changes().len();
-        let ranks = cfg.find_headers(&mut worklist);
         cfg.sweep(&mut worklist, &ranks);
-        cfg.drop_impossible_cases();
+        cfg.drop_impossible_cases(looked_at.replace(cfg.ed.changes().len()));
         if cfg.ed.changes().len() == before {
             return;
         }
-        cfg.cut_dead_ends();
+        cfg.cut_new_dead_ends(before);
         if cfg.folds_left == 0 {
             return observer.warn("simplifycfg was stopped, since its folds undo each other".into());
         }
@@ -100,8 +104,9 @@ impl Cfg<'_, '_> {
         }
     }
 
-    /// Returns each block's place in reverse postorder. A block that is a header no more may now fold.
-    fn find_headers(&mut self, worklist: &mut Worklist) -> SecondaryMap<Block, u32> {
+    /// Erases the blocks that nothing reaches, and returns the place of each other in reverse postorder. A block that
+    /// is a header no more may now fold.
+    fn survey(&mut self, worklist: &mut Worklist) -> SecondaryMap<Block, u32> {
         let former = std::mem::take(&mut self.headers);
         let mut ranks = SecondaryMap::with_default(u32::MAX);
         ranks.resize(self.ed.block_count());
@@ -110,6 +115,9 @@ impl Cfg<'_, '_> {
             for next in self.ed.successors(block).filter(|&next| ranks[next] <= rank) {
                 self.headers.insert(next);
             }
+        }
+        if self.ed.blocks().any(|block| ranks[block] == u32::MAX) {
+            self.ed.remove_unreachable_blocks();
         }
         former.iter().filter(|&block| !self.is_header(block)).for_each(|block| worklist.touch(block));
         self.chained.clear();

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use truefold_analysis::Facts;
-use truefold_ir::{Block, Inst, Int, Intrinsic, MdKind, Opcode, Predicate, Value};
+use truefold_ir::{Block, Change, Inst, Int, Intrinsic, MdKind, Opcode, Predicate, Value};
 
 use super::dispatch::{Dispatch, Way};
 use super::edges::{Blocks, Copies, distinct};
@@ -53,9 +53,19 @@ impl Cfg<'_, '_> {
         branch
     }
 
-    /// Drops the cases and defaults that known bits rule out. This only removes edges, so the facts stay true.
-    pub(super) fn drop_impossible_cases(&mut self) {
-        let switches: Vec<Block> = self.ed.blocks().filter(|&block| self.ends_in_switch(block)).collect();
+    /// Drops the cases and defaults that known bits rule out, in all switches or in those that have changed from some
+    /// place in the log on. This only removes edges, so the facts stay true.
+    pub(super) fn drop_impossible_cases(&mut self, since: Option<usize>) {
+        let changed = |change: &Change| match *change {
+            Change::Inserted(inst) | Change::Modified(inst) if self.ed.opcode(inst) == Opcode::Switch => {
+                self.ed.parent(inst)
+            }
+            _ => None,
+        };
+        let switches = match since {
+            Some(since) => distinct(self.ed.changes()[since..].iter().filter_map(changed)),
+            None => self.ed.blocks().filter(|&block| self.ends_in_switch(block)).collect(),
+        };
         if switches.is_empty() {
             return;
         }

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashSet;
 use truefold_analysis::memory::null_is_valid;
-use truefold_ir::{AttrKind, Block, Flags, Inst, Intrinsic, Opcode, Use, Value};
+use truefold_ir::{AttrKind, Block, Change, Flags, Inst, Intrinsic, Opcode, Use, Value};
 
 use super::edges::distinct;
 use super::{Cfg, require};
@@ -25,11 +25,7 @@ impl Cfg<'_, '_> {
         // The oldest block goes first, so that the walk mostly follows memory.
         let mut pending = BinaryHeap::from([Reverse(self.ed.entry().index())]);
         while let Some(block) = pending.pop().map(|Reverse(index)| Block::new(index)) {
-            let impossible = self.ed.insts(block).find_map(|inst| self.first_impossible(inst));
-            if let Some(first) = impossible {
-                self.ed.make_unreachable(first);
-            }
-            self.simplify_invoke(block);
+            self.cut_dead_end(block);
             self.ed.fold_terminator(block);
             is_reached.resize(self.ed.block_count(), false);
             let is_new = |next: &Block| !std::mem::replace(&mut is_reached[next.index()], true);
@@ -38,6 +34,27 @@ impl Cfg<'_, '_> {
         if self.ed.blocks().skip(1).any(|block| !is_reached[block.index()]) {
             self.ed.remove_unreachable_blocks();
         }
+    }
+
+    /// The same for the blocks in which a call or a store has changed from some place in the log on.
+    pub(super) fn cut_new_dead_ends(&mut self, since: usize) {
+        let changed = self.ed.changes()[since..].iter().filter_map(|&change| match change {
+            Change::Inserted(inst) | Change::Modified(inst) => Some(inst),
+            _ => None,
+        });
+        let ends_path = |inst: Inst| self.ed.opcode(inst) == Opcode::Invoke || self.first_impossible(inst).is_some();
+        let has_effect = |&inst: &Inst| !self.ed.is_erased(inst) && ends_path(inst);
+        for block in distinct(changed.filter(has_effect).map(|inst| self.ed.block_of(inst))) {
+            self.cut_dead_end(block);
+        }
+    }
+
+    fn cut_dead_end(&mut self, block: Block) {
+        let impossible = self.ed.insts(block).find_map(|inst| self.first_impossible(inst));
+        if let Some(first) = impossible {
+            self.ed.make_unreachable(first);
+        }
+        self.simplify_invoke(block);
     }
 
     fn is_invalid_address(&self, address: Value) -> bool {

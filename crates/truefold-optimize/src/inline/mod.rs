@@ -31,10 +31,14 @@ pub(crate) use profile::Profile;
 
 /// What is taken off the cost of a function's only call, since the function then goes.
 const ONLY_CALL_BONUS: i32 = 15_000;
+/// A call is rare if it is expected in less than one of so many calls of its function.
+const RARE: u32 = 50;
 /// How much larger a callee may be on a GPU, where a call saves many registers to slow memory.
 const GPU_FACTOR: u32 = 11;
 /// How often in a row that bonus may move the same code up into a caller. A long chain would be copied at each link.
 const MAX_MOVES: u8 = 12;
+/// A function with more instructions may cost more than that bonus unless it is optimized first.
+const MAX_DRAFT: u32 = 2_000;
 /// The instructions that a function may gain, besides ten for each of its own.
 const BASE_GROWTH: usize = 20_000;
 /// A callee with more instructions stays a call even if it is `alwaysinline`, which bounds call trees that double.
@@ -76,7 +80,8 @@ impl Inliner {
         if !editor.all_insts().any(is_candidate) {
             return;
         }
-        let heats = coldness::estimate(ctx, editor, editor.dominators().reverse_postorder());
+        let mut heats = coldness::estimate(ctx, editor, editor.dominators().reverse_postorder());
+        coldness::mark_rare(editor, &mut heats, self.tuning.threshold("inline-rare", RARE));
         let mut pending = Vec::new();
         for &block in editor.dominators().reverse_postorder() {
             let site = |call| Site { call, heat: heats[block.index()], is_original: true };
@@ -121,6 +126,17 @@ impl Inliner {
         }
     }
 
+    /// Whether a function whose own calls have been inlined is likely to go, whole, into its only caller.
+    pub fn expects_to_move(&self, editor: &Editor<'_>, callees: &Callees<'_>) -> bool {
+        let attrs = editor.ctx.fn_attrs(editor.function_attrs());
+        !self.only_mandatory
+            && callees.has_one_call(editor.ctx, editor.function())
+            && callees.moves < MAX_MOVES
+            && !attrs.has(AttrKind::NoInline)
+            && !attrs.has(AttrKind::Cold)
+            && editor.all_insts().nth(self.tuning.threshold("inline-draft", MAX_DRAFT) as usize).is_none()
+    }
+
     fn decide(
         &self,
         editor: &Editor<'_>,
@@ -152,8 +168,8 @@ impl Inliner {
         } else if stack_limit(editor).is_some_and(|limit| profile.frame > limit) {
             return refuse("it needs more stack than the caller allows");
         }
-        let is_cold = site.heat < Heat::Warm || own.has(AttrKind::Cold) || declared.has(AttrKind::Cold);
-        let threshold = self.threshold(editor, site, callee, is_cold).max(1);
+        let is_cold = site.heat <= Heat::Cold || own.has(AttrKind::Cold) || declared.has(AttrKind::Cold);
+        let threshold = self.threshold(editor, site, callee, is_cold || site.heat == Heat::Rare).max(1);
         let is_only_call =
             site.is_original && !is_cold && callees.has_one_call(ctx, function) && callee.moves < MAX_MOVES;
         let bonus =

@@ -62,7 +62,8 @@ pub struct Callees<'a> {
     store: &'a FunctionStore<'a>,
     node: u32,
     visible: FxHashSet<u32>,
-    moves: u8,
+    /// What [`Finished::moves`] will be.
+    pub(crate) moves: u8,
 }
 
 impl Callees<'_> {

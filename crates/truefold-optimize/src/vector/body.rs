@@ -289,6 +289,9 @@ impl<'w, 'e, 'a> Writer<'w, 'e, 'a> {
         let mut recurrence = access.address.clone();
         recurrence.offset.constant += bytes;
         let first = self.in_preheader(|builder| expand_value(builder, &recurrence, None));
+        if let Ok(stride @ 2..) = u64::try_from(access.step()) {
+            return self.builder.gep(Flags::NONE, ctx.array_type(Type::I8, stride), first, &[self.index.into()]);
+        }
         let offset = self.builder.mul(self.index, ctx.small_int(Type::I64, access.step() as i64));
         self.builder.gep(Flags::NONE, Type::I8, first, &[offset])
     }

@@ -177,7 +177,7 @@ pub fn in_parallel<T: Sync, R: Send>(
 fn counter(listener: Option<Listener<'_>>, stage: Option<(usize, usize)>, total: usize) -> impl Fn() + Sync {
     let done = std::sync::atomic::AtomicUsize::new(0);
     let next = move || done.fetch_add(1, std::sync::atomic::Ordering::Relaxed) + 1;
-    move || listener.iter().for_each(|listen| listen(Progress { stage, done: next(), total }))
+    move || listener.iter().for_each(|listen| listen(Progress { stage, done: next().min(total), total }))
 }
 
 /// Built-in passes. After an error the module may be partly optimized.
