@@ -11,8 +11,7 @@ const O0: &str = "always-inline";
 const O1: &str = "
     globaldce, inferattrs,
     cgscc(devirt<2>(
-        lower-expect, sroa, early-cse<no-simplify>, simplifycfg<switch-range-to-icmp>,
-        inline, sroa,
+        lower-expect, sroa, inline, sroa,
         unless-inlined(
             early-cse<no-simplify>, simplifycfg<switch-range-to-icmp>, instcombine,
             early-cse<no-simplify>, simplifycfg<switch-range-to-icmp>),

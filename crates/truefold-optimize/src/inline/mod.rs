@@ -191,7 +191,8 @@ impl Inliner {
             _ if is_hinted => 325,
             Level::Os => 50,
             Level::O3 => 250,
-            Level::O0 | Level::O1 | Level::O2 => 225,
+            Level::O1 => 100,
+            Level::O0 | Level::O2 => 225,
         };
         // Straight code and vector code gain more from being inlined than their size suggests.
         let profile = callee.profile(ctx);
