@@ -12,13 +12,11 @@ const O1: &str = "
     globaldce, inferattrs,
     cgscc(devirt<2>(
         lower-expect, sroa, inline, sroa,
-        unless-inlined(
-            early-cse<no-simplify>, simplifycfg<switch-range-to-icmp>, instcombine,
-            early-cse<no-simplify>, simplifycfg<switch-range-to-icmp>),
+        unless-inlined(early-cse<no-simplify>, simplifycfg<switch-range-to-icmp>, instcombine),
         function-attrs)),
     elim-avail-extern, globaldce,
     function(
-        lower-constant-intrinsics, instcombine<only-changed>,
+        lower-constant-intrinsics, instcombine<only-changed>, loop-rotate,
         simplifycfg<switch-range-to-icmp;switch-to-arithmetic;switch-to-lookup;forward-switch-cond;no-keep-loops;hoist-common-insts;sink-common-insts>,
         tailcallelim)";
 
@@ -26,16 +24,16 @@ const O1: &str = "
 /// sake. The third does what makes code larger, or harder to analyse, once no caller will copy it.
 const O2: &str = "
     globaldce, inferattrs,
-    function(lower-expect, sroa, early-cse<no-simplify>, simplifycfg),
+    function(lower-expect, sroa, early-cse<no-simplify>),
     ipsccp, globalopt, deadargelim,
     cgscc(devirt<3>(
         inline, sroa,
         unless-inlined(
             early-cse<no-simplify>, simplifycfg<switch-range-to-icmp>, instcombine,
-            jump-threading, simplifycfg<switch-range-to-icmp>, tailcallelim<no-mark>, reassociate,
-            loop-rotate, licm, simple-loop-unswitch, simplifycfg<switch-range-to-icmp>, instcombine,
+            jump-threading, tailcallelim<no-mark>, reassociate,
+            loop-rotate, licm, simple-loop-unswitch, simplifycfg<switch-range-to-icmp>,
             loop-idiom, indvars, loop-deletion, loop-unroll-full,
-            memcpyopt, sroa, gvn<only-changed>, instcombine, jump-threading, memcpyopt, dse, adce, licm,
+            memcpyopt, sroa, gvn<only-changed>, jump-threading, memcpyopt, dse, adce, licm,
             simplifycfg<switch-range-to-icmp;hoist-common-insts;sink-common-insts>, instcombine),
         function-attrs)),
     elim-avail-extern, globalopt, globaldce,

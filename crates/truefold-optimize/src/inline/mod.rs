@@ -188,10 +188,10 @@ impl Inliner {
             _ if site.heat == Heat::Doomed => 0,
             Level::Oz => 5,
             _ if is_cold => 45,
+            Level::O1 if is_hinted => 150,
             _ if is_hinted => 325,
-            Level::Os => 50,
+            Level::O1 | Level::Os => 50,
             Level::O3 => 250,
-            Level::O1 => 100,
             Level::O0 | Level::O2 => 225,
         };
         // Straight code and vector code gain more from being inlined than their size suggests.
