@@ -17,7 +17,6 @@ const MAX_BLOCK: usize = 1 << 20;
 /// The least that a thread takes at a time of new memory, and of its freed blocks.
 const PIECE: usize = 1 << 14;
 const MIN_PIECE: usize = 1 << 10;
-#[cfg(target_os = "linux")]
 const PAGE: usize = 4 << 10;
 /// What even the shortest run fills. One call gets these pages sooner than a fault for each.
 #[cfg(target_os = "linux")]
@@ -93,6 +92,17 @@ fn cut_shared(size: usize) -> Option<*mut u8> {
         *shared = Fresh { start: region.as_mut_ptr().wrapping_add(skipped), len: REGION - skipped };
     }
     shared.cut(size)
+}
+
+/// Has the system clear the huge pages that so many more bytes of small blocks will reach, within the current region.
+pub fn prepare(bytes: u64) {
+    let Fresh { start, len } = *SHARED.lock().unwrap_or_else(PoisonError::into_inner);
+    let reach = bytes.min(len.saturating_sub(PAGE) as u64) as usize;
+    for _page in (start.align_offset(HUGE_PAGE)..reach).step_by(HUGE_PAGE).map(|at| start.wrapping_add(at)) {
+        // SAFETY: the page lies in a region, which is never unmapped, and this advice changes no contents.
+        #[cfg(target_os = "linux")]
+        let _ = unsafe { rustix::mm::madvise(_page.cast(), PAGE, rustix::mm::Advice::LinuxPopulateWrite) };
+    }
 }
 
 /// # Safety
@@ -236,6 +246,7 @@ mod tests {
                 assert!(blocks[tag].iter().step_by(7).all(|&byte| byte == tag as u8));
                 blocks[tag].resize(random % (1 << (random % 24)), tag as u8);
                 blocks[tag].shrink_to_fit();
+                prepare(random as u64);
                 assert!(vec![0u8; random % 300].iter().all(|&byte| byte == 0));
             }
             blocks

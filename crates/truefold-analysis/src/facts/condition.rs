@@ -1,7 +1,7 @@
 //! What a condition's being true or false says about the values that it is computed from.
 
 use truefold_ir::pattern::{any, logical, not};
-use truefold_ir::{Comparison, Editor, Flags, FpClass, Inst, Intrinsic, Opcode, Predicate, Type, Value};
+use truefold_ir::{Comparison, Editor, Flags, FpClass, Inst, Intrinsic, Opcode, Predicate, Type, Value, require};
 
 use super::cache::{Aspect, Fact};
 use super::stated::of_constant;
@@ -103,27 +103,28 @@ fn mentions(editor: &Editor<'_>, value: Value, subject: Value, depth: u32) -> bo
 
 /// A fact about `subject`, with what follows from `condition` being `truth`.
 pub(super) fn assuming(editor: &Editor<'_>, fact: &Fact, subject: Value, condition: Value, truth: bool) -> Fact {
-    // By far the commonest condition compares the value itself.
-    if let (Fact::Int(known), Some(inst)) = (fact, editor.defined_by(condition, Opcode::ICmp))
-        && let (Some(how), &[left, right]) = (editor.op(inst).comparison(), editor.operands(inst))
-        && (left == subject || right == subject)
-        && !known.is_empty()
-    {
-        let relation = Relation::when(how, truth);
-        let (relation, other) = if left == subject { (relation, right) } else { (relation.swapped(), left) };
-        if !other.is_const() && !mentions(editor, other, subject, OPERAND_DEPTH) {
-            let is_order = relation != Relation::EQ && relation != Relation::NE;
-            return Fact::Int(if is_order { known.constrained(relation, &Known::any(known.width())) } else { *known });
-        } else if other.is_const()
-            && let Fact::Int(bound) = of_constant(editor, other, Aspect::Value)
-            && !bound.is_empty()
-        {
-            return Fact::Int(known.constrained(relation, &bound));
-        }
+    compared(editor, fact, subject, condition, truth).unwrap_or_else(|| {
+        let mut fact = *fact;
+        Learner { editor, subject }.given_logic(&mut fact, condition, truth, LOGIC_DEPTH);
+        fact
+    })
+}
+
+/// The same for the commonest condition by far, which compares the value itself.
+#[inline(always)]
+fn compared(editor: &Editor<'_>, fact: &Fact, subject: Value, condition: Value, truth: bool) -> Option<Fact> {
+    let (Fact::Int(known), Some(inst)) = (fact, editor.defined_by(condition, Opcode::ICmp)) else { return None };
+    let &[left, right] = editor.operands(inst) else { return None };
+    require((left == subject || right == subject) && !known.is_empty())?;
+    let relation = Relation::when(editor.op(inst).comparison()?, truth);
+    let (relation, other) = if left == subject { (relation, right) } else { (relation.swapped(), left) };
+    if other.is_const() {
+        let Fact::Int(bound) = of_constant(editor, other, Aspect::Value) else { return None };
+        return (!bound.is_empty()).then(|| Fact::Int(known.constrained(relation, &bound)));
     }
-    let mut fact = *fact;
-    Learner { editor, subject }.given_logic(&mut fact, condition, truth, LOGIC_DEPTH);
-    fact
+    require(!mentions(editor, other, subject, OPERAND_DEPTH))?;
+    let is_order = relation != Relation::EQ && relation != Relation::NE;
+    Some(Fact::Int(if is_order { known.constrained(relation, &Known::any(known.width())) } else { *known }))
 }
 
 struct Learner<'e, 'a> {
@@ -145,6 +146,9 @@ impl Learner<'_, '_> {
                     self.given_logic(fact, b, truth, depth - 1);
                     *fact = first.join(fact);
                 }
+            }
+            None if let Some(narrowed) = compared(self.editor, fact, self.subject, condition, truth) => {
+                *fact = narrowed
             }
             None => self.given_result(fact, condition, &Fact::Int(Known::exactly(1, truth.into())), OPERAND_DEPTH + 1),
         }

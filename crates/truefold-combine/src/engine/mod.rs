@@ -68,7 +68,7 @@ impl Judge for Search<'_, '_> {
         }
         let Some(mut found) = Match::new(self.ed, self.facts, form, values, self.at) else { return false };
         let plan = found.plan().filter(|_| !contradicts_a_shared_zero(self.ed, form, values));
-        let plan = plan.filter(|_| !brings_in_floats(form) || self.ed.policy().may_use_floats());
+        let plan = plan.filter(|_| self.ed.policy().may_use_floats() || !brings_in_floats(form));
         plan.map(|plan| self.best = Some((rank, plan, found.types))).is_some()
     }
 }
