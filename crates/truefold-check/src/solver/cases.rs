@@ -14,7 +14,7 @@ const MAX_INPUTS: usize = 5;
 const FAMILIES: [fn(u32, u32) -> Int; 3] =
     [|width, bit| Int::new(width, bit.into()), Int::one_bit, |width, bit| -Int::one_bit(width, bit)];
 
-fn with<'t>(goal: Term<'t>, old: Term<'t>, new: Term<'t>) -> Term<'t> {
+pub(super) fn with<'t>(goal: Term<'t>, old: Term<'t>, new: Term<'t>) -> Term<'t> {
     let mut rewriter = Rewriter::default();
     rewriter.set(old, new);
     rewriter.rewrite(goal, |part| !part.is_const(), |part| part)
@@ -30,9 +30,16 @@ impl Solver {
         identity.map_or(goal, |equation| with(goal, equation, goal.terms().bool(true)))
     }
 
-    fn rewrites_to_false(&mut self, goal: Term<'_>, timeout: Duration) -> bool {
-        let script = Script::new(goal, &[], Detail::Exact);
-        self.check(&script.text, "(then (using-params simplify :som true) fail-if-undecided)", timeout) == Ok(false)
+    /// Whether multiplying out shows that `goal` never holds, with each remainder written as `x - x / y * y`.
+    pub(super) fn rewrites_to_false<'t>(&mut self, goal: Term<'t>, timeout: Duration) -> bool {
+        let expand = |part: Term<'t>| match part.op() {
+            Op::URem => part.arg(0) - part.arg(0).binary(Op::UDiv, part.arg(1)) * part.arg(1),
+            Op::SRem => part.arg(0) - part.arg(0).binary(Op::SDiv, part.arg(1)) * part.arg(1),
+            _ => part,
+        };
+        let script = Script::new(Rewriter::default().rewrite(goal, |it| !it.is_const(), expand), &[], Detail::Exact);
+        let tactic = "(then solve-eqs (using-params simplify :som true) propagate-values fail-if-undecided)";
+        self.check(&script.text, tactic, timeout) == Ok(false)
     }
 
     /// Whether `goal` is shown never to hold, for each value that matters of some input.

@@ -3,6 +3,7 @@
 mod cases;
 mod integers;
 mod lemma;
+mod parts;
 mod process;
 mod script;
 
@@ -22,8 +23,6 @@ const GRACE: Duration = Duration::from_secs(2);
 const STEPS_A_SECOND: f64 = 2e6;
 /// A query that is limited in steps is still stopped after this many times the time that they should take.
 const SLOWEST: u32 = 40;
-const LINEAR: &str = "(then simplify propagate-values solve-eqs (using-params smt :arith.nl false))";
-const NONLINEAR: &str = "(then simplify propagate-values solve-eqs smt)";
 const SETUP: &str = "(reset)(set-option :rewriter.hi_fp_unspecified true)";
 
 /// What the solver says of a formula.
@@ -68,10 +67,39 @@ impl Solver {
 
     /// Asks whether `goal` can hold.
     pub fn solve(&mut self, goal: Term<'_>, timeout: Duration) -> Answer {
+        if !self.counts_steps {
+            return self.solve_whole(goal, timeout);
+        }
+        // Arithmetic is seldom decided as a whole, unless it is at once.
+        let is_arithmetic = integers::is_arithmetic(goal);
+        if is_arithmetic && let answer @ (Answer::Sat(_) | Answer::Unsat) = self.solve_whole(goal, timeout / 8) {
+            return answer;
+        }
+        if is_arithmetic && self.refutes_by_parts(goal, timeout) {
+            return Answer::Unsat;
+        }
+        match self.solve_by_cases(goal, timeout) {
+            Answer::Unknown(_) if !is_arithmetic && self.refutes_by_parts(goal, timeout) => Answer::Unsat,
+            answer => answer,
+        }
+    }
+
+    /// Whether each part of `goal` is shown never to hold.
+    fn refutes_by_parts(&mut self, goal: Term<'_>, timeout: Duration) -> bool {
+        parts::parts(goal).is_some_and(|parts| {
+            parts.into_iter().all(|part| {
+                self.rewrites_to_false(part, timeout)
+                    || integers::is_arithmetic(part) && self.refutes_by_algebra(part, timeout)
+                    || matches!(self.solve_by_cases(part, timeout), Answer::Unsat)
+            })
+        })
+    }
+
+    fn solve_by_cases(&mut self, goal: Term<'_>, timeout: Duration) -> Answer {
         let multiplies = |goal| Term::parts(&[goal], |_| true).iter().any(|&it| it.op() == Op::Mul && it.width() > 8);
-        let goal = if self.counts_steps && multiplies(goal) { self.without_identity(goal, timeout) } else { goal };
+        let goal = if multiplies(goal) { self.without_identity(goal, timeout) } else { goal };
         match self.solve_whole(goal, timeout) {
-            Answer::Unknown(_) if self.counts_steps && self.refutes_by_cases(goal, timeout) => Answer::Unsat,
+            Answer::Unknown(_) if self.refutes_by_cases(goal, timeout) => Answer::Unsat,
             answer => answer,
         }
     }
@@ -98,15 +126,13 @@ impl Solver {
             }
         }
         // Most circuits without a product are quick, but long sums are hard for them too.
-        if self.counts_steps
-            && let Some(text) = integers::script(goal)
-        {
+        if self.counts_steps && integers::is_arithmetic(goal) {
             if costly.is_empty()
                 && let answer @ (Answer::Sat(_) | Answer::Unsat) = self.run(goal, &[], Detail::Exact, timeout / 8)
             {
                 return answer;
             }
-            if [LINEAR, NONLINEAR].iter().any(|tactic| self.check(&text, tactic, timeout / 4) == Ok(false)) {
+            if self.refutes_in_integers(goal, timeout / 4) {
                 return Answer::Unsat;
             }
         }
