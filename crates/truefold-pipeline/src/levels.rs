@@ -12,8 +12,7 @@ const O1: &str = "
     globaldce, inferattrs,
     cgscc(devirt<2>(
         lower-expect, sroa, inline, sroa,
-        unless-inlined(early-cse<no-simplify>, simplifycfg<switch-range-to-icmp>, instcombine),
-        function-attrs)),
+        unless-inlined(early-cse<no-simplify>, simplifycfg<switch-range-to-icmp>, instcombine, function-attrs))),
     elim-avail-extern, globaldce,
     function(
         lower-constant-intrinsics, instcombine<only-changed>, loop-rotate,
@@ -34,8 +33,8 @@ const O2: &str = "
             loop-rotate, licm, simple-loop-unswitch, simplifycfg<switch-range-to-icmp>,
             loop-idiom, indvars, loop-deletion, loop-unroll-full,
             memcpyopt, sroa, gvn<only-changed>, jump-threading, memcpyopt, dse, adce, licm,
-            simplifycfg<switch-range-to-icmp;hoist-common-insts;sink-common-insts>, instcombine),
-        function-attrs)),
+            simplifycfg<switch-range-to-icmp;hoist-common-insts;sink-common-insts>, instcombine,
+            function-attrs))),
     elim-avail-extern, globalopt, globaldce,
     function(
         lower-constant-intrinsics,
