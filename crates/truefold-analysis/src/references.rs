@@ -24,6 +24,11 @@ struct Gatherer {
 }
 
 impl Gatherer {
+    fn with_capacity(globals: usize) -> Self {
+        let places = FxHashMap::with_capacity_and_hasher(globals, Default::default());
+        Self { found: Vec::with_capacity(globals), places, seen: FxHashSet::default() }
+    }
+
     fn entry(&mut self, global: Global) -> &mut Reference {
         let place = *self.places.entry(global).or_insert(self.found.len());
         if place == self.found.len() {
@@ -32,7 +37,14 @@ impl Gatherer {
         &mut self.found[place]
     }
 
+    #[inline]
     fn constant(&mut self, ctx: &Context, constant: Const) {
+        if !matches!(ctx.const_kind(constant), ConstKind::Int(_) | ConstKind::Zero) {
+            self.search(ctx, constant);
+        }
+    }
+
+    fn search(&mut self, ctx: &Context, constant: Const) {
         let (mut next, mut pending) = (Some(constant), Vec::new());
         while let Some(constant) = next {
             match *ctx.const_kind(constant) {
@@ -59,7 +71,7 @@ pub fn references_of_constant(ctx: &Context, constant: Const) -> Vec<Reference> 
 
 /// The globals that the instructions of a body use. Debug records do not count.
 pub fn references_of_body(ctx: &Context, body: &Body) -> Vec<Reference> {
-    let mut gatherer = Gatherer::default();
+    let mut gatherer = Gatherer::with_capacity((body.slot_count() / 4).min(28));
     for inst in body.all_insts() {
         let callee = body.callee(ctx, inst).inspect(|&callee| gatherer.entry(callee).calls += 1);
         let operands = body.operands(inst)[usize::from(callee.is_some())..].iter();

@@ -92,7 +92,17 @@ impl Body {
     /// The instructions of every block, in order.
     #[inline]
     pub fn all_insts(&self) -> impl Iterator<Item = Inst> {
-        self.blocks().flat_map(|block| self.insts(block))
+        // One cursor, since `flat_map` costs a call for each instruction that is asked for with `next`.
+        let (mut block, mut item) = (self.first_block, None);
+        std::iter::from_fn(move || {
+            loop {
+                if let Some(inst) = self.inst_from(item, Self::next_item) {
+                    item = self.next_item(inst);
+                    return Some(inst);
+                }
+                (item, block) = (self.first_item(block?), self.next_block(block?));
+            }
+        })
     }
 
     /// The instructions that follow one in its block, in order.

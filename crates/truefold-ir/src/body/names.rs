@@ -70,8 +70,8 @@ impl Body {
         if self.names.len() == mark {
             return;
         }
-        let in_blocks = self.blocks().flat_map(|b| std::iter::once(b.into()).chain(self.insts(b).map(Value::from)));
-        let named = self.args().chain(in_blocks).filter_map(|value| Some((self.name_of(value)?.index(), value)));
+        let all = self.args().chain(self.blocks().map(Value::from)).chain(self.all_insts().map(Value::from));
+        let named = all.filter_map(|value| Some((self.name_of(value)?.index(), value)));
         let (mut new, old): (Vec<_>, Vec<_>) = named.partition(|&(at, _)| at >= mark);
         new.sort_unstable_by_key(|&(at, _)| at);
         let mut taken: FxHashSet<&[u8]> = old.iter().filter_map(|&(_, value)| self.name(value)).collect();

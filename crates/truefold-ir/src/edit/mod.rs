@@ -150,6 +150,14 @@ impl<'a> Editor<'a> {
         self.intrinsics.iter().fold(false, |found, &called| found | (called == Some(intrinsic)))
     }
 
+    /// The calls of any of these intrinsics, in the order of the text.
+    pub fn calls_of(&self, intrinsics: &[Intrinsic]) -> Vec<Inst> {
+        if !intrinsics.iter().any(|&it| self.may_call(it)) {
+            return Vec::new();
+        }
+        self.all_insts().filter(|&inst| self.intrinsic_of(inst).is_some_and(|it| intrinsics.contains(&it))).collect()
+    }
+
     /// The attributes of the function itself.
     #[inline]
     pub fn function_attrs(&self) -> AttrList {

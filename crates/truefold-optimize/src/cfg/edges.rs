@@ -39,10 +39,12 @@ impl Cfg<'_, '_> {
         self.ed.successors(from).zip(self.ed.predecessors(to)).any(|(next, source)| next == to || source == from)
     }
 
+    #[inline]
     pub(super) fn jump_target(&self, block: Block) -> Option<Block> {
         self.ed.jump_target(self.end(block))
     }
 
+    #[inline]
     pub(super) fn branch(&self, block: Block) -> Option<(Value, Block, Block)> {
         self.ed.conditional_branch(self.end(block))
     }

@@ -13,9 +13,7 @@ use truefold_ir::{ConstKind, Editor, Inst, Int, Intrinsic, Value};
 use super::sccp;
 
 pub(super) fn run(editor: &mut Editor<'_>) {
-    let is_query =
-        |&inst: &Inst| matches!(editor.intrinsic_of(inst), Some(Intrinsic::IS_CONSTANT | Intrinsic::OBJECTSIZE));
-    let queries: Vec<Inst> = editor.all_insts().filter(is_query).collect();
+    let queries = editor.calls_of(&[Intrinsic::IS_CONSTANT, Intrinsic::OBJECTSIZE]);
     queries.iter().for_each(|&query| editor.replace(query, answer(editor, query)));
     if !queries.is_empty() {
         sccp::run(editor);

@@ -19,10 +19,7 @@ const WEIGHTS: (u64, u64) = (2000, 1);
 const MAX_STEPS: usize = 6;
 
 pub(super) fn run(editor: &mut Editor<'_>) {
-    let is_hint = |&inst: &Inst| {
-        matches!(editor.intrinsic_of(inst), Some(Intrinsic::EXPECT | Intrinsic::EXPECT_WITH_PROBABILITY))
-    };
-    for hint in editor.all_insts().filter(is_hint).collect::<Vec<_>>() {
+    for hint in editor.calls_of(&[Intrinsic::EXPECT, Intrinsic::EXPECT_WITH_PROBABILITY]) {
         let args = SmallVec::<[Value; 3]>::from_slice(editor.arguments(hint));
         let probability =
             args.get(2).and_then(|&it| editor.ctx.as_float(it)).map(|it| f64::from_bits(it.bits() as u64));
