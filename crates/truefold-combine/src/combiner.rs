@@ -68,7 +68,7 @@ pub struct Combiner<'e, 'a> {
     pub(super) keeps_denormals: bool,
     pub(super) scratch: Scratch,
     pub(super) goal: Goal,
-    fresh_starts: u8,
+    fresh_starts_left: u8,
 }
 
 impl<'e, 'a> Combiner<'e, 'a> {
@@ -90,8 +90,15 @@ impl<'e, 'a> Combiner<'e, 'a> {
             string_ends: StringEnds::default(),
             scratch: Scratch::default(),
             goal,
-            fresh_starts: 0,
+            fresh_starts_left: MAX_FRESH_STARTS,
         }
+    }
+
+    /// Leaves out the two searches that find the least for their cost: going through the function again when more has
+    /// become true of a loop, and following a condition through more than one instruction.
+    pub fn hurry(&mut self) {
+        self.fresh_starts_left = 0;
+        self.facts.look_less_far();
     }
 
     /// Applies folds until none fires.
@@ -154,8 +161,8 @@ impl<'e, 'a> Combiner<'e, 'a> {
         if self.worklist.is_empty() {
             self.revisit_scopes();
         }
-        if self.worklist.is_empty() && self.fresh_starts < MAX_FRESH_STARTS && self.facts.start_afresh(self.ed) {
-            self.fresh_starts += 1;
+        if self.worklist.is_empty() && self.fresh_starts_left > 0 && self.facts.start_afresh(self.ed) {
+            self.fresh_starts_left -= 1;
             for block in reverse_postorder(self.ed).into_iter().rev() {
                 let end = self.ed.terminator(block).into_iter();
                 end.flat_map(|end| std::iter::once(end).chain(self.ed.insts_before(end)))

@@ -26,16 +26,28 @@ pub struct Combine {
     pub catalogue: std::sync::Arc<Catalogue>,
     /// How far to go.
     pub goal: Goal,
+    /// Whether to [hurry](Combiner::hurry).
+    pub is_quick: bool,
+}
+
+impl Combine {
+    fn run_since(&self, editor: &mut Editor<'_>, observer: &mut Observer<'_>, since: Option<usize>) {
+        let mut combiner = Combiner::new(editor, &self.catalogue, self.goal);
+        if self.is_quick {
+            combiner.hurry();
+        }
+        combiner.run_since(observer, since);
+    }
 }
 
 impl FunctionPass for Combine {
     fn run(&self, editor: &mut Editor<'_>, observer: &mut Observer<'_>) -> Result<(), PassError> {
-        Combiner::new(editor, &self.catalogue, self.goal).run(observer);
+        self.run_since(editor, observer, None);
         self.catalogue.refusal_in(editor.function()).map_or(Ok(()), |why| Err(PassError(why)))
     }
 
     fn resume(&self, editor: &mut Editor<'_>, observer: &mut Observer<'_>, since: usize) -> Result<(), PassError> {
-        Combiner::new(editor, &self.catalogue, self.goal).run_since(observer, Some(since));
+        self.run_since(editor, observer, Some(since));
         Ok(())
     }
 }

@@ -10,7 +10,7 @@ use truefold_ir::{AttrKind, Editor};
 pub enum Level {
     /// Only what the program needs.
     O0,
-    /// Inlining, and cleaning up after it.
+    /// Inlining, cleaning up after it, and vectorizing.
     O1,
     /// All passes.
     #[default]

@@ -64,9 +64,10 @@ const PASSES: &[Entry] = &[
         name: "instcombine",
         about: "Rewrites instructions to fewer and more canonical ones.",
         // One run always reaches the fixed point, so the first two change nothing.
-        parameters: &["verify-fixpoint", "max-iterations", "only-changed"],
+        parameters: &["verify-fixpoint", "max-iterations", "only-changed", "quick"],
         build: |setup, _| {
-            let combine = Combine { catalogue: setup.catalogue.clone(), goal: Goal::Combine };
+            let is_quick = setup.parameters.is_on("quick", false);
+            let combine = Combine { catalogue: setup.catalogue.clone(), goal: Goal::Combine, is_quick };
             if setup.parameters.is_on("only-changed", false) { pass(OnlyChanged(combine)) } else { pass(combine) }
         },
     },
@@ -74,7 +75,7 @@ const PASSES: &[Entry] = &[
         name: "instsimplify",
         about: "Replaces instructions by values that exist already.",
         parameters: &[],
-        build: |setup, _| pass(Combine { catalogue: setup.catalogue.clone(), goal: Goal::Simplify }),
+        build: |setup, _| pass(Combine { catalogue: setup.catalogue.clone(), goal: Goal::Simplify, is_quick: false }),
     },
     Entry {
         name: "lower-atomic",

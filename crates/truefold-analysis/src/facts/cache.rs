@@ -110,8 +110,10 @@ pub(super) struct Point {
 }
 
 impl Point {
+    pub const DEPTH: u8 = 2;
+
     pub fn query(at: Inst) -> Self {
-        Self { at, depth: Some(2) }
+        Self { at, depth: Some(Self::DEPTH) }
     }
 }
 

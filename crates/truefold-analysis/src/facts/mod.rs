@@ -34,6 +34,8 @@ pub struct Facts {
     guarded: Vec<Inst>,
     /// How much of the editor's log has been read.
     cursor: usize,
+    /// How many instructions up a query looks for operands that conditions say more about.
+    depth: u8,
     /// The latest answers since the last edit. Each fold that is tried asks the same again.
     recent: [Fact; RECENT],
     /// The value that each of those is about, and the place where it holds.
@@ -54,6 +56,7 @@ impl Facts {
             witnesses: Default::default(),
             guarded: Vec::new(),
             cursor: NOT_STARTED,
+            depth: Point::DEPTH,
             recent: [Fact::Opaque; RECENT],
             recent_keys: [None; RECENT],
             constants: [(None, Fact::Opaque); RECENT],
@@ -63,6 +66,12 @@ impl Facts {
     /// Facts that take no notice of branches, for a pass that follows those itself.
     pub fn ignoring_branches(editor: &Editor<'_>) -> Self {
         Self { guards: Guards::ignoring_branches(), ..Self::new(editor) }
+    }
+
+    /// From now on, a condition that stands after a value's definition counts only if it is about that value or its
+    /// own operands.
+    pub fn look_less_far(&mut self) {
+        self.depth = 1;
     }
 
     #[inline]
@@ -153,7 +162,7 @@ impl Facts {
 
     #[inline(never)]
     fn work_out(&mut self, editor: &Editor<'_>, value: Value, at: Inst, entry: usize) {
-        self.recent[entry] = self.fact(editor, value, Aspect::Value, Point::query(at));
+        self.recent[entry] = self.fact(editor, value, Aspect::Value, Point { at, depth: Some(self.depth) });
         self.recent[entry].fill_if_empty();
     }
 

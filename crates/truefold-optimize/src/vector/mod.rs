@@ -117,8 +117,7 @@ fn vectorize(
     let (width, interleaving) = (number("vectorize.width"), number("interleave.count"));
     let is_asked = hints.has("vectorize.enable") || width.is_some();
     require(hints.number("vectorize.enable") != Some(0) && width != Some(1), "a hint forbids it")?;
-    let only_if_asked =
-        settings.only_if_asked || hints.wants_only_forced() || matches!(level, Level::O0 | Level::O1 | Level::Oz);
+    let only_if_asked = settings.only_if_asked || hints.wants_only_forced() || matches!(level, Level::O0 | Level::Oz);
     require(is_asked || !only_if_asked, "only loops with a hint are, at this level")?;
     let plan = Plan::new(editor, view, aliases, machine)?;
     let wishes = Wishes {
