@@ -101,13 +101,8 @@ impl<'e, 'a> Combiner<'e, 'a> {
         self.facts.look_less_far();
     }
 
-    /// Applies folds until none fires.
-    pub fn run(&mut self, observer: &mut Observer<'_>) {
-        self.run_since(observer, None);
-    }
-
-    /// As [`Self::run`]. If that last ended when the editor's log was `since` entries long, this starts from what has
-    /// changed.
+    /// Applies folds until none fires. If that last ended when the editor's log was `since` entries long, it starts
+    /// from what has changed.
     pub fn run_since(&mut self, observer: &mut Observer<'_>, since: Option<usize>) {
         self.start(observer, since);
         observer.report(START, self.ed);
