@@ -143,6 +143,8 @@ pub fn wishes<'t>(claim: Term<'t>, base: &mut Guess<'t>) -> Wishes<'t> {
             (Op::Extract(start), &[a]) => {
                 wish(a, value.zext(a.width()).shl(a.like(start.into())), mask.zext(a.width()).shl(start));
             }
+            (Op::Shl, &[a, amount]) if !is_open(amount) => wish(a, value.lshr(amount), whole(a)),
+            (Op::LShr, &[a, amount]) if !is_open(amount) => wish(a, value.shl(amount), whole(a)),
             (Op::SExt, &[a]) => wish(a, value.trunc(a.width()), mask.trunc(a.width())),
             (Op::Float(FloatOp::FromInt { .. } | FloatOp::ToInt { .. } | FloatOp::Convert(_), _), _) => {}
             (Op::Float(..) | Op::Loose, &[a, ..]) => wish(a, value, mask),

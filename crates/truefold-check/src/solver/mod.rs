@@ -1,10 +1,12 @@
 //! The SMT solver: a separate program, started on first need and kept for later queries.
 
 mod cases;
+mod identities;
 mod integers;
 mod lemma;
 mod parts;
 mod process;
+mod ring;
 mod script;
 
 use std::path::PathBuf;
@@ -13,7 +15,7 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashMap;
 use truefold_ir::Int;
 
-use crate::term::{Model, Op, Program, Term};
+use crate::term::{Model, Op, Program, Rewriter, Term};
 use process::{Process, Silence};
 use script::{Detail, Script, is_costly};
 
@@ -72,16 +74,19 @@ impl Solver {
         }
         // Arithmetic is seldom decided as a whole, unless it is at once.
         let is_arithmetic = integers::is_arithmetic(goal);
-        if is_arithmetic && let answer @ (Answer::Sat(_) | Answer::Unsat) = self.solve_whole(goal, timeout / 8) {
-            return answer;
+        let first = self.solve_whole(goal, if is_arithmetic { timeout / 8 } else { timeout });
+        // A solver that is missing or broken is reported, and not worked around.
+        if !matches!(first, Answer::Unknown(_)) || self.process.is_none() {
+            return first;
         }
-        if is_arithmetic && self.refutes_by_parts(goal, timeout) {
+        if cases::is_absurd_by_cases(goal) {
             return Answer::Unsat;
         }
-        match self.solve_by_cases(goal, timeout) {
-            Answer::Unknown(_) if !is_arithmetic && self.refutes_by_parts(goal, timeout) => Answer::Unsat,
-            answer => answer,
+        if !is_arithmetic {
+            let is_refuted = self.refutes_by_cases(goal, timeout) || self.refutes_by_parts(goal, timeout);
+            return if is_refuted { Answer::Unsat } else { first };
         }
+        if self.refutes_by_parts(goal, timeout) { Answer::Unsat } else { self.solve_by_cases(goal, timeout) }
     }
 
     /// Whether each part of `goal` is shown never to hold.
@@ -89,6 +94,7 @@ impl Solver {
         parts::parts(goal).is_some_and(|parts| {
             parts.into_iter().all(|part| {
                 self.rewrites_to_false(part, timeout)
+                    || cases::is_absurd_by_cases(part)
                     || integers::is_arithmetic(part) && self.refutes_by_algebra(part, timeout)
                     || matches!(self.solve_by_cases(part, timeout), Answer::Unsat)
             })
@@ -229,6 +235,13 @@ impl Solver {
         });
         Ok(model)
     }
+}
+
+/// A formula with one term in the place of another.
+fn with<'t>(goal: Term<'t>, old: Term<'t>, new: Term<'t>) -> Term<'t> {
+    let mut rewriter = Rewriter::default();
+    rewriter.set(old, new);
+    rewriter.rewrite(goal, |part| !part.is_const(), |part| part)
 }
 
 fn parse(word: &str, width: u32) -> Option<Int> {

@@ -3,7 +3,7 @@
 //! A rule is wrong if, for some flags, its result is undefined, or poison, or another number. Each of those needs
 //! another argument, and most of the formula is then only in the solver's way.
 
-use super::cases::with;
+use super::with;
 use crate::term::{Op, Term};
 
 /// The most truth values among the inputs that are tried in every combination.
@@ -46,7 +46,8 @@ fn both(term: Term<'_>) -> Option<[Term<'_>; 2]> {
     }
 }
 
-fn conditions<'t>(all: impl IntoIterator<Item = Term<'t>>) -> Part<'t> {
+/// The conditions that are joined by `and` in some formulas.
+pub fn conditions<'t>(all: impl IntoIterator<Item = Term<'t>>) -> Part<'t> {
     let (mut pending, mut found) = (Vec::from_iter(all), Vec::new());
     while let Some(term) = pending.pop() {
         match both(term) {
