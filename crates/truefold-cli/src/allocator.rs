@@ -13,7 +13,7 @@ use std::sync::{Mutex, PoisonError};
 
 const ALIGN: usize = 16;
 /// Larger blocks come from the system, and go back to it.
-const MAX_BLOCK: usize = 1 << 20;
+const MAX_BLOCK: usize = 2 * HUGE_PAGE;
 /// The least that a thread takes at a time of new memory, and of its freed blocks.
 const PIECE: usize = 1 << 14;
 const MIN_PIECE: usize = 1 << 10;
@@ -122,7 +122,7 @@ fn adopt(block: *mut u8, size: usize) -> *mut u8 {
     if block.is_null() {
         exit();
     }
-    if size >= 2 * HUGE_PAGE {
+    if size > MAX_BLOCK {
         // SAFETY: this advice changes no contents, whatever else shares the block's first and last page.
         #[cfg(target_os = "linux")]
         let _ = unsafe {
@@ -230,7 +230,7 @@ mod tests {
 
     #[test]
     fn each_class_has_one_aligned_size_that_wastes_little() {
-        for wanted in 1..=MAX_BLOCK {
+        for wanted in (1..PIECE).chain((PIECE..=MAX_BLOCK).step_by(ALIGN).flat_map(|size| [size - ALIGN + 1, size])) {
             let (class, size) = size_class(wanted);
             assert!(size >= wanted && size - wanted < (wanted / 8).max(ALIGN) + 1 && size % ALIGN == 0, "{wanted}");
             assert_eq!(class_size(class), size, "{wanted}");

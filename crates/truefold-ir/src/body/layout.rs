@@ -94,15 +94,18 @@ impl Body {
     pub fn all_insts(&self) -> impl Iterator<Item = Inst> {
         // One cursor, since `flat_map` costs a call for each instruction that is asked for with `next`.
         let (mut block, mut item) = (self.first_block, None);
-        std::iter::from_fn(move || {
-            loop {
-                if let Some(inst) = self.inst_from(item, Self::next_item) {
-                    item = self.next_item(inst);
-                    return Some(inst);
+        std::iter::from_fn(
+            #[inline(always)]
+            move || {
+                loop {
+                    if let Some(inst) = self.inst_from(item, Self::next_item) {
+                        item = self.next_item(inst);
+                        return Some(inst);
+                    }
+                    (item, block) = (self.first_item(block?), self.next_block(block?));
                 }
-                (item, block) = (self.first_item(block?), self.next_block(block?));
-            }
-        })
+            },
+        )
     }
 
     /// The instructions that follow one in its block, in order.

@@ -73,8 +73,12 @@ impl Body {
         let all = self.args().chain(self.blocks().map(Value::from)).chain(self.all_insts().map(Value::from));
         let named = all.filter_map(|value| Some((self.name_of(value)?.index(), value)));
         let (mut new, old): (Vec<_>, Vec<_>) = named.partition(|&(at, _)| at >= mark);
+        if new.is_empty() {
+            return;
+        }
         new.sort_unstable_by_key(|&(at, _)| at);
-        let mut taken: FxHashSet<&[u8]> = old.iter().filter_map(|&(_, value)| self.name(value)).collect();
+        let mut taken = FxHashSet::with_capacity_and_hasher(old.len() + new.len(), Default::default());
+        taken.extend(old.iter().filter_map(|&(_, value)| self.name(value)));
         new.retain(|&(_, value)| self.name(value).is_some_and(|name| !taken.insert(name)));
 
         let mut numbers = 1u64..;
