@@ -10,7 +10,7 @@ use truefold_rules::{Rule, Source, Table};
 
 use super::engine::{OwnRules, Referee};
 use super::stages::Stages;
-use super::{Procedure, procedures};
+use super::{Procedure, in_place, procedures};
 use truefold_transform::Step;
 
 /// The text of the built-in rules.
@@ -19,7 +19,7 @@ const RULE_TABLE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/rules.table"
 
 /// The folds that are written in Rust, and so are not proved as rules are.
 pub fn procedure_names() -> impl Iterator<Item = Step<'static>> {
-    procedures::all().map(Procedure::step)
+    procedures::all().map(Procedure::step).filter(|step| !in_place::rules::NAMES.contains(&step.name))
 }
 
 /// The names of the functions in LLVM that do the job of a procedure.
@@ -60,6 +60,7 @@ impl Catalogue {
         }
         let mut built_in = truefold_rules::read(&[RULE_SOURCES, more].concat())?;
         let own = built_in.split_off(built_in.len() - truefold_rules::read(more)?.len());
+        built_in.retain(|rule| rule.place.file != in_place::FILE);
         let table = Table::extend(&built_in, &own, &disabled)?;
         let own = Some(OwnRules::new(own, table.origins, table.hidden, referee));
         Ok(Self { own, ..Self::with_table(Cow::Owned(table.bytes), disabled) })

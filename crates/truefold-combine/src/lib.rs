@@ -4,6 +4,7 @@
 mod catalogue;
 mod combiner;
 mod engine;
+mod in_place;
 mod inversion;
 mod procedure;
 mod procedures;

@@ -16,6 +16,10 @@ pub enum OperatorKind {
     Compare(Predicate),
     /// `getelementptr i8` with one index.
     PtrAdd,
+    /// `getelementptr` with one index, and then the size of what that counts.
+    Gep,
+    /// The same with a second index that is a constant, and last the bytes which that adds.
+    Member,
     /// `extractvalue` of the first or second field of an overflow intrinsic's result.
     Field(u32),
     /// A call of this intrinsic.
@@ -24,7 +28,9 @@ pub enum OperatorKind {
 
 const FIRST_COMPARE: u16 = 128;
 const PTR_ADD: u16 = 192;
-const FIRST_FIELD: u16 = 193;
+const GEP: u16 = 193;
+const MEMBER: u16 = 194;
+const FIRST_FIELD: u16 = 195;
 const FIRST_INTRINSIC: u16 = 256;
 
 /// A signature has a letter for each operand, then `>` and one for the result. The same letter is the same type:
@@ -43,7 +49,7 @@ const OPCODES: &[(&[Opcode], &str)] = {
         (&[PtrToInt], "p>a"),
         (&[IntToPtr], "a>p"),
         (&[BitCast], "n>m"),
-        (&[Select], "1tt>t"),
+        (&[Select, Br], "1tt>t"),
         (&[Freeze], "t>t"),
     ]
 };
@@ -74,6 +80,8 @@ impl From<OperatorKind> for Operator {
             OperatorKind::Opcode(opcode) => opcode as u16,
             OperatorKind::Compare(predicate) => FIRST_COMPARE + predicate as u16,
             OperatorKind::PtrAdd => PTR_ADD,
+            OperatorKind::Gep => GEP,
+            OperatorKind::Member => MEMBER,
             OperatorKind::Field(field) => FIRST_FIELD + field as u16,
             OperatorKind::Intrinsic(intrinsic) => FIRST_INTRINSIC + intrinsic.index() as u16,
         })
@@ -103,6 +111,8 @@ impl Operator {
             code @ ..FIRST_COMPARE => Some(OperatorKind::Opcode(Opcode::ALL[usize::from(code)])),
             code @ ..PTR_ADD => Predicate::from_code((code - FIRST_COMPARE).into()).map(OperatorKind::Compare),
             PTR_ADD => Some(OperatorKind::PtrAdd),
+            GEP => Some(OperatorKind::Gep),
+            MEMBER => Some(OperatorKind::Member),
             code @ ..FIRST_INTRINSIC => Some(OperatorKind::Field((code - FIRST_FIELD).into())),
             code => Intrinsic::from_index((code - FIRST_INTRINSIC).into()).map(OperatorKind::Intrinsic),
         };
@@ -115,7 +125,7 @@ impl Operator {
             OperatorKind::Opcode(opcode) => opcode,
             OperatorKind::Compare(predicate) if predicate.is_int() => Opcode::ICmp,
             OperatorKind::Compare(_) => Opcode::FCmp,
-            OperatorKind::PtrAdd => Opcode::GetElementPtr,
+            OperatorKind::PtrAdd | OperatorKind::Gep | OperatorKind::Member => Opcode::GetElementPtr,
             OperatorKind::Field(_) => Opcode::ExtractValue,
             OperatorKind::Intrinsic(_) => Opcode::Call,
         }
@@ -165,6 +175,8 @@ impl Operator {
         let float_predicate = |word: &str| Predicate::float_from_keyword(word.as_bytes());
         let kind = match name {
             "ptradd" => OperatorKind::PtrAdd,
+            "gep" => OperatorKind::Gep,
+            "member" => OperatorKind::Member,
             "wrapped" => OperatorKind::Field(0),
             "overflowed" => OperatorKind::Field(1),
             "ftrunc" => OperatorKind::Intrinsic(Intrinsic::TRUNC),
@@ -190,6 +202,8 @@ impl Operator {
             }
             OperatorKind::Compare(predicate) => format!("f{}", predicate.keyword()),
             OperatorKind::PtrAdd => "ptradd".into(),
+            OperatorKind::Gep => "gep".into(),
+            OperatorKind::Member => "member".into(),
             OperatorKind::Field(field) => ["wrapped", "overflowed"][field as usize].into(),
             OperatorKind::Intrinsic(Intrinsic::TRUNC) => "ftrunc".into(),
             OperatorKind::Intrinsic(intrinsic) => intrinsic.name()["llvm.".len()..].replace('.', "_"),
@@ -204,6 +218,8 @@ impl Operator {
             OperatorKind::Opcode(opcode) => find(OPCODES, opcode),
             OperatorKind::Compare(predicate) => Some(if predicate.is_int() { "xx>1" } else { "ff>1" }),
             OperatorKind::PtrAdd => Some("pa>p"),
+            OperatorKind::Gep => Some("pab>p"),
+            OperatorKind::Member => Some("pabb>p"),
             OperatorKind::Field(field) => Some(["a>a", "a>1"][field as usize]),
             OperatorKind::Intrinsic(intrinsic) => find(INTRINSICS, intrinsic),
         }
@@ -221,7 +237,7 @@ impl Operator {
             OperatorKind::Opcode(opcode) => opcode.is_commutative().then_some(self),
             OperatorKind::Compare(predicate) => Some(OperatorKind::Compare(predicate.swapped()).into()),
             OperatorKind::Intrinsic(intrinsic) => intrinsic.is_commutative().then_some(self),
-            OperatorKind::PtrAdd | OperatorKind::Field(_) => None,
+            OperatorKind::PtrAdd | OperatorKind::Gep | OperatorKind::Member | OperatorKind::Field(_) => None,
         }
     }
 
@@ -231,7 +247,7 @@ impl Operator {
             OperatorKind::Opcode(opcode) => opcode.allowed_flags(),
             OperatorKind::Compare(predicate) if predicate.is_int() => Flags::SAMESIGN,
             OperatorKind::Compare(_) => Flags::FAST,
-            OperatorKind::PtrAdd => Opcode::GetElementPtr.allowed_flags(),
+            OperatorKind::PtrAdd | OperatorKind::Gep | OperatorKind::Member => Opcode::GetElementPtr.allowed_flags(),
             OperatorKind::Field(_) => Flags::NONE,
             OperatorKind::Intrinsic(_) => Flags::FAST.when(self.signature().is_some_and(|s| s.ends_with('f'))),
         }
@@ -250,6 +266,11 @@ impl Operator {
 
     /// Whether some operands make it undefined behaviour.
     pub fn may_trap(self) -> bool {
-        matches!(self.kind(), OperatorKind::Opcode(opcode) if opcode.is_int_division())
+        matches!(self.kind(), OperatorKind::Opcode(opcode) if opcode.is_int_division() || opcode == Opcode::Br)
+    }
+
+    /// Whether its operands after the second are sizes from the data layout, and no values of the instruction.
+    pub fn reads_layout(self) -> bool {
+        matches!(self.kind(), OperatorKind::Gep | OperatorKind::Member)
     }
 }

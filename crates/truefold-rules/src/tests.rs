@@ -23,6 +23,9 @@ fn mistakes_are_refused_with_their_place() {
         ("add(x, y) => x + y", "2:24: `+` computes with constants; an instruction is `add(...)`"),
         ("add(freeze(x), 0) => x", "2:13: a matched `freeze` must be `once`, since its other users rely on its choice"),
         ("a @ add(x, 0) => not(a)", "2:26: a result cannot use what it replaces"),
+        ("gep(p, 0, S) => p", "2:25: `gep` is only for the built-in rules that work in place"),
+        ("br(not(c), a, b) => br(c, b, a)", "2:29: `br` is only for the built-in rules that work in place"),
+        ("ptradd(p, C) => member(p, C, C, C)", "2:25: `member` is only for patterns"),
         ("add(x, 0) => x\nadd(0, y) => y", "3:14: this can never fire: `r` at t.rules:2:6 always wins"),
     ];
     for (clause, expected) in cases {

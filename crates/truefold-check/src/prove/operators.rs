@@ -32,8 +32,22 @@ pub(super) fn apply<'t>(
     operands: &[Lane<'t>],
 ) -> Option<Lane<'t>> {
     let terms = meaning.terms;
-    if op.kind() == OperatorKind::PtrAdd {
-        return offset(terms, flags, operands[0], operands[1]);
+    match (op.kind(), operands) {
+        (OperatorKind::PtrAdd, &[base, step]) => return offset(flags, base, step, step),
+        (OperatorKind::Gep, &[base, index, stride]) => return offset(flags, base, scaled(flags, index, stride), index),
+        (OperatorKind::Member, &[base, index, stride, inner]) => {
+            let outer = scaled(flags, index, stride);
+            let sum_wraps = breaks_promise(flags, |signed| outer.bits.overflows(Op::Add, inner.bits, signed));
+            return Some(offset(flags, offset(flags, base, outer, index)?, inner, inner)?.poisoned_if(sum_wraps));
+        }
+        // Its value is where it goes. It is undefined if its condition is poison, or may be either.
+        (OperatorKind::Opcode(Opcode::Br), &[condition, yes, no]) => {
+            let mut taken = [condition];
+            meaning.fix_undefs(&mut taken);
+            meaning.undefined_if(condition.poison | condition.bits.ne(taken[0].bits));
+            return Some(Lane::select(taken[0].bits, yes, no));
+        }
+        _ => {}
     }
     let lax = flags.has(terms, Flags::NSZ);
     meaning.heeds_nsz = lax;
@@ -68,14 +82,28 @@ fn exactly<'t>(
     }
 }
 
-/// `getelementptr i8`. An object is any range of addresses.
-fn offset<'t>(terms: &'t Terms, flags: &OpenFlags<'t>, base: Lane<'t>, step: Lane<'t>) -> Option<Lane<'t>> {
-    let Kind::Pointer(object) = base.kind else { return None };
+/// Whether the arithmetic on an offset wraps in a way that the flags of its address rule out.
+fn breaks_promise<'t>(flags: &OpenFlags<'t>, wraps: impl Fn(bool) -> Term<'t>) -> Term<'t> {
+    let [signed, unsigned] = [true, false].map(wraps);
+    flags.has(signed.terms(), Flags::NUSW) & signed | flags.has(signed.terms(), Flags::NUW) & unsigned
+}
+
+/// The bytes that an index adds.
+fn scaled<'t>(flags: &OpenFlags<'t>, index: Lane<'t>, stride: Lane<'t>) -> Lane<'t> {
+    let width = stride.bits.width();
+    let count = index.bits.resize(width, true);
+    let wraps = |signed| !index.bits.fits(width, signed) | count.overflows(Op::Mul, stride.bits, signed);
+    Lane::int(count * stride.bits).poisoned_by(&[index, stride]).poisoned_if(breaks_promise(flags, wraps))
+}
+
+/// The step of a `getelementptr` for one index. An object is any range of addresses.
+fn offset<'t>(flags: &OpenFlags<'t>, base: Lane<'t>, step: Lane<'t>, index: Lane<'t>) -> Option<Lane<'t>> {
+    let (Kind::Pointer(object), terms) = (base.kind, base.bits.terms()) else { return None };
     let (address, width) = (base.bits + step.bits, base.bits.width());
     let [start, end] = ["start", "end"].map(|bound| terms.input(bound, Shape::Int, width, &[object]));
     let is_inside = |address: Term<'t>| start.ule(address) & address.ule(end) & !(end - start).sign();
     let carries = base.bits.overflows(Op::Add, step.bits, false);
-    let leaves = !step.bits.is_zero() & !(is_inside(base.bits) & is_inside(address));
+    let leaves = !index.bits.is_zero() & !(is_inside(base.bits) & is_inside(address));
     let broken = [(Flags::NUW, carries), (Flags::NUSW, carries.ne(step.bits.sign())), (Flags::INBOUNDS, leaves)];
     let poison = terms.any(broken.map(|(flag, broken)| flags.has(terms, flag) & broken));
     Some(pointer(address, object).poisoned_by(&[base, step]).poisoned_if(poison))

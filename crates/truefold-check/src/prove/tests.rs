@@ -36,6 +36,30 @@ fn a_kept_nsw() {
 }
 
 #[test]
+#[ignore = "needs z3"]
+fn a_flag_that_an_address_cannot_keep() {
+    let verdict = |text: String| Prover::new(Some("z3".into()), 4, Duration::from_secs(1)).prove(&rule(&text)).verdict;
+    for (pattern, wrong, right) in [
+        ("ptradd[f](ptradd[f](p, A), B)", "=> ptradd[f](p, A + B)", "=> ptradd[f & nuw](p, A + B)"),
+        ("gep[nusw](p, i, S) if i >=s 0", "=> gep[nuw](p, i, S)", "&& S >=s 0 => gep[nuw](p, i, S)"),
+        ("member[f](p, I, S, O)", "=> ptradd[f](p, zext(I) * S + O)", "=> ptradd[f](p, sext(I) * S + O)"),
+        ("member[f](p, I, S, O)", "=> ptradd[f, nuw](p, sext(I) * S + O)", "=> ptradd(p, sext(I) * S + O)"),
+    ] {
+        assert!(matches!(verdict(format!("{pattern} {wrong}")), RuleVerdict::Wrong(_)), "{pattern} {wrong}");
+        assert_eq!(verdict(format!("{pattern} {right}")), RuleVerdict::Proved);
+    }
+}
+
+#[test]
+fn a_branch_that_goes_elsewhere_or_on_what_is_not_defined() {
+    rejects("br(not(c), a: i1, b) => br(c, a, b)", "br(not(c), a: i1, b) => br(c, b, a)", &[]);
+    let either_way = "br(once freeze(c), a: i1, a)";
+    rejects(&format!("{either_way} => br(c, a, a)"), &format!("{either_way} => br(true, a, a)"), &["c = i1 poison"]);
+    let sure = "br(once freeze(c), a: i1, b) if not_poison(c)";
+    rejects(&format!("{sure} => br(c, a, b)"), &format!("{sure} && not_undef(c) => br(c, a, b)"), &["undef"]);
+}
+
+#[test]
 fn a_lost_poison_lane() {
     let pattern = "select(eq(x, 0), -1, n @ not(x))";
     rejects(&format!("{pattern} => n"), &format!("{pattern} => not(x)"), &["poison lane"]);

@@ -3,7 +3,8 @@
 //! If the result uses a value once, the pattern can make that same choice at each of its own uses, so the proof for
 //! defined values covers it.
 
-use truefold_rules::{Form, Id, Kind, Node, Word};
+use truefold_ir::Opcode;
+use truefold_rules::{Form, Id, Kind, Node, Operator, Word};
 
 /// How the values of the pattern differ from use to use.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -69,7 +70,12 @@ fn count_paths(form: &Form, from: Id, value: Id, counts: &mut [Option<usize>]) -
         Some(count) => count,
         None if from == value => 1,
         None if node.is_constant || node.kind == Kind::Word(Word::Width) => 0,
-        None => node.args.iter().fold(0, |sum: usize, &arg| sum.saturating_add(count_paths(form, arg, value, counts))),
+        None => {
+            // A branch looks twice at its condition, to see whether that is `undef`.
+            let again = node.args.first().filter(|_| node.operator() == Some(Operator::of_opcode(Opcode::Br)));
+            let paths = node.args.iter().chain(again).map(|&arg| count_paths(form, arg, value, counts));
+            paths.fold(0, usize::saturating_add)
+        }
     };
     *counts[usize::from(from)].insert(count)
 }

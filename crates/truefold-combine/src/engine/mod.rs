@@ -2,7 +2,7 @@
 
 mod fit;
 mod lanes;
-mod oracle;
+pub(crate) mod oracle;
 mod own;
 mod plan;
 mod words;

@@ -1,7 +1,7 @@
 //! What the combiner answers to the words that ask about values. The prover assumes no more than is written at [`Word`].
 
 use truefold_analysis::{Facts, Known};
-use truefold_ir::{Editor, FpClass, Inst, Opcode, Value};
+use truefold_ir::{Editor, Flags, FpClass, Inst, Opcode, Value};
 use truefold_rules::{Operator, Word};
 
 use crate::{inversion, widths};
@@ -11,7 +11,7 @@ const MAX_USERS: usize = 16;
 
 /// Whether a word holds at `at`. `None` if it gives no truth.
 #[inline]
-pub(super) fn truth(
+pub fn truth(
     ed: &Editor<'_>,
     facts: &mut Facts,
     at: Inst,
@@ -43,6 +43,32 @@ pub(super) fn truth(
         Word::ShedsNot => inversion::sheds_not(ed, a),
         _ => return None,
     })
+}
+
+/// Whether one flag never makes an operation poison. `to` is the width of its result.
+#[inline(always)]
+pub fn keeps_promise(
+    ed: &Editor<'_>,
+    facts: &mut Facts,
+    at: Inst,
+    opcode: Opcode,
+    flag: Flags,
+    [a, b]: [Value; 2],
+    to: u32,
+) -> bool {
+    use Opcode::*;
+    match opcode {
+        Add | Sub | Mul | Shl => facts.never_overflows(ed, opcode, flag == Flags::NSW, [a, b], at),
+        Or => facts.no_common_bits(ed, a, b, at),
+        ZExt | UIToFP => facts.is_non_negative(ed, a, at),
+        Trunc => facts.known_in_place(ed, a, at).is_some_and(|known| {
+            let spare = if flag == Flags::NSW { known.sign_bits() - 1 } else { known.leading_zeros() };
+            spare + to >= known.width()
+        }),
+        LShr | AShr => (facts.known(ed, a, at).zip(facts.known(ed, b, at)))
+            .is_some_and(|(value, amount)| amount.umax() <= value.trailing_zeros().into()),
+        _ => false,
+    }
 }
 
 /// What a word that gives a mask or a bound reads from what is known.

@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 use truefold_ir::eval::{NoValue, Outcome};
-use truefold_ir::{Flags, Int, Opcode, Type, Value};
+use truefold_ir::{Int, Type, Value};
 use truefold_rules::{Id, Kind, Node, Operator, OperatorKind, Word};
 
 use super::{Match, oracle};
@@ -129,25 +129,10 @@ impl Match<'_, '_> {
         let OperatorKind::Opcode(opcode) = op.kind() else { return Ok(false) };
         let operands = self.operands(&[args[0], args[args.len() - 1]], lane)?;
         let to = self.lane_type(id).int_width().unwrap_or(0);
-        Ok(self.flags(flags).iter().all(|flag| self.keeps_promise(opcode, flag, operands, to)))
-    }
-
-    /// Whether one flag never makes an operation poison. `to` is the width of its result.
-    fn keeps_promise(&mut self, opcode: Opcode, flag: Flags, [a, b]: [Value; 2], to: u32) -> bool {
-        use Opcode::*;
-        let (ed, at, facts) = (self.ed, self.at, &mut *self.facts);
-        match opcode {
-            Add | Sub | Mul | Shl => facts.never_overflows(ed, opcode, flag == Flags::NSW, [a, b], at),
-            Or => facts.no_common_bits(ed, a, b, at),
-            ZExt | UIToFP => facts.is_non_negative(ed, a, at),
-            Trunc => facts.known(ed, a, at).is_some_and(|known| {
-                let spare = if flag == Flags::NSW { known.sign_bits() - 1 } else { known.leading_zeros() };
-                spare + to >= known.width()
-            }),
-            LShr | AShr => (facts.known(ed, a, at).zip(facts.known(ed, b, at)))
-                .is_some_and(|(value, amount)| amount.umax() <= value.trailing_zeros().into()),
-            _ => false,
-        }
+        Ok(self
+            .flags(flags)
+            .iter()
+            .all(|flag| oracle::keeps_promise(self.ed, self.facts, self.at, opcode, flag, operands, to)))
     }
 
     /// How many instructions the result makes, less its casts to the type that their operand has.

@@ -53,6 +53,8 @@ impl<'a> Lowering<'a> {
             Some("the last operand must be `true`, `false`, or a name that the pattern binds in such a place")
         } else if op == FREEZE && id > 0 && matches!(node.kind, Kind::Match { once: false, .. }) {
             Some("a matched `freeze` must be `once`, since its other users rely on its choice")
+        } else if op.kind() == OperatorKind::Member && id >= self.matched {
+            Some("`member` is only for patterns")
         } else if node.is_constant && (op == FREEZE || op.gives_pair()) {
             Some("this operator does not compute with constants")
         } else {

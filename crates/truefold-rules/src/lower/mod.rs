@@ -190,6 +190,7 @@ impl<'a> Lowering<'a> {
             OperatorKind::Opcode(FPExt) => (from, NoWider, to),
             OperatorKind::Opcode(FPTrunc) => (to, NoWider, from),
             OperatorKind::Opcode(BitCast | PtrToInt | IntToPtr) | OperatorKind::PtrAdd => (from, AsWide, to),
+            _ if op.reads_layout() => (from, AsWide, to),
             OperatorKind::Intrinsic(Intrinsic::BSWAP) => {
                 return self.constrain(id, TypeVar { width_step: 16, ..int }, expr);
             }

@@ -3,10 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use truefold_ir::Opcode;
+
 use super::tree::TreeNode;
 use super::variants::{MAX_TWISTS, Variant, small_literal, variants};
 use super::{Extended, Node, screen};
-use crate::{Arm, Error, Form, Id, Kind, Rule};
+use crate::{Arm, Error, Form, Id, Kind, Operator, Rule};
 
 /// A form with what decides between it and the others that match. Less wins.
 struct Candidate<'a> {
@@ -69,6 +71,10 @@ fn add_candidates<'a>(rule: &'a Rule, own: Option<usize>, candidates: &mut Vec<C
     let first = candidates.len();
     for (arm_index, arm) in rule.arms.iter().enumerate() {
         for (form_index, form) in arm.forms.iter().enumerate() {
+            if let Some(op) = form.operators().find(|&op| op.reads_layout() || op == Operator::of_opcode(Opcode::Br)) {
+                let cause = format!("`{}` is only for the built-in rules that work in place", op.name());
+                return Err(Error { place: arm.place.clone(), cause });
+            }
             let origin = own.map(|rule| [rule, arm_index, form_index]);
             let cause = format!("more than {MAX_TWISTS} operators here match either way round; mark some `.ordered`");
             let variants = variants(form).ok_or_else(|| Error { place: arm.place.clone(), cause })?;

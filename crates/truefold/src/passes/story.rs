@@ -94,7 +94,9 @@ fn tell(
 ) -> Result<Vec<Story>> {
     let forms = rule.map(|rule| pipeline.catalogue.forms_of(rule)).unwrap_or_default();
     if let Some(rule) = rule.filter(|_| forms.is_empty()) {
-        return Err(invalid!("there is no rule named `{rule}`; a procedure has no pattern to explain"));
+        return Err(invalid!(
+            "there is no rule named `{rule}` to explain; procedures and the rules that work in place have none"
+        ));
     }
     let stages = pipeline.build(module.id, &module.inner.ctx)?;
     let Module { ctx, bodies, .. } = module.rework();

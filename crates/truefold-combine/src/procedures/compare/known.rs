@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use truefold_analysis::{Range, Relation};
 use truefold_ir::pattern::{any, compare, int, same};
-use truefold_ir::{Block, Detail, Inst, Opcode, Position, Predicate, Type, Value, fold};
+use truefold_ir::{Block, Detail, Editor, Inst, Opcode, Position, Predicate, Type, Value, fold};
 use truefold_transform::require;
 
 use crate::inversion::is_plain;
@@ -21,24 +21,30 @@ pub(super) fn known_compare(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rew
     Some(cx.ctx.small_int(cx.ed.ty(inst), truth.into()).into())
 }
 
+/// Whether a compare is `ne`, or an order that only its inverse makes strict. One with a number changes the number.
+#[inline]
+fn wants_inverse(ed: &Editor<'_>, compare: Inst) -> bool {
+    let is_loose = |predicate: Predicate| predicate != predicate.strict() && !is_plain(ed, ed.operand(compare, 1));
+    ed.op(compare).predicate().is_some_and(|predicate| predicate == Predicate::Ne || is_loose(predicate))
+}
+
+pub(super) fn user_wanting_inverse(ed: &Editor<'_>, compare: Inst) -> Option<Inst> {
+    wants_inverse(ed, compare).then(|| ed.single_user(compare))?
+}
+
 pub(super) fn canonical_predicate(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
-    let predicate = cx.ed.op(inst).predicate()?;
-    // An order with a number becomes strict by a change of the number.
-    let is_loose_order = predicate != predicate.strict() && !is_plain(cx.ed, cx.ed.operand(inst, 1));
-    require((predicate == Predicate::Ne || is_loose_order) && users_can_invert(cx.ed, inst.into()))?;
+    require(wants_inverse(cx.ed, inst) && users_can_invert(cx.ed, inst.into()))?;
     cx.invert_compare(inst);
     Some(Rewrite::Done)
 }
 
-pub(super) fn branch_on_equality(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
-    let (ed, &[value, bound]) = (&*cx.ed, cx.ed.operands(inst)) else { return None };
-    require(ed.op(inst).predicate() == Some(Predicate::Ne) && bound.is_const() && !value.is_const())?;
-    // A compare of anything else is too likely to fold in another way.
+/// The one user of a `ne` with a constant that is unlikely to fold in any other way.
+pub(super) fn user_of_lasting_compare(ed: &Editor<'_>, compare: Inst) -> Option<Inst> {
+    let &[value, bound] = ed.operands(compare) else { return None };
+    require(ed.op(compare).predicate() == Some(Predicate::Ne) && bound.is_const() && !value.is_const())?;
     let is_opaque = |made| matches!(ed.opcode(made), Opcode::Load | Opcode::Call | Opcode::Phi);
     require(value.as_inst().is_none_or(is_opaque) && ed.ty(value) != Type::I1)?;
-    require(ed.opcode(ed.single_user(inst)?) == Opcode::Br && ed.debug_uses(inst).next().is_none())?;
-    cx.invert_compare(inst);
-    Some(Rewrite::Done)
+    ed.single_user(compare)
 }
 
 pub(super) fn last_value_left(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {

@@ -8,6 +8,7 @@ mod selects;
 
 use truefold_ir::Opcode;
 
+use crate::in_place::try_rule;
 use crate::{On, Operands, Procedure, Stage};
 
 const ICMP: On = On::Opcodes(&[Opcode::ICmp]);
@@ -23,15 +24,9 @@ pub(super) const PROCEDURES: &[Procedure] = &[
         stage: Stage::Simplify,
         run: known::known_compare,
     },
-    Procedure {
-        // br (icmp ne %x, 0), %a, %b  =>  br (icmp eq %x, 0), %b, %a
-        name: "branch_on_equality",
-        about: "A branch on a value's differing from a constant becomes one on its being equal.",
-        llvm: &["canonicalizeICmpPredicate"],
-        on: ICMP,
-        stage: Stage::Prepare,
-        run: known::branch_on_equality,
-    },
+    try_rule!(branch_on_equality, Stage::Prepare, ICMP, known::user_of_lasting_compare),
+    try_rule!(branch_on_equality, Stage::Normalize, ICMP, known::user_wanting_inverse),
+    try_rule!(branch_on_strict_order, Stage::Normalize, ICMP, known::user_wanting_inverse),
     Procedure {
         // select (icmp sle %x, %y), %a, %b  =>  select (icmp sgt %x, %y), %b, %a
         name: "canonical_predicate",

@@ -7,9 +7,11 @@ use truefold_ir::{Align, Detail, Editor, Flags, Inst, Int, Opcode, Operation, Ty
 use truefold_transform::require;
 
 use super::offset::{Step, steps};
+use crate::in_place::try_rule;
 use crate::{Combiner, On, Operands, Procedure, Rewrite, Stage};
 
 const GEP: On = On::Opcodes(&[Opcode::GetElementPtr]);
+const SECOND_STEP: On = On::Over(Operands::made_by(&[Opcode::GetElementPtr]), &GEP);
 const IN_BOUNDS: Flags = Flags::INBOUNDS.union(Flags::NUSW);
 
 pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[
@@ -22,18 +24,7 @@ pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[
         stage: Stage::Simplify,
         run: same_address,
     },
-    Procedure {
-        // getelementptr i32, %p, 3  =>  getelementptr i8, %p, 12
-        name: "count_in_bytes",
-        about: "An address with constant indices is a number of bytes from its base.",
-        llvm: &["visitGetElementPtrInst"],
-        on: GEP,
-        stage: Stage::Prepare,
-        run: |cx, gep| {
-            let is_typed = source_type(cx.ed, gep)? != Type::I8 && !cx.ed.operand(gep, 0).is_const();
-            is_typed.then(|| count_in_bytes(cx.ed, gep))?
-        },
-    },
+    try_rule!(count_in_bytes, Stage::Prepare, GEP),
     Procedure {
         // getelementptr [4 x i32], %p, %i, %j  =>  getelementptr i32, (getelementptr [4 x i32], %p, %i), %j
         name: "one_index",
@@ -43,12 +34,13 @@ pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[
         stage: Stage::Normalize,
         run: one_index,
     },
+    try_rule!(join_offsets, Stage::Combine, SECOND_STEP),
     Procedure {
-        // getelementptr i8, (getelementptr i8, %p, 4), 8  =>  getelementptr i8, %p, 12
+        // getelementptr i32, (getelementptr i32, %p, %i), (sub %j, %i)  =>  getelementptr i32, %p, %j
         name: "join_steps",
         about: "Two steps from one base become one if their offsets add up to something simple.",
         llvm: &["visitGEPOfGEP"],
-        on: On::Over(Operands::made_by(&[Opcode::GetElementPtr]), &GEP),
+        on: SECOND_STEP,
         stage: Stage::Combine,
         run: join_steps,
     },
@@ -81,14 +73,15 @@ pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[
         run: simpler_index,
     },
     Procedure {
-        // getelementptr inbounds i8, %p, 4  =>  getelementptr inbounds nuw i8, %p, 4
+        // getelementptr i8, (alloca i64), 4  =>  getelementptr inbounds i8, (alloca i64), 4
         name: "infer_address_flags",
-        about: "An offset within a known object is `inbounds`, and one that is not negative `nuw`.",
+        about: "An offset within a known object is `inbounds`.",
         llvm: &["visitGetElementPtrInst"],
         on: GEP,
         stage: Stage::Finish,
         run: infer_address_flags,
     },
+    try_rule!(infer_forward_step, Stage::Finish, GEP),
 ];
 
 fn source_type(ed: &Editor<'_>, gep: Inst) -> Option<Type> {
@@ -159,7 +152,7 @@ fn one_index(cx: &mut Combiner<'_, '_>, gep: Inst) -> Option<Rewrite> {
         return None;
     }
     let indices: SmallVec<[Value; 4]> = indices.into();
-    if let Some(done) = count_in_bytes(ed, gep) {
+    if let Some(done) = sum_constant_indices(ed, gep) {
         return Some(done);
     }
     let mut outer = None::<Type>;
@@ -182,7 +175,7 @@ fn one_index(cx: &mut Combiner<'_, '_>, gep: Inst) -> Option<Rewrite> {
     split_steps(ed, gep, source, &indices).map(Rewrite::from)
 }
 
-fn count_in_bytes(ed: &mut Editor<'_>, gep: Inst) -> Option<Rewrite> {
+fn sum_constant_indices(ed: &mut Editor<'_>, gep: Inst) -> Option<Rewrite> {
     let (ctx, source, pointer) = (ed.ctx, source_type(ed, gep)?, ed.ctx.scalar_type(ed.ty(gep)));
     let (&base, indices) = ed.operands(gep).split_first()?;
     require(indices.iter().all(|&index| index.is_const() && !ed.ty(index).is_vector()))?;
@@ -325,18 +318,8 @@ fn simpler_index(cx: &mut Combiner<'_, '_>, gep: Inst) -> Option<Rewrite> {
 }
 
 fn infer_address_flags(cx: &mut Combiner<'_, '_>, gep: Inst) -> Option<Rewrite> {
-    let flags = cx.ed.flags(gep);
-    if !flags.contains(Flags::INBOUNDS) && is_within_object(cx.ed, gep) {
-        cx.ed.add_flags(gep, IN_BOUNDS);
-        return Some(Rewrite::Done);
-    }
-    require(flags.contains(Flags::NUSW) && !flags.contains(Flags::NUW))?;
-    for position in 1..cx.ed.operands(gep).len() {
-        let index = cx.ed.operand(gep, position);
-        let is_forwards = cx.ctx.as_int(index).map(|int: &Int| !int.is_negative());
-        require(is_forwards.unwrap_or_else(|| cx.facts.is_non_negative(cx.ed, index, gep)))?;
-    }
-    cx.ed.add_flags(gep, Flags::NUW);
+    require(!cx.ed.flags(gep).contains(Flags::INBOUNDS) && is_within_object(cx.ed, gep))?;
+    cx.ed.add_flags(gep, IN_BOUNDS);
     Some(Rewrite::Done)
 }
 

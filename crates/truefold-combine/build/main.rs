@@ -1,4 +1,6 @@
-//! Compiles the built-in rules to their table, so that a run of the optimizer parses none of them.
+//! Compiles the built-in rules to their table or to Rust, so that a run of the optimizer parses none of them.
+
+mod in_place;
 
 use std::error::Error;
 use std::path::PathBuf;
@@ -19,7 +21,10 @@ fn compile() -> Result<(), Box<dyn Error>> {
     files.sort();
     let sources: Vec<_> = files.iter().map(|(name, text)| Source { name, text }).collect();
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    fs::write(out.join("rules.table"), Table::compile(&truefold_rules::read(&sources)?)?)?;
+    let (in_place, others): (Vec<_>, Vec<_>) =
+        truefold_rules::read(&sources)?.into_iter().partition(|rule| rule.place.file == "in_place.rules");
+    fs::write(out.join("in_place.rs"), in_place::compile(&in_place)?)?;
+    fs::write(out.join("rules.table"), Table::compile(&others)?)?;
     Ok(fs::write(out.join("sources.rs"), format!("&{sources:?}"))?)
 }
 
