@@ -31,7 +31,7 @@ pub(super) fn has_no_effect(editor: &Editor<'_>, view: &LoopView) -> bool {
     })
 }
 
-fn delete(editor: &mut Editor<'_>, view: &LoopView) -> Option<()> {
+pub(super) fn delete(editor: &mut Editor<'_>, view: &LoopView) -> Option<()> {
     require(has_no_effect(editor, view))?;
     let [exit] = view.exit_blocks(editor)[..] else { return None };
     let only_value = |phi: Inst| {

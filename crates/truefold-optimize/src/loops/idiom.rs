@@ -3,23 +3,28 @@
 //! ```text
 //!                                                        entry: %bytes = mul i64 %n, 4
 //! loop: %at = getelementptr i32, ptr %a, i64 %i     =>          call void @llvm.memset(ptr %a, i8 0, i64 %bytes)
-//!       store i32 0, ptr %at       ; %n iterations       loop:  ; left for `loop-deletion`
+//!       store i32 0, ptr %at       ; %n iterations
 //! ```
 //!
-//! In the same way `a[i] = b[i]` becomes a `memcpy`, and `a[i] = a[i + 1]` a `memmove`.
+//! In the same way `a[i] = b[i]` becomes a `memcpy`, and `a[i] = a[i + 1]` a `memmove`. Stores of one byte to all the fields
+//! of a structure count as one. A loop with nothing left to do is deleted, so that the one around it gets its turn.
 //!
 //! The loop must have one exit with a trip count, and be unable to stop on the way. Nothing else in it may touch the
 //! array, and the function must be allowed to call the C library.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 use truefold_analysis::induction::{Count, Induction};
-use truefold_analysis::memory::Aliases;
+use truefold_analysis::memory::{Aliases, Region};
 use truefold_ir::{
     Align, AttrKind, AttrList, Attribute, ConstKind, Editor, Flags, Inst, Int, Intrinsic, MdKind, Opcode, Place,
     Position, Type, Value, require,
 };
 
+use super::deletion::delete;
 use super::shared::{Effects, LoopView, Recurrence, each_loop, expand_count, expand_value};
+
+/// The most stores of a loop among which neighbours are looked for.
+const MAX_FIELDS: usize = 32;
 
 /// Bytes that one instruction sets, perhaps with a load before it.
 struct Transfer {
@@ -29,7 +34,7 @@ struct Transfer {
     source: Source,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Source {
     Byte(Value),
     /// The instruction that reads, and where.
@@ -50,13 +55,14 @@ pub(super) fn run(editor: &mut Editor<'_>) {
         let count = induction.only_limit().map(|limit| limit.count.clone()).filter(|it| it.as_constant() != Some(0))?;
         let mut finder =
             Finder { view, induction: &mut induction, effects: &mut effects, aliases: &mut aliases, count };
-        let replaced: Vec<Inst> =
-            transfers.iter().filter_map(|it| finder.replace(editor, it).map(|_| it.writer)).collect();
+        let fields = &transfers[..transfers.len().min(MAX_FIELDS)];
+        let replaced: Vec<_> = transfers.iter().filter_map(|it| finder.replace(editor, it, fields)).flatten().collect();
+        require(!replaced.is_empty())?;
         for writer in replaced {
             let operands = SmallVec::<[Value; 5]>::from_slice(editor.operands(writer));
             operands.into_iter().for_each(|operand| editor.erase_if_dead(operand));
         }
-        Some(())
+        delete(editor, view)
     });
 }
 
@@ -107,6 +113,8 @@ fn transfer(editor: &Editor<'_>, view: &LoopView, writer: Inst) -> Option<Transf
     (size > 0 && !view.is_invariant(editor, target.0)).then_some(Transfer { writer, target, size, source })
 }
 
+type Writers = SmallVec<[Inst; 4]>;
+
 struct Finder<'f> {
     view: &'f LoopView,
     induction: &'f mut Induction,
@@ -116,12 +124,35 @@ struct Finder<'f> {
 }
 
 impl Finder<'_> {
-    fn replace(&mut self, editor: &mut Editor<'_>, transfer: &Transfer) -> Option<()> {
-        let (ctx, writer, size) = (editor.ctx, transfer.writer, i128::from(transfer.size));
-        let target = Recurrence::of(editor, self.view, self.induction, transfer.target.0)
-            .filter(|it| it.step().abs() == size)?;
+    /// A transfer and the fills that follow it in memory, if they reach exactly to where the next iteration starts.
+    fn writers(
+        &mut self,
+        editor: &Editor<'_>,
+        (first, target): (&Transfer, &Recurrence),
+        others: &[Transfer],
+    ) -> Option<Writers> {
+        let (mut writers, mut size) = (smallvec![first.writer], i128::from(first.size));
+        while size < target.step().abs() {
+            require(matches!(first.source, Source::Byte(_)))?;
+            let mut alike = others.iter().filter(|it| it.source == first.source && !editor.is_erased(it.writer));
+            let next = alike.find(|other| {
+                let place = Recurrence::of(editor, self.view, self.induction, other.target.0);
+                let gap = place.filter(|it| it.base == target.base).and_then(|it| it.sum.minus(&target.sum));
+                gap.and_then(|gap| gap.as_constant()) == Some(size)
+            })?;
+            writers.push(next.writer);
+            size += i128::from(next.size);
+        }
+        (size == target.step().abs()).then_some(writers)
+    }
+
+    /// Returns the instructions that it has erased.
+    fn replace(&mut self, editor: &mut Editor<'_>, transfer: &Transfer, others: &[Transfer]) -> Option<Writers> {
+        let (ctx, writer) = (editor.ctx, Some(transfer.writer).filter(|&it| !editor.is_erased(it))?);
+        let target = Recurrence::of(editor, self.view, self.induction, transfer.target.0)?;
+        let (writers, size) = (self.writers(editor, (transfer, &target), others)?, target.step().abs());
         let written = target.region(editor.attachments(writer))?;
-        let (mut id, mut name, mut source, mut own) = (Intrinsic::MEMSET, "memset", None, [writer; 2]);
+        let (mut id, mut name, mut source, mut own) = (Intrinsic::MEMSET, "memset", None, writers.clone());
         if let Source::Memory(reader, (address, _)) = transfer.source {
             let recurrence =
                 Recurrence::of(editor, self.view, self.induction, address).filter(|it| it.step() == target.step())?;
@@ -133,16 +164,16 @@ impl Finder<'_> {
                 let lead = recurrence.sum.minus(&target.sum)?.wrapped(target.ty.int_width()?).as_constant()?;
                 let is_alone = reader == writer || editor.has_one_use(reader);
                 require(lead * target.step().signum() >= size && is_alone && recurrence.ty == target.ty)?;
-                (id, name, own[1]) = (Intrinsic::MEMMOVE, "memmove", reader);
+                (id, name) = (Intrinsic::MEMMOVE, "memmove");
+                own.push(reader);
             }
             require(!self.effects.may_write(editor, self.aliases, read, &own))?;
             source = Some(recurrence);
         }
-        if !editor.policy().may_call_library(name)
-            || self.effects.may_write(editor, self.aliases, written, &own)
-            || self.effects.may_read(editor, self.aliases, written, &own)
-        {
-            return None;
+        require(editor.policy().may_call_library(name))?;
+        for written in writers.iter().map(|&writer| Region { tags: editor.attachments(writer), ..written }) {
+            require(!self.effects.may_write(editor, self.aliases, written, &own))?;
+            require(!self.effects.may_read(editor, self.aliases, written, &own))?;
         }
 
         let entrance = self.view.make_entrance(editor)?;
@@ -155,7 +186,7 @@ impl Finder<'_> {
             (_, recurrence) => expand_value(&mut builder, recurrence.as_ref()?, lowest),
         };
         let trips = expand_count(&mut builder, &self.count, 1, target.ty);
-        let length = builder.mul(trips, ctx.small_int(target.ty, transfer.size as i64));
+        let length = builder.mul(trips, ctx.small_int(target.ty, size as i64));
         let overloads: SmallVec<[Type; 3]> =
             [builder.ty(to), builder.ty(from)].into_iter().filter(|ty| ty.is_ptr()).chain([target.ty]).collect();
         let call = builder.intrinsic(Flags::NONE, id, &overloads, &[to, from, length, ctx.bool(false).into()]);
@@ -167,7 +198,7 @@ impl Finder<'_> {
             attrs = aligned(attrs, 1, align);
         }
         editor.set_call_attrs(call, attrs);
-        editor.erase(writer);
-        Some(())
+        writers.iter().for_each(|&writer| editor.erase(writer));
+        Some(writers)
     }
 }

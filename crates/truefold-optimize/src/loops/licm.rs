@@ -26,11 +26,19 @@ pub(super) fn run(editor: &mut Editor<'_>, may_speculate: bool) {
     each_loop(editor, |editor, view| {
         require(!view.hints(editor).has("llvm.licm.disable"))?;
         let mut motion = Motion { view, aliases: &mut aliases, effects: None, certain: None, may_speculate };
-        motion.hoist(editor)?;
+        motion.hoist(editor, view.blocks())?;
         // Promotion may make more invariant, such as the address behind a pointer that it was feared to overwrite.
         view.comes_again = promote(editor, &mut motion);
         Some(())
     });
+}
+
+/// Hoists what a loop's header is sure to load in each iteration, such as the bound that it tests.
+pub(super) fn hoist_from_header(editor: &mut Editor<'_>, view: &LoopView, aliases: &mut Aliases) {
+    let loads = editor.insts(view.header).any(|inst| editor.opcode(inst) == Opcode::Load);
+    if loads && !view.hints(editor).has("llvm.licm.disable") {
+        Motion { view, aliases, effects: None, certain: None, may_speculate: false }.hoist(editor, &[view.header]);
+    }
 }
 
 /// One loop, and what has been found out about it so far.
@@ -51,10 +59,10 @@ impl Motion<'_> {
         self.certain.get_or_insert_with(|| Certain::new(editor, self.view)).includes(editor, inst)
     }
 
-    fn hoist(&mut self, editor: &mut Editor<'_>) -> Option<()> {
+    fn hoist(&mut self, editor: &mut Editor<'_>, blocks: &[Block]) -> Option<()> {
         let (view, mut entrance) = (self.view, None);
         // What could leave an inner loop has done so.
-        for &block in view.blocks().iter().filter(|&&block| view.forest.innermost(block) == Some(view.this)) {
+        for &block in blocks.iter().filter(|&&block| view.forest.innermost(block) == Some(view.this)) {
             let (mut next, mut is_rare) = (editor.first_non_phi(block), None);
             while let Some(inst) = next {
                 next = editor.insts_after(inst).next();

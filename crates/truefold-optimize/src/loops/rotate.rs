@@ -15,19 +15,21 @@
 //! passes build on. It stops at a header that is large, convergent or not to be duplicated.
 
 use smallvec::SmallVec;
-use truefold_analysis::memory::is_speculatable;
+use truefold_analysis::memory::{Aliases, is_speculatable};
 use truefold_ir::{Block, Editor, Inst, Intrinsic, MdKind, Opcode, Position, Use, require};
 use truefold_transform::{CloneMap, ScopeRenewal, block_of_use, clone_insts, move_loop_hints, split_edge};
 
+use super::licm::hoist_from_header;
 use super::shared::{LoopView, each_loop, fold_constants, size_of};
 
 pub(super) fn run(editor: &mut Editor<'_>, max_header_size: u32) {
+    let mut aliases = Aliases::default();
     each_loop(editor, |editor, view| {
         let (latch, is_alone) = (view.latch(editor), view.blocks().len() == 2);
         let fold = |editor: &mut Editor<'_>| fold_latch(editor, view, latch?);
         // Where the header is all of the work, the test is at the bottom already.
         (if is_alone { fold(editor) } else { None })
-            .or_else(|| rotate(editor, view, max_header_size))
+            .or_else(|| rotate(editor, view, &mut aliases, max_header_size))
             .or_else(|| fold(editor))
     });
 }
@@ -70,7 +72,7 @@ fn fold_latch(editor: &mut Editor<'_>, view: &LoopView, latch: Block) -> Option<
     Some(())
 }
 
-fn rotate(editor: &mut Editor<'_>, view: &LoopView, max_header_size: u32) -> Option<()> {
+fn rotate(editor: &mut Editor<'_>, view: &LoopView, aliases: &mut Aliases, max_header_size: u32) -> Option<()> {
     let header = view.header;
     let (mut body, exit) = stay_and_exit(editor, view, header).filter(|&(body, _)| body != header)?;
     // A latch that leaves only to fail, as a bounds check does, is not the loop's own test.
@@ -84,6 +86,8 @@ fn rotate(editor: &mut Editor<'_>, view: &LoopView, max_header_size: u32) -> Opt
         return None;
     }
     let (latches, guard) = (view.predecessors(editor, header, true), view.make_preheader(editor)?);
+    // A bound that the guard and the loop each loaded would look like two.
+    hoist_from_header(editor, view, aliases);
     view.close(editor, &[header])?;
     match editor.single_predecessor(body) {
         Some(_) => editor.fold_trivial_phis(body),

@@ -105,3 +105,29 @@ define void @volatile_copy(ptr %p, ptr %q) {
   call void @llvm.memcpy.p0.p0.i64(ptr %q, ptr %a, i64 8, i1 true)
   ret void
 }
+
+; A tag and four copied bytes are read as one integer, which is poison if any of them is.
+define i40 @bytes_join_an_integer(<4 x i8> %bytes) {
+  %local = alloca i40
+  call void @llvm.lifetime.start(ptr %local)
+  store i8 0, ptr %local
+  %rest = getelementptr i8, ptr %local, i64 1
+  store <4 x i8> %bytes, ptr %rest
+  %all = load i40, ptr %local
+  ret i40 %all
+}
+
+; Here they are written into an integer that may be read in part.
+define i8 @bytes_patch_an_integer(i64 noundef %old, <4 x i8> %bytes, ptr %out) {
+  %local = alloca [2 x i64]
+  call void @llvm.lifetime.start(ptr %local)
+  %high = getelementptr i8, ptr %local, i64 8
+  store i64 0, ptr %high
+  store i64 %old, ptr %local
+  %rest = getelementptr i8, ptr %local, i64 1
+  store <4 x i8> %bytes, ptr %rest
+  %all = load i64, ptr %local
+  store i64 %all, ptr %out
+  %tag = load i8, ptr %local
+  ret i8 %tag
+}

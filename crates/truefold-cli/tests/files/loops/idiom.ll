@@ -126,3 +126,96 @@ loop:
 exit:
   ret void
 }
+
+define void @fills_all_fields(ptr %a, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %first = getelementptr { i32, i16, i16 }, ptr %a, i64 %i
+  %second = getelementptr i8, ptr %first, i64 4
+  %third = getelementptr i8, ptr %first, i64 6
+  store i16 0, ptr %third
+  store i32 0, ptr %first
+  store i16 0, ptr %second
+  %next = add nuw nsw i64 %i, 1
+  %done = icmp eq i64 %next, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}
+
+define void @leaves_a_field(ptr %a, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %first = getelementptr { i32, i16, i16 }, ptr %a, i64 %i
+  %second = getelementptr i8, ptr %first, i64 4
+  %third = getelementptr i8, ptr %first, i64 6
+  store i32 0, ptr %first
+  store i16 0, ptr %third
+  %next = add nuw nsw i64 %i, 1
+  %done = icmp eq i64 %next, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}
+
+define void @fields_differ(ptr %a, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %first = getelementptr { i32, i16, i16 }, ptr %a, i64 %i
+  %second = getelementptr i8, ptr %first, i64 4
+  %third = getelementptr i8, ptr %first, i64 6
+  store i32 0, ptr %first
+  store i16 -1, ptr %second
+  store i16 0, ptr %third
+  %next = add nuw nsw i64 %i, 1
+  %done = icmp eq i64 %next, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}
+
+define void @field_is_overwritten(ptr %a, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %first = getelementptr { i32, i16, i16 }, ptr %a, i64 %i
+  %second = getelementptr i8, ptr %first, i64 4
+  %third = getelementptr i8, ptr %first, i64 6
+  store i32 0, ptr %first
+  store i16 7, ptr %second
+  store i16 0, ptr %second
+  store i16 0, ptr %third
+  %next = add nuw nsw i64 %i, 1
+  %done = icmp eq i64 %next, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}
+
+define void @fills_rows(ptr %a) {
+entry:
+  br label %outer
+outer:
+  %row = phi i64 [ 0, %entry ], [ %next_row, %latch ]
+  br label %inner
+inner:
+  %i = phi i64 [ 0, %outer ], [ %next, %inner ]
+  %at = getelementptr [64 x i32], ptr %a, i64 %row, i64 %i
+  store i32 0, ptr %at
+  %next = add nuw nsw i64 %i, 1
+  %done = icmp eq i64 %next, 64
+  br i1 %done, label %latch, label %inner
+latch:
+  %next_row = add nuw nsw i64 %row, 1
+  %all_done = icmp eq i64 %next_row, 50
+  br i1 %all_done, label %exit, label %outer
+exit:
+  ret void
+}

@@ -67,3 +67,37 @@ exit:
 
 !0 = distinct !{!0, !1}
 !1 = !{!"llvm.loop.mustprogress"}
+
+define void @loads_its_bound_once(ptr noalias %a, ptr %length) {
+entry:
+  br label %head
+head:
+  %i = phi i64 [ 0, %entry ], [ %next, %body ]
+  %n = load i64, ptr %length
+  %more = icmp ult i64 %i, %n
+  br i1 %more, label %body, label %exit
+body:
+  %at = getelementptr i32, ptr %a, i64 %i
+  store i32 0, ptr %at
+  %next = add i64 %i, 1
+  br label %head
+exit:
+  ret void
+}
+
+define void @may_change_its_bound(ptr %a, ptr %length) {
+entry:
+  br label %head
+head:
+  %i = phi i64 [ 0, %entry ], [ %next, %body ]
+  %n = load i64, ptr %length
+  %more = icmp ult i64 %i, %n
+  br i1 %more, label %body, label %exit
+body:
+  %at = getelementptr i32, ptr %a, i64 %i
+  store i32 0, ptr %at
+  %next = add i64 %i, 1
+  br label %head
+exit:
+  ret void
+}

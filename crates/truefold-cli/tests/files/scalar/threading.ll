@@ -62,3 +62,36 @@ join:
   %r = add i32 %p, %v
   ret i32 %r
 }
+
+define i64 @step_is_needed_on_one_way(i64 %x, i1 %c) {
+entry:
+  %step = select i1 %c, i64 1, i64 4
+  %next = add i64 %x, %step
+  br i1 %c, label %stop, label %go
+go:
+  ret i64 %next
+stop:
+  ret i64 0
+}
+
+define i64 @step_is_needed_on_both_ways(i64 %x, i1 %c) {
+entry:
+  %step = select i1 %c, i64 1, i64 4
+  %next = add i64 %x, %step
+  br i1 %c, label %stop, label %go
+go:
+  ret i64 %next
+stop:
+  ret i64 %next
+}
+
+define i64 @other_arm_would_trap(i64 %x, i1 %c) {
+entry:
+  %step = select i1 %c, i64 1, i64 0
+  %next = udiv i64 %x, %step
+  br i1 %c, label %stop, label %go
+go:
+  ret i64 %next
+stop:
+  ret i64 0
+}

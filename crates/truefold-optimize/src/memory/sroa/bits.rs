@@ -10,6 +10,11 @@ pub(super) fn is_single_value(ty: Type) -> bool {
     ty.is_int() || ty.is_float() || ty.is_ptr() || ty.is_vector()
 }
 
+/// Whether a type is a vector of a fixed number of bytes.
+pub(super) fn is_bytes(ctx: &Context, ty: Type) -> bool {
+    ctx.fixed_lanes(ty).is_some() && ctx.scalar_type(ty) == Type::I8
+}
+
 /// Whether storing one type and loading the other can be done by casts, in both directions.
 pub(super) fn can_convert(ctx: &Context, first: Type, second: Type) -> bool {
     let is_integral = |ty: Type| ty.address_space().is_some_and(|space| !ctx.layout().is_non_integral(space));

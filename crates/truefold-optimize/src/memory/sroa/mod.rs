@@ -110,7 +110,7 @@ impl Sroa {
         }
         let Some(left) = self.budget.checked_sub(usage.slices.len()) else { return };
         self.budget = left;
-        let Some(partitions) = partition::cut(editor, &mut usage, size) else { return };
+        let Some(partitions) = partition::cut(editor, &mut usage) else { return };
         usage.dead_users.iter().for_each(|&user| self.erase_access(editor, user, alloca));
         for used in usage.dead_operands.iter().filter(|used| !editor.is_erased(used.user)).copied().collect::<Vec<_>>()
         {

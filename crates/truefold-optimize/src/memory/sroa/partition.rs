@@ -45,8 +45,8 @@ impl Partition {
 }
 
 /// The partitions, in order. `None` if they would need too many accesses.
-pub(super) fn cut(editor: &Editor<'_>, usage: &mut Usage, size: u64) -> Option<Vec<Partition>> {
-    keep_inner_integers_whole(editor, usage, size);
+pub(super) fn cut(editor: &Editor<'_>, usage: &mut Usage) -> Option<Vec<Partition>> {
+    keep_inner_integers_whole(editor, usage);
     let slices = &usage.slices;
     let solid = runs(slices.iter().filter(|slice| !slice.divisible));
     let mut ranges = solid.clone();
@@ -89,8 +89,9 @@ pub(super) fn runs<'s>(slices: impl Iterator<Item = &'s Slice>) -> Vec<Range<u64
 
 /// An integer access that begins or ends inside another use is a field, and so a reason to cut there. One that
 /// encloses all that it overlaps is more likely a copy, and may itself be cut.
-fn keep_inner_integers_whole(editor: &Editor<'_>, usage: &mut Usage, size: u64) {
-    let whole = [Range { start: 0, end: size }];
+fn keep_inner_integers_whole(editor: &Editor<'_>, usage: &mut Usage) {
+    // The padding of an odd integer, such as an `i40`, is no field.
+    let whole = [Range { start: 0, end: usage.slices.iter().map(|slice| slice.end).max().unwrap_or(0) }];
     let runs = if usage.markers.is_empty() { &runs(usage.slices.iter())[..] } else { &whole };
     for slice in usage.slices.iter_mut().filter(|slice| accessed_type(editor, slice.used.user).is_some()) {
         let run = &runs[runs.partition_point(|run| run.end <= slice.start)];

@@ -10,6 +10,7 @@ use truefold_ir::{
 
 use super::bits::{
     can_convert, convert, extract_bytes, extract_lanes, has_finer_lanes, insert_bytes, insert_lanes, integer_of,
+    is_bytes,
 };
 use super::partition::Partition;
 use super::shape::{self, Shape, lanes_type};
@@ -79,7 +80,7 @@ impl Part {
         match self.shape {
             Shape::Memory => false,
             Shape::Vector => true,
-            Shape::Integer { .. } if ty.is_int() => true,
+            Shape::Integer { .. } if ty.is_int() || is_bytes(editor.ctx, ty) => true,
             _ => *bytes == (0..self.size()) && can_convert(editor.ctx, self.ty, ty),
         }
     }

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use truefold_ir::{Context, Editor, Opcode, Type, TypeKind, require};
 
-use super::bits::{can_convert, integer_of};
+use super::bits::{can_convert, integer_of, is_bytes};
 use super::partition::Partition;
 use super::slices::{Slice, accessed_type, is_bulk};
 
@@ -119,7 +119,9 @@ fn fits_an_integer(editor: &Editor<'_>, partition: &Partition, ty: Type) -> bool
         let suits = match accessed_type(editor, user) {
             Some(used) if slice.start < partition.start || ctx.store_size(used) > Some(size) => false,
             Some(used) if used.is_int() => used.int_width().is_some_and(|width| width % 8 == 0),
-            Some(used) => is_whole(slice) && can_convert(ctx, ty, used),
+            Some(used) if is_whole(slice) => can_convert(ctx, ty, used),
+            // This is what a copy from other memory has become. It is frozen, as any piece is.
+            Some(used) => is_bytes(ctx, used) && slice.writes(editor),
             None => slice.divisible,
         };
         suits && slice.end - partition.start <= size && !editor.is_volatile(user)

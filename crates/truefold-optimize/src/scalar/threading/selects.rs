@@ -5,9 +5,12 @@
 //!       br i1 %c, label %join, label %other
 //! join: %p = phi i32 [ %v, %entry ], ...      =>   %p = phi i32 [ %x, %entry ], ...
 //! ```
+//!
+//! The same goes for a select that feeds a computation whose result is only used behind the branch, as in an iterator
+//! that steps `if p == end { p } else { p + 1 }`.
 
 use smallvec::SmallVec;
-use truefold_ir::{Block, Editor, Inst, Opcode, Use};
+use truefold_ir::{Block, Dominators, Editor, Inst, Opcode, Use};
 
 /// How many uses of a condition are looked at, and how many a select on it may have.
 const MAX_USES: usize = 32;
@@ -24,18 +27,34 @@ pub(super) fn choose_behind_branches(editor: &mut Editor<'_>) {
             editor.uses(condition).take(MAX_USES).filter(is_select).map(|used| used.user).collect();
         for select in selects {
             for used in editor.uses(select).collect::<SmallVec<[Use; 8]>>() {
-                let (home, from) = (editor.block_of(used.user), incoming_block(editor, used));
-                let is_behind = |way: Block| {
-                    from == Some(block) && home == way
-                        || editor.single_predecessor(way).is_some() && dominators.dominates(way, from.unwrap_or(home))
+                let is_behind = |way, used| is_behind(editor, &dominators, (block, way), used);
+                let is_needed_only_behind = |way| {
+                    let (opcode, uses) = (editor.opcode(used.user), editor.uses(used.user));
+                    opcode.is_pure()
+                        && !opcode.is_int_division()
+                        && uses.enumerate().all(|(count, used)| count < MAX_USES && is_behind(way, used))
                 };
-                if let Some(way) = [yes, no].into_iter().position(is_behind) {
-                    editor.set_operand(used.user, used.position, editor.operand(select, 1 + way));
+                let directly = [yes, no].into_iter().position(|way| is_behind(way, used));
+                let Some(way) = directly.or_else(|| [yes, no].into_iter().position(is_needed_only_behind)) else {
+                    continue;
+                };
+                if directly.is_none() {
+                    // On the other way it now has another value.
+                    editor.salvage(used.user);
+                    editor.replace_debug_uses(used.user.into(), editor.ctx.poison(editor.ty(used.user)).into());
                 }
+                editor.set_operand(used.user, used.position, editor.operand(select, 1 + way));
             }
             editor.erase_if_dead(select);
         }
     }
+}
+
+/// Whether a use is reached only over an edge.
+fn is_behind(editor: &Editor<'_>, dominators: &Dominators, (block, way): (Block, Block), used: Use) -> bool {
+    let (home, from) = (editor.block_of(used.user), incoming_block(editor, used));
+    from == Some(block) && home == way
+        || editor.single_predecessor(way).is_some() && dominators.dominates(way, from.unwrap_or(home))
 }
 
 /// The block from which a phi takes an operand.
