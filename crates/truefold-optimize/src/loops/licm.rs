@@ -20,6 +20,8 @@ use super::shared::{Certain, Effects, LoopView, each_loop, is_note};
 const FEW_BLOCKS: usize = 8;
 /// How many dominators of a block are asked how rarely it runs.
 const MAX_CLIMB: usize = 32;
+/// How many instructions before a hoisted load are searched for its like.
+const MAX_LOOK_BACK: usize = 24;
 
 pub(super) fn run(editor: &mut Editor<'_>, may_speculate: bool) {
     let mut aliases = Aliases::default();
@@ -87,9 +89,36 @@ impl Motion<'_> {
                 } else {
                     editor.speculate(inst);
                 }
+                if let Some(earlier) = self.same_load_above(editor, inst) {
+                    editor.stand_in(earlier, inst);
+                    editor.replace(inst, earlier);
+                }
             }
         }
         Some(())
+    }
+
+    /// A load shortly before one that has been hoisted, and with the same value. The guard of a loop has often read
+    /// the length that its bounds checks read, and `indvars` must see that they are one.
+    fn same_load_above(&mut self, editor: &Editor<'_>, load: Inst) -> Option<Inst> {
+        let is_plain_load = |inst| {
+            editor.opcode(inst) == Opcode::Load && editor.op(inst).access().is_some_and(|access| access.is_plain())
+        };
+        let region = is_plain_load(load).then(|| Region::of(editor, load))??;
+        let above = |&inst: &Inst| {
+            editor
+                .insts_before(inst)
+                .next()
+                .or_else(|| editor.terminator(editor.single_predecessor(editor.block_of(inst))?))
+        };
+        for inst in std::iter::successors(above(&load), above).take(MAX_LOOK_BACK) {
+            if is_plain_load(inst) && editor.address(inst) == Some(region.address) && editor.ty(inst) == editor.ty(load)
+            {
+                return Some(inst);
+            }
+            require(!self.aliases.may_clobber(editor, inst, region))?;
+        }
+        None
     }
 
     /// Whether a block of a large loop lies behind two branches, or a switch, that could each stay in the loop another way.

@@ -25,6 +25,8 @@ use super::shared::{LoopView, each_loop, fold_constants, size_of};
 pub(super) fn run(editor: &mut Editor<'_>, max_header_size: u32) {
     let mut aliases = Aliases::default();
     each_loop(editor, |editor, view| {
+        view.comes_again = fold_settled_branches(editor, view);
+        require(!view.comes_again)?;
         let (latch, is_alone) = (view.latch(editor), view.blocks().len() == 2);
         let fold = |editor: &mut Editor<'_>| fold_latch(editor, view, latch?);
         // Where the header is all of the work, the test is at the bottom already.
@@ -32,6 +34,18 @@ pub(super) fn run(editor: &mut Editor<'_>, max_header_size: u32) {
             .or_else(|| rotate(editor, view, &mut aliases, max_header_size))
             .or_else(|| fold(editor))
     });
+}
+
+/// Folds the branches on constants that `instcombine` leaves in a loop, which would count as exits. Returns whether
+/// there were any.
+fn fold_settled_branches(editor: &mut Editor<'_>, view: &LoopView) -> bool {
+    let is_settled = |&block: &Block| {
+        let branch = editor.terminator(block).and_then(|end| editor.conditional_branch(end));
+        branch.is_some_and(|(condition, ..)| editor.ctx.as_int(condition).is_some())
+    };
+    let settled: SmallVec<[Block; 4]> = view.blocks().iter().copied().filter(is_settled).collect();
+    settled.iter().for_each(|&block| _ = editor.fold_terminator(block));
+    !settled.is_empty()
 }
 
 /// Where a block's branch stays in the loop, and where it leaves for.

@@ -182,3 +182,38 @@ latch:
 exit:
   ret void
 }
+
+define void @guard_has_loaded_it(ptr noalias %a, ptr %length, ptr %other) {
+entry:
+  %n = load i64, ptr %length, !range !{i64 0, i64 100}
+  %any = icmp ne i64 %n, 0
+  br i1 %any, label %loop, label %exit
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %again = load i64, ptr %length
+  %at = getelementptr i64, ptr %a, i64 %i
+  store i64 %again, ptr %at
+  %next = add i64 %i, 1
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret void
+}
+
+define void @changed_since_the_guard(ptr noalias %a, ptr %length, ptr %other) {
+entry:
+  %n = load i64, ptr %length, !range !{i64 0, i64 100}
+  store i64 1, ptr %other
+  %any = icmp ne i64 %n, 0
+  br i1 %any, label %loop, label %exit
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %again = load i64, ptr %length
+  %at = getelementptr i64, ptr %a, i64 %i
+  store i64 %again, ptr %at
+  %next = add i64 %i, 1
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret void
+}

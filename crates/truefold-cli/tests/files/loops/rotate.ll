@@ -101,3 +101,19 @@ body:
 exit:
   ret void
 }
+
+define void @settled_check(i64 %n) {
+entry:
+  br label %head
+head:
+  %i = phi i64 [ 0, %entry ], [ %next, %body ]
+  br i1 true, label %body, label %fail
+body:
+  %next = add i64 %i, 1
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %head, label %exit
+fail:
+  unreachable
+exit:
+  ret void
+}

@@ -95,3 +95,14 @@ go:
 stop:
   ret i64 0
 }
+
+define ptr @step_is_the_condition(ptr %p, i1 %c) {
+entry:
+  %step = zext i1 %c to i64
+  %next = getelementptr i8, ptr %p, i64 %step
+  br i1 %c, label %go, label %stop
+go:
+  ret ptr %next
+stop:
+  ret ptr null
+}

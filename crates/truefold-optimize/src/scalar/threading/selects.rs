@@ -10,7 +10,7 @@
 //! that steps `if p == end { p } else { p + 1 }`.
 
 use smallvec::SmallVec;
-use truefold_ir::{Block, Dominators, Editor, Inst, Opcode, Use};
+use truefold_ir::{Block, Dominators, Editor, Inst, Opcode, Use, Value};
 
 /// How many uses of a condition are looked at, and how many a select on it may have.
 const MAX_USES: usize = 32;
@@ -21,7 +21,9 @@ pub(super) fn choose_behind_branches(editor: &mut Editor<'_>) {
         let branch = editor.terminator(block).and_then(|end| editor.conditional_branch(end));
         let Some((condition, yes, no)) = branch.filter(|(_, yes, no)| yes != no) else { continue };
         let is_select = |&Use { user, position }: &Use| {
-            editor.opcode(user) == Opcode::Select && position == 0 && editor.uses(user).nth(MAX_USES).is_none()
+            matches!(editor.opcode(user), Opcode::Select | Opcode::ZExt)
+                && position == 0
+                && editor.uses(user).nth(MAX_USES).is_none()
         };
         let selects: SmallVec<[Inst; 4]> =
             editor.uses(condition).take(MAX_USES).filter(is_select).map(|used| used.user).collect();
@@ -43,10 +45,18 @@ pub(super) fn choose_behind_branches(editor: &mut Editor<'_>) {
                     editor.salvage(used.user);
                     editor.replace_debug_uses(used.user.into(), editor.ctx.poison(editor.ty(used.user)).into());
                 }
-                editor.set_operand(used.user, used.position, editor.operand(select, 1 + way));
+                editor.set_operand(used.user, used.position, arm(editor, select, way));
             }
             editor.erase_if_dead(select);
         }
+    }
+}
+
+/// What a select gives on the first or the second way. An extended condition is a select of one and zero.
+fn arm(editor: &Editor<'_>, select: Inst, way: usize) -> Value {
+    match editor.opcode(select) {
+        Opcode::ZExt => editor.ctx.small_int(editor.ty(select), (way == 0).into()).into(),
+        _ => editor.operand(select, 1 + way),
     }
 }
 
