@@ -73,6 +73,11 @@ fn run(ed: &mut Editor<'_>, settings: Settings, since: Option<usize>, observer: 
         Some(since) => cfg.cut_new_dead_ends(since),
         None => cfg.cut_dead_ends(),
     }
+    // Most small functions are one block that returns, where no fold applies.
+    let entry = cfg.ed.entry();
+    if cfg.ed.next_block(entry).is_none() && cfg.ed.opcode(cfg.end(entry)) == Opcode::Ret {
+        return;
+    }
     cfg.merge_exits();
     let mut worklist = since.map_or_else(|| Worklist::of_all_blocks(cfg.ed), Worklist::of_changes);
     // What needs the whole function happens between rounds.

@@ -78,21 +78,20 @@ impl Edge<'_, '_> {
         // Only what differs by edge, or what is tested elsewhere too, can be known here and not in the whole block.
         let may_differ =
             |value: Value| !value.is_const() && (self.local(value).is_some() || !editor.has_one_use(value));
+        let new_facts = || {
+            let mut facts = Facts::new(editor);
+            facts.look_less_far();
+            facts
+        };
         let truth = match self.translate(condition) {
             Some(value) if value.is_const() || value == at.into() || !may_differ(condition) => return None,
-            Some(value) => facts.get_or_insert_with(|| Facts::new(editor)).truth_at(editor, value, at)?,
+            Some(value) => facts.get_or_insert_with(new_facts).truth_at(editor, value, at)?,
             None => {
                 let compare = editor.defined_by(condition, Opcode::ICmp)?;
                 let [left, right] = [0, 1].map(|side| editor.operand(compare, side));
                 let (a, b) = (self.translate(left)?, self.translate(right)?);
                 require(may_differ(left) && ![a, b].contains(&at.into()) && !(a.is_const() && b.is_const()))?;
-                facts.get_or_insert_with(|| Facts::new(editor)).compare(
-                    editor,
-                    editor.op(compare).predicate()?,
-                    a,
-                    b,
-                    at,
-                )?
+                facts.get_or_insert_with(new_facts).compare(editor, editor.op(compare).predicate()?, a, b, at)?
             }
         };
         Some(if truth { yes } else { no })

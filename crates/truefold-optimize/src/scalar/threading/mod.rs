@@ -33,7 +33,7 @@ pub(super) fn run(editor: &mut Editor<'_>, tuning: Tuning) {
     let triple = editor.ctx.triple();
     let has_lanes = triple.is_amdgpu()
         || matches!(triple.arch, Arch::Nvptx | Arch::Nvptx64 | Arch::Spirv | Arch::Spirv32 | Arch::Spirv64);
-    if has_lanes || editor.policy().has_asynchronous_exceptions() {
+    if has_lanes || editor.next_block(editor.entry()).is_none() || editor.policy().has_asynchronous_exceptions() {
         return;
     }
     let limit = tuning.threshold("jump-threading", if tuning.level_of(editor) == Level::Oz { 3 } else { 6 }) as i32;
