@@ -198,3 +198,19 @@ fn refusal(name: &str, arm: &Arm, types: &Coverage, verdict: RuleVerdict) -> Opt
     };
     Some(format!("the rule `{name}` would fire at {types}, where it is {state}\n  {}: {why}\n  {advice}", arm.place))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nearly_all_integer_rules_are_proved_up_to_64_bits() {
+        let rules = Rule::built_in();
+        let standings: Vec<_> = rules.iter().filter(|rule| rule.is_integer()).map(Rule::standing).collect();
+        let count = |test: fn(&str) -> bool| standings.iter().flatten().filter(|standing| test(standing)).count();
+        let every = count(|standing| standing.ends_with("every width"));
+        let wide = count(|standing| standing.starts_with("proved") && !standing.starts_with("proved below"));
+        println!("of {} integer rules, {every} are proved at every width and {wide} up to 64 bits", standings.len());
+        assert!(100 * every >= 60 * standings.len() && 100 * wide >= 97 * standings.len());
+    }
+}
