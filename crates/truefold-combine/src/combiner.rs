@@ -68,6 +68,7 @@ pub struct Combiner<'e, 'a> {
     pub(super) keeps_denormals: bool,
     pub(super) scratch: Scratch,
     pub(super) goal: Goal,
+    pub(super) is_hurried: bool,
     fresh_starts_left: u8,
 }
 
@@ -90,15 +91,17 @@ impl<'e, 'a> Combiner<'e, 'a> {
             string_ends: StringEnds::default(),
             scratch: Scratch::default(),
             goal,
+            is_hurried: false,
             fresh_starts_left: MAX_FRESH_STARTS,
         }
     }
 
-    /// Leaves out the two searches that find the least for their cost: going through the function again when more has
-    /// become true of a loop, and following a condition through more than one instruction.
+    /// Leaves out the searches that find the least for their cost: going through the function again when more has
+    /// become true of a loop, applying a condition to what was computed before it, and asking whether every bit of a
+    /// sum or the like is known.
     pub fn hurry(&mut self) {
-        self.fresh_starts_left = 0;
-        self.facts.look_less_far();
+        (self.fresh_starts_left, self.is_hurried) = (0, true);
+        self.facts.limit_depth(0);
     }
 
     /// Applies folds until none fires. If that last ended when the editor's log was `since` entries long, it starts

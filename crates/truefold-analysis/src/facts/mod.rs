@@ -68,10 +68,10 @@ impl Facts {
         Self { guards: Guards::ignoring_branches(), ..Self::new(editor) }
     }
 
-    /// From now on, a condition that stands after a value's definition counts only if it is about that value or its
-    /// own operands.
-    pub fn look_less_far(&mut self) {
-        self.depth = 1;
+    /// From now on, a condition that stands after a value's definition counts only if it is about that value, or about
+    /// what that is computed from by at most `depth` instructions.
+    pub fn limit_depth(&mut self, depth: u8) {
+        self.depth = depth;
     }
 
     #[inline]

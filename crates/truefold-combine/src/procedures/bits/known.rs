@@ -44,7 +44,10 @@ fn known_constant(cx: &mut Combiner<'_, '_>, value: Value, at: Inst) -> Option<V
 }
 
 fn known_value(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
-    require(cx.goal != Goal::Glance)?;
+    use Opcode::*;
+    // In real programs these are hardly ever known unless their operands are, and then they fold as constants.
+    let is_unlikely = matches!(cx.ed.opcode(inst), Add | Sub | Mul | Shl | Or | Xor | Trunc | PtrToInt | Select);
+    require(cx.goal != Goal::Glance && !(cx.is_hurried && is_unlikely))?;
     known_constant(cx, inst.into(), inst).map(Rewrite::Replace)
 }
 

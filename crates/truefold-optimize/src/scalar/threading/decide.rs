@@ -80,7 +80,7 @@ impl Edge<'_, '_> {
             |value: Value| !value.is_const() && (self.local(value).is_some() || !editor.has_one_use(value));
         let new_facts = || {
             let mut facts = Facts::new(editor);
-            facts.look_less_far();
+            facts.limit_depth(1);
             facts
         };
         let truth = match self.translate(condition) {
