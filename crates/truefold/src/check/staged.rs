@@ -207,7 +207,10 @@ impl Change {
 fn snapshot(module: &ir::Module) -> Result<Module> {
     let mut bytes = Vec::new();
     truefold_bitcode::write(module, &mut bytes)?;
-    truefold_bitcode::read(&bytes).map(Module::around).map_err(|error| Error::Read(error.to_string()))
+    let mut copy = truefold_bitcode::read(&bytes).map_err(|error| Error::Read(error.to_string()))?;
+    // Reading bitcode upgrades an old data layout, and functions under two layouts cannot be compared.
+    copy.ctx.retarget(None, Some(module.ctx.layout().clone()));
+    Ok(Module::around(copy))
 }
 
 /// The function after at most `count` steps, the number that were taken, and the last of them.
