@@ -230,7 +230,7 @@ mod tests {
 
     #[test]
     fn each_class_has_one_aligned_size_that_wastes_little() {
-        for wanted in (1..PIECE).chain((PIECE..=MAX_BLOCK).step_by(ALIGN).flat_map(|size| [size - ALIGN + 1, size])) {
+        for wanted in 1..=MAX_BLOCK {
             let (class, size) = size_class(wanted);
             assert!(size >= wanted && size - wanted < (wanted / 8).max(ALIGN) + 1 && size % ALIGN == 0, "{wanted}");
             assert_eq!(class_size(class), size, "{wanted}");
