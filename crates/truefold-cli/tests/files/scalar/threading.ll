@@ -106,3 +106,14 @@ go:
 stop:
   ret ptr null
 }
+
+define float @other_arm_would_raise(float %x, i1 %c) strictfp {
+entry:
+  %step = select i1 %c, float 1.0, float 0.0
+  %next = fdiv float %x, %step
+  br i1 %c, label %stop, label %go
+go:
+  ret float %next
+stop:
+  ret float 0.0
+}

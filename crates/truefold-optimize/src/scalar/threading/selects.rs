@@ -10,6 +10,7 @@
 //! that steps `if p == end { p } else { p + 1 }`.
 
 use smallvec::SmallVec;
+use truefold_analysis::memory::is_speculatable;
 use truefold_ir::{Block, Dominators, Editor, Inst, Opcode, Use, Value};
 
 /// How many uses of a condition are looked at, and how many a select on it may have.
@@ -34,6 +35,7 @@ pub(super) fn choose_behind_branches(editor: &mut Editor<'_>) {
                     let (opcode, uses) = (editor.opcode(used.user), editor.uses(used.user));
                     opcode.is_pure()
                         && !opcode.is_int_division()
+                        && is_speculatable(editor, used.user)
                         && uses.enumerate().all(|(count, used)| count < MAX_USES && is_behind(way, used))
                 };
                 let directly = [yes, no].into_iter().position(|way| is_behind(way, used));
