@@ -1,8 +1,12 @@
 //! The command's memory allocator.
 //!
 //! A run is short and fills fresh memory all the time, so with the system's allocator a tenth of it goes to page
-//! faults and to `malloc`. Here small blocks are cut from huge pages, and each thread keeps those that it frees in
-//! lists by size, with no lock. A freed block may be cut up, but is never joined or given back to the system.
+//! faults and to `malloc`. Here blocks are cut from pieces whose pages come all at once, and each thread keeps those
+//! that it frees in lists by size, with no lock. A freed block may be cut up, but is never joined or given back to the
+//! system.
+//!
+//! It asks for huge pages only for the largest tables. A virtual machine may hand its free ones back to its host, and
+//! each then takes milliseconds to get.
 
 #![expect(unsafe_code)]
 
@@ -13,16 +17,11 @@ use std::sync::{Mutex, PoisonError};
 
 const ALIGN: usize = 16;
 /// Larger blocks come from the system, and go back to it.
-const MAX_BLOCK: usize = 2 * HUGE_PAGE;
-/// The least that a thread takes at a time of new memory, and of its freed blocks.
-const PIECE: usize = 1 << 14;
+const MAX_BLOCK: usize = 4 << 20;
+/// The least that a thread takes at a time of new memory, which even the shortest run fills, and of its freed blocks.
+const PIECE: usize = 128 << 10;
 const MIN_PIECE: usize = 1 << 10;
-const PAGE: usize = 4 << 10;
-/// What even the shortest run fills. One call gets these pages sooner than a fault for each.
-#[cfg(target_os = "linux")]
-const ALWAYS_USED: usize = 28 * PAGE;
-const HUGE_PAGE: usize = 2 << 20;
-const REGION: usize = 8 * HUGE_PAGE;
+const REGION: usize = 16 << 20;
 const CLASS_COUNT: usize = size_class(MAX_BLOCK).0 + 1;
 
 pub struct Allocator;
@@ -76,33 +75,21 @@ fn class_of(layout: Layout) -> Option<(usize, usize)> {
     (layout.size() <= MAX_BLOCK && layout.align() <= ALIGN).then(|| size_class(layout.size()))
 }
 
-fn cut_shared(size: usize) -> Option<*mut u8> {
-    let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
-    if shared.len < size {
-        let mut region = std::mem::ManuallyDrop::new(memmap2::MmapMut::map_anon(REGION).ok()?);
-        // A small run stays within the first pages, which are ordinary ones. Any run works without huge ones.
-        let ordinary = if shared.start.is_null() { HUGE_PAGE / 4 } else { 0 };
-        let skipped = if ordinary > 0 { HUGE_PAGE - ordinary } else { 0 };
-        #[cfg(target_os = "linux")]
-        let _ = region.advise_range(memmap2::Advice::HugePage, skipped + ordinary, REGION - skipped - ordinary);
-        #[cfg(target_os = "linux")]
-        if ordinary > 0 {
-            let _ = region.advise_range(memmap2::Advice::PopulateWrite, skipped, ALWAYS_USED);
+/// New memory, of at least [`PIECE`] bytes.
+fn new_piece(len: usize) -> Option<Fresh> {
+    let start = {
+        let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
+        if shared.len < len {
+            let mut region = std::mem::ManuallyDrop::new(memmap2::MmapMut::map_anon(REGION).ok()?);
+            *shared = Fresh { start: region.as_mut_ptr(), len: REGION };
         }
-        *shared = Fresh { start: region.as_mut_ptr().wrapping_add(skipped), len: REGION - skipped };
-    }
-    shared.cut(size)
-}
-
-/// Has the system clear the huge pages that so many more bytes of small blocks will reach, within the current region.
-pub fn prepare(bytes: u64) {
-    let Fresh { start, len } = *SHARED.lock().unwrap_or_else(PoisonError::into_inner);
-    let reach = bytes.min(len.saturating_sub(PAGE) as u64) as usize;
-    for _page in (start.align_offset(HUGE_PAGE)..reach).step_by(HUGE_PAGE).map(|at| start.wrapping_add(at)) {
-        // SAFETY: the page lies in a region, which is never unmapped, and this advice changes no contents.
-        #[cfg(target_os = "linux")]
-        let _ = unsafe { rustix::mm::madvise(_page.cast(), PAGE, rustix::mm::Advice::LinuxPopulateWrite) };
-    }
+        shared.cut(len)?
+    };
+    // One call gets the pages sooner than a fault for each.
+    // SAFETY: the piece lies in a region, which is never unmapped, and this advice changes no contents.
+    #[cfg(target_os = "linux")]
+    let _ = unsafe { rustix::mm::madvise(start.cast(), len, rustix::mm::Advice::LinuxPopulateWrite) };
+    Some(Fresh { start, len })
 }
 
 /// # Safety
@@ -126,7 +113,7 @@ fn adopt(block: *mut u8, size: usize) -> *mut u8 {
         // SAFETY: this advice changes no contents, whatever else shares the block's first and last page.
         #[cfg(target_os = "linux")]
         let _ = unsafe {
-            let before = block.addr() % PAGE;
+            let before = block.addr() % (4 << 10);
             rustix::mm::madvise(block.wrapping_sub(before).cast(), before + size, rustix::mm::Advice::LinuxHugepage)
         };
     }
@@ -162,8 +149,7 @@ impl Heap {
             // The largest functions go first, so the tables of one are too large for any later one unless they are cut up.
             let larger = (class + 1).max(const { size_class(MIN_PIECE).0 })..CLASS_COUNT;
             let freed = larger.into_iter().find_map(|it| Some(Fresh { start: self.take(it)?, len: class_size(it) }));
-            let len = size.max(PIECE);
-            let next = freed.or_else(|| Some(Fresh { start: cut_shared(len)?, len }))?;
+            let next = freed.or_else(|| new_piece(size.max(PIECE)))?;
             let mut rest = std::mem::replace(&mut piece, next);
             while rest.len > 0 {
                 let largest = size_class(rest.len + 1).0 - 1;
@@ -246,7 +232,6 @@ mod tests {
                 assert!(blocks[tag].iter().step_by(7).all(|&byte| byte == tag as u8));
                 blocks[tag].resize(random % (1 << (random % 24)), tag as u8);
                 blocks[tag].shrink_to_fit();
-                prepare(random as u64);
                 assert!(vec![0u8; random % 300].iter().all(|&byte| byte == 0));
             }
             blocks

@@ -97,24 +97,15 @@ fn notes() -> String {
 }
 
 impl Args {
-    /// About how many bytes the input would be as text, unless it comes from a stream.
-    fn text_size(&self) -> Option<u64> {
-        let bytes = std::fs::metadata(&self.file).ok().filter(|file| file.is_file())?.len();
-        Some(if self.file.extension().is_some_and(|it| it == "bc") { 4 * bytes } else { bytes })
-    }
-
-    /// Whether the work is less than that of starting a thread.
+    /// Whether the work is less than that of starting a thread. Bitcode is about a quarter the size of text.
     pub fn is_small(&self) -> bool {
-        !self.check && self.text_size().is_some_and(|size| size < 1 << 14)
+        let limit = if self.file.extension().is_some_and(|it| it == "bc") { 1 << 12 } else { 1 << 14 };
+        !self.check && std::fs::metadata(&self.file).is_ok_and(|file| file.is_file() && file.len() < limit)
     }
 }
 
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let mut tally = Tally::start(&args.tally);
-    // Reading starts on one thread, and the system is slow to clear memory. A run fills at least this much.
-    if let Some(size) = args.text_size().filter(|_| rayon::current_num_threads() > 1) {
-        rayon::spawn(move || crate::allocator::prepare(size.saturating_mul(3)));
-    }
     let mut module = input::read_module_for(&args.file, args.mtriple.as_deref(), args.data_layout.as_deref())?;
     tally.mark("read and verify");
     args.output.admit(&module, &args.file)?;
