@@ -4,16 +4,16 @@
 //! faults and to `malloc`. Here blocks are cut from pieces whose pages come all at once, and each thread keeps those
 //! that it frees in lists by size, with no lock. A freed block may be cut up, but is never joined or given back to the
 //! system.
-//!
-//! It asks for huge pages only for the largest tables. A virtual machine may hand its free ones back to its host, and
-//! each then takes milliseconds to get.
 
 #![expect(unsafe_code)]
+
+mod pages;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::ptr::{self, null_mut};
-use std::sync::{Mutex, PoisonError};
+
+use pages::Fresh;
 
 const ALIGN: usize = 16;
 /// Larger blocks come from the system, and go back to it.
@@ -21,38 +21,15 @@ const MAX_BLOCK: usize = 4 << 20;
 /// The least that a thread takes at a time of new memory, which even the shortest run fills, and of its freed blocks.
 const PIECE: usize = 128 << 10;
 const MIN_PIECE: usize = 1 << 10;
-const REGION: usize = 16 << 20;
 const CLASS_COUNT: usize = size_class(MAX_BLOCK).0 + 1;
 
 pub struct Allocator;
-
-/// Memory that blocks are cut from.
-#[derive(Clone, Copy)]
-struct Fresh {
-    start: *mut u8,
-    len: usize,
-}
-
-// SAFETY: the memory belongs to whoever holds this.
-unsafe impl Send for Fresh {}
-
-impl Fresh {
-    const NONE: Self = Self { start: null_mut(), len: 0 };
-
-    fn cut(&mut self, size: usize) -> Option<*mut u8> {
-        let block = self.start;
-        *self = Self { len: self.len.checked_sub(size)?, start: block.wrapping_add(size) };
-        Some(block)
-    }
-}
 
 struct Heap {
     /// For each class the last block that was freed, which holds the address of the one before.
     freed: [Cell<*mut u8>; CLASS_COUNT],
     piece: Cell<Fresh>,
 }
-
-static SHARED: Mutex<Fresh> = Mutex::new(Fresh::NONE);
 
 thread_local! {
     static HEAP: Heap = const { Heap { freed: [const { Cell::new(null_mut()) }; CLASS_COUNT], piece: Cell::new(Fresh::NONE) } };
@@ -75,23 +52,6 @@ fn class_of(layout: Layout) -> Option<(usize, usize)> {
     (layout.size() <= MAX_BLOCK && layout.align() <= ALIGN).then(|| size_class(layout.size()))
 }
 
-/// New memory, of at least [`PIECE`] bytes.
-fn new_piece(len: usize) -> Option<Fresh> {
-    let start = {
-        let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
-        if shared.len < len {
-            let mut region = std::mem::ManuallyDrop::new(memmap2::MmapMut::map_anon(REGION).ok()?);
-            *shared = Fresh { start: region.as_mut_ptr(), len: REGION };
-        }
-        shared.cut(len)?
-    };
-    // One call gets the pages sooner than a fault for each.
-    // SAFETY: the piece lies in a region, which is never unmapped, and this advice changes no contents.
-    #[cfg(target_os = "linux")]
-    let _ = unsafe { rustix::mm::madvise(start.cast(), len, rustix::mm::Advice::LinuxPopulateWrite) };
-    Some(Fresh { start, len })
-}
-
 /// # Safety
 /// The size is not zero.
 #[inline(never)]
@@ -110,12 +70,7 @@ fn adopt(block: *mut u8, size: usize) -> *mut u8 {
         exit();
     }
     if size > MAX_BLOCK {
-        // SAFETY: this advice changes no contents, whatever else shares the block's first and last page.
-        #[cfg(target_os = "linux")]
-        let _ = unsafe {
-            let before = block.addr() % (4 << 10);
-            rustix::mm::madvise(block.wrapping_sub(before).cast(), before + size, rustix::mm::Advice::LinuxHugepage)
-        };
+        pages::prefer_huge(block, size);
     }
     block
 }
@@ -149,7 +104,7 @@ impl Heap {
             // The largest functions go first, so the tables of one are too large for any later one unless they are cut up.
             let larger = (class + 1).max(const { size_class(MIN_PIECE).0 })..CLASS_COUNT;
             let freed = larger.into_iter().find_map(|it| Some(Fresh { start: self.take(it)?, len: class_size(it) }));
-            let next = freed.or_else(|| new_piece(size.max(PIECE)))?;
+            let next = freed.or_else(|| pages::take(size.max(PIECE)))?;
             let mut rest = std::mem::replace(&mut piece, next);
             while rest.len > 0 {
                 let largest = size_class(rest.len + 1).0 - 1;
