@@ -140,10 +140,11 @@ pub(super) struct Cache {
     /// The places of facts that may no longer follow from their operands'.
     queue: BinaryHeap<Reverse<u32>>,
     pub improved: Vec<Value>,
-    /// The values whose numbers were found to depend on themselves.
-    loops: Vec<Value>,
-    /// Whether an edit has reached any fact since the first of those was found.
-    is_edited: bool,
+    /// The values whose numbers were found to depend on themselves, each with the count of facts at that time. The facts
+    /// round its loop have their places from there up to its own.
+    loops: Vec<(Value, u32)>,
+    /// The places of the facts that edits have reached since the first of those was found.
+    edited: Vec<u32>,
 }
 
 /// A size for a table of slots that leaves room for new instructions.
@@ -155,6 +156,14 @@ impl Cache {
     pub fn new(editor: &Editor<'_>) -> Self {
         let facts = Vec::with_capacity(editor.slot_count() * 3 / 4);
         Self { slots: vec![Default::default(); with_room(editor)], facts, ..Self::default() }
+    }
+
+    /// Forgets all facts. Nothing may be pending or queued.
+    fn clear(&mut self) {
+        self.slots.fill(Default::default());
+        self.facts.clear();
+        self.improved.clear();
+        self.loops.clear();
     }
 
     #[inline]
@@ -191,13 +200,6 @@ impl Cache {
         if self.enqueue(inst) {
             self.recheck_users(editor, inst.into());
         }
-    }
-
-    /// Like [`Self::recheck`], after an edit.
-    #[inline]
-    pub fn note_edit(&mut self, editor: &Editor<'_>, inst: Inst) {
-        self.recheck(editor, inst);
-        self.is_edited |= !self.loops.is_empty() && !self.queue.is_empty();
     }
 
     fn recheck_users(&mut self, editor: &Editor<'_>, value: Value) {
@@ -250,7 +252,7 @@ impl Facts {
         }
         if self.cache.slot(node).open {
             if !std::mem::replace(&mut self.cache.slot(node).watched, true) && node.1 == Aspect::Value {
-                self.cache.loops.push(node.0);
+                self.cache.loops.push((node.0, self.cache.facts.len() as u32));
             }
         } else {
             self.cache.pending.push(node);
@@ -299,23 +301,35 @@ impl Facts {
 
     /// Empties the queue, which restores the invariant.
     #[inline]
-    pub(super) fn settle(&mut self, editor: &Editor<'_>, reports: bool) {
+    pub(super) fn settle(&mut self, editor: &Editor<'_>, follows_edits: bool) {
         while let Some(Reverse(place)) = self.cache.queue.pop() {
-            self.revise(editor, place as usize - 1, reports);
+            self.cache.edited.extend((follows_edits && !self.cache.loops.is_empty()).then_some(place));
+            self.revise(editor, place as usize - 1, follows_edits);
         }
     }
 
     /// Forgets all facts if edits may have made more true of a loop, and says whether they have. Facts that follow from
     /// each other outlast an edit, though stronger ones may then do so too.
     pub fn start_afresh(&mut self, editor: &Editor<'_>) -> bool {
-        if !self.cache.is_edited {
+        if self.cache.edited.is_empty() {
             return false;
         }
         self.catch_up(editor);
-        let old = std::mem::replace(&mut self.cache, Cache::new(editor));
+        let mut edited = std::mem::take(&mut self.cache.edited);
+        edited.sort_unstable();
+        let edited_loop = |&(head, first): &(Value, u32)| {
+            let head = head.as_inst().filter(|&head| !editor.is_erased(head))?;
+            let last = self.cache.slots[head.index()][Aspect::Value as usize].place;
+            let next_edited = *edited.get(edited.partition_point(|&place| place <= first))?;
+            (next_edited <= last).then(|| (head, self.cache.facts[last as usize - 1].0))
+        };
+        let heads: Vec<(Inst, Fact)> = self.cache.loops.iter().filter_map(edited_loop).collect();
+        if heads.is_empty() {
+            return false;
+        }
+        self.cache.clear();
         self.recent_keys.fill(None);
-        old.loops.iter().filter_map(|head| head.as_inst()).filter(|&head| !editor.is_erased(head)).any(|at| {
-            let kept = old.facts[old.slots[at.index()][Aspect::Value as usize].place as usize - 1].0;
+        heads.into_iter().any(|(at, kept)| {
             let fresh = self.fact(editor, at.into(), Aspect::Value, Point { at, depth: Some(0) });
             fresh.join(&kept) != fresh
         })

@@ -99,10 +99,10 @@ impl Facts {
                 && last.replace(inst) != Some(inst)
                 && !editor.is_erased(inst)
             {
-                self.cache.note_edit(editor, inst);
+                self.cache.recheck(editor, inst);
                 self.witnesses.update(editor, inst);
                 self.guards.update(editor, inst, |user| {
-                    self.cache.note_edit(editor, user);
+                    self.cache.recheck(editor, user);
                     self.guarded.push(user);
                 });
             }

@@ -30,6 +30,15 @@ impl Test {
         Some(Self { predicate, samesign: how.samesign, left, right })
     }
 
+    /// Whether it may say something of a value that has another use. Most tests are of what was just read for them.
+    fn may_tell_of_more(self, editor: &Editor<'_>) -> bool {
+        let masked = editor.defined_by(self.left, Opcode::And).filter(|&and| editor.operand(and, 1).is_const());
+        let source = masked.map_or(self.left, |and| editor.operand(and, 0));
+        let is_read = source.as_inst().is_some_and(|it| matches!(editor.opcode(it), Opcode::Load | Opcode::Call));
+        let is_private = is_read && editor.has_one_use(source) && editor.has_one_use(self.left);
+        !(is_private && self.right.is_const() && source.as_inst().is_some_and(|it| editor.intrinsic_of(it).is_none()))
+    }
+
     pub fn swapped(self) -> Self {
         Self { predicate: self.predicate.swapped(), left: self.right, right: self.left, ..self }
     }
@@ -110,6 +119,7 @@ impl Induction {
         let mut tests = Tests::new();
         self.tests_on_edge(editor, entry, self.forest.header(self.this), &mut tests);
         self.tests_above(editor, entry, &mut tests);
+        tests.retain(|test| test.may_tell_of_more(editor));
         for test in &tests {
             let Some(bound) = editor.ctx.as_int(test.right) else { continue };
             let is_non_negative = match test.predicate {

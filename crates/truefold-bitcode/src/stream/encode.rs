@@ -175,14 +175,18 @@ impl Pen<'_> {
         put(rest);
     }
 
+    /// Appends a number in chunks of at most half of [`MAX_BITS`].
     #[inline]
     fn vbr(&mut self, mut value: u64, width: u32) {
         let more = 1 << (width - 1);
-        while value >= more {
+        while value >= more * more {
             self.fixed(value & (more - 1) | more, width);
             value >>= width - 1;
         }
-        self.fixed(value, width);
+        // Whether one chunk or two are left is a toss-up, so it does not branch on that.
+        let has_second = u32::from(value >= more);
+        let chunks = value & (more - 1) | u64::from(has_second) * more | value >> (width - 1) << width;
+        self.fixed(chunks, width << has_second);
     }
 }
 

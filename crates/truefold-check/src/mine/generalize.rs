@@ -191,7 +191,7 @@ impl Rewrite {
                 let narrow = NARROW.map(|to| guard.resized(&from, &to));
                 let kept = trials.iter().filter(|trial| narrow[trial.widths].evaluate(&[], &trial.symbols) == Some(1));
                 let (right, all) = kept.fold((0.0, 0.0), |(right, all), it| (right + f64::from(it.held), all + 1.0));
-                right * (right / all / (good as f64 / trials.len() as f64)).ln()
+                right * libm::log(right / all / (good as f64 / trials.len() as f64))
             };
             let gains = guards.iter().map(|guard| (gain(guard), guard)).filter(|&(gain, _)| gain > 0.0);
             self.conditions.push(gains.reduce(|best, next| if next.0 > best.0 { next } else { best })?.1.clone());

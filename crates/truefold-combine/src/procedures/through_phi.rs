@@ -161,11 +161,14 @@ impl Combiner<'_, '_> {
 }
 
 fn same_on_all_arms(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
-    let phi = first_phi(cx, inst).filter(|_| !cx.ed.opcode(inst).is_cast())?;
+    let phi = first_phi(cx, inst).filter(|_| !cx.is_hurried && !cx.ed.opcode(inst).is_cast())?;
     let block = cx.ed.block_of(phi);
     // Arithmetic with a constant tells its operands apart, or else the analyses know its value.
     let is_arithmetic = cx.ed.opcode(inst).is_int_binary() && cx.ed.operand(inst, 1).is_const();
     require(!is_arithmetic)?;
+    // The same goes for a compare with a constant, unless the arms lie on both sides of it.
+    let is_test = cx.ed.opcode(inst) == Opcode::ICmp && cx.ed.operand(inst, 1).is_const();
+    require(!is_test || cx.ed.op(inst).predicate()?.is_equality() && !cx.ctx.is_zero(cx.ed.operand(inst, 1)))?;
     require(cx.is_known_on_entry(&SmallVec::<[Value; 4]>::from_slice(cx.ed.operands(inst)), block))?;
     let mut common = None;
     for arm in 0..cx.ed.operands(phi).len() / 2 {

@@ -2,8 +2,11 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::hash::BuildHasher;
 
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// What follows the sigil of a value, a block or a type.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
@@ -28,12 +31,15 @@ const MANY_NAMES: usize = 1 << 12;
 pub(super) struct Names<'a, T> {
     near: Vec<Option<T>>,
     far: FxHashMap<u32, T>,
-    named: FxHashMap<Cow<'a, [u8]>, T>,
+    /// In the order in which they came, since a name is mostly used soon after. That keeps the random accesses to
+    /// `places`, which is an eighth the size.
+    named: Vec<(Cow<'a, [u8]>, T)>,
+    places: HashTable<u32>,
 }
 
 impl<T> Default for Names<'_, T> {
     fn default() -> Self {
-        Self { near: Vec::new(), far: FxHashMap::default(), named: FxHashMap::default() }
+        Self { near: Vec::new(), far: FxHashMap::default(), named: Vec::new(), places: HashTable::new() }
     }
 }
 
@@ -43,15 +49,17 @@ impl<'a, T: Copy> Names<'a, T> {
         self.near.clear();
         self.near.resize(count, None);
         self.far = FxHashMap::default();
-        if self.named.capacity() > count.max(64) * 64 {
-            self.named = FxHashMap::default();
+        if self.places.capacity() > count.max(64) * 64 {
+            self.places = HashTable::new();
         }
+        self.places.clear();
         self.named.clear();
     }
 
     /// Makes room for so many names.
     pub fn reserve(&mut self, count: usize) {
         self.named.reserve(count);
+        self.places.reserve(count, |&place| hash(&self.named[place as usize].0));
     }
 
     #[inline(always)]
@@ -71,7 +79,8 @@ impl<'a, T: Copy> Names<'a, T> {
 
     #[inline]
     fn get_named(&self, name: &[u8]) -> Option<T> {
-        self.named.get(name).copied()
+        let place = self.places.find(hash(name), |&place| *self.named[place as usize].0 == *name)?;
+        Some(self.named[*place as usize].1)
     }
 
     /// Returns what the key stood for until now.
@@ -80,12 +89,27 @@ impl<'a, T: Copy> Names<'a, T> {
         match key {
             Key::Number(number) if let Some(entry) = self.near.get_mut(number as usize) => entry.replace(value),
             Key::Number(number) => self.far.insert(number, value),
-            Key::Name(name) => {
-                if self.named.len() == MANY_NAMES {
-                    self.named.reserve(self.near.len().saturating_sub(MANY_NAMES));
-                }
-                self.named.insert(name, value)
+            Key::Name(name) => self.insert_named(name, value),
+        }
+    }
+
+    fn insert_named(&mut self, name: Cow<'a, [u8]>, value: T) -> Option<T> {
+        if self.named.len() == MANY_NAMES {
+            self.reserve(self.near.len().saturating_sub(MANY_NAMES));
+        }
+        let name_at = |&place: &u32| &*self.named[place as usize].0;
+        match self.places.entry(hash(&name), |place| *name_at(place) == *name, |place| hash(name_at(place))) {
+            Entry::Occupied(place) => Some(std::mem::replace(&mut self.named[*place.get() as usize].1, value)),
+            Entry::Vacant(place) => {
+                place.insert(self.named.len() as u32);
+                self.named.push((name, value));
+                None
             }
         }
     }
+}
+
+#[inline]
+fn hash(name: &[u8]) -> u64 {
+    FxBuildHasher.hash_one(name)
 }
