@@ -144,7 +144,7 @@ impl<'a> Work<'a> {
     }
 
     pub fn callees_first(self, plan: &Plan, bodies: Vec<Body>) -> (Results, Vec<Outcome>) {
-        let (graph, store) = (&plan.graph, FunctionStore::new(&plan.graph, &plan.references));
+        let (graph, store) = (&plan.graph, FunctionStore::new(self.ctx, &bodies, &plan.graph, &plan.references));
         let functions: Vec<Global> = bodies.iter().map(Body::function).collect();
         let scheduler = Scheduler::new(self, plan, &store, bodies);
         if self.driver.is_serial {

@@ -35,7 +35,9 @@ pub(super) fn estimate(ctx: &Context, body: &Body, order: &[Block]) -> Vec<Heat>
             || body.insts(block).any(is_sign);
     }
     let mut heats = vec![Heat::Cold; body.block_count()];
-    heats[body.entry().index()] = Heat::Warm;
+    // A function that only throws or aborts, and has no loop, is on the way to a dead end from its start.
+    let returns = order.iter().any(|&block| body.opcode(end(block)) == Opcode::Ret);
+    heats[body.entry().index()] = if returns || !is_shunned[body.entry().index()] { Heat::Warm } else { Heat::Cold };
     for &block in order {
         if heats[block.index()] == Heat::Warm {
             let weights = weights(ctx, body, end(block)).filter(|it| it.len() == body.successors(block).count());

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use rustc_hash::FxHashSet;
 use truefold_analysis::{CallGraph, References, references_of_body};
-use truefold_ir::{AttrList, Body, Context, Editor, Global};
+use truefold_ir::{AttrKind, AttrList, Body, Context, Editor, Global};
 
 use crate::attrs::call_sites;
 use crate::inline::Profile;
@@ -37,13 +37,25 @@ impl Finished {
 pub struct FunctionStore<'a> {
     graph: &'a CallGraph,
     references: &'a References,
+    /// For each function, whether a use of it stands in an `alwaysinline` function that will be copied several times.
+    is_used_in_copies: Vec<bool>,
     places: Vec<RwLock<Option<Arc<Finished>>>>,
 }
 
 impl<'a> FunctionStore<'a> {
     /// An empty place for each function.
-    pub fn new(graph: &'a CallGraph, references: &'a References) -> Self {
-        Self { graph, references, places: graph.order.iter().map(|_| RwLock::default()).collect() }
+    pub fn new(ctx: &Context, bodies: &[Body], graph: &'a CallGraph, references: &'a References) -> Self {
+        let mut is_used_in_copies = vec![false; bodies.len()];
+        for node in graph.order.iter().rev().map(|&node| node as usize) {
+            let function = bodies[node].function();
+            let attrs = ctx.global(function).function().map(|function| function.attrs).unwrap_or_default();
+            if ctx.fn_attrs(attrs).has(AttrKind::AlwaysInline)
+                && (is_used_in_copies[node] || references.usage(function).calls > 1)
+            {
+                graph.uses[node].iter().for_each(|&used| is_used_in_copies[used as usize] = true);
+            }
+        }
+        Self { graph, references, is_used_in_copies, places: bodies.iter().map(|_| RwLock::default()).collect() }
     }
 
     /// What the task for one function may see.
@@ -78,9 +90,13 @@ impl Callees<'_> {
         places.filter_map(|place| place.read().unwrap_or_else(PoisonError::into_inner).clone())
     }
 
-    /// Whether the module began with one call of a function and no other use, here or elsewhere.
+    /// Whether the module began with one call of a function and no other use, here or elsewhere, and `alwaysinline` will
+    /// not make several calls of that one.
     pub(crate) fn has_one_call(&self, ctx: &Context, function: Global) -> bool {
-        self.store.references.are_all_calls_known(ctx, function) && self.store.references.usage(function).calls == 1
+        let FunctionStore { graph, references, is_used_in_copies, .. } = self.store;
+        references.are_all_calls_known(ctx, function)
+            && references.usage(function).calls == 1
+            && graph.node(function).is_some_and(|node| !is_used_in_copies[node as usize])
     }
 
     pub(crate) fn is_caller_recursive(&self) -> bool {

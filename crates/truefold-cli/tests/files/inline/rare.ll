@@ -43,3 +43,15 @@ other:
 done:
   ret void
 }
+
+declare void @abort() noreturn
+
+; It can only abort, so even its first call is cold.
+define void @fails(i32 %x) {
+entry:
+  call void @callee(i32 %x)
+  br label %end
+end:
+  call void @abort()
+  unreachable
+}
