@@ -49,3 +49,20 @@ define double @roots() {
   %sum = fadd double %fine, %error
   ret double %sum
 }
+
+define double @root_of_squares(double %x, double %y) {
+  %xx = fmul double %x, %x
+  %sum = call double @llvm.fmuladd.f64(double %y, double %y, double %xx)
+  %root = call double @sqrt(double noundef %sum)
+  ret double %root
+}
+
+; Each of these may set `errno`: the first if %x is `undef`.
+define double @roots_that_may_fail(double %x, double noundef %y) {
+  %xx = fmul double %x, %x
+  %first = call double @sqrt(double %xx)
+  %sum = fadd double %xx, %y
+  %second = call double @sqrt(double noundef %sum)
+  %both = fadd double %first, %second
+  ret double %both
+}

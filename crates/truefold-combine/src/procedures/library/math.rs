@@ -10,6 +10,9 @@ use truefold_transform::require;
 
 use super::{LibraryCall, functions};
 
+/// How many terms of a sum of squares are looked at.
+const MAX_SQUARES: u8 = 6;
+
 /// The functions that are their intrinsic, since they never set `errno`.
 const EXACT: [(&str, Intrinsic); 11] = [
     ("fabs", Intrinsic::FABS),
@@ -130,7 +133,7 @@ impl LibraryCall<'_, '_, '_> {
         let folded = match name {
             "pow" => self.power(),
             "exp2" => self.power_of_two(x),
-            "sqrt" => self.root_of_exponential(),
+            "sqrt" => self.root_of_exponential().or_else(|| self.root_without_error()),
             "log" | "log2" | "log10" => self.logarithm(name),
             "cos" | "cosh" => self.even_function(),
             "sin" | "sinh" | "tan" | "erf" => self.of_inverse(name).or_else(|| self.odd_function()),
@@ -200,6 +203,32 @@ impl LibraryCall<'_, '_, '_> {
         let (like, exponent, half) = (self.inst, self.cx.ed.arguments(inner)[0], self.float(0.5));
         let halved = self.build().fmul(like, exponent, half);
         Some(self.in_stead_of(inner, halved))
+    }
+
+    /// ```text
+    /// sqrt(fadd (fmul %x, %x), 1.0)  =>  llvm.sqrt(fadd (fmul %x, %x), 1.0)
+    /// ```
+    fn root_without_error(&mut self) -> Option<Value> {
+        let (x, ed) = (self.args[0], &*self.cx.ed);
+        require(!self.is_intrinsic() && !self.is_pure() && !functions::is_own_math(ed, "sqrt", self.ty))?;
+        // The two uses of an `undef` in a square may differ. If that changed a `noundef` argument, the call would be undefined.
+        let depth = if ed.param_has(self.ctx, self.inst, 0, AttrKind::NoUndef) { MAX_SQUARES } else { 0 };
+        self.is_never_below_zero(x, depth).then(|| self.intrinsic(Intrinsic::SQRT, &[self.ty], &[x]))
+    }
+
+    /// Besides what is known, it takes a sum of squares that is at most `depth` instructions deep.
+    fn is_never_below_zero(&mut self, value: Value, depth: u8) -> bool {
+        if self.is_never(value, FpClass::NEGATIVE - FpClass::NEG_ZERO) {
+            return true;
+        }
+        let (ed, Some((inst, depth))) = (&*self.cx.ed, value.as_inst().zip(depth.checked_sub(1))) else { return false };
+        match (ed.opcode(inst), ed.intrinsic_of(inst), ed.arguments(inst)) {
+            (Opcode::FMul, _, &[a, b]) => a == b,
+            (Opcode::FPExt | Opcode::FPTrunc, _, &[a]) => self.is_never_below_zero(a, depth),
+            (Opcode::FAdd, _, &[a, b]) => self.is_never_below_zero(a, depth) && self.is_never_below_zero(b, depth),
+            (_, Some(Intrinsic::FMA | Intrinsic::FMULADD), &[a, b, c]) => a == b && self.is_never_below_zero(c, depth),
+            _ => false,
+        }
     }
 
     /// Calls an exponential anew with another exponent, and erases the old call.
