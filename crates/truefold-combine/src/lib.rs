@@ -18,6 +18,7 @@ pub use catalogue::{Catalogue, RULE_SOURCES, llvm_names, procedure_names};
 pub use combiner::{Combiner, Goal};
 pub use engine::{Fit, Nearness, Referee};
 use procedure::{On, Operands, Procedure, Rewrite, Stage};
+pub use procedures::library_function;
 pub use truefold_rules::Form;
 use truefold_transform::{FunctionPass, Observer, PassError};
 

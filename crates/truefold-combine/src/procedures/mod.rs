@@ -26,6 +26,7 @@ mod vector;
 
 pub(super) use flow::scopes::Scopes;
 pub(super) use library::StringEnds;
+pub use library::library_function;
 pub(super) use targets::traps_or_converts;
 
 use super::Procedure;

@@ -10,7 +10,7 @@
 //! of a structure count as one. A loop with nothing left to do is deleted, so that the one around it gets its turn.
 //!
 //! The loop must have one exit with a trip count, and be unable to stop on the way. Nothing else in it may touch the
-//! array, and the function must be allowed to call the C library.
+//! array, and the function must be allowed to call the C library. [`search`] takes loops that store nothing.
 
 use smallvec::{SmallVec, smallvec};
 use truefold_analysis::induction::{Count, Induction};
@@ -21,6 +21,7 @@ use truefold_ir::{
 };
 
 use super::deletion::delete;
+use super::search;
 use super::shared::{Effects, LoopView, Recurrence, each_loop, expand_count, expand_value};
 
 /// The most stores of a loop among which neighbours are looked for.
@@ -44,6 +45,7 @@ enum Source {
 pub(super) fn run(editor: &mut Editor<'_>) {
     let mut aliases = Aliases::default();
     each_loop(editor, |editor, view| {
+        require(search::replace(editor, view).is_none())?;
         let latch = view.latch(editor).filter(|_| view.is_innermost(editor))?;
         let always = view.blocks().iter().filter(|&&block| view.dominators.dominates(block, latch));
         let transfers: Vec<Transfer> =

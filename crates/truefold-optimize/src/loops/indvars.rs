@@ -8,21 +8,22 @@
 //! ```
 //!
 //! - A compare that comes out the same in every iteration, such as a bounds check, becomes a constant.
-//! - A use after the loop gets a closed form, where that lets the variable or the whole loop go.
+//! - A use after the loop gets a closed form, also that of a sum such as `s += i`, where that lets the variable or the whole loop go.
 //! - A variable that is extended to index memory becomes wide itself: see [`super::widen`].
 //! - A load of what the iteration before stored becomes a phi: see [`super::forward`].
 //! - The exit test becomes `!=`, which the back end can apply to any of the variables, and so drop the counter.
 //!
 //! It needs a loop with one latch, and a phi of at most 64 bits that advances by a constant.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use truefold_analysis::induction::{Induction, Linear, View};
 use truefold_analysis::memory::Aliases;
-use truefold_ir::{Block, Detail, Editor, Flags, Inst, Opcode, Position, Predicate, Type, Use, Value, require};
+use truefold_ir::{Block, Detail, Editor, Flags, Inst, Opcode, Predicate, Value, require};
 
 use super::deletion::has_no_effect;
 use super::forward::forward_stores;
-use super::shared::{LoopView, Recurrence, each_loop, expand_count, expand_value};
+use super::shared::{ClosedForm, LoopView, each_loop, expand_count};
 use super::widen::widen;
 
 pub(super) fn run(editor: &mut Editor<'_>) {
@@ -130,31 +131,22 @@ fn rewrite_exit_values(
 ) -> Option<()> {
     let limit = induction.only_limit()?.clone();
     let live: SmallVec<[Inst; 4]> = view.insts(editor).filter(|&inst| view.is_live_out(editor, inst)).collect();
-    let with_recurrence = |&inst: &Inst| Some((inst, Recurrence::of(editor, view, induction, inst.into())?));
-    let mut recurrences: Vec<(Inst, Recurrence)> = live.iter().filter_map(with_recurrence).collect();
-    let is_all_it_does = recurrences.len() == live.len() && !live.is_empty() && has_no_effect(editor, view);
+    let with_form = |&inst: &Inst| Some((inst, ClosedForm::of(editor, view, induction, inst)?));
+    let mut forms: Vec<(Inst, ClosedForm)> = live.iter().filter_map(with_form).collect();
+    let is_all_it_does = forms.len() == live.len() && !live.is_empty() && has_no_effect(editor, view);
     if !is_all_it_does && limit.count.as_constant().is_none() {
         let unused: SmallVec<[Inst; 4]> =
             editor.phis(view.header).filter_map(|phi| unused_variable(editor, view, phi)).flatten().collect();
-        recurrences.retain(|(inst, _)| unused.contains(inst) && limit.count.divisor.is_power_of_two());
+        forms.retain(|(inst, _)| unused.contains(inst) && limit.count.divisor.is_power_of_two());
     }
-    let exit: Block = recurrences.first().and_then(|_| view.dedicate(editor, limit.exit))?;
+    let exit: Block = forms.first().and_then(|_| view.dedicate(editor, limit.exit))?;
     editor.fold_trivial_phis(exit);
     let at = editor.first_insertion_point(exit)?;
-    let count = expand_count(&mut editor.builder(Position::Before(at), None), &limit.count, 0, Type::I64);
-    for (inst, recurrence) in recurrences {
-        let mut builder = editor.builder(Position::Before(at), None);
-        let count =
-            if recurrence.ty == Type::I64 { count } else { expand_count(&mut builder, &limit.count, 0, recurrence.ty) };
-        let value = expand_value(&mut builder, &recurrence, Some(count));
-        let is_after = |used: &Use| editor.parent(used.user).is_some_and(|block| !view.contains(block));
-        // Debug records that stand before the formula cannot name it.
-        let can_see = |used: &Use| editor.parent(used.user) != Some(exit) || editor.comes_before(at, used.user);
-        let uses = editor.uses(inst).filter(is_after).chain(editor.debug_uses(inst).filter(is_after).filter(can_see));
-        uses.collect::<SmallVec<[Use; 4]>>().into_iter().for_each(|it| editor.set_operand(it.user, it.position, value));
-        maybe_dead.push(inst);
-    }
-    maybe_dead.extend(count.as_inst());
+    let mut counts = FxHashMap::default();
+    view.use_closed_forms(editor, &forms, at, |builder, ty| {
+        *counts.entry(ty).or_insert_with(|| expand_count(builder, &limit.count, 0, ty))
+    });
+    maybe_dead.extend(forms.iter().map(|&(inst, _)| inst));
     Some(())
 }
 

@@ -7,6 +7,7 @@ mod indvars;
 mod licm;
 mod promote;
 mod rotate;
+mod search;
 pub(crate) mod shared;
 mod unroll;
 mod unswitch;
@@ -47,7 +48,7 @@ pub(crate) const PASSES: &[Entry] = &[
     },
     Entry {
         name: "loop-idiom",
-        about: "Replaces loops that fill or copy memory by memset, memcpy or memmove.",
+        about: "Replaces loops that fill, copy or measure by memset, memcpy, memmove, strlen or ctlz.",
         parameters: &[],
         build: |_| pass(|editor, _| idiom::run(editor)),
     },

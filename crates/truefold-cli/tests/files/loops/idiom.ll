@@ -219,3 +219,36 @@ latch:
 exit:
   ret void
 }
+
+; This and the next stay, since a `memset` would be neither volatile nor atomic.
+define void @volatile_field(ptr %a) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %first = getelementptr [2 x i32], ptr %a, i64 %i, i64 0
+  %second = getelementptr [2 x i32], ptr %a, i64 %i, i64 1
+  store i32 0, ptr %first
+  store volatile i32 0, ptr %second
+  %next = add nuw i64 %i, 1
+  %more = icmp ne i64 %next, 100
+  br i1 %more, label %loop, label %exit
+exit:
+  ret void
+}
+
+define void @atomic_field(ptr %a) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %first = getelementptr [2 x i32], ptr %a, i64 %i, i64 0
+  %second = getelementptr [2 x i32], ptr %a, i64 %i, i64 1
+  store i32 0, ptr %first
+  store atomic i32 0, ptr %second unordered, align 4
+  %next = add nuw i64 %i, 1
+  %more = icmp ne i64 %next, 100
+  br i1 %more, label %loop, label %exit
+exit:
+  ret void
+}

@@ -157,3 +157,49 @@ fail:
 exit:
   ret void
 }
+
+; With %n = 0 it goes round 256 times.
+define i8 @sum_of_counter(i8 noundef %n, i8 noundef %start, i8 noundef %k) {
+entry:
+  br label %loop
+loop:
+  %i = phi i8 [ 0, %entry ], [ %next, %loop ]
+  %total = phi i8 [ %start, %entry ], [ %new, %loop ]
+  %thrice = mul i8 %i, 3
+  %term = add i8 %thrice, %k
+  %new = add i8 %term, %total
+  %next = add i8 %i, 1
+  %more = icmp ne i8 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret i8 %new
+}
+
+define i8 @subtracts_an_invariant(i8 noundef %n, i8 noundef %start, i8 noundef %k) {
+entry:
+  br label %loop
+loop:
+  %i = phi i8 [ 0, %entry ], [ %next, %loop ]
+  %total = phi i8 [ %start, %entry ], [ %new, %loop ]
+  %new = sub i8 %total, %k
+  %next = add i8 %i, 1
+  %more = icmp ne i8 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret i8 %new
+}
+
+; The total changes its sign each time, so it is no sum.
+define i8 @alternates(i8 noundef %n, i8 noundef %start, i8 noundef %k) {
+entry:
+  br label %loop
+loop:
+  %i = phi i8 [ 0, %entry ], [ %next, %loop ]
+  %total = phi i8 [ %start, %entry ], [ %new, %loop ]
+  %new = sub i8 %i, %total
+  %next = add i8 %i, 1
+  %more = icmp ne i8 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret i8 %new
+}

@@ -217,3 +217,39 @@ loop:
 exit:
   ret void
 }
+
+; In this and the next, the hoisted load does not take the value of the first.
+define i64 @volatile_guard(ptr noalias %a, ptr %length) {
+entry:
+  %n = load volatile i64, ptr %length
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %again = load i64, ptr %length
+  %at = getelementptr i64, ptr %a, i64 %i
+  store i64 %again, ptr %at
+  %next = add i64 %i, 1
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret i64 %n
+}
+
+@ready = external global i8
+
+define i64 @synchronized_since_the_guard(ptr noalias %a, ptr %length) {
+entry:
+  %n = load i64, ptr %length
+  %flag = load atomic i8, ptr @ready acquire, align 1
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %again = load i64, ptr %length
+  %at = getelementptr i64, ptr %a, i64 %i
+  store i64 %again, ptr %at
+  %next = add i64 %i, 1
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret i64 %n
+}

@@ -165,6 +165,12 @@ pub(super) fn declare(ed: &Editor<'_>, name: &str, ty: Type) -> Option<Global> {
     (is_usable && data.linkage != Linkage::ExternWeak && function != ed.function()).then_some(function)
 }
 
+/// A function of the C library that has no floats in its prototype, if the editor's function may call it. It is declared if
+/// need be. One that the module defines does not count, since that may call the editor's function.
+pub fn library_function(ed: &Editor<'_>, name: &str) -> Option<Global> {
+    declare(ed, name, Type::VOID).filter(|&function| ed.ctx.global(function).is_declaration())
+}
+
 fn attributes(ctx: &Context, name: &str, prototype: &str) -> AttrList {
     let mut function = vec![Attribute::Flag(AttrKind::NoUnwind)];
     if matches!(name, "strlen" | "strchr" | "memchr" | "memrchr" | "strncmp" | "memcmp" | "bcmp") {

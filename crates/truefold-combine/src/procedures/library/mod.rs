@@ -17,6 +17,7 @@ use truefold_transform::require;
 use crate::{Combiner, On, Procedure, Rewrite, Stage};
 use call::LibraryCall;
 pub(super) use copying::duplicated_bytes;
+pub use functions::library_function;
 pub(crate) use text::StringEnds;
 
 pub(super) const PROCEDURES: &[Procedure] = &[

@@ -1,6 +1,7 @@
 //! What the passes on loops share: the walk over a function's loops, their forms, and ways to copy and count them.
 
 mod closed;
+mod closed_form;
 mod copy;
 mod effects;
 mod expand;
@@ -9,6 +10,7 @@ mod hints;
 mod size;
 mod walk;
 
+pub(crate) use closed_form::ClosedForm;
 pub(crate) use copy::{copy_iteration, copy_loop, fold_constants};
 pub(crate) use effects::{Certain, Effects};
 pub(crate) use expand::{Recurrence, expand, expand_count, expand_value};
