@@ -97,15 +97,24 @@ fn notes() -> String {
 }
 
 impl Args {
-    /// Whether the work is less than that of starting a thread. Bitcode is about a quarter the size of text.
+    /// About how many bytes the input would be as text, unless it comes from a stream.
+    fn text_size(&self) -> Option<u64> {
+        let bytes = std::fs::metadata(&self.file).ok().filter(|file| file.is_file())?.len();
+        Some(if self.file.extension().is_some_and(|it| it == "bc") { 4 * bytes } else { bytes })
+    }
+
+    /// Whether the work is less than that of starting a thread.
     pub fn is_small(&self) -> bool {
-        let limit = if self.file.extension().is_some_and(|it| it == "bc") { 1 << 12 } else { 1 << 14 };
-        !self.check && std::fs::metadata(&self.file).is_ok_and(|file| file.is_file() && file.len() < limit)
+        !self.check && self.text_size().is_some_and(|size| size < 1 << 14)
     }
 }
 
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let mut tally = Tally::start(&args.tally);
+    // Reading starts on one thread. A run fills about four times the size of its text.
+    if let Some(size) = args.text_size().filter(|&size| size >= 1 << 19 && rayon::current_num_threads() > 1) {
+        crate::allocator::stock(size.saturating_mul(4).try_into().unwrap_or(usize::MAX));
+    }
     let mut module = input::read_module_for(&args.file, args.mtriple.as_deref(), args.data_layout.as_deref())?;
     tally.mark("read and verify");
     args.output.admit(&module, &args.file)?;

@@ -185,7 +185,7 @@ impl Pen<'_> {
         }
         // Whether one chunk or two are left is a toss-up, so it does not branch on that.
         let has_second = u32::from(value >= more);
-        let chunks = value & (more - 1) | u64::from(has_second) * more | value >> (width - 1) << width;
+        let chunks = (value & (more - 1)) | (u64::from(has_second) * more) | (value >> (width - 1) << width);
         self.fixed(chunks, width << has_second);
     }
 }

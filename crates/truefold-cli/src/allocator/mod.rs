@@ -14,6 +14,7 @@ use std::cell::Cell;
 use std::ptr::{self, null_mut};
 
 use pages::Fresh;
+pub use pages::stock;
 
 const ALIGN: usize = 16;
 /// Larger blocks come from the system, and go back to it.
@@ -181,6 +182,7 @@ mod tests {
     /// This test runs on the allocator, as the command does.
     #[test]
     fn blocks_keep_their_contents_as_they_grow_shrink_and_change_threads() {
+        stock(usize::MAX);
         let churn = |mut blocks: Vec<Vec<u8>>, seed: usize| {
             for step in 0..800usize {
                 let (tag, random) = (step % blocks.len(), (step + seed).wrapping_mul(0x9e37_79b9) >> 8);
