@@ -97,8 +97,8 @@ impl<'e, 'a> Combiner<'e, 'a> {
     }
 
     /// Leaves out the searches that find the least for their cost: going through the function again when more has
-    /// become true of a loop, applying a condition to what was computed before it, and asking whether every bit of a
-    /// sum or the like is known.
+    /// become true of a loop, applying a condition to what was computed before it, asking whether every bit of a
+    /// sum or the like is known, and asking whether an operation gives one value on all arms of a phi.
     pub fn hurry(&mut self) {
         (self.fresh_starts_left, self.is_hurried) = (0, true);
         self.facts.limit_depth(0);

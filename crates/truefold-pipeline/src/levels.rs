@@ -43,7 +43,7 @@ const O2: &str = "
         lower-constant-intrinsics,
         loop-rotate, loop-vectorize,
         simplifycfg<switch-range-to-icmp;switch-to-arithmetic;switch-to-lookup;forward-switch-cond;no-keep-loops;hoist-common-insts;sink-common-insts>,
-        loop-unroll, sroa, slp-vectorizer, instcombine<quick;only-changed>, licm, tailcallelim,
+        loop-unroll, sroa, memcpyopt, slp-vectorizer, instcombine<quick;only-changed>, licm, tailcallelim,
         simplifycfg<switch-range-to-icmp;switch-to-arithmetic;switch-to-lookup;forward-switch-cond;no-keep-loops;hoist-common-insts;sink-common-insts>)";
 
 /// The level and the pipeline that `default<NAME>` stands for.
