@@ -1,8 +1,8 @@
 //! New memory from the system.
 //!
 //! Huge pages make a short run a twentieth faster. But a virtual machine may hand its free ones back to its host, and
-//! each then takes milliseconds to get. So a run takes them only once it is large, and only while they come quickly.
-//! A spare thread tries the first few, so that no other waits for them.
+//! each then takes milliseconds to get. So small blocks get them only once a run is large, and only while they come
+//! quickly. A spare thread tries the first few, so that no other waits for them.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -51,7 +51,7 @@ pub fn take(len: usize) -> Option<Fresh> {
     let start = reserve(len)?;
     let first_huge = start.align_offset(HUGE_PAGE);
     let huge_pages = len.saturating_sub(first_huge).div_ceil(HUGE_PAGE);
-    if huge_pages > 0 {
+    if huge_pages > 0 && !AVOIDS_HUGE_PAGES.load(Ordering::Relaxed) {
         prefer_huge(start.wrapping_add(first_huge), huge_pages * HUGE_PAGE);
     }
     if populate(start, len) > SLOW_HUGE_PAGE * huge_pages as u32 && huge_pages > 0 {
@@ -104,11 +104,9 @@ fn populate(start: *mut u8, len: usize) -> Duration {
     asked.elapsed()
 }
 
-/// Asks that memory which has not been touched yet get huge pages, unless those may be slow to come.
+/// Asks that memory which has not been touched yet get huge pages.
 pub fn prefer_huge(start: *mut u8, len: usize) {
-    if !AVOIDS_HUGE_PAGES.load(Ordering::Relaxed) {
-        advise(start, len, Advice::Huge);
-    }
+    advise(start, len, Advice::Huge);
 }
 
 enum Advice {
