@@ -57,6 +57,8 @@ impl Search {
         if editor.opcode(tested) == Opcode::Load {
             let address = editor.operand(tested, 0);
             require(ignored == 0 && editor.ty(tested) == Type::I8 && editor.ty(address) == Type::PTR)?;
+            // In a funclet a call needs a bundle that names it, or the back end takes the call to be unreachable.
+            require(!may_have_funclets(editor))?;
             let address = Recurrence::of(editor, view, induction, address).filter(|it| it.step() == 1)?.into();
             return Some(Self::Length { strlen: truefold_combine::library_function(editor, "strlen")?, address });
         }
@@ -86,4 +88,11 @@ impl Search {
             }
         }
     }
+}
+
+/// Whether the function has a personality, other than those that are known to use landing pads.
+fn may_have_funclets(editor: &Editor<'_>) -> bool {
+    let lands =
+        |name: &[u8]| matches!(name, b"__gxx_personality_v0" | b"__gcc_personality_v0" | b"rust_eh_personality");
+    editor.personality().is_some() && !editor.personality_name().is_some_and(lands)
 }

@@ -124,3 +124,28 @@ loop:
 exit:
   ret i32 %next
 }
+
+declare i32 @__CxxFrameHandler3(...)
+declare void @throws()
+
+; A call here would need a `funclet` bundle.
+define ptr @in_a_funclet(ptr noundef %s) personality ptr @__CxxFrameHandler3 {
+entry:
+  invoke void @throws() to label %done unwind label %dispatch
+dispatch:
+  %switch = catchswitch within none [label %handler] unwind to caller
+handler:
+  %pad = catchpad within %switch [ptr null, i32 64, ptr null]
+  br label %loop
+loop:
+  %at = phi ptr [ %s, %handler ], [ %next, %loop ]
+  %c = load i8, ptr %at
+  %next = getelementptr inbounds i8, ptr %at, i64 1
+  %more = icmp ne i8 %c, 0
+  br i1 %more, label %loop, label %exit
+exit:
+  catchret from %pad to label %done
+done:
+  %end = phi ptr [ null, %entry ], [ %at, %exit ]
+  ret ptr %end
+}
