@@ -30,7 +30,8 @@ fn new_attributes(ctx: &Context, old: AttrList, new: AttrList) -> impl Iterator<
     })
 }
 
-fn declared(ctx: &Context, function: Global) -> AttrList {
+/// The attributes that the module gives a function.
+pub(crate) fn declared(ctx: &Context, function: Global) -> AttrList {
     ctx.global(function).function().map(|function| function.attrs).unwrap_or_default()
 }
 

@@ -48,8 +48,7 @@ impl<'a> FunctionStore<'a> {
         let mut is_used_in_copies = vec![false; bodies.len()];
         for node in graph.order.iter().rev().map(|&node| node as usize) {
             let function = bodies[node].function();
-            let attrs = ctx.global(function).function().map(|function| function.attrs).unwrap_or_default();
-            if ctx.fn_attrs(attrs).has(AttrKind::AlwaysInline)
+            if ctx.fn_attrs(call_sites::declared(ctx, function)).has(AttrKind::AlwaysInline)
                 && (is_used_in_copies[node] || references.usage(function).calls > 1)
             {
                 graph.uses[node].iter().for_each(|&used| is_used_in_copies[used as usize] = true);

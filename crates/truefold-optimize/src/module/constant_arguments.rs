@@ -17,6 +17,7 @@ use truefold_analysis::References;
 use truefold_ir::{AttrKind, Body, Const, Context, Global, Inst, Module, Opcode, Value, require};
 
 use super::edit_some;
+use crate::attrs::call_sites::declared;
 
 /// An argument of a function.
 type Parameter = (Global, usize);
@@ -63,10 +64,6 @@ pub(super) fn run(module: &mut Module) -> bool {
         },
     );
     affected.contains(&true)
-}
-
-fn declared(ctx: &Context, function: Global) -> truefold_ir::AttrList {
-    ctx.global(function).function().map(|function| function.attrs).unwrap_or_default()
 }
 
 /// A constant that is the same wherever, and whenever, it is evaluated.

@@ -10,7 +10,7 @@ use truefold_transform::require;
 
 use super::{LibraryCall, functions};
 
-/// How many terms of a sum of squares are looked at.
+/// How many instructions deep a sum of squares is followed.
 const MAX_SQUARES: u8 = 6;
 
 /// The functions that are their intrinsic, since they never set `errno`.
