@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use crate::{
-    Access, Align, Alloca, AtomicOp, AtomicOrdering, Block, Call, Comparison, Const, Context, Detail, Editor, Flags,
-    Global, Inst, Intrinsic, Md, Opcode, Operation, Position, Predicate, SyncScope, Type, Value, fold,
+    Access, Align, Alloca, AtomicOp, AtomicOrdering, AttrKind, Block, Call, Comparison, Const, Context, Detail, Editor,
+    Flags, Global, Inst, Intrinsic, Md, Opcode, Operation, Place, Position, Predicate, SyncScope, Type, Value, fold,
 };
 
 /// Where a new instruction's fast-math flags come from. There is no ambient state: each call says.
@@ -334,11 +334,15 @@ impl<'a> Builder<'_, 'a> {
         self.insert(op.with_detail(Detail::CmpXchg { access, failure, weak: false }), &operands)
     }
 
-    /// A call of a function, with its own signature and convention.
+    /// A call of a function, with its own signature and convention. In a `strictfp` function it is `strictfp` too.
     pub fn call(&mut self, fast: impl Into<FastMath>, function: Global, args: &[Value]) -> Inst {
         let data = self.ctx().global(function);
         let conv = data.function().map(|function| function.conv).unwrap_or_default();
-        self.call_with(fast, Call { conv, ..Call::new(data.ty, args.len()) }, self.ctx().global_address(function), args)
+        let mut call = Call { conv, ..Call::new(data.ty, args.len()) };
+        if self.editor.policy().is_strict_float() {
+            call.attrs = self.ctx().with_attr(call.attrs, Place::Function, AttrKind::StrictFp);
+        }
+        self.call_with(fast, call, self.ctx().global_address(function), args)
     }
 
     /// Any call. `rest` holds its arguments and then the operands of its bundles.

@@ -149,3 +149,17 @@ done:
   %end = phi ptr [ null, %entry ], [ %at, %exit ]
   ret ptr %end
 }
+
+; Every call in such a function must say that it is strict.
+define ptr @strict(ptr noundef %s) strictfp {
+entry:
+  br label %loop
+loop:
+  %at = phi ptr [ %s, %entry ], [ %next, %loop ]
+  %c = load i8, ptr %at
+  %next = getelementptr inbounds i8, ptr %at, i64 1
+  %more = icmp ne i8 %c, 0
+  br i1 %more, label %loop, label %exit
+exit:
+  ret ptr %at
+}
