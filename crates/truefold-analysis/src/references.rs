@@ -71,6 +71,7 @@ pub fn references_of_constant(ctx: &Context, constant: Const) -> Vec<Reference> 
 
 /// The globals that the instructions of a body use. Debug records do not count.
 pub fn references_of_body(ctx: &Context, body: &Body) -> Vec<Reference> {
+    body.prefetch();
     let mut gatherer = Gatherer::with_capacity((body.slot_count() / 4).min(28));
     for inst in body.all_insts() {
         let callee = body.callee(ctx, inst).inspect(|&callee| gatherer.entry(callee).calls += 1);

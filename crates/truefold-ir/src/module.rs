@@ -69,8 +69,10 @@ impl Module {
             Some(global) => !placed[global.index()],
             None => !ctx.const_operands(constant).is_empty(),
         };
-        let suspects: Vec<bool> = (0..ctx.const_count()).map(Const::new).map(may_hold_one).collect();
-        let is_suspect = |operand: &Value| operand.as_const().is_some_and(|constant| suspects[constant.index()]);
+        // All other values share the first entry, so that nothing branches on the kind of an operand.
+        let suspects: Vec<bool> =
+            [false].into_iter().chain((0..ctx.const_count()).map(Const::new).map(may_hold_one)).collect();
+        let is_suspect = |operand: &Value| suspects[operand.as_const().map_or(0, |constant| constant.index() + 1)];
         let unplaced_in = |body: &Body| {
             let mut found = Vec::new();
             if !body.operands.iter().any(is_suspect) {

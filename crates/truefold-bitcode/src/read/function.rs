@@ -295,7 +295,7 @@ impl<'a> FunctionReader<'a> {
         if values.has_retired {
             retired::expand_expressions(&mut Editor::new(self.ctx, &mut body), &values)?;
         }
-        body.shrink_to_fit();
+        body.trim();
         Ok((body, self.attachments))
     }
 }

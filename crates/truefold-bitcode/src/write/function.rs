@@ -40,6 +40,7 @@ struct FunctionWriter<'a> {
 impl<'a> FunctionWriter<'a> {
     fn body(&mut self, body: &'a Body, out: &mut Encoder) -> Result {
         let plan = self.plan;
+        body.prefetch();
         let blocks = self.scope.number(body);
         self.instructions(body)?;
         out.record_of(DECLARE_BLOCKS, [blocks]);

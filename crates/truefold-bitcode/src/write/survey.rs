@@ -44,6 +44,7 @@ impl Survey {
     pub fn of(ctx: &Context, bodies: &[Body]) -> Self {
         let mut survey = Self::default();
         for body in bodies {
+            body.prefetch();
             for block in body.blocks() {
                 for item in body.items(block) {
                     survey.item(ctx, body, item);

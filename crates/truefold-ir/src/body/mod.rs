@@ -85,12 +85,25 @@ impl Body {
         self.blocks.reserve_exact(blocks);
     }
 
-    /// Gives back the room that the tables do not use.
-    pub fn shrink_to_fit(&mut self) {
-        self.insts.shrink_to_fit();
-        self.operands.shrink_to_fit();
+    /// Gives back the room that the tables do not use, but for what a pass is likely to fill.
+    pub fn trim(&mut self) {
+        self.insts.shrink_to(self.insts.len() * 9 / 8 + 1);
+        self.operands.shrink_to(self.operands.len() * 9 / 8 + 3);
         self.blocks.shrink_to_fit();
         self.names.shrink_to_fit();
+    }
+
+    /// Brings the start of the tables into the cache, many lines at a time. A walk would wait for each link in turn.
+    pub fn prefetch(&self) {
+        fn touch<T>(table: &[T], read: impl Fn(&T) -> bool) {
+            const LINE_BYTES: usize = 64;
+            const MAX_LINES: usize = 4096;
+            let lines = table.iter().step_by((LINE_BYTES / size_of::<T>()).max(1)).take(MAX_LINES);
+            std::hint::black_box(lines.fold(false, |all, entry| all ^ read(entry)));
+        }
+        touch(&self.blocks, |block| block.placed);
+        touch(&self.operands, |operand| operand.is_const());
+        touch(&self.insts, |inst| inst.next.is_some());
     }
 
     /// The function that this is the body of.

@@ -82,6 +82,7 @@ impl Drop for Editor<'_> {
 impl<'a> Editor<'a> {
     /// Opens a body, in time proportional to its size.
     pub fn new(ctx: &'a Context, home: &'a mut Body) -> Self {
+        home.prefetch();
         let mut editor = Self::detached(ctx, std::mem::replace(home, Body::new(home.function(), &[])));
         editor.home = Some(home);
         editor

@@ -78,6 +78,7 @@ pub fn check_all(ctx: &Context, constants: &[Summary], bodies: &[Body]) -> Check
 }
 
 pub fn check(memory: &mut Memory<'_>, body: &Body) -> Check {
+    body.prefetch();
     let (ctx, data) = (memory.ctx, memory.ctx.global(body.function()));
     let function = need!(data.function().filter(|function| function.defined), "a body belongs to no definition");
     memory.usable.reset(body);

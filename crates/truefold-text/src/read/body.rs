@@ -105,7 +105,7 @@ impl<'a, 's> BodyParser<'a, 's> {
         }
         self.p.expect(b'}')?;
         self.resolve_forwards()?;
-        self.body.shrink_to_fit();
+        self.body.trim();
         Ok((std::mem::replace(&mut self.body, no_body()), self.numbered_blocks.clone()))
     }
 

@@ -60,6 +60,7 @@ impl<'a> FunctionWriter<'a> {
 
     /// Spells the values of a body, whose instructions can then be written.
     pub fn enter(&mut self, body: &Body) {
+        body.prefetch();
         self.operands.reset(body);
         self.predecessors.take();
         for_each_local(

@@ -66,6 +66,7 @@ impl<'a> Survey<'a> {
         }
         self.metadata.extend(attachments_of(ctx, data).iter().map(|&(_, md)| md));
         let Some(body) = body else { return };
+        body.prefetch();
         let mut addressed = false;
         for block in body.blocks() {
             addressed |= body.is_address_taken(block);
