@@ -176,7 +176,7 @@ impl Pen<'_> {
     }
 
     /// Appends a number in chunks of at most half of [`MAX_BITS`].
-    #[inline]
+    #[inline(always)]
     fn vbr(&mut self, mut value: u64, width: u32) {
         let more = 1 << (width - 1);
         while value >= more * more {
