@@ -11,9 +11,12 @@ fn inputs(folder: &Path) -> Vec<PathBuf> {
     nested.filter(|path| path.extension().is_some_and(|extension| extension == "ll")).collect()
 }
 
-fn output_for(input: &Path) -> String {
+fn command_of(input: &Path) -> String {
     let text = String::from_utf8_lossy(&fs::read(input).unwrap()).into_owned();
-    let command = text.lines().next().and_then(|line| line.strip_prefix("; ")).expect("a command on the first line");
+    text.lines().next().and_then(|line| line.strip_prefix("; ")).expect("a command on the first line").into()
+}
+
+fn output_for(input: &Path, command: &str) -> String {
     let mut words: Vec<_> = command.split_whitespace().collect();
     if words[0] == "opt" && !words.contains(&"-S") {
         words.push("-S");
@@ -34,7 +37,7 @@ fn outputs_match() {
     assert!(!inputs.is_empty());
     let mut failures = Vec::new();
     for input in inputs {
-        let (actual, path) = (output_for(&input), input.with_extension("out"));
+        let (actual, path) = (output_for(&input, &command_of(&input)), input.with_extension("out"));
         let expected = fs::read_to_string(&path).unwrap_or_default();
         if actual != expected && std::env::var_os("BLESS").is_some() {
             fs::write(&path, actual).unwrap();
@@ -48,9 +51,23 @@ fn outputs_match() {
 }
 
 #[test]
+fn each_procedure_fires_in_some_file() {
+    let counts_for = |input: &PathBuf| {
+        let command = Some(command_of(input)).filter(|it| it.starts_with("opt ") && it.contains("inst"))?;
+        Some(output_for(input, &format!("{command} -stats -disable-output")))
+    };
+    let inputs = inputs(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files"));
+    let counts: String = inputs.iter().filter_map(counts_for).collect();
+    let fired: Vec<_> = counts.lines().filter_map(|line| line.split_whitespace().nth(1)).collect();
+    let idle: Vec<_> = truefold::passes::procedures().map(|it| it.name).filter(|name| !fired.contains(name)).collect();
+    // It changes only debug records, which counts as no step.
+    assert_eq!(idle, ["follow_variable"], "the others need a case in files/combine/procedures.ll");
+}
+
+#[test]
 fn the_combiner_leaves_its_own_output_alone() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files/combine");
-    let is_combined = |input: &PathBuf| fs::read_to_string(input).unwrap().starts_with("; opt -passes=instcombine");
+    let is_combined = |input: &PathBuf| command_of(input).starts_with("opt -passes=instcombine");
     let inputs: Vec<_> = inputs(&folder).into_iter().filter(is_combined).collect();
     assert!(inputs.len() > 10);
     let print = |file: &Path, passes| {

@@ -8,12 +8,6 @@ use super::lanes::{Shuffle, extract_of, index_constant, insert_of, lane_count};
 use crate::inversion::is_plain;
 use crate::{Combiner, Rewrite};
 
-pub(super) fn idle(cx: &mut Combiner<'_, '_>, cast: Inst) -> Option<Rewrite> {
-    let source = cx.ed.operand(cast, 0);
-    let mut earlier = [Some(source), cx.ed.matches(source, unary(Opcode::BitCast, any))].into_iter().flatten();
-    earlier.find(|&value| cx.ed.ty(value) == cx.ed.ty(cast)).map(Rewrite::from)
-}
-
 pub(super) fn join(cx: &mut Combiner<'_, '_>, cast: Inst) -> Option<Rewrite> {
     let (ty, ed) = (cx.ed.ty(cast), &mut *cx.ed);
     let source = ed.operand(cast, 0);

@@ -71,15 +71,6 @@ pub(super) const PROCEDURES: &[Procedure] = &[
         run: constants::insert_all,
     },
     Procedure {
-        // bitcast (bitcast i64 %x to <2 x i32>) to i64  =>  %x
-        name: "idle_bitcasts",
-        about: "A `bitcast` back to the first type is the first value.",
-        llvm: &["simplifyCastInst"],
-        on: On::Opcodes(&[Opcode::BitCast]),
-        stage: Stage::Simplify,
-        run: bitcast::idle,
-    },
-    Procedure {
         // extractelement (insertelement %v, %x, 1), 0  =>  extractelement %v, 0
         name: "demanded_lanes",
         about: "What only gives lanes that nothing reads is left out.",
