@@ -10,7 +10,7 @@ use truefold_rules::Scratch;
 
 use super::procedure::Run;
 use super::procedures::{Scopes, StringEnds};
-use super::worklist::Worklist;
+use super::worklist::{Visit, Worklist};
 use super::{Catalogue, Procedure, Rewrite, Stage};
 use crate::procedures::traps_or_converts;
 use truefold_transform::{Observer, Step, require};
@@ -114,7 +114,7 @@ impl<'e, 'a> Combiner<'e, 'a> {
         }
         let mut budget = (self.ed.slot_count() + 100) * REWRITES_PER_INST;
         let (mut circling, mut slack) = (Vec::new(), AGE_PER_INST.saturating_mul(self.ed.slot_count() as u32));
-        while let Some((inst, age)) = self.worklist.pop().or_else(|| self.resume(observer)) {
+        while let Some(Visit { inst, age, is_settled }) = self.worklist.pop().or_else(|| self.resume(observer)) {
             if self.ed.parent(inst).is_none_or(|block| self.is_dead_block(block)) {
                 continue;
             }
@@ -122,7 +122,7 @@ impl<'e, 'a> Combiner<'e, 'a> {
             if left == 0 {
                 slack = 0;
             }
-            let fired = if left > 0 { self.visit(inst) } else { None };
+            let fired = if left > 0 { self.visit(inst, is_settled) } else { None };
             if let Some((fold, rewrite)) = fired {
                 self.worklist.catch_up(self.ed, age + 1);
                 // The change may lie too far above the instruction for the log to bring that back.
@@ -150,7 +150,7 @@ impl<'e, 'a> Combiner<'e, 'a> {
     }
 
     /// Does what has waited for the worklist to empty, and gives the next instruction if that leaves any.
-    fn resume(&mut self, observer: &mut Observer<'_>) -> Option<(Inst, u32)> {
+    fn resume(&mut self, observer: &mut Observer<'_>) -> Option<Visit> {
         while self.settle_crowded_blocks() {
             self.worklist.catch_up(self.ed, 0);
             observer.report(DEAD_EDGES, self.ed);
@@ -253,12 +253,12 @@ impl<'e, 'a> Combiner<'e, 'a> {
 
     /// Applies the first fold that fires on an instruction.
     #[inline]
-    fn visit(&mut self, inst: Inst) -> Option<(Fold, Rewrite)> {
+    fn visit(&mut self, inst: Inst, is_settled: bool) -> Option<(Fold, Rewrite)> {
         if self.ed.is_dead(inst) {
             self.ed.erase(inst);
             return Some((Fold::Erase, Rewrite::Done));
         }
-        let (fold, rewrite) = self.first_fold(inst, self.goal)?;
+        let (fold, rewrite) = self.first_fold(inst, self.goal, is_settled)?;
         if let Rewrite::Noted = rewrite {
             self.worklist.skip_log(self.ed);
         } else if let Rewrite::Replace(value) = rewrite {
@@ -275,7 +275,7 @@ impl<'e, 'a> Combiner<'e, 'a> {
     }
 
     #[inline(always)]
-    fn first_fold(&mut self, inst: Inst, goal: Goal) -> Option<(Fold, Rewrite)> {
+    fn first_fold(&mut self, inst: Inst, goal: Goal, is_settled: bool) -> Option<(Fold, Rewrite)> {
         let (opcode, intrinsic) = (self.ed.opcode(inst), self.ed.intrinsic_of(inst));
         if matches!(opcode, Opcode::Call | Opcode::Invoke | Opcode::Ret) && self.is_pinned(inst) {
             return None;
@@ -283,14 +283,16 @@ impl<'e, 'a> Combiner<'e, 'a> {
         let stages = self.catalogue.procedures(opcode, intrinsic);
         // What stays for its effects is not simplified again.
         let (is_used, suiting) = (self.ed.is_used(inst), stages.suiting(self.ed, inst));
-        let simplifying = if is_used { stages.simplifying } else { 0 };
+        let simplifying = if is_used && !is_settled { stages.simplifying } else { 0 };
         let normalizing = if goal == Goal::Combine { stages.normalizing } else { 0 };
         if let Some(found) = self.first_procedure(stages.each(suiting & (simplifying | normalizing)), inst) {
             return Some(found);
         }
+        // Only a user's rule may ask how its root is used.
         if stages.has_rules
             && (opcode != Opcode::Call || intrinsic.is_some())
             && is_used
+            && (!is_settled || self.catalogue.own.is_some())
             && let Some((rank, value)) = self.apply_rule(inst, inst, goal)
         {
             return Some((Fold::Rule(rank), value.into()));
@@ -325,7 +327,7 @@ impl<'e, 'a> Combiner<'e, 'a> {
 
     /// An existing value that can replace an instruction. Nothing is changed.
     pub fn simplify(&mut self, inst: Inst) -> Option<Value> {
-        match self.first_fold(inst, Goal::Simplify)? {
+        match self.first_fold(inst, Goal::Simplify, false)? {
             (_, Rewrite::Replace(value)) if value != inst.into() => Some(value),
             _ => None,
         }

@@ -84,6 +84,8 @@ impl Operands {
     pub const GIVES_INTEGERS: Self = Self(1 << Opcode::Unreachable as u32);
     /// The result is a pointer.
     pub const GIVES_POINTER: Self = Self(1 << Opcode::CleanupRet as u32);
+    /// The instruction calls an intrinsic of one target.
+    pub const TARGET_INTRINSIC: Self = Self(1 << Opcode::CatchRet as u32);
     pub const PHI: Self = Self::made_by(&[Opcode::Phi]);
     pub const SELECT: Self = Self::made_by(&[Opcode::Select]);
 
@@ -120,6 +122,7 @@ impl Operands {
         };
         when(has_only_constants, Self::ONLY_CONSTANTS);
         when(ed.intrinsic_of(inst).is_none(), Self::NO_INTRINSIC);
+        when(ed.intrinsic_of(inst).is_some_and(Intrinsic::is_target_specific), Self::TARGET_INTRINSIC);
         when(has_lanes, Self::VECTOR);
         when(has_lanes | first.is_ptr(), Self::POINTER);
         when(has_lanes | (first == Type::I1), Self::BOOLEAN);

@@ -13,10 +13,21 @@ const MAX_SCAN: usize = 64;
 #[derive(Clone, Copy, Default)]
 struct Entry {
     queued: bool,
+    /// See [`Visit::is_settled`].
+    is_settled: bool,
     /// How many levels of its users were queued with it.
     reach: u8,
     /// How many rewrites in a row led to the instruction as it is.
     age: u32,
+}
+
+/// An instruction whose turn it is.
+pub(super) struct Visit {
+    pub inst: Inst,
+    /// How many rewrites in a row led to it.
+    pub age: u32,
+    /// Whether all that it is computed from is as it was at its last visit.
+    pub is_settled: bool,
 }
 
 #[derive(Default)]
@@ -61,6 +72,16 @@ impl Worklist {
 
     #[inline]
     pub fn push(&mut self, inst: Inst) {
+        let entry = self.entry(inst);
+        entry.is_settled = false;
+        if !std::mem::replace(&mut entry.queued, true) {
+            self.stack.push(inst);
+        }
+    }
+
+    /// Queues an instruction for the folds that depend on where and how it is used.
+    #[inline]
+    fn push_for_uses(&mut self, inst: Inst) {
         if !std::mem::replace(&mut self.entry(inst).queued, true) {
             self.stack.push(inst);
         }
@@ -77,13 +98,12 @@ impl Worklist {
         self.stack.is_empty()
     }
 
-    /// The next instruction, and its age.
     #[inline]
-    pub fn pop(&mut self) -> Option<(Inst, u32)> {
+    pub fn pop(&mut self) -> Option<Visit> {
         let inst = self.stack.pop()?;
         let entry = self.entry(inst);
         (entry.queued, entry.reach) = (false, 0);
-        Some((inst, entry.age))
+        Some(Visit { inst, age: entry.age, is_settled: std::mem::replace(&mut entry.is_settled, true) })
     }
 
     /// Queues the users of an instruction, and theirs, as far as a pattern reaches.
@@ -94,6 +114,7 @@ impl Worklist {
     fn push_users_within(&mut self, editor: &Editor<'_>, value: Value, depth: u8) {
         for user in editor.users(value) {
             let entry = self.entry(user);
+            entry.is_settled = false;
             let is_new = !std::mem::replace(&mut entry.queued, true);
             if entry.reach < depth - 1 && is_part_of_patterns(editor, user) {
                 entry.reach = depth - 1;
@@ -144,7 +165,7 @@ impl Worklist {
                 opcode if opcode.is_pure() => {}
                 _ if editor.may_write(editor.ctx, earlier) => return,
                 _ if editor.users(earlier).next().is_some_and(|user| editor.parent(user) != editor.parent(item)) => {
-                    self.push(earlier);
+                    self.push_for_uses(earlier);
                 }
                 _ => {}
             }
@@ -182,7 +203,7 @@ impl Worklist {
                     } else if editor.ty(inst) == Type::I1 {
                         self.push_users_of_kind(editor, inst.into(), Opcode::Xor);
                     }
-                    self.push(inst);
+                    self.push_for_uses(inst);
                     // That may have been the last use to read an allocation, or to let it escape.
                     if editor.ty(inst).is_ptr()
                         && let Some(object) = underlying_object(editor, inst.into()).as_inst()
@@ -196,7 +217,8 @@ impl Worklist {
                     if !was_pure {
                         self.push_later_accesses(editor, inst);
                     }
-                    editor.operands(inst).iter().filter_map(|operand| operand.as_inst()).for_each(|i| self.push(i));
+                    let operands = editor.operands(inst).iter().filter_map(|operand| operand.as_inst());
+                    operands.for_each(|operand| self.push_for_uses(operand));
                 }
                 _ => {}
             }

@@ -146,6 +146,17 @@ impl Known {
         bits.spanning(self.unsigned_sums(other), self.signed_sums(other), true, no_wrap)
     }
 
+    /// Just those bits of `self + number` that are in `wanted`. This is much quicker than [`Self::add`].
+    #[inline]
+    pub(crate) fn bits_after_adding(&self, number: u128, wanted: u128) -> Self {
+        let Self { zeros, ones, width, .. } = self.sum_bits(!number, number, 0);
+        if (zeros | ones) & wanted == 0 {
+            Self::any(width)
+        } else {
+            Self::from_bits(width, zeros & wanted, ones & wanted)
+        }
+    }
+
     /// `sub`
     pub fn sub(&self, other: &Self, no_wrap: NoWrap) -> Self {
         let bits = self.sum_bits(other.ones, other.zeros, 1);

@@ -106,6 +106,7 @@ fn amount(y: &Int) -> Option<u32> {
 #[test]
 fn sums() {
     wrapping(Tight::Bits, Known::add, Int::uadd_overflow, Int::sadd_overflow);
+    unary(Tight::Nothing, |a| a.bits_after_adding(5, 0b110), |x| Some(x + &Int::new(x.width(), 5)));
 }
 
 #[test]

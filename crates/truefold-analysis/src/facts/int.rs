@@ -175,7 +175,7 @@ impl Facts {
         let (ctx, op, operands) = (editor.ctx, editor.op(inst), editor.operands(inst));
         let Detail::Gep(source) = op.detail else { return Err(Stop::Unknown) };
         let base = self.int(editor, operands[0], point)?;
-        let (width, mut zeros) = (base.width(), ctx.index_width(op.ty).min(64));
+        let mut zeros = ctx.index_width(op.ty).min(64);
         let offset = ctx.gep_offset(source, &operands[1..], |index, stride| {
             let index_zeros = match ((base.zeros() | base.ones()) & 1 != 0).then(|| self.int(editor, index, point)) {
                 Some(Ok(index)) => index.trailing_zeros(),
@@ -186,8 +186,7 @@ impl Facts {
             Some(())
         });
         let low = offset.map_or(0, |_| low_mask(zeros));
-        let sum = base.add(&Known::exactly(width, offset.unwrap_or(0) as u128), NoWrap::NONE);
-        let known = Known::from_bits(width, sum.zeros() & low, sum.ones() & low);
+        let known = base.bits_after_adding(offset.unwrap_or(0) as u128, low);
         let stays_off_null = op.flags.contains(Flags::NUW)
             || op.flags.contains(Flags::INBOUNDS) && !null_is_valid(editor, ctx.scalar_type(op.ty));
         let moves = offset.is_some_and(|offset| offset as u128 & low != 0);

@@ -7,6 +7,8 @@ use truefold_transform::require;
 use crate::{Combiner, On, Operands, Procedure, Rewrite, Stage, inversion};
 
 const REORDERS: Flags = Flags::REASSOC.union(Flags::NSZ);
+const CHAIN: Operands = Operands::made_by(&[Add, Sub, Mul, And, Or, Xor, FAdd, FMul]);
+const INTEGER_CHAINS: On = On::Over(CHAIN, &On::Opcodes(&[Add, Sub, Mul, And, Or, Xor]));
 
 pub(super) const PROCEDURES: &[Procedure] = &[
     Procedure {
@@ -14,7 +16,7 @@ pub(super) const PROCEDURES: &[Procedure] = &[
         name: "regroup_to_value",
         about: "Regrouped, a chain of one operator, or of sums and differences, is a value that exists.",
         llvm: &["simplifyAssociativeBinOp"],
-        on: On::Opcodes(&[Add, Sub, Mul, And, Or, Xor]),
+        on: INTEGER_CHAINS,
         stage: Stage::Simplify,
         run: regroup_to_value,
     },
@@ -23,7 +25,7 @@ pub(super) const PROCEDURES: &[Procedure] = &[
         name: "reassociate",
         about: "Two operands of a chain of one operator are brought together if they simplify.",
         llvm: &["SimplifyAssociativeOrCommutative"],
-        on: On::Opcodes(&[Add, Mul, And, Or, Xor, FAdd, FMul]),
+        on: On::Over(CHAIN, &On::Opcodes(&[Add, Mul, And, Or, Xor, FAdd, FMul])),
         stage: Stage::Combine,
         run: reassociate,
     },
@@ -32,7 +34,7 @@ pub(super) const PROCEDURES: &[Procedure] = &[
         name: "distribute",
         about: "An operator distributes over another, or a common factor comes out, if parts then simplify.",
         llvm: &["foldUsingDistributiveLaws", "tryFactorization"],
-        on: On::Opcodes(&[Add, Sub, Mul, And, Or, Xor]),
+        on: INTEGER_CHAINS,
         stage: Stage::Combine,
         run: |cx, inst| factor(cx, inst).or_else(|| expand(cx, inst)),
     },

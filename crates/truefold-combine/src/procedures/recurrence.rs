@@ -6,13 +6,15 @@ use truefold_transform::require;
 use super::flow::start_of_code;
 use crate::{Combiner, On, Operands, Procedure, Rewrite, Stage};
 
+const JOINED: &[Opcode] = &[Opcode::Add, Opcode::Mul, Opcode::And, Opcode::Or, Opcode::Xor];
+
 pub(super) const PROCEDURES: &[Procedure] = &[
     Procedure {
         // add %i, %j, which start at 0 and step by 2 and by 3  =>  one value that steps by 5
         name: "join_recurrences",
         about: "Two values that step by constants with one operator, and are only combined by it, are one such value.",
         llvm: &["foldBinopWithRecurrence"],
-        on: On::Opcodes(&[Opcode::Add, Opcode::Mul, Opcode::And, Opcode::Or, Opcode::Xor]),
+        on: On::Over(Operands::made_by(JOINED), &On::Opcodes(JOINED)),
         stage: Stage::Combine,
         run: join_recurrences,
     },

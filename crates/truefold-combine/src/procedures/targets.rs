@@ -10,7 +10,7 @@ pub(super) const PROCEDURES: &[Procedure] = &[Procedure {
     name: "target_constant",
     about: "A target's conversion to an integer, mask of lanes or extreme of a wave is a constant at constants.",
     llvm: &["ConstantFoldCall"],
-    on: On::Over(Operands::ONLY_CONSTANTS, &On::Opcodes(&[Opcode::Call])),
+    on: On::Over(Operands::TARGET_INTRINSIC, &On::Opcodes(&[Opcode::Call])),
     stage: Stage::Simplify,
     run: target_constant,
 }];

@@ -9,9 +9,9 @@ use truefold_ir::{Arch, Call, Detail, Editor, Inst, Intrinsic, Opcode, Operation
 
 pub(super) use access::trim_load;
 
-use crate::{Combiner, On, Procedure, Rewrite, Stage};
+use crate::{Combiner, On, Operands, Procedure, Rewrite, Stage};
 
-const CALLS: On = On::Opcodes(&[Opcode::Call]);
+const CALLS: On = On::Over(Operands::TARGET_INTRINSIC, &On::Opcodes(&[Opcode::Call]));
 
 pub(super) const PROCEDURES: &[Procedure] = &[
     Procedure {

@@ -50,11 +50,11 @@ pub(super) fn user_of_lasting_compare(ed: &Editor<'_>, compare: Inst) -> Option<
 pub(super) fn last_value_left(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
     let (how, value, bound) =
         cx.ed.matches(inst, compare(any, int)).filter(|(how, ..)| !how.predicate.is_equality())?;
-    let passing = Range::satisfying(how.predicate.into(), bound);
     let (predicate, only) = cx.facts.conditions_on(cx.ed, value, inst).find_map(|(condition, truth)| {
         let (given, (), limit) = cx.ed.matches(condition, compare(same(value), int))?;
+        let passing = Range::satisfying(how.predicate.into(), bound);
         let possible = Range::satisfying(if truth { given } else { given.inverse() }.predicate.into(), limit);
-        [(Predicate::Eq, passing.clone()), (Predicate::Ne, passing.clone().complement())].into_iter().find_map(
+        [(Predicate::Eq, passing.clone()), (Predicate::Ne, passing.complement())].into_iter().find_map(
             |(predicate, side)| match possible.intersection(&side)?.as_compare()? {
                 (Relation::EQ, only, _) => Some((predicate, only)),
                 _ => None,

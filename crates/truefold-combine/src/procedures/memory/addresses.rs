@@ -84,6 +84,13 @@ pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[
     try_rule!(infer_forward_step, Stage::Finish, GEP),
 ];
 
+/// The number of bytes that an address adds, if it is written just so. Most are.
+#[inline]
+fn byte_offset<'a>(ed: &Editor<'a>, gep: Inst) -> Option<&'a Int> {
+    let (Detail::Gep(Type::I8), &[_, index]) = (ed.op(gep).detail, ed.operands(gep)) else { return None };
+    ed.ctx.as_int(index).filter(|_| ed.ty(gep).is_ptr())
+}
+
 fn source_type(ed: &Editor<'_>, gep: Inst) -> Option<Type> {
     if let Detail::Gep(source) = ed.op(gep).detail { Some(source) } else { None }
 }
@@ -91,6 +98,7 @@ fn source_type(ed: &Editor<'_>, gep: Inst) -> Option<Type> {
 fn same_address(cx: &mut Combiner<'_, '_>, gep: Inst) -> Option<Rewrite> {
     let (ed, ctx) = (&*cx.ed, cx.ctx);
     let (&base, indices) = ed.operands(gep).split_first()?;
+    require(base.is_const() || byte_offset(ed, gep).is_none_or(Int::is_zero))?;
     if ed.operands(gep).iter().any(|&operand| ctx.is_poison(operand)) {
         return Some(ctx.poison(ed.ty(gep)).into());
     }
@@ -130,6 +138,7 @@ fn exact_quotient(ed: &Editor<'_>, value: Value) -> Option<(Value, u64)> {
 
 fn one_index(cx: &mut Combiner<'_, '_>, gep: Inst) -> Option<Rewrite> {
     let (ed, ctx) = (&mut *cx.ed, cx.ctx);
+    require(byte_offset(ed, gep).is_none_or(|offset| offset.width() != ctx.index_width(ed.ty(gep))))?;
     let (source, ty, flags) = (source_type(ed, gep)?, ed.ty(gep), ed.flags(gep));
     let index_type = ctx.index_type(ctx.scalar_type(ty));
     let (&base, indices) = ed.operands(gep).split_first()?;

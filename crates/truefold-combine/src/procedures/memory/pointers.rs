@@ -22,7 +22,10 @@ pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[
         name: "compare_without_casts",
         about: "Pointers compare as their addresses do, so casts between the two are left out of a compare.",
         llvm: &["foldICmpWithCastOp"],
-        on: On::Opcodes(&[Opcode::ICmp]),
+        on: On::Over(
+            Operands::made_by(&[Opcode::PtrToInt, Opcode::PtrToAddr, Opcode::IntToPtr]),
+            &On::Opcodes(&[Opcode::ICmp]),
+        ),
         stage: Stage::Combine,
         run: compare_without_casts,
     },
