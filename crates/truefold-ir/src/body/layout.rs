@@ -130,7 +130,12 @@ impl Body {
 
     /// The first instruction of a block that is no phi.
     pub fn first_non_phi(&self, block: Block) -> Option<Inst> {
-        self.insts(block).find(|&inst| self.opcode(inst) != Opcode::Phi)
+        self.inst_from(self.item_after_phis(block), Self::next_item)
+    }
+
+    fn item_after_phis(&self, block: Block) -> Option<Inst> {
+        let start = self.blocks[block.index()].last_phi.or(self.first_item(block));
+        successors(start, |&item| self.next_item(item)).find(|&item| self.opcode(item) != Opcode::Phi)
     }
 
     /// The first item of a block that ordinary code may go before: past the phis and the pad.
@@ -140,7 +145,7 @@ impl Body {
         if self.opcode(first).is_pad() {
             return self.next_item(first);
         }
-        self.items(block).find(|&item| self.opcode(item) != Opcode::Phi)
+        self.item_after_phis(block)
     }
 
     /// The terminator of a block, unless the block is unfinished.
@@ -162,6 +167,9 @@ impl Body {
         let data = &mut self.insts[inst.index()];
         debug_assert!(data.block.is_none());
         (data.block, data.prev, data.next) = (Some(block), prev, before);
+        if self.opcode(inst) == Opcode::Phi && before.is_none_or(|next| self.opcode(next) != Opcode::Phi) {
+            self.blocks[block.index()].last_phi = Some(inst);
+        }
         self.enter_runs(inst);
     }
 
@@ -172,6 +180,9 @@ impl Body {
         if let (Some(block), prev, next) = (data.block.take(), data.prev.take(), data.next.take()) {
             *self.next_link(block, prev) = next;
             *self.prev_link(block, next) = prev;
+            if self.blocks[block.index()].last_phi == Some(inst) {
+                self.blocks[block.index()].last_phi = prev.filter(|&prev| self.opcode(prev) == Opcode::Phi);
+            }
         }
     }
 
@@ -213,5 +224,35 @@ impl Body {
 
     fn prev_block_link(&mut self, of: Option<Block>) -> &mut Option<Block> {
         of.map_or(&mut self.last_block, |block| &mut self.blocks[block.index()].prev)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Body, Global, Inst, Opcode, Operation, Type};
+
+    #[test]
+    fn the_end_of_the_phis_follows_edits() {
+        let mut body = Body::new(Global::new(0), &[]);
+        let (block, mut state) = (body.new_block(), 1u64);
+        let mut below = |bound: usize| {
+            state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+            (state >> 33) as usize % bound
+        };
+        for _ in 0..2000 {
+            let (items, phis): (Vec<Inst>, _) = (body.items(block).collect(), body.phis(block).count());
+            assert_eq!(body.blocks[block.index()].last_phi, body.phis(block).last());
+            assert_eq!(body.first_non_phi(block), items.get(phis).copied());
+            let (opcode, at) = match below(12) {
+                doomed if doomed < items.len() => {
+                    body.unlink_inst(items[doomed]);
+                    continue;
+                }
+                _ if below(2) == 0 => (Opcode::Phi, below(phis + 1)),
+                _ => (Opcode::Fence, phis + below(items.len() - phis + 1)),
+            };
+            let inst = body.new_inst(Operation::new(opcode, Type::VOID), &[]);
+            body.link_inst(inst, block, items.get(at).copied());
+        }
     }
 }

@@ -50,6 +50,8 @@ pub(crate) struct InstData {
 struct BlockData {
     first: Option<Inst>,
     last: Option<Inst>,
+    /// Where the search for the end of the phis starts. It is the last phi, unless phis have stood out of order.
+    last_phi: Option<Inst>,
     prev: Option<Block>,
     next: Option<Block>,
     name: Option<Name>,
