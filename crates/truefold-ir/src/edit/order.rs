@@ -57,14 +57,47 @@ impl Editor<'_> {
         }
     }
 
-    /// Renumbers from an instruction on, ever more widely, until the old numbers are ahead again.
-    fn spread_from(&mut self, first: Inst, mut last_number: u64) {
-        let (mut item, mut stride) = (Some(first), NARROW);
-        while let Some(inst) = item.filter(|&inst| inst == first || self.order[inst.index()] <= last_number) {
-            last_number += stride;
-            stride = (stride + NARROW).min(WIDE / 2);
-            self.order[inst.index()] = last_number;
+    /// Renumbers evenly the fewest items from `first` on that have the square of their count for room. By Dietz and
+    /// Sleator, an insertion then costs logarithmic time on average, wherever it is.
+    fn spread_from(&mut self, first: Inst, low: u64) {
+        let (mut count, mut end) = (2, self.next_item(first));
+        while let Some(item) = end.filter(|item| self.order[item.index()] - low <= count * count) {
+            (count, end) = (count + 1, self.next_item(item));
+        }
+        let stride = end.map_or(WIDE, |end| (self.order[end.index()] - low) / count);
+        let (mut item, mut number) = (Some(first), low);
+        while let Some(inst) = item.filter(|_| item != end) {
+            number += stride;
+            self.order[inst.index()] = number;
             item = self.next_item(inst);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Body, Context, GlobalData, GlobalKind, Opcode, Operation, Type};
+
+    #[test]
+    fn the_order_holds_where_insertions_crowd() {
+        let ctx = Context::default();
+        let function = GlobalData::new(None, Type::VOID, GlobalKind::Function(Default::default()));
+        let mut body = Body::new(ctx.add_global(function).unwrap(), &[]);
+        let block = body.new_block();
+        body.append_block(block);
+        let (mut editor, fence) = (Editor::detached(&ctx, body), Operation::new(Opcode::Fence, Type::VOID));
+        let mut last = editor.insert(Position::End(block), fence, &[]);
+        for step in 0..1200 {
+            let at = match step / 200 {
+                0 => Position::After(last),
+                1 | 4 => Position::Before(last),
+                2 if step % 2 == 0 => Position::Start(block),
+                2 => Position::After(last),
+                _ => [Position::Before(last), Position::After(last)][step % 2],
+            };
+            last = editor.insert(at, fence, &[]);
+            assert!(editor.items(block).is_sorted_by(|&a, &b| editor.comes_before(a, b)), "at step {step}");
         }
     }
 }
