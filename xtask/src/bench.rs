@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use crate::Result;
 use crate::call_shapes::CALL_SHAPES;
-use crate::shapes::SHAPES;
+use crate::shapes::{LEVEL_SHAPES, SHAPES};
 
 /// Each is run on the input as it is, since one pass may leave the next little to do.
 const PIPELINES: [&str; 4] = [
@@ -16,7 +16,7 @@ const PIPELINES: [&str; 4] = [
     "simplifycfg,early-cse",
     "mem2reg,instsimplify,dce,amdgpu-codegenprepare,atomic-expand,lower-atomic",
 ];
-/// For the shapes of call graphs.
+/// For the shapes that need a whole level.
 const LEVELS: [&str; 2] = ["default<O1>", "default<O2>"];
 const RUNS: usize = 2;
 /// What ten times the input may cost.
@@ -29,8 +29,10 @@ pub fn run(only: &str) -> Result<()> {
     let (program, input) = (target.join("release/truefold"), target.join("shape.ll"));
     println!("{:16} {:>9} {:>8} {:>6} {:>8} {:>6}", "shape", "size", "seconds", "ratio", "MiB", "ratio");
     let mut is_linear = true;
-    let all =
-        SHAPES.iter().map(|shape| (shape, &PIPELINES[..])).chain(CALL_SHAPES.iter().map(|shape| (shape, &LEVELS[..])));
+    let all = SHAPES
+        .iter()
+        .map(|shape| (shape, &PIPELINES[..]))
+        .chain(CALL_SHAPES.iter().chain(LEVEL_SHAPES).map(|shape| (shape, &LEVELS[..])));
     for (&(name, size, text), pipelines) in all.filter(|(shape, _)| shape.0.contains(only)) {
         let at = |size| -> Result<Vec<(f64, f64)>> {
             fs::write(&input, text(size))?;

@@ -17,6 +17,9 @@ pub const SHAPES: &[Shape] = &[
     ("block-chain", 100_000, block_chain),
 ];
 
+/// Those that are large for passes which only the levels run.
+pub const LEVEL_SHAPES: &[Shape] = &[("common-tails", 50_000, common_tails), ("wide-counters", 50_000, wide_counters)];
+
 const HEAD: &str = "target triple = \"amdgcn-amd-amdhsa\"\n\ndefine i32 @f(i32 %v0, i32 %y, ptr %p) {\nentry:\n";
 
 fn repeat(count: usize, piece: impl Fn(usize, usize) -> String) -> String {
@@ -123,4 +126,31 @@ fn dead_arms(count: usize) -> String {
 fn block_chain(count: usize) -> String {
     let step = |i, next| format!("  %v{next} = add i32 %v{i}, %y\n  br label %b{next}\nb{next}:\n");
     format!("{HEAD}{}  ret i32 %v{count}\n}}\n", repeat(count, step))
+}
+
+/// Both ways of a branch end alike, so that sinking their code makes a phi for each call.
+fn common_tails(count: usize) -> String {
+    let way = |first: usize| repeat(count, |i, _| format!("  call void @put(i32 {})\n", first + i));
+    format!(
+        "declare void @put(i32)\ndefine void @f(i1 %c) {{\n  br i1 %c, label %a, label %b\na:\n  fence seq_cst\n{}  \
+         br label %join\nb:\n{}  br label %join\njoin:\n  ret void\n}}\n",
+        way(0),
+        way(1)
+    )
+}
+
+/// One loop has many counters, and each is an index.
+fn wide_counters(count: usize) -> String {
+    let phis = repeat(count, |i, _| format!("  %i{i} = phi i32 [ {i}, %entry ], [ %n{i}, %loop ]\n"));
+    let step = |i, _| {
+        format!(
+            "  %n{i} = add nsw i32 %i{i}, 3\n  %w{i} = sext i32 %n{i} to i64\n  \
+             %a{i} = getelementptr i32, ptr %p, i64 %w{i}\n  store volatile i32 0, ptr %a{i}\n"
+        )
+    };
+    format!(
+        "target datalayout = \"n32:64\"\ndefine void @f(ptr %p, i32 %y) {{\nentry:\n  br label %loop\nloop:\n{phis}{}  \
+         %c = icmp slt i32 %n0, %y\n  br i1 %c, label %loop, label %exit\nexit:\n  ret void\n}}\n",
+        repeat(count, step)
+    )
 }

@@ -5,6 +5,9 @@ use std::ops::Range;
 use smallvec::SmallVec;
 use truefold_ir::{Attachments, Editor, Inst, Md, MdKind};
 
+/// The pieces of a copy with more fields lose their types, since each piece reads the whole list.
+const MAX_FIELDS: usize = 256;
+
 /// The metadata of an access that holds for some of its bytes. A scalar piece of a copy takes the type of its field.
 pub fn piece_tags(editor: &Editor<'_>, access: Inst, bytes: Range<u64>, stays_bulk: bool) -> Attachments {
     use MdKind as K;
@@ -29,7 +32,7 @@ pub fn piece_tags(editor: &Editor<'_>, access: Inst, bytes: Range<u64>, stays_bu
 /// The start, size and tag of each field of a `!tbaa.struct`, cut to some bytes and counted from their start.
 fn fields_within(editor: &Editor<'_>, list: Md, bytes: &Range<u64>) -> Option<SmallVec<[(u64, u64, Md); 4]>> {
     let (ctx, mut fields) = (editor.ctx, SmallVec::new());
-    let node = ctx.node(list)?;
+    let node = ctx.node(list).filter(|node| node.items().len() <= 3 * MAX_FIELDS)?;
     let number = |index| ctx.as_int(ctx.md_as_constant(node.item(index)?)?)?.to_u64();
     for first in (0..node.items().len()).step_by(3) {
         let start = number(first)?;

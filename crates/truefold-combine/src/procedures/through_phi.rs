@@ -10,6 +10,8 @@ use crate::{Combiner, On, Operands, Procedure, Rewrite, Stage, widths};
 
 /// A phi with more arms than this is left alone unless it has one user: each user would walk all of them.
 const MAX_SHARED_ARMS: usize = 64;
+/// So is one with more users that are all alike: each would look at all the others.
+const MAX_TWINS: usize = 64;
 
 pub(super) const PROCEDURES: &[Procedure] = &[
     Procedure {
@@ -101,7 +103,7 @@ impl Combiner<'_, '_> {
     pub(crate) fn fold_into_phi(&mut self, inst: Inst, phi: Inst) -> Option<Rewrite> {
         let (op, block) = (*self.ed.op(inst), self.ed.block_of(phi));
         let is_twin = |user: Inst| *self.ed.op(user) == op && self.ed.operands(user) == self.ed.operands(inst);
-        require(self.ed.users(phi).all(is_twin))?;
+        require(self.ed.users(phi).enumerate().all(|(count, user)| count < MAX_TWINS && is_twin(user)))?;
         require(self.is_known_on_entry(&SmallVec::<[Value; 4]>::from_slice(self.ed.operands(inst)), block))?;
         let mut arms: SmallVec<[(Value, Block); 4]> = self.ed.incoming(phi).collect();
         let (mut copied, mut is_paid) = (SmallVec::<[usize; 2]>::new(), false);

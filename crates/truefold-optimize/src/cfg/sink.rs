@@ -29,6 +29,16 @@ struct Row {
 
 impl Cfg<'_, '_> {
     pub(super) fn sink_common_code(&mut self, join: Block) -> Option<()> {
+        // Another visit would first go through all the phis that have been made so far.
+        let mut has_more = self.sink_rows(join)?;
+        while has_more {
+            has_more = self.sink_rows(join) == Some(true);
+        }
+        Some(())
+    }
+
+    /// Sinks the last few rows, if any, and says whether there may be more.
+    fn sink_rows(&mut self, join: Block) -> Option<bool> {
         // Code that sank into a loop's header would leave its preheader.
         require(self.settings.sinks && !self.is_header(join))?;
         let jumps = |&from: &Block| self.jump_target(from).is_some();
@@ -39,6 +49,7 @@ impl Cfg<'_, '_> {
 
         let sources: Blocks = distinct(self.ed.predecessors(join).filter(jumps));
         let mut rows = self.common_suffix(&sources, join);
+        let has_more = rows.len() == MAX_ROWS;
         while let Some(costly) = rows.iter().position(|row| !self.is_worth_sinking(row, &rows)) {
             rows.truncate(costly);
         }
@@ -51,7 +62,7 @@ impl Cfg<'_, '_> {
             home = split_predecessors(self.ed, join, &sources, ".sink.split");
         }
         rows.iter().for_each(|row| self.sink(row, &sources, home));
-        Some(())
+        Some(has_more)
     }
 
     /// The rows that can sink, the last first.

@@ -199,7 +199,7 @@ impl Widener<'_> {
                 let flags = Flags::NSW | Flags::NUW.when(is_unsigned(step) && (!signed || is_unsigned(start)));
                 let advanced = editor.before(next).binary(Opcode::Add, flags, wide, step);
                 editor.add_incoming(wide, advanced, latch);
-                if self.variables.iter().all(|known| known.0 != phi) {
+                if !self.wide.contains_key(&(value, !signed)) {
                     self.variables.push((phi, wide));
                 }
                 wide.into()
