@@ -88,3 +88,31 @@ fn the_deepest_type_is_not_put_in_another_array() {
     );
     assert!(combined(&text).contains(", i32 2"));
 }
+
+#[test]
+fn an_operation_stays_out_of_a_phi_with_very_many_users() {
+    let with_users = |count| {
+        let users = steps(count, |i, _| format!("%v{i} = mul i8 %x, 5\nstore volatile i8 %v{i}, ptr %p"));
+        let join = "br i1 %c, label %a, label %b\na:\nbr label %b\nb:\n%x = phi i8 [1, %entry], [2, %a]";
+        combined(&format!("define void @f(i1 %c, ptr %p) {{\nentry:\n{join}\n{users}ret void\n}}"))
+    };
+    assert!(!with_users(64).contains(" mul "));
+    assert!(with_users(65).contains(" mul "));
+}
+
+#[test]
+fn the_pieces_of_a_copy_with_very_many_fields_get_no_type() {
+    let with_fields = |count: usize| {
+        let fields: Vec<_> = (0..count).map(|index| format!("i64 {}, i64 4, !1", 4 * index)).collect();
+        let copy = format!("call void @llvm.memcpy(ptr %a, ptr %p, i64 {}, i1 false), !tbaa.struct !0", 4 * count);
+        let body = format!("%a = alloca [{count} x i32]\n{copy}\n%x = load i32, ptr %a\nret i32 %x");
+        let tags = "!1 = !{!2, !2, i64 0}\n!2 = !{!\"int\", !3, i64 0}\n!3 = !{!\"root\"}";
+        opt(
+            &["-passes=sroa"],
+            &format!("define i32 @f(ptr %p) {{\n{body}\n}}\n!0 = !{{{}}}\n{tags}", fields.join(", ")),
+        )
+    };
+    assert!(with_fields(256).contains("!tbaa !"));
+    let untyped = with_fields(257);
+    assert!(untyped.contains("load i32, ptr %p") && !untyped.contains("!tbaa"));
+}

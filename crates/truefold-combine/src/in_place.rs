@@ -61,8 +61,9 @@ fn gep(ed: &Editor<'_>, value: Value) -> Matched<2> {
     instruction(ed, value, Opcode::GetElementPtr)
 }
 
+/// One that counts in bytes.
 #[inline(always)]
-fn ptradd(ed: &Editor<'_>, value: Value) -> Matched<2> {
+pub(crate) fn ptradd(ed: &Editor<'_>, value: Value) -> Matched<2> {
     gep(ed, value).filter(|&(inst, _)| ed.op(inst).detail == Detail::Gep(Type::I8))
 }
 

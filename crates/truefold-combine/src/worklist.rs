@@ -72,11 +72,8 @@ impl Worklist {
 
     #[inline]
     pub fn push(&mut self, inst: Inst) {
-        let entry = self.entry(inst);
-        entry.is_settled = false;
-        if !std::mem::replace(&mut entry.queued, true) {
-            self.stack.push(inst);
-        }
+        self.entry(inst).is_settled = false;
+        self.push_for_uses(inst);
     }
 
     /// Queues an instruction for the folds that depend on where and how it is used.

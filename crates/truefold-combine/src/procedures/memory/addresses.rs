@@ -7,7 +7,7 @@ use truefold_ir::{Align, Detail, Editor, Flags, Inst, Int, Opcode, Operation, Ty
 use truefold_transform::require;
 
 use super::offset::{Step, steps};
-use crate::in_place::try_rule;
+use crate::in_place::{ptradd, try_rule};
 use crate::{Combiner, On, Operands, Procedure, Rewrite, Stage};
 
 const GEP: On = On::Opcodes(&[Opcode::GetElementPtr]);
@@ -87,7 +87,7 @@ pub(in crate::procedures) const PROCEDURES: &[Procedure] = &[
 /// The number of bytes that an address adds, if it is written just so. Most are.
 #[inline]
 fn byte_offset<'a>(ed: &Editor<'a>, gep: Inst) -> Option<&'a Int> {
-    let (Detail::Gep(Type::I8), &[_, index]) = (ed.op(gep).detail, ed.operands(gep)) else { return None };
+    let (_, [_, index]) = ptradd(ed, gep.into())?;
     ed.ctx.as_int(index).filter(|_| ed.ty(gep).is_ptr())
 }
 
