@@ -44,3 +44,15 @@ define i32 @exact(i32 %x, i32 noundef %defined, i32 %any) {
   %down2 = ashr i32 %up2, %any
   ret i32 %down2
 }
+
+; The result is known, though neither operand is.
+define void @difference_of_equals(i8 noundef %x, i8 noundef %y, ptr %p) {
+  %c = icmp eq i8 %x, %y
+  br i1 %c, label %a, label %b
+a:
+  %d = sub i8 %x, %y
+  store i8 %d, ptr %p
+  ret void
+b:
+  ret void
+}

@@ -48,10 +48,6 @@ fn known_value(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
     // In real programs these are hardly ever known unless their operands are, and then they fold as constants.
     let is_unlikely = matches!(cx.ed.opcode(inst), Add | Sub | Mul | Shl | Or | Xor | Trunc | PtrToInt | Select);
     require(cx.goal != Goal::Glance && !(cx.is_hurried && is_unlikely))?;
-    // These keep different operands apart, so nothing need be worked out for their own sake.
-    if matches!(cx.ed.opcode(inst), Add | Sub | Xor | PtrToInt) {
-        cx.facts.known_in_place(cx.ed, cx.ed.operand(inst, 0), inst)?.constant()?;
-    }
     known_constant(cx, inst.into(), inst).map(Rewrite::Replace)
 }
 
