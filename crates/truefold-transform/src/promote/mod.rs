@@ -12,6 +12,7 @@
 mod frontiers;
 mod placement;
 mod rename;
+mod survey;
 
 use smallvec::SmallVec;
 use truefold_ir::{Bundle, Call, Detail, Editor, Inst, Intrinsic, Opcode, RecordKind, Type, Use};
@@ -84,6 +85,7 @@ struct Variable {
     alloca: Inst,
     ty: Type,
     declares: SmallVec<[Inst; 2]>,
+    survey: survey::Survey,
 }
 
 /// Promotes [promotable](is_promotable) allocas. Returns the other allocas whose addresses were kept in them.
@@ -92,9 +94,10 @@ pub fn promote(editor: &mut Editor<'_>, allocas: &[Inst], observer: &mut Observe
     let mut variables = Vec::with_capacity(allocas.len());
     for &alloca in allocas {
         let Some(ty) = allocated_type(editor, alloca) else { continue };
-        drop_other_uses(editor, alloca, is_restart);
-        variables.push(Variable { alloca, ty, declares: editor.records_of(alloca, RecordKind::Declare) });
+        let declares = editor.records_of(alloca, RecordKind::Declare);
+        variables.push(Variable { alloca, ty, declares, survey: Default::default() });
     }
+    survey::survey(editor, &mut variables);
     let wanted = variables.len();
     let phis = placement::insert_phis(editor, dominators, &mut variables);
     if variables.len() < wanted {
@@ -106,26 +109,6 @@ pub fn promote(editor: &mut Editor<'_>, allocas: &[Inst], observer: &mut Observe
     variables.iter().for_each(|variable| retire(editor, variable));
     rename::fold_phis(editor, dominators, &phis);
     exposed
-}
-
-/// Whether an instruction starts a lifetime, perhaps not for the first time. That counts as a store of `undef`, so that
-/// a local of a loop's body carries no value from one round to the next.
-fn is_restart(editor: &Editor<'_>, inst: Inst) -> bool {
-    editor.intrinsic_of(inst) == Some(Intrinsic::LIFETIME_START) && editor.parent(inst) != Some(editor.entry())
-}
-
-/// Leaves an alloca with only its loads and stores, and the users that `stays` accepts.
-fn drop_other_uses(editor: &mut Editor<'_>, pointer: Inst, stays: fn(&Editor<'_>, Inst) -> bool) {
-    let is_other =
-        |used: &Use| !matches!(editor.opcode(used.user), Opcode::Load | Opcode::Store) && !stays(editor, used.user);
-    for used in editor.uses(pointer).filter(is_other).collect::<SmallVec<[Use; 8]>>() {
-        if editor.opcode(used.user) == Opcode::Call {
-            drop_hint(editor, used);
-        } else {
-            editor.uses(used.user).collect::<Vec<_>>().into_iter().for_each(|inner| drop_hint(editor, inner));
-            editor.erase(used.user);
-        }
-    }
 }
 
 /// Erases an alloca with its markers, the accesses that unreachable code makes to it, and the records of its address.

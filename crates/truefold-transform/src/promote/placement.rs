@@ -7,10 +7,11 @@ use std::cell::OnceCell;
 use std::collections::BinaryHeap;
 
 use smallvec::SmallVec;
-use truefold_ir::{Block, BlockLists, Dominators, Editor, Inst, Opcode, Position, Value};
+use truefold_ir::{Block, BlockLists, Dominators, Editor, Inst, Position, Value};
 
+use super::Variable;
 use super::frontiers::{Accesses, Frontiers};
-use super::{Variable, drop_other_uses};
+use super::survey::{Survey, drop_restarts};
 
 /// How many edges the live range may have before the frontiers get their first turn.
 const FIRST_TURN: usize = 64;
@@ -32,7 +33,7 @@ pub(super) struct NewPhi {
 struct Marks {
     /// One more than the number of that variable, so that no marks need clearing.
     stamp: u32,
-    first_store: Option<Inst>,
+    stores: bool,
     live_in: bool,
     has_phi: bool,
     searched: bool,
@@ -44,7 +45,7 @@ struct Placer<'g> {
     frontiers: OnceCell<Option<Frontiers<'g>>>,
     marks: Vec<Marks>,
     stamp: u32,
-    /// The blocks that store the variable, and those that load it before any store.
+    /// The reachable blocks that store the variable, and those that load it before any store.
     stores: Vec<Block>,
     loads: Vec<Block>,
     pending: Vec<Block>,
@@ -65,13 +66,14 @@ pub(super) fn insert_phis(
     let (mut phis, mut blocks, mut number) = (Vec::new(), Vec::new(), 0);
     let mut shared_arms = SHARED_ARMS + SHARED_ARMS_PER_BLOCK * dominators.preorder().len();
     variables.retain(|variable| {
-        let own_arms = ARMS_PER_ACCESS * placer.find_accesses(editor, variable.alloca);
+        let own_arms = ARMS_PER_ACCESS * variable.survey.accesses;
+        placer.turn_to(&variable.survey);
         blocks.clear();
         placer.find_blocks(editor, own_arms + shared_arms, &mut blocks);
         let arms: usize = blocks.iter().map(|&block| predecessors[block].len()).sum();
         let Some(left) = shared_arms.checked_sub(arms.saturating_sub(own_arms)) else {
             shared_arms = 0;
-            drop_other_uses(editor, variable.alloca, |_, _| false);
+            drop_restarts(editor, variable.alloca);
             return false;
         };
         shared_arms = left;
@@ -100,32 +102,14 @@ impl Placer<'_> {
         marks
     }
 
-    /// Turns to another variable, and returns the number of its accesses.
-    fn find_accesses(&mut self, editor: &Editor<'_>, alloca: Inst) -> usize {
+    /// Turns to another variable.
+    fn turn_to(&mut self, survey: &Survey) {
         self.stamp += 1;
+        survey.stores.iter().for_each(|&block| self.marks(block).stores = true);
+        survey.loads.iter().for_each(|&block| self.marks(block).live_in = true);
         self.stores.clear();
-        self.loads.clear();
-        let mut count = 0;
-        let accesses = |reads| editor.users(alloca).filter(move |&user| (editor.opcode(user) == Opcode::Load) == reads);
-        for store in accesses(false) {
-            let block = editor.block_of(store);
-            let earlier = self.marks(block).first_store;
-            if earlier.is_none_or(|earlier| editor.comes_before(store, earlier)) {
-                self.marks(block).first_store = Some(store);
-            }
-            self.stores.extend((earlier.is_none() && self.dominators.is_reachable(block)).then_some(block));
-            count += 1;
-        }
-        for load in accesses(true) {
-            let block = editor.block_of(load);
-            let marks = self.marks(block);
-            if !marks.live_in && marks.first_store.is_none_or(|store| editor.comes_before(load, store)) {
-                marks.live_in = true;
-                self.loads.push(block);
-            }
-            count += 1;
-        }
-        count
+        self.stores.extend(survey.stores.iter().filter(|&&block| self.dominators.is_reachable(block)));
+        survey.loads[..].clone_into(&mut self.loads);
     }
 
     /// Finds the blocks that need a phi, or some with more than `max_arms` edges into them.
@@ -170,7 +154,7 @@ impl Placer<'_> {
             self.pending.pop();
             for &from in sources {
                 let marks = self.marks(from);
-                if !marks.live_in && marks.first_store.is_none() {
+                if !marks.live_in && !marks.stores {
                     marks.live_in = true;
                     self.pending.push(from);
                 }
@@ -187,7 +171,7 @@ impl Placer<'_> {
             for next in editor.successors(block) {
                 let next_depth = self.dominators.depth(next);
                 let marks = self.marks(next);
-                let defines = marks.first_store.is_some();
+                let defines = marks.stores;
                 if !marks.live_in || marks.has_phi {
                     continue;
                 }

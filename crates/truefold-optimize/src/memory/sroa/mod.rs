@@ -81,9 +81,13 @@ impl Sroa {
         }
         if (!allocated.is_aggregate() || editor.ctx.is_scalable(allocated)) && is_promotable(editor, alloca) {
             self.promotable.push(alloca);
-        } else if self.is_pending.insert(alloca) {
-            self.pending.push(alloca);
+        } else {
+            self.add_to_cut(alloca);
         }
+    }
+
+    fn add_to_cut(&mut self, alloca: Inst) {
+        self.pending.extend(self.is_pending.insert(alloca).then_some(alloca));
     }
 
     /// The next alloca to visit, and whether its parts may wait.
@@ -100,8 +104,11 @@ impl Sroa {
             return self.promotable.push(alloca);
         }
         let Some(size) = editor.allocated_size(editor.ctx, alloca).filter(|&size| size != 0) else { return };
-        prepare::simplify_users(editor, alloca);
-        let Some(mut usage) = Usage::of(editor, alloca, size) else { return };
+        let usage = Usage::of(editor, alloca, size).filter(|usage| !usage.may_simplify).or_else(|| {
+            prepare::simplify_users(editor, alloca);
+            Usage::of(editor, alloca, size)
+        });
+        let Some(mut usage) = usage else { return };
         if usage.is_read_anywhere {
             return self.promotable.extend(shadow::forward_stores(editor, alloca, &usage));
         }
@@ -110,7 +117,7 @@ impl Sroa {
         }
         let Some(left) = self.budget.checked_sub(usage.slices.len()) else { return };
         self.budget = left;
-        let Some(partitions) = partition::cut(editor, &mut usage) else { return };
+        let Some(partitions) = partition::cut(&mut usage) else { return };
         usage.dead_users.iter().for_each(|&user| self.erase_access(editor, user, alloca));
         for used in usage.dead_operands.iter().filter(|used| !editor.is_erased(used.user)).copied().collect::<Vec<_>>()
         {
@@ -132,11 +139,9 @@ impl Sroa {
     ) {
         let stays = parts.iter().any(|part| part.alloca == alloca);
         let was_aggregate = matches!(editor.op(alloca).detail, Detail::Alloca(whole) if whole.allocated.is_aggregate());
-        let mut merges = Vec::with_capacity(parts.len());
         let mut rewriter = rewrite::Rewriter::new(alloca);
-        for (part, partition) in parts.iter().zip(partitions) {
-            merges.push(rewriter.rewrite(editor, part, &partition.slices));
-        }
+        let users: Vec<_> =
+            parts.iter().zip(partitions).map(|(part, it)| rewriter.rewrite(editor, part, &it.slices)).collect();
         rewriter.finish(editor);
         if !stays {
             usage.hints.iter().for_each(|&used| drop_hint(editor, used));
@@ -145,19 +150,23 @@ impl Sroa {
         if !stays {
             describe::split_declares(editor, alloca, size, parts);
         }
-        for (part, merges) in parts.iter().zip(merges) {
-            let speculated = speculate::through_merges(editor, part.alloca, &merges, self.may_add_blocks);
+        for (part, users) in parts.iter().zip(users) {
+            let speculated = speculate::through_merges(editor, part.alloca, &users.merges, self.may_add_blocks);
             if !stays {
                 copy_markers(editor, usage, part.alloca);
             }
-            if is_promotable(editor, part.alloca) {
+            // A merge may have gone with another of its arms, and a hint may keep a derived pointer.
+            let is_unclear = !users.merges.is_empty() || stays && !usage.hints.is_empty();
+            debug_assert!(is_unclear || users.are_promotable == is_promotable(editor, part.alloca));
+            let is_ready = if is_unclear { is_promotable(editor, part.alloca) } else { users.are_promotable };
+            if is_ready {
                 self.promotable.push(part.alloca);
                 continue;
             }
             // A type with padding may take all the bytes again, which only a scalar or a vector may be promoted from.
             let is_smaller = editor.allocated_size(editor.ctx, part.alloca).is_some_and(|bytes| bytes < size);
             if speculated || is_smaller || !stays && was_aggregate && !part.ty.is_aggregate() {
-                self.add(editor, part.alloca);
+                self.add_to_cut(part.alloca);
             } else if part.waits {
                 self.waiting.push_back(part.alloca);
             }

@@ -9,7 +9,7 @@ use truefold_analysis::memory::constant_offset;
 use truefold_ir::{Editor, Inst, Opcode, Value, fold, require};
 
 use super::partition::Partition;
-use super::slices::{Slice, Usage, accessed_type, is_copy};
+use super::slices::{Slice, Usage, is_copy};
 use super::transfer::SOURCE;
 
 /// The bytes of the largest constant that is searched for poison.
@@ -27,7 +27,8 @@ pub(super) fn copies_in_mixed_bytes(
     follows_locals: bool,
 ) -> bool {
     let bytes = slice.start.max(partition.start)..slice.end.min(partition.end);
-    slice.writes(editor)
+    slice.writes()
+        && slice.is_bulk()
         && is_copy(editor, slice.used.user)
         && Search { editor, follows_locals, seen: SmallVec::new() }.written_by(slice, bytes).is_none()
 }
@@ -43,8 +44,8 @@ struct Search<'e, 'a> {
 impl Search<'_, '_> {
     fn written_by(&mut self, write: &Slice, bytes: Range<u64>) -> Option<()> {
         let (editor, user) = (self.editor, write.used.user);
-        require(write.writes(editor) && write.start <= bytes.start && bytes.end <= write.end)?;
-        if let Some(ty) = accessed_type(editor, user) {
+        require(write.writes() && write.start <= bytes.start && bytes.end <= write.end)?;
+        if let Some(ty) = write.ty {
             return require(ty.is_int() || ty.is_float() || ty.is_ptr());
         }
         // Any other bulk operation may be shorter than its slice.
@@ -68,7 +69,7 @@ impl Search<'_, '_> {
         self.seen.push((local, bytes.start));
         let editor = self.editor;
         let usage = Usage::within(editor, local, editor.allocated_size(editor.ctx, local)?, MAX_USES)?;
-        let reaches = |slice: &&Slice| slice.may_write(editor) && slice.start < bytes.end && bytes.start < slice.end;
+        let reaches = |slice: &&Slice| slice.may_write() && slice.start < bytes.end && bytes.start < slice.end;
         usage.slices.iter().filter(reaches).try_for_each(|write| self.written_by(write, bytes.clone()))
     }
 

@@ -2,9 +2,7 @@
 
 use std::ops::Range;
 
-use truefold_ir::Editor;
-
-use super::slices::{Slice, Usage, accessed_type};
+use super::slices::{Slice, Usage};
 
 /// Cutting may multiply the users of an alloca by this much, and add so many more.
 const MAX_GROWTH: usize = 16;
@@ -34,8 +32,8 @@ impl Partition {
     }
 
     /// Whether something writes only some of its bytes.
-    pub fn is_written_in_pieces(&self, editor: &Editor<'_>) -> bool {
-        self.slices.iter().any(|slice| slice.writes(editor) && !self.is_covered_by(slice))
+    pub fn is_written_in_pieces(&self) -> bool {
+        self.slices.iter().any(|slice| slice.writes() && !self.is_covered_by(slice))
     }
 
     /// The bytes of a slice that are in the partition, counted from its start.
@@ -45,8 +43,8 @@ impl Partition {
 }
 
 /// The partitions, in order. `None` if they would need too many accesses.
-pub(super) fn cut(editor: &Editor<'_>, usage: &mut Usage) -> Option<Vec<Partition>> {
-    keep_inner_integers_whole(editor, usage);
+pub(super) fn cut(usage: &mut Usage) -> Option<Vec<Partition>> {
+    keep_inner_integers_whole(usage);
     let slices = &usage.slices;
     let solid = runs(slices.iter().filter(|slice| !slice.divisible));
     let mut ranges = solid.clone();
@@ -89,11 +87,11 @@ pub(super) fn runs<'s>(slices: impl Iterator<Item = &'s Slice>) -> Vec<Range<u64
 
 /// An integer access that begins or ends inside another use is a field, and so a reason to cut there. One that
 /// encloses all that it overlaps is more likely a copy, and may itself be cut.
-fn keep_inner_integers_whole(editor: &Editor<'_>, usage: &mut Usage) {
+fn keep_inner_integers_whole(usage: &mut Usage) {
     // The padding of an odd integer, such as an `i40`, is no field.
     let whole = [Range { start: 0, end: usage.slices.iter().map(|slice| slice.end).max().unwrap_or(0) }];
     let runs = if usage.markers.is_empty() { &runs(usage.slices.iter())[..] } else { &whole };
-    for slice in usage.slices.iter_mut().filter(|slice| accessed_type(editor, slice.used.user).is_some()) {
+    for slice in usage.slices.iter_mut().filter(|slice| slice.ty.is_some()) {
         let run = &runs[runs.partition_point(|run| run.end <= slice.start)];
         slice.divisible &= *run == (slice.start..slice.end);
     }

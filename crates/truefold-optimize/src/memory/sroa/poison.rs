@@ -15,7 +15,7 @@ use super::bits::{can_convert, has_finer_lanes, is_single_value};
 use super::origin::copies_in_mixed_bytes;
 use super::partition::Partition;
 use super::shape::Shape;
-use super::slices::{Slice, accessed_type, accesses_through, is_bulk, is_copy};
+use super::slices::{Slice, accessed_type, accesses_through, is_copy};
 use crate::vector::has_vector_unit;
 
 /// The most bytes that are loaded as one vector.
@@ -28,17 +28,15 @@ const NEARBY: usize = 24;
 pub(super) fn may_spread(editor: &Editor<'_>, partition: &Partition, ty: Type, shape: Shape, may_wait: bool) -> bool {
     // A store that is made into a value of the part's type is frozen, or has lanes of its own.
     let stays_a_store = |slice: &Slice| {
-        let converts = accessed_type(editor, slice.used.user).is_some_and(|it| can_convert(editor.ctx, it, ty));
+        let converts = slice.ty.is_some_and(|it| can_convert(editor.ctx, it, ty));
         let is_whole = partition.is_covered_by(slice);
-        shape == Shape::Plain
-            && slice.may_write(editor)
-            && !(is_whole && (converts || is_bulk(editor, slice.used.user)))
+        shape == Shape::Plain && slice.may_write() && !(is_whole && (converts || slice.is_bulk()))
     };
     let mixes = |slice: &Slice| {
         copies_in_mixed_bytes(editor, partition, slice, !may_wait)
             || stays_a_store(slice) && is_finer(editor, partition, slice, ty)
     };
-    let is_patched = || shape != Shape::Vector && partition.is_written_in_pieces(editor);
+    let is_patched = || shape != Shape::Vector && partition.is_written_in_pieces();
     let is_read_mixed = || {
         let is_fresh = |slice: &Slice| shape != Shape::Plain && follows_whole_store(editor, partition, slice);
         fine_reads(editor, partition, ty).any(|slice| !is_fresh(slice))
@@ -48,13 +46,13 @@ pub(super) fn may_spread(editor: &Editor<'_>, partition: &Partition, ty: Type, s
 
 /// Whether the last write before a read is a store to the whole partition, close by in the same block.
 fn follows_whole_store(editor: &Editor<'_>, partition: &Partition, read: &Slice) -> bool {
-    let write_by = |inst| partition.slices.iter().find(|slice| slice.used.user == inst && slice.writes(editor));
+    let write_by = |inst| partition.slices.iter().find(|slice| slice.used.user == inst && slice.writes());
     partition.slices.len() <= NEARBY
         && editor
             .insts_before(read.used.user)
             .take(NEARBY)
             .find_map(write_by)
-            .is_some_and(|write| editor.opcode(write.used.user) == Opcode::Store && partition.is_covered_by(write))
+            .is_some_and(|write| write.opcode == Opcode::Store && partition.is_covered_by(write))
 }
 
 /// How a partition whose poison [may spread](may_spread) can leave memory all the same.
@@ -63,8 +61,7 @@ pub(super) fn by_bytes(editor: &Editor<'_>, partition: &Partition, ty: Type, sha
     // Other targets would move each byte alone, which is slower than the stack.
     let pays = has_vector_unit(editor) || matches!(ctx.triple().arch, Arch::AmdGcn | Arch::Nvptx | Arch::Unknown);
     require(pays && editor.policy().may_use_vectors() && size <= MAX_BYTES)?;
-    let passes_whole =
-        |slice: &Slice| is_bulk(editor, slice.used.user) && slice.divisible && partition.is_covered_by(slice);
+    let passes_whole = |slice: &Slice| slice.is_bulk() && slice.divisible && partition.is_covered_by(slice);
     if partition.slices.iter().all(passes_whole) {
         return Some((ctx.vector_type(Type::I8, size as u32), Shape::Vector));
     }
@@ -78,21 +75,20 @@ pub(super) fn fine_reads<'p>(
     partition: &'p Partition,
     ty: Type,
 ) -> impl Iterator<Item = &'p Slice> {
-    partition.slices.iter().filter(move |slice| !slice.writes(editor) && is_finer(editor, partition, slice, ty))
+    partition.slices.iter().filter(move |slice| !slice.writes() && is_finer(editor, partition, slice, ty))
 }
 
 /// Whether a use tells the bytes of one lane of this type apart.
 fn is_finer(editor: &Editor<'_>, partition: &Partition, slice: &Slice, ty: Type) -> bool {
     let user = slice.used.user;
-    let has_finer = |access| accessed_type(editor, access).is_some_and(|used| has_finer_lanes(editor.ctx, used, ty));
+    let has_finer = |used: Option<Type>| used.is_some_and(|used| has_finer_lanes(editor.ctx, used, ty));
     let is_whole = partition.is_covered_by(slice);
-    match editor.opcode(user) {
-        Opcode::Load | Opcode::Store => {
-            has_finer(user) && !(is_whole && accessed_type(editor, user).is_some_and(Type::is_int))
-        }
+    match slice.opcode {
+        Opcode::Load | Opcode::Store => has_finer(slice.ty) && !(is_whole && slice.ty.is_some_and(Type::is_int)),
         // What a fill writes is all poison or none.
         Opcode::Call if is_whole && !is_copy(editor, user) => false,
         Opcode::Call => has_finer_lanes(editor.ctx, Type::I8, ty),
-        _ => accesses_through(editor, user).is_none_or(|accesses| accesses.into_iter().any(has_finer)),
+        _ => accesses_through(editor, user)
+            .is_none_or(|accesses| accesses.iter().any(|&it| has_finer(accessed_type(editor, it)))),
     }
 }

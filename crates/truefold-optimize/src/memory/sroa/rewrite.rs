@@ -14,7 +14,7 @@ use super::bits::{
 };
 use super::partition::Partition;
 use super::shape::{self, Shape, lanes_type};
-use super::slices::{Slice, accessed_type, accesses_through};
+use super::slices::{Slice, accesses_through};
 use super::{poison, relay, transfer};
 
 use truefold_transform::piece_tags;
@@ -160,6 +160,14 @@ pub(super) fn advance(builder: &mut Builder<'_, '_>, pointer: Value, offset: u64
     builder.gep(Flags::INBOUNDS | Flags::NUSW, Type::I8, pointer, &[index.into()])
 }
 
+/// The users of a part, once they are rewritten.
+pub(super) struct Users {
+    /// The phis and selects among them.
+    pub merges: Vec<Inst>,
+    /// Whether each loads or stores the whole part as its own type.
+    pub are_promotable: bool,
+}
+
 /// Rewrites the users of one alloca.
 pub(super) struct Rewriter {
     pub old: Inst,
@@ -176,24 +184,24 @@ impl Rewriter {
         Self { old, replaced: Vec::new(), assembled: FxHashMap::default(), copied_with: Vec::new() }
     }
 
-    /// Rewrites the users of one part. Returns the phis and selects among them.
-    pub fn rewrite(&mut self, editor: &mut Editor<'_>, part: &Part, slices: &[Slice]) -> Vec<Inst> {
-        let mut merges = Vec::new();
+    /// Rewrites the users of one part.
+    pub fn rewrite(&mut self, editor: &mut Editor<'_>, part: &Part, slices: &[Slice]) -> Users {
+        let (mut merges, mut are_promotable) = (Vec::new(), true);
         for slice in slices {
-            let user = slice.used.user;
             let bytes = slice.start.max(part.start) - part.start..slice.end.min(part.end) - part.start;
-            match editor.opcode(user) {
-                Opcode::Load | Opcode::Store => self.access(editor, part, slice, bytes),
-                Opcode::Call => transfer::rewrite(self, editor, part, slice, bytes),
-                _ => {
+            are_promotable &= match slice.ty {
+                Some(ty) => self.access(editor, part, slice, ty, bytes),
+                None if slice.is_bulk() => transfer::rewrite(self, editor, part, slice, bytes),
+                None => {
                     redirect_merge(editor, part, slice.used, bytes.start);
-                    merges.push(user);
+                    merges.push(slice.used.user);
+                    false
                 }
-            }
+            };
         }
         merges.sort_unstable_by_key(|merge| merge.index());
         merges.dedup();
-        merges
+        Users { merges, are_promotable }
     }
 
     pub fn finish(&mut self, editor: &mut Editor<'_>) {
@@ -205,14 +213,23 @@ impl Rewriter {
         }
     }
 
-    fn access(&mut self, editor: &mut Editor<'_>, part: &Part, slice: &Slice, bytes: Range<u64>) {
+    /// Rewrites a load or a store. Says whether what it leaves allows the part to be promoted.
+    fn access(
+        &mut self,
+        editor: &mut Editor<'_>,
+        part: &Part,
+        slice: &Slice,
+        own_type: Type,
+        bytes: Range<u64>,
+    ) -> bool {
         let user = slice.used.user;
-        let (Some(own_type), Some(access)) = (accessed_type(editor, user), editor.op(user).access()) else { return };
+        let access = editor.op(user).access().expect("a load or a store");
         let size = bytes.end - bytes.start;
         let is_cut = size < slice.end - slice.start;
         let overhangs = slice.divisible && editor.ctx.store_size(own_type) > Some(size);
         let ty = if is_cut || overhangs { integer_of(size) } else { own_type };
         let works_whole = !access.volatile && part.works_whole(editor, &bytes, ty);
+        let is_promotable = works_whole || !access.volatile && ty == part.ty && bytes.start == 0;
         let access = Access { align: part.align.at_offset(bytes.start), ..access };
         let pointer =
             editor.ty(if access.volatile { editor.operand(user, slice.used.position) } else { part.alloca.into() });
@@ -221,7 +238,8 @@ impl Rewriter {
             let address = part.address(&mut editor.before(user), bytes.start, pointer);
             editor.set_operand(user, slice.used.position, address);
             tag_as_scalar(editor, user, size);
-            return editor.set_op(user, editor.op(user).with_detail(Detail::Access(access)));
+            editor.set_op(user, editor.op(user).with_detail(Detail::Access(access)));
+            return is_promotable;
         }
         // Where these bytes are in the value that the user moves.
         let skipped = part.start + bytes.start - slice.start;
@@ -263,6 +281,7 @@ impl Rewriter {
         }
         self.replaced.push(user);
         self.replaced.extend(partner);
+        is_promotable
     }
 }
 

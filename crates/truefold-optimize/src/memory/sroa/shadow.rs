@@ -3,7 +3,7 @@
 use truefold_ir::{Access, Editor, Inst, Opcode, Position};
 
 use super::partition::runs;
-use super::slices::{Usage, accessed_type};
+use super::slices::Usage;
 
 /// For each field that is only loaded and stored as one type, repeats the stores into a new alloca and loads from
 /// there. Returns the new allocas, which are promotable.
@@ -13,20 +13,19 @@ pub(super) fn forward_stores(editor: &mut Editor<'_>, alloca: Inst, usage: &Usag
     for run in runs(usage.slices.iter()) {
         let field;
         (field, rest) = rest.split_at(rest.partition_point(|slice| slice.start < run.end));
-        let Some(ty) = accessed_type(editor, field[0].used.user) else { continue };
+        let Some(ty) = field[0].ty else { continue };
         let is_uniform = field.iter().all(|slice| {
-            let user = slice.used.user;
-            let is_unordered = editor.op(user).access().is_some_and(|access| access.is_unordered());
-            run == (slice.start..slice.end) && accessed_type(editor, user) == Some(ty) && is_unordered
+            let is_unordered = editor.op(slice.used.user).access().is_some_and(|access| access.is_unordered());
+            run == (slice.start..slice.end) && slice.ty == Some(ty) && is_unordered
         });
-        if !is_uniform || field.iter().all(|slice| editor.opcode(slice.used.user) == Opcode::Store) {
+        if !is_uniform || field.iter().all(|slice| slice.opcode == Opcode::Store) {
             continue;
         }
         let (align, space) = (editor.ctx.abi_align(ty), editor.ctx.layout().alloca_space);
         let shadow = editor.builder(Position::Before(alloca), None).alloca(ty, align, space);
         for slice in field {
             let user = slice.used.user;
-            if editor.opcode(user) == Opcode::Store {
+            if slice.opcode == Opcode::Store {
                 let value = editor.operand(user, 0);
                 editor.before(user).store(value, shadow, Access::plain(align));
             } else {

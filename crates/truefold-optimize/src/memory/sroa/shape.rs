@@ -1,11 +1,11 @@
 //! The type of a partition, and how the accesses to some of its bytes become operations on values.
 
 use smallvec::SmallVec;
-use truefold_ir::{Context, Editor, Opcode, Type, TypeKind, require};
+use truefold_ir::{Context, Editor, Type, TypeKind, require};
 
 use super::bits::{can_convert, integer_of, is_bytes};
 use super::partition::Partition;
-use super::slices::{Slice, accessed_type, is_bulk};
+use super::slices::Slice;
 
 /// The most lanes of a vector that is made up for a partition.
 const MAX_LANES: u64 = 1 << 16;
@@ -32,7 +32,7 @@ pub(super) fn choose(editor: &Editor<'_>, partition: &Partition, allocated: Type
     }
     let widened = |ty: Type| {
         require(fits_an_integer(editor, partition, ty))?;
-        let freezes = partition.is_written_in_pieces(editor);
+        let freezes = partition.is_written_in_pieces();
         // A vector's type would promise that its lanes keep their poison apart.
         let ty = if ty.is_vector() { integer_of(ctx.store_size(ty)?) } else { ty };
         (!freezes || !editor.policy().tracks_uninitialized()).then_some((ty, Shape::Integer { freezes }))
@@ -40,9 +40,9 @@ pub(super) fn choose(editor: &Editor<'_>, partition: &Partition, allocated: Type
     let spans = |&ty: &Type| ctx.alloc_size(ty) >= Some(size);
     let legal = u32::try_from(size.saturating_mul(8)).ok().filter(|&bits| ctx.is_legal_int(bits)).map(Type::int);
 
-    let exact = partition.slices.iter().filter(|slice| partition.matches(slice) && !is_bulk(editor, slice.used.user));
+    let exact = partition.slices.iter().filter(|slice| partition.matches(slice) && !slice.is_bulk());
     let is_odd = |ty: Type| ty.int_width().is_some_and(|bits| bits % 8 != 0 || u64::from(bits / 8) > size);
-    let mut types = exact.map(|slice| accessed_type(editor, slice.used.user)).filter(|ty| !ty.is_some_and(is_odd));
+    let mut types = exact.map(|slice| slice.ty).filter(|ty| !ty.is_some_and(is_odd));
     let integer = types.clone().flatten().find(|ty| ty.is_int()).filter(spans);
     let first = types.next().flatten();
     if let Some(common) = first.filter(|_| types.all(|ty| ty == first)).filter(spans) {
@@ -54,7 +54,7 @@ pub(super) fn choose(editor: &Editor<'_>, partition: &Partition, allocated: Type
     let is_float_or_vector = |ty: Type| ty.is_float() || ty.is_vector();
     if is_float_or_vector(member)
         && !editor.policy().may_use_floats()
-        && !partition.slices.iter().any(|slice| accessed_type(editor, slice.used.user).is_some_and(is_float_or_vector))
+        && !partition.slices.iter().any(|slice| slice.ty.is_some_and(is_float_or_vector))
     {
         member = ctx.array_type(Type::I8, size);
     }
@@ -115,19 +115,17 @@ fn fits_an_integer(editor: &Editor<'_>, partition: &Partition, ty: Type) -> bool
     let bits = size as u32 * 8;
     let is_whole = |slice: &Slice| (slice.start, slice.end) == (partition.start, partition.start + size);
     let fits = |slice: &Slice| {
-        let user = slice.used.user;
-        let suits = match accessed_type(editor, user) {
+        let suits = match slice.ty {
             Some(used) if slice.start < partition.start || ctx.store_size(used) > Some(size) => false,
             Some(used) if used.is_int() => used.int_width().is_some_and(|width| width % 8 == 0),
             Some(used) if is_whole(slice) => can_convert(ctx, ty, used),
             // This is what a copy from other memory has become. It is frozen, as any piece is.
-            Some(used) => is_bytes(ctx, used) && slice.writes(editor),
+            Some(used) => is_bytes(ctx, used) && slice.writes(),
             None => slice.divisible,
         };
-        suits && slice.end - partition.start <= size && !editor.is_volatile(user)
+        suits && slice.end - partition.start <= size && !slice.volatile
     };
-    let takes_all =
-        |slice: &Slice| is_whole(slice) && accessed_type(editor, slice.used.user).is_some_and(|t| !t.is_vector());
+    let takes_all = |slice: &Slice| is_whole(slice) && slice.ty.is_some_and(|t| !t.is_vector());
     let only_tails = || partition.slices.iter().all(|slice| slice.start < partition.start) && ctx.is_legal_int(bits);
     can_convert(ctx, ty, Type::int(bits))
         && partition.slices.iter().all(fits)
@@ -137,8 +135,7 @@ fn fits_an_integer(editor: &Editor<'_>, partition: &Partition, ty: Type) -> bool
 /// A vector type, suggested by a whole access, whose lanes every use respects.
 fn vector_type(editor: &Editor<'_>, partition: &Partition) -> Option<Type> {
     let ctx = editor.ctx;
-    let accesses =
-        || partition.slices.iter().filter_map(|slice| Some((slice, accessed_type(editor, slice.used.user)?)));
+    let accesses = || partition.slices.iter().filter_map(|slice| Some((slice, slice.ty?)));
     let whole = accesses().filter(|(slice, ty)| ty.is_vector() && partition.matches(slice));
     let mut candidates: SmallVec<[Type; 4]> = SmallVec::new();
     whole.for_each(|(_, ty)| add_new(&mut candidates, ty));
@@ -173,19 +170,19 @@ fn add_new(types: &mut SmallVec<[Type; 4]>, ty: Type) {
 }
 
 fn respects_lanes(editor: &Editor<'_>, partition: &Partition, slice: &Slice, vector: Type) -> bool {
-    let (ctx, user, share) = (editor.ctx, slice.used.user, partition.share(slice));
+    let (ctx, share) = (editor.ctx, partition.share(slice));
     let Some(lane) = ctx.size_in_bits(ctx.scalar_type(vector)).filter(|bits| bits % 8 == 0).map(|bits| bits / 8) else {
         return false;
     };
-    if share.start % lane != 0 || share.end % lane != 0 || editor.is_volatile(user) {
+    if share.start % lane != 0 || share.end % lane != 0 || slice.volatile {
         return false;
     }
     let bytes = share.end - share.start;
     let lanes = lanes_type(ctx, vector, (bytes / lane) as u32);
-    match accessed_type(editor, user) {
+    match slice.ty {
         Some(_) if bytes < slice.end - slice.start => can_convert(ctx, lanes, Type::int(bytes as u32 * 8)),
         Some(ty) => can_convert(ctx, lanes, ty),
-        None => slice.divisible && editor.opcode(user) == Opcode::Call && can_be_filled(ctx, lanes),
+        None => slice.divisible && slice.is_bulk() && can_be_filled(ctx, lanes),
     }
 }
 

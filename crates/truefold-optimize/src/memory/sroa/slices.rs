@@ -7,26 +7,36 @@ use truefold_transform::promote::is_hint;
 
 use super::transfer::{SOURCE, TARGET};
 
-/// One use of some bytes.
+/// One use of some bytes. It repeats what is often asked of its user, since in a large function each look at one would
+/// miss the cache.
 #[derive(Clone, Copy)]
 pub(super) struct Slice {
     pub start: u64,
     /// The end, cut off at that of the alloca.
     pub end: u64,
     pub used: Use,
+    /// A call is a [bulk operation](is_bulk).
+    pub opcode: Opcode,
+    /// The [type](accessed_type) of a load or a store.
+    pub ty: Option<Type>,
+    pub volatile: bool,
     /// Whether the user can be replaced by several that each touch some of the bytes.
     pub divisible: bool,
 }
 
 impl Slice {
+    pub fn is_bulk(&self) -> bool {
+        self.opcode == Opcode::Call
+    }
+
     /// The address of a store and the target of a copy or a fill are both the second operand.
-    pub fn writes(&self, editor: &Editor<'_>) -> bool {
-        self.used.position == TARGET && matches!(editor.opcode(self.used.user), Opcode::Store | Opcode::Call)
+    pub fn writes(&self) -> bool {
+        self.used.position == TARGET && matches!(self.opcode, Opcode::Store | Opcode::Call)
     }
 
     /// Whether it writes, or is a phi or a select that something may write through.
-    pub fn may_write(&self, editor: &Editor<'_>) -> bool {
-        self.writes(editor) || matches!(editor.opcode(self.used.user), Opcode::Phi | Opcode::Select)
+    pub fn may_write(&self) -> bool {
+        self.writes() || matches!(self.opcode, Opcode::Phi | Opcode::Select)
     }
 }
 
@@ -47,6 +57,8 @@ pub(super) struct Usage {
     pub dead_operands: Vec<Use>,
     /// Whether it is read at an unknown offset, or by a callee.
     pub is_read_anywhere: bool,
+    /// Whether it has a user of a kind that [`prepare`](super::prepare) may simplify.
+    pub may_simplify: bool,
 }
 
 /// The type of the value that a load or a store moves.
@@ -59,7 +71,7 @@ pub(super) fn accessed_type(editor: &Editor<'_>, inst: Inst) -> Option<Type> {
 }
 
 /// Whether an instruction is a `memset`, a `memcpy` or a `memmove`.
-pub(super) fn is_bulk(editor: &Editor<'_>, inst: Inst) -> bool {
+fn is_bulk(editor: &Editor<'_>, inst: Inst) -> bool {
     use Intrinsic as I;
     matches!(editor.intrinsic_of(inst), Some(I::MEMSET | I::MEMSET_INLINE | I::MEMCPY | I::MEMCPY_INLINE | I::MEMMOVE))
 }
@@ -123,6 +135,7 @@ impl Walk<'_, '_> {
             (Opcode::Load | Opcode::Store, _) => self.access(used, offset?)?,
             (_, Detail::Gep(source)) if editor.ty(user).is_ptr() => {
                 let step = editor.ctx.constant_gep_offset(editor.ty(user), source, &editor.operands(user)[1..]);
+                self.usage.may_simplify |= step.is_none();
                 self.derive(user, offset.zip(step).and_then(|(offset, step)| self.add(user, offset, step)));
             }
             (Opcode::BitCast | Opcode::AddrSpaceCast, _) if editor.ty(user).is_ptr() => self.derive(user, offset),
@@ -151,7 +164,10 @@ impl Walk<'_, '_> {
     fn slice(&mut self, used: Use, offset: i64, bytes: u64, divisible: bool) -> Option<usize> {
         self.overruns |= offset < 0 || (offset as u64).saturating_add(bytes) > self.size;
         let start = u64::try_from(offset).ok().filter(|&start| start < self.size && bytes != 0)?;
-        self.usage.slices.push(Slice { start, end: start.saturating_add(bytes).min(self.size), used, divisible });
+        let (editor, end) = (self.editor, start.saturating_add(bytes).min(self.size));
+        let (opcode, ty, volatile) =
+            (editor.opcode(used.user), accessed_type(editor, used.user), editor.is_volatile(used.user));
+        self.usage.slices.push(Slice { start, end, used, opcode, ty, volatile, divisible });
         Some(self.usage.slices.len() - 1)
     }
 
@@ -162,6 +178,7 @@ impl Walk<'_, '_> {
         let overflows =
             self.editor.opcode(used.user) == Opcode::Store && (offset as u64).saturating_add(bytes) > self.size;
         self.overruns |= overflows;
+        self.usage.may_simplify |= ty.is_aggregate();
         if overflows || self.slice(used, offset, bytes, divisible).is_none() {
             self.usage.dead_users.push(used.user);
         }
@@ -188,6 +205,7 @@ impl Walk<'_, '_> {
     /// A phi or a select uses as many bytes as the largest access through it.
     fn merge(&mut self, used: Use, offset: Option<i64>) -> Option<()> {
         let editor = self.editor;
+        self.usage.may_simplify = true;
         if !editor.is_used(used.user) {
             self.usage.dead_users.push(used.user);
             return Some(());

@@ -16,7 +16,14 @@ pub(super) const TARGET: usize = 1;
 pub(super) const SOURCE: usize = 2;
 const LENGTH: usize = 3;
 
-pub(super) fn rewrite(rewriter: &mut Rewriter, editor: &mut Editor<'_>, part: &Part, slice: &Slice, bytes: Range<u64>) {
+/// Says whether only loads and stores of the whole part take the place of the slice.
+pub(super) fn rewrite(
+    rewriter: &mut Rewriter,
+    editor: &mut Editor<'_>,
+    part: &Part,
+    slice: &Slice,
+    bytes: Range<u64>,
+) -> bool {
     let (ctx, call, side) = (editor.ctx, slice.used.user, slice.used.position);
     let (size, skipped) = (bytes.end - bytes.start, part.start + bytes.start - slice.start);
     let is_copy = is_copy(editor, call);
@@ -32,7 +39,8 @@ pub(super) fn rewrite(rewriter: &mut Rewriter, editor: &mut Editor<'_>, part: &P
             // What lies beyond the alloca cannot be touched.
             editor.set_operand(call, LENGTH, ctx.small_int(editor.ty(editor.operand(call, LENGTH)), size as i64));
         }
-        return redirect(editor, call, side, part, bytes.start);
+        redirect(editor, call, side, part, bytes.start);
+        return false;
     }
     rewriter.replaced.push(call);
     let other_side = TARGET + SOURCE - side;
@@ -51,7 +59,8 @@ pub(super) fn rewrite(rewriter: &mut Rewriter, editor: &mut Editor<'_>, part: &P
         editor.set_attachments(piece, tags);
         editor.set_operand(piece, LENGTH, ctx.small_int(editor.ty(editor.operand(call, LENGTH)), size as i64));
         redirect(editor, piece, side, part, bytes.start);
-        return other.into_iter().for_each(|(address, align)| set_pointer(editor, piece, other_side, address, align));
+        other.into_iter().for_each(|(address, align)| set_pointer(editor, piece, other_side, address, align));
+        return false;
     }
     let (ty, byte) = (part.natural_type(editor, &bytes), editor.operand(call, SOURCE));
     let builder = &mut editor.before(call);
@@ -67,9 +76,13 @@ pub(super) fn rewrite(rewriter: &mut Rewriter, editor: &mut Editor<'_>, part: &P
             if is_bytewise { builder.freeze(load) } else { load.into() }
         }
     };
-    let Some((address, align)) = target else { return part.write(builder, bytes, value) };
-    let store = builder.store(value, address, Access::plain(align));
-    builder.editor.set_attachments(store, tags);
+    if let Some((address, align)) = target {
+        let store = builder.store(value, address, Access::plain(align));
+        builder.editor.set_attachments(store, tags);
+    } else {
+        part.write(builder, bytes, value);
+    }
+    true
 }
 
 fn has_legal_lanes(editor: &Editor<'_>, part: &Part) -> bool {
