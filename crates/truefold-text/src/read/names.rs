@@ -109,7 +109,10 @@ impl<'a, T: Copy> Names<'a, T> {
     }
 }
 
+/// Names that differ only in their last byte, as a generator counts them up, get places side by side, and so share their
+/// cache misses. The table takes the place from the low bits, and tells neighbours apart by the top seven.
 #[inline]
 fn hash(name: &[u8]) -> u64 {
-    FxBuildHasher.hash_one(name)
+    let Some((&last, stem)) = name.split_last() else { return 0 };
+    FxBuildHasher.hash_one(stem).wrapping_add(u64::from(last) << 57 | u64::from(last))
 }
