@@ -64,7 +64,7 @@ unsafe fn new_block(layout: Layout) -> *mut u8 {
     }
 }
 
-/// Takes over a block from the system. A table that spans many pages is much quicker to fill and to search in huge ones.
+/// Takes over a block from the system. A table that spans many pages is quicker to fill and to search in huge ones.
 #[inline(never)]
 fn adopt(block: *mut u8, size: usize) -> *mut u8 {
     if block.is_null() {

@@ -1,7 +1,7 @@
 //! New memory from the system.
 //!
 //! Huge pages make a short run a twentieth faster. But a virtual machine may hand its free ones back to its host, and
-//! each then takes milliseconds to get. So small blocks get them only once a run is large, and only while they come
+//! each then takes milliseconds to get. So they are asked for only once a run is large, and only while they come
 //! quickly. A spare thread tries the first few, so that no other waits for them.
 
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -51,7 +51,7 @@ pub fn take(len: usize) -> Option<Fresh> {
     let start = reserve(len)?;
     let first_huge = start.align_offset(HUGE_PAGE);
     let huge_pages = len.saturating_sub(first_huge).div_ceil(HUGE_PAGE);
-    if huge_pages > 0 && !AVOIDS_HUGE_PAGES.load(Ordering::Relaxed) {
+    if huge_pages > 0 {
         prefer_huge(start.wrapping_add(first_huge), huge_pages * HUGE_PAGE);
     }
     if populate(start, len) > SLOW_HUGE_PAGE * huge_pages as u32 && huge_pages > 0 {
@@ -104,9 +104,11 @@ fn populate(start: *mut u8, len: usize) -> Duration {
     asked.elapsed()
 }
 
-/// Asks that memory which has not been touched yet get huge pages.
+/// Asks that memory which has not been touched yet get huge pages, unless one has been slow to come.
 pub fn prefer_huge(start: *mut u8, len: usize) {
-    advise(start, len, Advice::Huge);
+    if !AVOIDS_HUGE_PAGES.load(Ordering::Relaxed) {
+        advise(start, len, Advice::Huge);
+    }
 }
 
 enum Advice {
