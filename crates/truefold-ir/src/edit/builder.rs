@@ -3,8 +3,9 @@
 use smallvec::SmallVec;
 
 use crate::{
-    Access, Align, Alloca, AtomicOp, AtomicOrdering, AttrKind, Block, Call, Comparison, Const, Context, Detail, Editor,
-    Flags, Global, Inst, Intrinsic, Md, Opcode, Operation, Place, Position, Predicate, SyncScope, Type, Value, fold,
+    Access, Align, Alloca, AtomicOp, AtomicOrdering, AttrKind, AttrList, Block, Call, Comparison, Const, Context,
+    Detail, Editor, Flags, Global, Inst, Intrinsic, Md, Opcode, Operation, Place, Position, Predicate, SyncScope, Type,
+    Value, fold,
 };
 
 /// Where a new instruction's fast-math flags come from. There is no ambient state: each call says.
@@ -334,15 +335,18 @@ impl<'a> Builder<'_, 'a> {
         self.insert(op.with_detail(Detail::CmpXchg { access, failure, weak: false }), &operands)
     }
 
-    /// A call of a function, with its own signature and convention. In a `strictfp` function it is `strictfp` too.
+    /// A call of a function, with its own signature and convention.
     pub fn call(&mut self, fast: impl Into<FastMath>, function: Global, args: &[Value]) -> Inst {
         let data = self.ctx().global(function);
         let conv = data.function().map(|function| function.conv).unwrap_or_default();
-        let mut call = Call { conv, ..Call::new(data.ty, args.len()) };
-        if self.editor.policy().is_strict_float() {
-            call.attrs = self.ctx().with_attr(call.attrs, Place::Function, AttrKind::StrictFp);
-        }
+        let call = Call { conv, attrs: self.call_attrs(AttrList::default()), ..Call::new(data.ty, args.len()) };
         self.call_with(fast, call, self.ctx().global_address(function), args)
+    }
+
+    /// Some attributes, with those that any call here needs: in a `strictfp` function it is `strictfp` too.
+    pub fn call_attrs(&self, attrs: AttrList) -> AttrList {
+        let is_strict = self.editor.policy().is_strict_float();
+        if is_strict { self.ctx().with_attr(attrs, Place::Function, AttrKind::StrictFp) } else { attrs }
     }
 
     /// Any call. `rest` holds its arguments and then the operands of its bundles.

@@ -1,10 +1,7 @@
 //! What every expansion ends with: dropping the steps that do nothing, and passing on the atomic's marks.
 
 use smallvec::SmallVec;
-use truefold_ir::{
-    Attachments, AttrKind, Change, Const, Detail, Editor, Inst, Intrinsic, MdKind, Opcode, Place, Predicate, Value,
-    fold,
-};
+use truefold_ir::{Attachments, Change, Const, Editor, Inst, Intrinsic, MdKind, Opcode, Predicate, Value, fold};
 
 use super::Atomic;
 
@@ -54,12 +51,6 @@ impl Expansion {
             {
                 editor.set_attachments(inst, ctx.with_attachment(editor.attachments(inst), kind, node));
             }
-        }
-        if let Detail::Call(mut call) = editor.op(inst).detail
-            && editor.policy().is_strict_float()
-        {
-            call.attrs = ctx.with_attr(call.attrs, Place::Function, AttrKind::StrictFp);
-            editor.set_op(inst, editor.op(inst).with_detail(Detail::Call(call)));
         }
     }
 }

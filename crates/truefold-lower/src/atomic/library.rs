@@ -134,7 +134,7 @@ impl<'a> Library<'a> {
         let suffix = if self.sized { format!("_{}", self.atomic.bits / 8) } else { String::new() };
         let signature = ctx.function_type(result, &args.iter().map(|&arg| b.ty(arg)).collect::<Vec<_>>(), false);
         let function = ctx.declare_function(format!("__atomic_{name}{suffix}"), signature, attrs);
-        let call = Call { attrs, ..Call::new(signature, args.len()) };
+        let call = Call { attrs: b.call_attrs(attrs), ..Call::new(signature, args.len()) };
         b.call_with(Flags::NONE, call, ctx.global_address(function), args).into()
     }
 }
