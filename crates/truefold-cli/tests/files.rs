@@ -25,6 +25,8 @@ fn output_for(input: &Path, command: &str) -> String {
     let done =
         Command::new(env!("CARGO_BIN_EXE_truefold")).args(words).current_dir(input.parent().unwrap()).output().unwrap();
     let mut printed = String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned();
+    // Were a panic part of the output, `BLESS` would accept it.
+    assert_ne!(done.status.code(), Some(101), "{}: {printed}", input.display());
     if !done.status.success() {
         printed += &format!("; exit status {}\n", done.status.code().expect("the command was not killed"));
     }
