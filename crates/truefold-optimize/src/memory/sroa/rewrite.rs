@@ -41,6 +41,7 @@ impl Part {
     pub fn new(editor: &mut Editor<'_>, old: Inst, partition: &Partition, may_wait: bool) -> Self {
         let Detail::Alloca(whole) = editor.op(old).detail else { unreachable!("only allocas are cut") };
         let (mut ty, mut shape) = shape::choose(editor, partition, whole.allocated);
+        let may_wait = may_wait && partition.slices.iter().any(|slice| transfer::other_local(editor, slice).is_some());
         let loads_bytes = poison::may_spread(editor, partition, ty, shape, may_wait);
         let waits = loads_bytes && may_wait;
         if loads_bytes {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use truefold_analysis::memory::underlying_object;
-use truefold_ir::{Access, Align, AttrKind, Editor, Inst, Opcode, Place, Position, Type, TypeKind, Value};
+use truefold_ir::{Access, Align, AttrKind, Editor, Inst, Opcode, Place, Position, Type, TypeKind, Value, require};
 use truefold_transform::piece_tags;
 
 use super::bits::{fill, is_single_value};
@@ -47,7 +47,7 @@ pub(super) fn rewrite(
     let other = is_copy.then(|| {
         let pointer = editor.operand(call, other_side);
         if works_whole || size < slice.end - slice.start {
-            rewriter.copied_with.extend(editor.defined_by(underlying_object(editor, pointer), Opcode::Alloca));
+            rewriter.copied_with.extend(other_local(editor, slice));
         }
         let attrs = editor.call_attrs(ctx, call)[0];
         let align = ctx.param_attrs(attrs, other_side - 1).align().unwrap_or(Align::ONE).at_offset(skipped);
@@ -83,6 +83,13 @@ pub(super) fn rewrite(
         part.write(builder, bytes, value);
     }
     true
+}
+
+/// The alloca on the other side, if a slice is one side of a copy.
+pub(super) fn other_local(editor: &Editor<'_>, slice: &Slice) -> Option<Inst> {
+    require(slice.is_bulk() && is_copy(editor, slice.used.user))?;
+    let pointer = editor.operand(slice.used.user, TARGET + SOURCE - slice.used.position);
+    editor.defined_by(underlying_object(editor, pointer), Opcode::Alloca)
 }
 
 fn has_legal_lanes(editor: &Editor<'_>, part: &Part) -> bool {
