@@ -31,7 +31,10 @@ pub struct Body {
     labels: FxHashMap<BlockLabel, Block>,
 }
 
+/// As large as a cache line, but seldom aligned to one. So the fields keep this order, in which those that most passes
+/// read come first, and mostly share a line.
 #[derive(Clone)]
+#[repr(C)]
 pub(crate) struct InstData {
     pub op: Operation,
     pub first_operand: u32,
