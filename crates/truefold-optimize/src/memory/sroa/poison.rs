@@ -6,8 +6,8 @@
 //! ```
 //!
 //! Such a local waits, since cutting the locals on the other side turns its copies into loads and stores. If they remain,
-//! or there are no such locals, its bytes are loaded as `<8 x i8>`, and frozen before they become anything else. A pointer cannot be made of bytes,
-//! and so stays in memory.
+//! or there are no such locals, its bytes are loaded as `<8 x i8>`, and frozen before they become anything else.
+//! A pointer cannot be made of bytes, and so stays in memory.
 
 use truefold_ir::{Arch, Editor, Opcode, Type, require};
 
