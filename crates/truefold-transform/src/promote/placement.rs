@@ -45,9 +45,8 @@ struct Placer<'g> {
     frontiers: OnceCell<Option<Frontiers<'g>>>,
     marks: Vec<Marks>,
     stamp: u32,
-    /// The reachable blocks that store the variable, and those that load it before any store.
+    /// The reachable blocks that store the variable.
     stores: Vec<Block>,
-    loads: Vec<Block>,
     pending: Vec<Block>,
     /// The blocks that define the variable, by depth and number.
     roots: BinaryHeap<(u32, usize)>,
@@ -60,16 +59,16 @@ pub(super) fn insert_phis(
     variables: &mut Vec<Variable>,
 ) -> Vec<NewPhi> {
     let predecessors = &BlockLists::predecessors(editor);
-    let (frontiers, stamp, stores, loads, pending, roots) = Default::default();
+    let (frontiers, stamp, stores, pending, roots) = Default::default();
     let marks = vec![Marks::default(); editor.block_count()];
-    let mut placer = Placer { dominators, predecessors, frontiers, marks, stamp, stores, loads, pending, roots };
+    let mut placer = Placer { dominators, predecessors, frontiers, marks, stamp, stores, pending, roots };
     let (mut phis, mut blocks, mut number) = (Vec::new(), Vec::new(), 0);
     let mut shared_arms = SHARED_ARMS + SHARED_ARMS_PER_BLOCK * dominators.preorder().len();
     variables.retain(|variable| {
         let own_arms = ARMS_PER_ACCESS * variable.survey.accesses;
         placer.turn_to(&variable.survey);
         blocks.clear();
-        placer.find_blocks(editor, own_arms + shared_arms, &mut blocks);
+        placer.find_blocks(editor, &variable.survey.loads, own_arms + shared_arms, &mut blocks);
         let arms: usize = blocks.iter().map(|&block| predecessors[block].len()).sum();
         let Some(left) = shared_arms.checked_sub(arms.saturating_sub(own_arms)) else {
             shared_arms = 0;
@@ -109,18 +108,17 @@ impl Placer<'_> {
         survey.loads.iter().for_each(|&block| self.marks(block).live_in = true);
         self.stores.clear();
         self.stores.extend(survey.stores.iter().filter(|&&block| self.dominators.is_reachable(block)));
-        survey.loads[..].clone_into(&mut self.loads);
     }
 
     /// Finds the blocks that need a phi, or some with more than `max_arms` edges into them.
-    fn find_blocks(&mut self, editor: &Editor<'_>, max_arms: usize, found: &mut Vec<Block>) {
-        if self.needs_no_phi() {
+    fn find_blocks(&mut self, editor: &Editor<'_>, loads: &[Block], max_arms: usize, found: &mut Vec<Block>) {
+        if self.needs_no_phi(loads) {
             return;
         }
-        self.pending.clone_from(&self.loads);
-        let mut budget = FIRST_TURN + self.stores.len() + self.loads.len();
+        loads.clone_into(&mut self.pending);
+        let mut budget = FIRST_TURN + self.stores.len() + loads.len();
         while self.spread_liveness(editor, budget).is_none() {
-            let accesses = Accesses { stores: &self.stores, loads: &self.loads };
+            let accesses = Accesses { stores: &self.stores, loads };
             if let Some(frontiers) =
                 self.frontiers.get_or_init(|| Frontiers::new(editor, self.dominators, self.predecessors))
                 && let Some(joins) = frontiers.iterated(&accesses, budget)
@@ -136,10 +134,10 @@ impl Placer<'_> {
     }
 
     /// Most variables are stored in one block that dominates all other blocks that load them.
-    fn needs_no_phi(&self) -> bool {
+    fn needs_no_phi(&self, loads: &[Block]) -> bool {
         match self.stores[..] {
-            [only] => self.loads.iter().all(|&block| block != only && self.dominators.dominates(only, block)),
-            _ => self.stores.is_empty() || self.loads.is_empty(),
+            [only] => loads.iter().all(|&block| block != only && self.dominators.dominates(only, block)),
+            _ => self.stores.is_empty() || loads.is_empty(),
         }
     }
 

@@ -34,6 +34,7 @@ fn place_of(ed: &Editor<'_>, Use { user, position }: Use) -> Option<Block> {
 
 fn sink(cx: &mut Combiner<'_, '_>, inst: Inst) -> Option<Rewrite> {
     let (ed, home) = (&*cx.ed, cx.ed.parent(inst)?);
+    // With nowhere to go, a look at a distant user would miss the cache for nothing.
     require(ed.block_count() > 1)?;
     ed.users(inst).next().filter(|&user| ed.parent(user) != Some(home) || ed.opcode(user) == Opcode::Phi)?;
     sink_from(cx, inst, home)

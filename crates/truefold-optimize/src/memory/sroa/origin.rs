@@ -9,7 +9,7 @@ use truefold_analysis::memory::constant_offset;
 use truefold_ir::{Editor, Inst, Opcode, Value, fold, require};
 
 use super::partition::Partition;
-use super::slices::{Slice, Usage, is_copy};
+use super::slices::{Slice, Usage};
 use super::transfer::SOURCE;
 
 /// The bytes of the largest constant that is searched for poison.
@@ -28,8 +28,7 @@ pub(super) fn copies_in_mixed_bytes(
 ) -> bool {
     let bytes = slice.start.max(partition.start)..slice.end.min(partition.end);
     slice.writes()
-        && slice.is_bulk()
-        && is_copy(editor, slice.used.user)
+        && slice.is_copy(editor)
         && Search { editor, follows_locals, seen: SmallVec::new() }.written_by(slice, bytes).is_none()
 }
 
@@ -50,7 +49,7 @@ impl Search<'_, '_> {
         }
         // Any other bulk operation may be shorter than its slice.
         require(write.divisible)?;
-        if !is_copy(editor, user) {
+        if !write.is_copy(editor) {
             return Some(());
         }
         let (object, offset) = constant_offset(editor, editor.operand(user, SOURCE));

@@ -15,7 +15,7 @@ use super::bits::{can_convert, has_finer_lanes, is_single_value};
 use super::origin::copies_in_mixed_bytes;
 use super::partition::Partition;
 use super::shape::Shape;
-use super::slices::{Slice, accessed_type, accesses_through, is_copy};
+use super::slices::{Slice, accessed_type, accesses_through};
 use crate::vector::has_vector_unit;
 
 /// The most bytes that are loaded as one vector.
@@ -86,7 +86,7 @@ fn is_finer(editor: &Editor<'_>, partition: &Partition, slice: &Slice, ty: Type)
     match slice.opcode {
         Opcode::Load | Opcode::Store => has_finer(slice.ty) && !(is_whole && slice.ty.is_some_and(Type::is_int)),
         // What a fill writes is all poison or none.
-        Opcode::Call if is_whole && !is_copy(editor, user) => false,
+        Opcode::Call if is_whole && !slice.is_copy(editor) => false,
         Opcode::Call => has_finer_lanes(editor.ctx, Type::I8, ty),
         _ => accesses_through(editor, user)
             .is_none_or(|accesses| accesses.iter().any(|&it| has_finer(accessed_type(editor, it)))),

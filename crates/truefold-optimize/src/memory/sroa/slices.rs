@@ -29,6 +29,11 @@ impl Slice {
         self.opcode == Opcode::Call
     }
 
+    /// Whether it is one side of a `memcpy` or a `memmove`.
+    pub fn is_copy(&self, editor: &Editor<'_>) -> bool {
+        self.is_bulk() && editor.ty(editor.operand(self.used.user, SOURCE)).is_ptr()
+    }
+
     /// The address of a store and the target of a copy or a fill are both the second operand.
     pub fn writes(&self) -> bool {
         self.used.position == TARGET && matches!(self.opcode, Opcode::Store | Opcode::Call)
@@ -74,11 +79,6 @@ pub(super) fn accessed_type(editor: &Editor<'_>, inst: Inst) -> Option<Type> {
 fn is_bulk(editor: &Editor<'_>, inst: Inst) -> bool {
     use Intrinsic as I;
     matches!(editor.intrinsic_of(inst), Some(I::MEMSET | I::MEMSET_INLINE | I::MEMCPY | I::MEMCPY_INLINE | I::MEMMOVE))
-}
-
-/// Whether an instruction is a `memcpy` or a `memmove`.
-pub(super) fn is_copy(editor: &Editor<'_>, inst: Inst) -> bool {
-    is_bulk(editor, inst) && editor.ty(editor.operand(inst, SOURCE)).is_ptr()
 }
 
 struct Walk<'e, 'a> {
@@ -160,21 +160,22 @@ impl Walk<'_, '_> {
         self.pending.push((pointer, offset));
     }
 
-    /// Adds a slice and returns its number, unless it is empty or starts out of bounds.
+    /// Adds a slice and returns its number, unless it is empty or starts out of bounds. A volatile one is never
+    /// divisible.
     fn slice(&mut self, used: Use, offset: i64, bytes: u64, divisible: bool) -> Option<usize> {
         self.overruns |= offset < 0 || (offset as u64).saturating_add(bytes) > self.size;
         let start = u64::try_from(offset).ok().filter(|&start| start < self.size && bytes != 0)?;
         let (editor, end) = (self.editor, start.saturating_add(bytes).min(self.size));
         let (opcode, ty, volatile) =
             (editor.opcode(used.user), accessed_type(editor, used.user), editor.is_volatile(used.user));
-        self.usage.slices.push(Slice { start, end, used, opcode, ty, volatile, divisible });
+        self.usage.slices.push(Slice { start, end, used, opcode, ty, volatile, divisible: divisible && !volatile });
         Some(self.usage.slices.len() - 1)
     }
 
     fn access(&mut self, used: Use, offset: i64) -> Option<()> {
         let ty = accessed_type(self.editor, used.user)?;
         let bytes = self.editor.ctx.store_size(ty)?;
-        let divisible = ty.int_width().is_some_and(|width| width % 8 == 0) && !self.editor.is_volatile(used.user);
+        let divisible = ty.int_width().is_some_and(|width| width % 8 == 0);
         let overflows =
             self.editor.opcode(used.user) == Opcode::Store && (offset as u64).saturating_add(bytes) > self.size;
         self.overruns |= overflows;
@@ -188,7 +189,7 @@ impl Walk<'_, '_> {
     fn bulk(&mut self, used: Use, offset: i64) {
         let (editor, user) = (self.editor, used.user);
         let length = editor.ctx.as_int(editor.arguments(user)[2]).and_then(|length| length.to_u64());
-        let own = self.slice(used, offset, length.unwrap_or(u64::MAX), length.is_some() && !editor.is_volatile(user));
+        let own = self.slice(used, offset, length.unwrap_or(u64::MAX), length.is_some());
         let Some(other) = self.copies.insert(user, own) else {
             return self.usage.dead_users.extend(own.is_none().then_some(user));
         };

@@ -9,7 +9,7 @@ use truefold_transform::piece_tags;
 use super::bits::{fill, is_single_value};
 use super::rewrite::{Part, Rewriter, advance};
 use super::shape::{Shape, can_be_filled};
-use super::slices::{Slice, is_copy};
+use super::slices::Slice;
 
 /// The operands of a bulk operation.
 pub(super) const TARGET: usize = 1;
@@ -26,7 +26,7 @@ pub(super) fn rewrite(
 ) -> bool {
     let (ctx, call, side) = (editor.ctx, slice.used.user, slice.used.position);
     let (size, skipped) = (bytes.end - bytes.start, part.start + bytes.start - slice.start);
-    let is_copy = is_copy(editor, call);
+    let is_copy = slice.is_copy(editor);
     let works_whole = slice.divisible
         && part.shape != Shape::Memory
         && (part.shape != Shape::Plain
@@ -87,7 +87,7 @@ pub(super) fn rewrite(
 
 /// The alloca on the other side, if a slice is one side of a copy.
 pub(super) fn other_local(editor: &Editor<'_>, slice: &Slice) -> Option<Inst> {
-    require(slice.is_bulk() && is_copy(editor, slice.used.user))?;
+    require(slice.is_copy(editor))?;
     let pointer = editor.operand(slice.used.user, TARGET + SOURCE - slice.used.position);
     editor.defined_by(underlying_object(editor, pointer), Opcode::Alloca)
 }
